@@ -1,0 +1,20 @@
+/** The parts of one version of a file that describe it: its footer, page indexes and bloom filters. */
+export interface CachedFooter {
+  size: number
+  version: string
+  /** When a store last showed this version, in milliseconds since the epoch. */
+  confirmedAt: number
+  regions: { offset: number; bytes: Uint8Array }[]
+}
+
+/** Never rejects and never hangs: broken storage is a miss. It derives its keys from URLs, and stores no secret. */
+export interface FooterCache {
+  /** While an entry stays in memory, every call gives the same object. */
+  get(url: string): Promise<CachedFooter | undefined>
+  /** In memory at once; lasting storage follows in the background. */
+  put(url: string, entry: CachedFooter): void
+  delete(url: string): void
+  /** Resolves when the writes under way have reached lasting storage. */
+  flush(): Promise<void>
+  clear(): Promise<void>
+}

@@ -1,0 +1,51 @@
+export type ErrorCode =
+  | 'NOT_FOUND'
+  | 'ACCESS_DENIED'
+  | 'NETWORK'
+  | 'RANGE_UNSUPPORTED'
+  | 'FILE_CHANGED'
+  | 'INVALID_FILE'
+  | 'UNSUPPORTED'
+  | 'INVALID_QUERY'
+  | 'SCHEMA_MISMATCH'
+  | 'LIMIT_EXCEEDED'
+  | 'ALREADY_EXISTS'
+  | 'INTERNAL'
+
+/** Every failure of the library. Branch on `code`; the message names the file, the cause and the remedy. */
+export class ParquetFetchError extends Error {
+  override readonly name = 'ParquetFetchError'
+  readonly code: ErrorCode
+  readonly url?: string
+
+  /** With a `url`, the message starts with it. */
+  constructor(code: ErrorCode, message: string, options: { url?: string; cause?: unknown } = {}) {
+    const url = options.url === undefined ? undefined : redactUrl(options.url)
+    const text = url === undefined || message.startsWith(url) ? message : `${url}: ${message}`
+    super(text, options.cause === undefined ? undefined : { cause: options.cause })
+    this.code = code
+    this.url = url
+  }
+}
+
+/** Drops the parts of a web address that can hold a secret: user, password, query and fragment. */
+export function redactUrl(url: string): string {
+  // In a store's key, `?` and `#` are ordinary characters.
+  if (!/^https?:/i.test(url)) return url
+  return url.replace(/[?#].*$/s, '').replace(/^(https?:\/\/)[^/]*@/i, '$1')
+}
+
+export function hasCode(error: unknown, code: ErrorCode): error is ParquetFetchError {
+  return error instanceof ParquetFetchError && error.code === code
+}
+
+/** Names the file in an error from code that sees only bytes. Anything uncoded gets the `fallback` code. */
+export function inFile(error: unknown, url: string, fallback: ErrorCode = 'INTERNAL'): ParquetFetchError {
+  if (!(error instanceof ParquetFetchError)) {
+    return new ParquetFetchError(fallback, error instanceof Error ? error.message : String(error), {
+      url,
+      cause: error,
+    })
+  }
+  return error.url === undefined ? new ParquetFetchError(error.code, error.message, { url, cause: error.cause }) : error
+}

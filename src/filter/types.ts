@@ -1,0 +1,40 @@
+import type { Scalar } from '../arrow/types.ts'
+
+export type Literal = string | number | bigint | boolean | Date | Uint8Array
+
+export interface Operators {
+  $eq?: Literal | null
+  $ne?: Literal | null
+  $lt?: Literal
+  $lte?: Literal
+  $gt?: Literal
+  $gte?: Literal
+  $in?: readonly Literal[]
+  $nin?: readonly Literal[]
+  $like?: string
+  $ilike?: string
+  $isNull?: boolean
+}
+
+export interface Where {
+  $and?: readonly Where[]
+  $or?: readonly Where[]
+  $not?: Where
+  [column: string]: Literal | null | Operators | Where | readonly Where[] | undefined
+}
+
+/** What is known of one column over a run of rows. Anything absent is unknown. */
+export interface Summary {
+  /** Bounds of the values that are neither null nor NaN; they may be wider than the values. */
+  min?: Scalar
+  max?: Scalar
+  hasNulls?: boolean
+  allNulls?: boolean
+}
+
+/** The truth values that a condition may take over a run of rows: a set of the three bits below. */
+export type Outcomes = number
+export const MAY_BE_TRUE = 1
+export const MAY_BE_FALSE = 2
+export const MAY_BE_NULL = 4
+export const ANY_OUTCOME = 7

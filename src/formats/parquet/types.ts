@@ -1,0 +1,120 @@
+import type { Column, DataType, Field, Scalar, TableSchema } from '../../arrow/types.ts'
+import type { Summary } from '../../filter/types.ts'
+import type { ByteRange } from '../../options.ts'
+
+/** One physical column. Plain data, since it travels with each decode job. */
+export interface Leaf {
+  index: number
+  path: string[]
+  physicalType: string
+  /** The type of the leaf's own values, and of its statistics. */
+  valueType: DataType
+  /** The type of what the decoder returns for it: the values inside their ancestors' structs and lists. */
+  decodedType: DataType
+  repeated: boolean
+  /** Bytes that one decoded value takes, leaving out the content of strings. */
+  width: number
+}
+
+/** A column that a query names: a top-level field, or a path into structs. */
+export interface Projection {
+  field: Field
+  leaves: Leaf[]
+  /** Joins the same rows of each leaf; null where any ancestor is. May reuse the buffers given. */
+  assemble(leaves: Column[]): Column
+}
+
+export interface Chunk {
+  /** From the first page, the dictionary if there is one, to the end of the last; checked against the file's size. */
+  range: ByteRange
+  /** Where the first data page starts, if the footer says so believably. */
+  dataOffset: number | undefined
+  codec: string
+  encodings: string[]
+  numValues: number
+  uncompressedBytes: number
+  /** From the encoding statistics. */
+  dataPageCount: number | undefined
+  /** Proved by the footer: every data page uses the dictionary. */
+  whollyDictionary: boolean
+  /** Holds only what is safe to prune by. */
+  summary: Summary
+  nullCount: number | undefined
+  offsetIndex: ByteRange | undefined
+  columnIndex: ByteRange | undefined
+  /** Old writers leave out the length. */
+  bloomFilter: { offset: number; length: number | undefined } | undefined
+}
+
+export interface RowGroup {
+  firstRow: number
+  numRows: number
+  /** Compressed bytes of all its chunks. */
+  bytes: number
+  /** Parsed on first use. */
+  chunk(leaf: Leaf): Chunk
+}
+
+export interface Footer {
+  schema: TableSchema
+  leaves: Leaf[]
+  /** The sum over the row groups. */
+  numRows: number
+  rowGroups: RowGroup[]
+  createdBy: string | undefined
+  keyValues: Map<string, string>
+  /** `path` holds names from `schema`. `wanted` is the type that the user asked for, which settles an INT96's unit. */
+  project(path: string[], wanted?: DataType): Projection
+}
+
+export interface PageLocation extends ByteRange {
+  /** Within the row group. */
+  firstRow: number
+}
+
+export interface PageHeader {
+  kind: 'dictionary' | 'data' | 'other'
+  /** Header and body together. */
+  length: number
+  uncompressedBytes: number
+  numValues: number
+  /** Only version 2 pages state it. */
+  numRows: number | undefined
+  usesDictionary: boolean
+}
+
+export interface BloomFilter {
+  mayContain(value: Scalar): boolean
+}
+
+/** Whole pages of one chunk, each with its header. The decoder neither changes nor transfers these bytes. */
+export interface PageRun {
+  leaf: Leaf
+  codec: string
+  dictionary: Uint8Array | undefined
+  pages: Uint8Array[]
+  verifyChecksums: boolean
+}
+
+export interface PageRows {
+  /** Rows that start in this page. */
+  rows: number
+  /** The page begins with the rest of the row before. */
+  continues: boolean
+}
+
+/** Every result owns its buffers. Failures are coded, and name no file. */
+export interface Decoder {
+  /** Starts to load and compile the wasm; resolves when a job could run. */
+  ready(): Promise<void>
+  /**
+   * Gives the `rows` rows that start in these pages, as consecutive pieces of `leaf.decodedType`; any other count is
+   * INVALID_FILE. Values before the first row's start are dropped, and the last row is cut short if it goes on in
+   * a page that was not given. Strings and binaries from dictionary pages stay encoded.
+   */
+  decode(run: PageRun, rows: number, signal: AbortSignal): Promise<Column[]>
+  /** The dictionary page's entries, of `leaf.valueType`. */
+  decodeDictionary(run: PageRun, signal: AbortSignal): Promise<Column>
+  /** For version 1 pages of a repeated leaf, whose headers count only values. */
+  countRows(run: PageRun, signal: AbortSignal): Promise<PageRows[]>
+}

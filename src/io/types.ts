@@ -1,0 +1,78 @@
+import type { IoOptions, RequestEvent, RequestPurpose, SeekableFile } from '../options.ts'
+import type { FileIdentity, ListedFile, Requester, StoreResolver } from '../stores/store.ts'
+
+/** A file to open. With a `blob`, `url` is only its name. */
+export interface FileRef {
+  url: string
+  size?: number
+  etag?: string
+  blob?: Blob
+  /** `size` and `etag` come from a listing made just now, so they confirm a cached footer. */
+  listed?: boolean
+}
+
+export interface IoCounters {
+  ranges: number
+  requests: number
+  bytesWanted: number
+  bytesFetched: number
+  ioMilliseconds: number
+  retries: number
+}
+
+/** One version of one file. A response from any other version is FILE_CHANGED. */
+export interface ByteFile extends FileIdentity {
+  readonly url: string
+  /**
+   * Reads asked for before the next turn of the event loop are merged, and sent in the order asked. Each resolves as
+   * soon as its own bytes are in. The result may be a view of a buffer that other reads share: never transfer it.
+   */
+  read(offset: number, length: number, purpose: RequestPurpose): Promise<Uint8Array>
+  /** Resolves once a response or a listing has shown this version; sends a request only if none is under way. */
+  confirm(): Promise<void>
+  /** The bytes that could arrive in the time of one round trip. A `mergeGap` that the user set stands for it. */
+  roundTripBytes(): number
+}
+
+export interface OpenedFile {
+  file: ByteFile
+  /** The file's last bytes: about as many as were wished for, and at least 8 unless the file is shorter. */
+  tail: Uint8Array
+}
+
+/** How many of a file's last bytes to read. `size` is undefined when the request goes out before it is known. */
+export type TailWish = (size: number | undefined) => number
+
+export interface SessionOptions {
+  /** Aborting it cancels this session's requests and no other's; reads reject with its reason. */
+  signal: AbortSignal
+  maxFetchBytes?: number
+  maxRequests?: number
+  onRequest?(event: RequestEvent): void
+  /** Called whenever `counters` change. */
+  onCount?(): void
+}
+
+/** The I/O of one run of one query. */
+export interface IoSession extends Requester {
+  readonly counters: IoCounters
+  /** Every file below a prefix, unsorted. */
+  list(prefix: string): AsyncIterable<ListedFile>
+  /** Learns size and version. Sends nothing for a listed file. */
+  open(ref: FileRef): Promise<ByteFile>
+  /** Learns size and version and reads the file's end, in as few round trips as the host allows. */
+  openTail(ref: FileRef, wish: TailWish): Promise<OpenedFile>
+  /** Sends nothing: takes the identity on trust, and checks every response against it. */
+  assume(ref: FileRef, identity: FileIdentity): ByteFile
+  seekable(file: ByteFile): SeekableFile
+}
+
+export interface IoConfig {
+  stores: StoreResolver
+  options?: IoOptions
+}
+
+/** One client's I/O: its links' limits and speed estimates. */
+export interface Io {
+  session(options: SessionOptions): IoSession
+}

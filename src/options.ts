@@ -1,0 +1,83 @@
+// The public options and reports that more than one layer reads.
+
+export interface IoOptions {
+  /** Ranges closer than this many bytes become one request; 0: never. Default: from measured latency and bandwidth. */
+  mergeGap?: number
+  /** The largest request; a larger range is split into parallel ones. */
+  maxRequestBytes?: number
+  concurrency?: number
+  /** SeekableFile: the largest read that may skip read-ahead. Default 4 MiB; 0: always read ahead. */
+  preadMaxSize?: number
+  retries?: number
+  /** Milliseconds without a byte before a request counts as failed. */
+  idleTimeout?: number
+}
+
+export interface Credentials {
+  accessKeyId: string
+  secretAccessKey: string
+  sessionToken?: string
+  expiresAt?: Date
+  io?: IoOptions
+}
+
+export interface StoreOptions {
+  headers?: Record<string, string>
+  authorize?(request: { url: string; method: string }): Promise<{ url?: string; headers?: Record<string, string> }>
+  /** Sends cookies across origins. */
+  withCredentials?: boolean
+  /** An S3-compatible service, addressed path-style. */
+  endpoint?: string
+  region?: string
+  credentials?: Credentials | (() => Promise<Credentials>)
+  io?: IoOptions
+}
+
+export type OutputFormat = 'arrow' | 'ndjson' | 'csv' | 'parquet'
+
+export interface OutputOptions {
+  /** CSV: leaves alone text that a spreadsheet would run as a formula. */
+  raw?: boolean
+}
+
+export type RequestPurpose = 'list' | 'open' | 'footer' | 'index' | 'data' | 'write'
+
+export interface ByteRange {
+  offset: number
+  length: number
+}
+
+/** Sent when a request starts and again when it ends; both have the same `id`. */
+export interface RequestEvent {
+  id: number
+  /** Without its query, which may hold a signature. */
+  url: string
+  purpose: RequestPurpose
+  state: 'started' | 'done' | 'failed' | 'cancelled'
+  /** What was asked of the store. Absent for listings and size checks. */
+  range?: ByteRange
+  /** The parts of `range` that the query needs; the rest are gaps that merging filled. */
+  wanted: ByteRange[]
+  bytesFetched: number
+  /** Milliseconds since the run began. */
+  startedAt: number
+  respondedAt?: number
+  endedAt?: number
+}
+
+export interface SeekableFile {
+  readonly size: number
+  readonly position: number
+  seek(offset: number, from?: 'start' | 'current' | 'end'): number
+  /** Clamped to the file's size. */
+  read(length: number): Promise<Uint8Array>
+  /** Leaves `position` alone. */
+  readAt(offset: number, length: number): Promise<Uint8Array>
+  close(): Promise<void>
+}
+
+export interface AtomicWriter {
+  write(bytes: Uint8Array): Promise<void>
+  commit(): Promise<void>
+  abort(): Promise<void>
+}
