@@ -1,0 +1,16 @@
+/** Each setting is found from the start of the file when it is left out. */
+export interface CsvOptions {
+  delimiter?: string
+  /** False: the first row is data, and the columns are named `column1`, `column2` and so on. */
+  header?: boolean
+  /** Lines above the table to leave out. */
+  skipLines?: number
+  /** A label that TextDecoder knows, such as 'windows-1250'. */
+  encoding?: string
+  /** The decimal mark. The other of the two may group thousands. */
+  decimal?: '.' | ','
+  /** Settles dates such as 03/04/2024: day first or month first. */
+  dateOrder?: 'dmy' | 'mdy'
+  /** Unquoted text that means null, beside the empty field. */
+  nulls?: string[]
+}
