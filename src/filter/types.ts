@@ -1,6 +1,11 @@
 import type { Scalar } from '../arrow/types.ts'
 
-export type Literal = string | number | bigint | boolean | Date | Uint8Array
+/** A number with more digits than a double holds. Unlike plain text, it does not compare with a string column. */
+export interface ExactNumber {
+  $number: string
+}
+
+export type Literal = string | number | bigint | boolean | Date | Uint8Array | ExactNumber
 
 export interface Operators {
   $eq?: Literal | null

@@ -1,0 +1,85 @@
+import { compareScalars } from '../arrow/scalar.ts'
+import { typeName } from '../arrow/type-names.ts'
+import type { Field, Scalar } from '../arrow/types.ts'
+import { ParquetFetchError } from '../errors.ts'
+import { parsePattern } from './like.ts'
+import { coercionFor, isUuid, type Placed } from './literals.ts'
+import type { Check, Comparison } from './predicate.ts'
+
+export function invalidFilter(message: string): ParquetFetchError {
+  return new ParquetFetchError('INVALID_QUERY', `where: ${message}`)
+}
+
+/** A user's value, short enough for a message. */
+export function describe(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value)
+  if (typeof value === 'number' || typeof value === 'bigint') return `the number ${value}`
+  if (typeof value === 'function') return 'a function'
+  if (typeof value !== 'object' || value === null) return String(value)
+  if (value instanceof Date) return Number.isNaN(+value) ? 'an invalid Date' : 'a Date'
+  if (value instanceof Uint8Array) return `${value.length} bytes`
+  if ('$number' in value && typeof value.$number === 'string') return `the number ${value.$number.slice(0, 60)}`
+  return Array.isArray(value) ? 'an array' : 'an object'
+}
+
+export function compareCheck(field: Field, operator: Comparison, literal: unknown): Check {
+  const placed = placer(field)(literal)
+  if (!placed) return { kind: 'in', values: [] }
+  const { value, side } = placed
+  if (side === 'on') return { kind: 'compare', operator, value }
+  const less = operator === '$lt' || operator === '$lte'
+  if (side === 'above') return { kind: 'compare', operator: less ? '$lte' : '$gt', value }
+  return { kind: 'compare', operator: less ? '$lt' : '$gte', value }
+}
+
+export function inCheck(field: Field, literals: Iterable<unknown>): Check {
+  const place = placer(field)
+  const values: Scalar[] = []
+  for (const literal of literals) {
+    const placed = place(literal)
+    if (placed?.side === 'on') values.push(placed.value)
+  }
+  return { kind: 'in', values: sortedSet(values) }
+}
+
+export function sortedSet(values: Scalar[]): Scalar[] {
+  return values.sort(compareScalars).filter((value, i) => i === 0 || compareScalars(values[i - 1], value) !== 0)
+}
+
+export function likeCheck(field: Field, text: unknown, ignoreCase: boolean): Check {
+  const { kind } = field.type
+  if (!['string', 'binary', 'fixedBinary', 'null'].includes(kind) || isUuid(field)) {
+    throw invalidFilter(`${columnIs(field)}, and patterns match only text. Use a comparison or $in.`)
+  }
+  if (typeof text !== 'string') {
+    throw invalidFilter(`the pattern for ${describe(field.name)} must be text, not ${describe(text)}.`)
+  }
+  const pattern = parsePattern(text, ignoreCase)
+  return pattern.rest === 'nothing' ? { kind: 'in', values: [pattern.prefix] } : { kind: 'like', pattern }
+}
+
+/** The function gives undefined for a literal that no value equals, precedes or follows. */
+function placer(field: Field): (literal: unknown) => Placed | undefined {
+  const coercion = coercionFor(field)
+  return (literal) => {
+    if (literal === null || literal === undefined) {
+      throw invalidFilter(`${describe(field.name)} is compared with ${literal}. To find nulls, use { $isNull: true }.`)
+    }
+    if (field.type.kind === 'null') return undefined
+    if (!coercion) {
+      const remedy = field.type.kind === 'struct' ? ` Compare one of its fields, as '${field.name}.field'.` : ''
+      throw invalidFilter(`${columnIs(field)}, which takes only $isNull.${remedy}`)
+    }
+    const placed = coercion.place(literal)
+    if (!placed) {
+      throw invalidFilter(
+        `${columnIs(field)} and cannot be compared with ${describe(literal)}. Give ${coercion.accepts}.`,
+      )
+    }
+    return Number.isNaN(placed.value) ? undefined : placed
+  }
+}
+
+function columnIs(field: Field): string {
+  return `column ${describe(field.name)} is ${isUuid(field) ? 'uuid' : typeName(field.type)}`
+}

@@ -1,0 +1,98 @@
+import type { Column } from '../arrow/types.ts'
+import { matcherFor, type ValueTest } from './matchers.ts'
+import type { Predicate, Test } from './predicate.ts'
+
+type ColumnOf = (name: string) => Column
+
+/** The rows where the predicate is true, ascending. */
+export function selectRows(predicate: Predicate, columnOf: ColumnOf, length: number): Uint32Array {
+  const rows = new Uint32Array(length)
+  for (let row = 0; row < length; row++) rows[row] = row
+  return narrow(predicate, true, rows, columnOf)
+}
+
+/**
+ * Keeps the rows where the predicate has the `wanted` value, overwriting `rows`. A row where it is null is kept for
+ * neither value, and that is all that three-valued logic needs.
+ */
+function narrow(predicate: Predicate, wanted: boolean, rows: Uint32Array, columnOf: ColumnOf): Uint32Array {
+  if (rows.length === 0) return rows
+  if (predicate.kind === 'not') return narrow(predicate.part, !wanted, rows, columnOf)
+  if (predicate.kind !== 'and' && predicate.kind !== 'or') {
+    return narrowByTest(predicate, wanted, rows, columnOf(predicate.column))
+  }
+  if ((predicate.kind === 'and') === wanted) {
+    return predicate.parts.reduce((left, part) => narrow(part, wanted, left, columnOf), rows)
+  }
+  const undecided = predicate.parts.reduce<Uint32Array>(
+    (left, part) => without(left, narrow(part, wanted, left.slice(), columnOf)),
+    rows.slice(),
+  )
+  return without(rows, undecided)
+}
+
+function without(rows: Uint32Array, subset: Uint32Array): Uint32Array {
+  let count = 0
+  for (let i = 0, next = 0; i < rows.length; i++) {
+    if (next < subset.length && rows[i] === subset[next]) next++
+    else rows[count++] = rows[i]
+  }
+  return rows.subarray(0, count)
+}
+
+function narrowByTest(test: Test, wanted: boolean, rows: Uint32Array, column: Column): Uint32Array {
+  if (test.kind === 'isNull') return narrowByValidity(test, !wanted, rows, column)
+  const valid = narrowByValidity(test, true, rows, column)
+  if (valid.length === 0) return valid
+  if (column.dictionary) return narrowByKeys(test, wanted, valid, column.values as Int32Array, column.dictionary)
+  const matches = matcherFor(test, column)
+  let count = 0
+  for (let i = 0; i < valid.length; i++) if (matches(valid[i]) === wanted) valid[count++] = valid[i]
+  return valid.subarray(0, count)
+}
+
+function narrowByValidity(test: Test, valid: boolean, rows: Uint32Array, { validity }: Column): Uint32Array {
+  if (test.type.kind === 'null') return valid ? rows.subarray(0, 0) : rows
+  if (!validity) return valid ? rows : rows.subarray(0, 0)
+  const flip = valid ? 0 : 1
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i]
+    rows[count] = row
+    count += ((validity[row >>> 3] >>> (row & 7)) & 1) ^ flip
+  }
+  return rows.subarray(0, count)
+}
+
+const UNTRIED = 0
+const FAILS = 1
+const HOLDS = 2
+
+/** Each dictionary entry is tested at most once, and only when a row uses it. */
+const verdicts = /* @__PURE__ */ new WeakMap<Test, WeakMap<Column, Uint8Array>>()
+
+function verdictsFor(test: Test, dictionary: Column): Uint8Array {
+  const byDictionary = verdicts.get(test) ?? new WeakMap<Column, Uint8Array>()
+  const known = byDictionary.get(dictionary) ?? new Uint8Array(dictionary.length)
+  verdicts.set(test, byDictionary.set(dictionary, known))
+  return known
+}
+
+function narrowByKeys(
+  test: ValueTest,
+  wanted: boolean,
+  rows: Uint32Array,
+  keys: Int32Array,
+  dictionary: Column,
+): Uint32Array {
+  const known = verdictsFor(test, dictionary)
+  const matches = matcherFor(test, dictionary)
+  const kept = wanted ? HOLDS : FAILS
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    const key = keys[rows[i]]
+    if (known[key] === UNTRIED) known[key] = matches(key) ? HOLDS : FAILS
+    if (known[key] === kept) rows[count++] = rows[i]
+  }
+  return rows.subarray(0, count)
+}

@@ -1,0 +1,94 @@
+import { compareBytes, compareScalars } from '../arrow/scalar.ts'
+import type { Column, Scalar } from '../arrow/types.ts'
+import { selectRows } from './evaluate.ts'
+import type { Pattern } from './like.ts'
+import type { ValueTest } from './matchers.ts'
+import { type Predicate, passes, type Test } from './predicate.ts'
+import { MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE, type Outcomes, type Summary } from './types.ts'
+
+/** Every value that the predicate can take when each of its tests takes one of its own outcomes. */
+export function outcomesOf(predicate: Predicate, ofTest: (test: Test) => Outcomes): Outcomes {
+  if (predicate.kind === 'not') {
+    const inner = outcomesOf(predicate.part, ofTest)
+    return (inner & MAY_BE_NULL) | either(!!(inner & MAY_BE_FALSE), !!(inner & MAY_BE_TRUE))
+  }
+  if (predicate.kind !== 'and' && predicate.kind !== 'or') return ofTest(predicate)
+  const [neutral, deciding] = predicate.kind === 'and' ? [MAY_BE_TRUE, MAY_BE_FALSE] : [MAY_BE_FALSE, MAY_BE_TRUE]
+  let left: Outcomes = neutral
+  for (const part of predicate.parts) {
+    const right = outcomesOf(part, ofTest)
+    const open = left & ~deciding && right & ~deciding ? MAY_BE_NULL : 0
+    left = ((left | right) & (deciding | open)) | (left & right & neutral)
+    if (left === deciding) break
+  }
+  return left
+}
+
+export function summaryOutcomes(test: Test, summary: Summary): Outcomes {
+  const allNulls = summary.allNulls || test.type.kind === 'null'
+  if (test.kind === 'isNull') return allNulls ? MAY_BE_TRUE : either(summary.hasNulls !== false, true)
+  if (allNulls) return MAY_BE_NULL
+  // Bounds leave out NaN, on which every test is false.
+  const nan = test.type.kind === 'float' ? MAY_BE_FALSE : 0
+  return boundsOutcomes(test, summary) | nan | (summary.hasNulls === false ? 0 : MAY_BE_NULL)
+}
+
+/** Over exactly these values. */
+export function valueOutcomes(test: Test, values: Column): Outcomes {
+  const count = (predicate: Predicate): number => selectRows(predicate, () => values, values.length).length
+  const holding = count(test)
+  const nulls = test.kind === 'isNull' ? 0 : count({ kind: 'isNull', column: test.column, type: test.type })
+  return either(holding > 0, holding + nulls < values.length) | (nulls > 0 ? MAY_BE_NULL : 0)
+}
+
+/** The only values within the bounds on which the test is true, if it lists them. */
+export function soughtValues(test: Test, summary: Summary): Scalar[] | undefined {
+  if (test.kind !== 'in') return undefined
+  const values = test.values.slice(...within(test.values, summary))
+  const zero = test.type.kind === 'float' ? values.indexOf(0) : -1
+  // The two zeros are equal, but hash differently.
+  if (zero >= 0) values.splice(zero, 1, -0, 0)
+  return values
+}
+
+function either(mayHold: boolean, mayFail: boolean): Outcomes {
+  return (mayHold ? MAY_BE_TRUE : 0) | (mayFail ? MAY_BE_FALSE : 0)
+}
+
+function boundsOutcomes(test: ValueTest, summary: Summary): Outcomes {
+  const { min, max } = summary
+  if (test.kind === 'like') return patternOutcomes(test.pattern, min as Uint8Array, max as Uint8Array)
+  if (test.kind === 'in') {
+    const [start, end] = within(test.values, summary)
+    const constant = min !== undefined && max !== undefined && compareScalars(min, max) === 0
+    return either(start < end, !(constant && start < end))
+  }
+  const atMin = passes(test.operator, min === undefined ? -1 : compareScalars(min, test.value))
+  const atMax = passes(test.operator, max === undefined ? 1 : compareScalars(max, test.value))
+  return either(atMin || atMax, !atMin || !atMax)
+}
+
+function patternOutcomes({ prefix, rest }: Pattern, min?: Uint8Array, max?: Uint8Array): Outcomes {
+  const low = min ? compareBytes(min.subarray(0, prefix.length), prefix) : -1
+  const high = max ? compareBytes(max.subarray(0, prefix.length), prefix) : 1
+  return either(low <= 0 && high >= 0, !(low === 0 && high === 0 && rest === 'anything'))
+}
+
+/** The positions of the sorted values that lie within the bounds. */
+function within(values: Scalar[], { min, max }: Summary): [start: number, end: number] {
+  return [
+    min === undefined ? 0 : countWhile(values, (value) => compareScalars(value, min) < 0),
+    max === undefined ? values.length : countWhile(values, (value) => compareScalars(value, max) <= 0),
+  ]
+}
+
+function countWhile(values: Scalar[], holds: (value: Scalar) => boolean): number {
+  let low = 0
+  let high = values.length
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (holds(values[middle])) low = middle + 1
+    else high = middle
+  }
+  return low
+}
