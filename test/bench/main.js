@@ -1,0 +1,67 @@
+import { execSync } from 'node:child_process'
+import { resolve } from 'node:path'
+import { parseArgs } from 'node:util'
+import { root, scratch } from './paths.js'
+import { openResults } from './results.js'
+
+const USAGE = `npm run bench -- [part ...] [options]
+
+Parts
+  race        the library against its peers, in Chromium (the default)
+  seekable    requests and bytes of openFile under four read patterns
+  write       peak memory of writing 2 GB
+  worker      memory and CPU time of the Cloudflare service, in workerd
+  scale       time and memory at ten times the rows, columns, row groups and files
+  report      writes the results into docs/benchmarks.md and docs/benchmarks.svg
+
+Options
+  --headline         only the rows that have a target, and DuckDB-Wasm once
+  --workloads a,b    head, window, project, full, lookup, wide, parts, revisit, cold
+  --links a,b        wan, h1, lan
+  --contenders a,b   parquet-fetch, hyparquet, parquet-wasm, duckdb-wasm
+  --runs n           default 3
+  --trace            prints the requests of each median run
+  --client json      options for createClient in the race, such as '{"workers":1}'
+  --small            write: 100 MB; scale: twice the size; worker: 100,000 rows
+  --data folder      existing files; default: made once in .cache/bench/data
+  --results file     default .cache/bench/results.json
+  --no-build         uses dist/ as it is`
+
+const parts = {
+  race: async () => (await import('./race/race.js')).race,
+  seekable: async () => (await import('./parts/seekable.js')).seekable,
+  write: async () => (await import('./parts/write.js')).write,
+  worker: async () => (await import('./parts/worker.js')).worker,
+  scale: async () => (await import('./parts/scale.js')).scale,
+  report: async () => (await import('./report/report.js')).report,
+}
+
+const typed = (type, names) => Object.fromEntries(names.map((name) => [name, { type }]))
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    ...typed('string', ['workloads', 'links', 'contenders', 'runs', 'client', 'data', 'results']),
+    ...typed('boolean', ['headline', 'trace', 'small', 'no-build', 'help']),
+  },
+})
+const names = positionals.length > 0 ? positionals : ['race']
+const options = {
+  ...values,
+  workloads: values.workloads?.split(','),
+  links: values.links?.split(','),
+  contenders: values.contenders?.split(','),
+  runs: Number(values.runs ?? 3),
+  client: values.client && JSON.parse(values.client),
+  data: resolve(values.data ?? scratch('data')),
+}
+if (values.help || names.some((name) => !Object.hasOwn(parts, name)) || !(options.runs >= 1)) {
+  console.log(USAGE)
+  process.exit(values.help ? 0 : 2)
+}
+
+if (names.some((name) => name !== 'report')) {
+  if (!values['no-build']) execSync('npm run --silent build', { cwd: root, stdio: ['ignore', 'ignore', 'inherit'] })
+  if (!values.data) await (await import('./data/make.js')).makeData(options.data)
+}
+const results = openResults(values.results ?? scratch('results.json'))
+for (const name of names) await (await parts[name]())(options, results)

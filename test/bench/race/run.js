@@ -1,0 +1,44 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { peakResidentBytes } from '../process-usage.js'
+
+const TIME_LIMIT = 120_000
+/** A visitor stays a moment, in which a contender may finish writing its cache. */
+const VISIT_MILLISECONDS = 300
+
+/** A page and its workers share one renderer process, and a fresh context gets a fresh one. */
+async function rendererPeak(browser) {
+  const session = await browser.newBrowserCDPSession()
+  const { processInfo } = await session.send('SystemInfo.getProcessInfo')
+  await session.detach()
+  const peaks = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => peakResidentBytes(id) ?? 0)
+  return Math.max(0, ...peaks) || undefined
+}
+
+async function visit(page, { store, contender, workload, client }) {
+  await page.goto(store.pageUrl)
+  if (!workload.cold) await page.evaluate((args) => bench.load(...args), [contender, { client }])
+  await store.takeLog()
+  const result = await page.evaluate(
+    (args) => bench.measure(...args),
+    [contender, workload, workload.files.map(store.url)],
+  )
+  const log = await store.takeLog()
+  return { ...result, log, requests: log.length, bytes: log.reduce((sum, request) => sum + request.bytesSent, 0) }
+}
+
+/** One run of one workload by one contender, in a fresh browser context. */
+export async function runOnce(browser, entry) {
+  const context = await browser.newContext({ ignoreHTTPSErrors: true })
+  const timer = setTimeout(() => context.close({ reason: `no answer in ${TIME_LIMIT} ms` }), TIME_LIMIT)
+  try {
+    const page = await context.newPage()
+    if (entry.workload.secondVisit) {
+      await visit(page, entry)
+      await sleep(VISIT_MILLISECONDS)
+    }
+    return { ...(await visit(page, entry)), memory: await rendererPeak(browser) }
+  } finally {
+    clearTimeout(timer)
+    await context.close()
+  }
+}
