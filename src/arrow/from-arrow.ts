@@ -1,0 +1,165 @@
+import * as arrow from 'apache-arrow'
+import { ParquetFetchError } from '../errors.ts'
+import { copyBits, getBit, newBitmap, setBit } from './bitmap.ts'
+import { columnOf, nullColumn } from './build.ts'
+import { concatColumns } from './concat.ts'
+import { layOut } from './layout.ts'
+import { checkOffset } from './limits.ts'
+import { bytesOf, byteWidth, childFields, isNested, isVariable, newValues, viewOf } from './storage.ts'
+import { takeValues } from './take.ts'
+import type { Batch, Column, DataType, Field, TableSchema, TimeUnit } from './types.ts'
+
+const UNITS: readonly TimeUnit[] = ['s', 'ms', 'us', 'ns']
+
+/** Large, view and narrow variants become the plain type that holds the same values. Unions are UNSUPPORTED. */
+export function fromArrowSchema(schema: arrow.Schema): TableSchema {
+  return { fields: schema.fields.map(fromField), metadata: new Map(schema.metadata) }
+}
+
+/** Copies, so the result may be transferred. It has the layout of `fromArrowSchema(batch.schema)`. */
+export function fromRecordBatch(batch: arrow.RecordBatch): Batch {
+  const columns = batch.schema.fields.map((field, i) => fromData(fromField(field), batch.data.children[i]))
+  return { length: batch.numRows, columns }
+}
+
+function fromField(field: arrow.Field): Field {
+  const source: arrow.DataType = field.type
+  const encoded = arrow.DataType.isDictionary(source)
+  const type = fromType(encoded ? source.dictionary : source, field.name)
+  const out: Field = { name: field.name, type, nullable: field.nullable }
+  if (field.metadata.size > 0) out.metadata = new Map(field.metadata)
+  if (encoded && !isNested(type) && type.kind !== 'null') out.dictionary = { ordered: source.isOrdered }
+  return out
+}
+
+function fromType(type: arrow.DataType, name: string): DataType {
+  const is = arrow.DataType
+  if (is.isNull(type)) return { kind: 'null' }
+  if (is.isBool(type)) return { kind: 'bool' }
+  if (is.isInt(type)) return { kind: 'int', bits: type.bitWidth, signed: type.isSigned }
+  if (is.isFloat(type)) return { kind: 'float', bits: (16 << type.precision) as 16 | 32 | 64 }
+  if (is.isDecimal(type)) {
+    return { kind: 'decimal', bits: type.bitWidth > 128 ? 256 : 128, precision: type.precision, scale: type.scale }
+  }
+  if (is.isDate(type)) return { kind: 'date' }
+  if (is.isTime(type)) return { kind: 'time', unit: UNITS[type.unit] }
+  if (is.isTimestamp(type)) {
+    return { kind: 'timestamp', unit: UNITS[type.unit], ...(type.timezone ? { zone: type.timezone } : {}) }
+  }
+  if (is.isDuration(type)) return { kind: 'duration', unit: UNITS[type.unit] }
+  if (is.isInterval(type)) return { kind: 'interval' }
+  if (is.isUtf8(type) || is.isLargeUtf8(type) || is.isUtf8View(type)) return { kind: 'string' }
+  if (is.isBinary(type) || is.isLargeBinary(type) || is.isBinaryView(type)) return { kind: 'binary' }
+  if (is.isFixedSizeBinary(type)) return { kind: 'fixedBinary', size: type.byteWidth }
+  if (is.isList(type) || is.isLargeList(type)) return { kind: 'list', item: fromField(type.children[0]) }
+  if (is.isFixedSizeList(type)) return { kind: 'fixedList', size: type.listSize, item: fromField(type.children[0]) }
+  if (is.isMap(type)) return { kind: 'map', entries: fromField(type.children[0]) }
+  if (is.isStruct(type)) return { kind: 'struct', fields: type.children.map(fromField) }
+  throw new ParquetFetchError('UNSUPPORTED', `Column '${name}' is of type ${type}. Convert it or leave it out.`)
+}
+
+// In a sliced Data, `offset` applies to bitmaps alone: the other buffers, and fixed-size children, are already cut.
+function fromData(field: Field, data: arrow.Data): Column {
+  const { type } = field
+  const { length } = data
+  if (type.kind === 'null' || length === 0 || data.nullCount === length) {
+    return layOut(field, nullColumn(type, length))
+  }
+  const validity = data.nullCount > 0 ? bitsOf(data.nullBitmap, data) : undefined
+  if (data.dictionary) return fromDictionary(field, data, data.dictionary, validity)
+  const out = isNested(type) ? fromNested(type, data) : fromFlat(field, data)
+  if (validity) out.validity = validity
+  return out
+}
+
+function bitsOf(bits: Uint8Array, { offset, length }: arrow.Data): Uint8Array {
+  const out = newBitmap(length)
+  copyBits(bits, offset, out, 0, length)
+  return out
+}
+
+function offsetsFrom({ valueOffsets, length }: arrow.Data): { offsets: Int32Array; start: number; end: number } {
+  const start = Number(valueOffsets[0])
+  const end = Number(valueOffsets[length])
+  checkOffset(end - start)
+  const offsets = new Int32Array(length + 1)
+  for (let i = 0; i <= length; i++) offsets[i] = Number(valueOffsets[i]) - start
+  return { offsets, start, end }
+}
+
+function fromNested(type: DataType, data: arrow.Data): Column {
+  const { length } = data
+  const fields = childFields(type)
+  if (type.kind === 'struct' || type.kind === 'fixedList') {
+    const count = type.kind === 'fixedList' ? length * type.size : length
+    return { length, children: fields.map((field, i) => fromData(field, data.children[i].slice(0, count))) }
+  }
+  const { offsets, start, end } = offsetsFrom(data)
+  return { length, offsets, children: [fromData(fields[0], data.children[0].slice(start, end - start))] }
+}
+
+function fromFlat({ name, type }: Field, data: arrow.Data): Column {
+  const { length } = data
+  if (type.kind === 'bool') return { length, values: bitsOf(data.values, data) }
+  if (arrow.DataType.isUtf8View(data.type) || arrow.DataType.isBinaryView(data.type)) {
+    return columnOf(type, viewedBytes(data))
+  }
+  if (isVariable(type)) {
+    const { offsets, start, end } = offsetsFrom(data)
+    return { length, offsets, values: bytesOf(data.values).slice(start, end) }
+  }
+  const values = newValues(type, length)
+  const width = data.stride * data.values.BYTES_PER_ELEMENT
+  if (width === byteWidth(type)) {
+    bytesOf(values).set(bytesOf(data.values).subarray(0, values.byteLength))
+    return { length, values }
+  }
+  const source = viewOf(data.values)
+  const target = viewOf(values)
+  for (let row = 0; row < length; row++) {
+    if (!data.getValid(row)) continue
+    const value = width === 8 ? source.getBigInt64(row * 8, true) : BigInt(source.getInt32(row * 4, true))
+    if (type.kind === 'decimal') {
+      target.setBigInt64(row * 16, value, true)
+      target.setBigInt64(row * 16 + 8, value >> 64n, true)
+    } else if (type.kind === 'date') {
+      values[row] = Number(value / 86_400_000n)
+      if (BigInt(values[row]) * 86_400_000n === value) continue
+      throw new ParquetFetchError('UNSUPPORTED', `Column '${name}' has a date with a time of day. Make it a timestamp.`)
+    } else if (width === 4) {
+      target.setInt32(row * 16, Number(value), true)
+    } else {
+      target.setInt32(row * 16 + 4, source.getInt32(row * 8, true), true)
+      target.setBigInt64(row * 16 + 8, (value >> 32n) * 1_000_000n, true)
+    }
+  }
+  return { length, values }
+}
+
+function viewedBytes(data: arrow.Data): (Uint8Array | null)[] {
+  const entries = new arrow.Vector([data.clone(new arrow.BinaryView())])
+  return Array.from({ length: data.length }, (_, row) => entries.get(row))
+}
+
+function fromDictionary(field: Field, data: arrow.Data, vector: arrow.Vector, given: Uint8Array | undefined): Column {
+  const { type } = field
+  const { length } = data
+  const plain = { ...field, dictionary: undefined }
+  const entries = concatColumns(
+    type,
+    vector.data.map((chunk) => fromData(plain, chunk)),
+  )
+  const keys = new Uint32Array(length)
+  const validity = newBitmap(length)
+  for (let row = 0; row < length; row++) {
+    if (given && !getBit(given, row)) continue
+    const key = Number(data.values[row])
+    if (!(key >= 0 && key < entries.length)) {
+      throw new ParquetFetchError('INVALID_QUERY', `Column '${field.name}' has a key outside its dictionary.`)
+    }
+    keys[row] = key
+    if (!entries.validity || getBit(entries.validity, key)) setBit(validity, row)
+  }
+  if (isNested(type)) return { ...takeValues(type, entries, keys, validity), validity }
+  return { length, validity, values: new Int32Array(keys.buffer), dictionary: { ...entries, validity: undefined } }
+}

@@ -1,0 +1,27 @@
+import { encodeColumn } from './dictionary.ts'
+import { childFields, childOf, isEncodedField, isNested } from './storage.ts'
+import { takeValues } from './take.ts'
+import type { Column, DataType, Field } from './types.ts'
+
+/** The layout that the user gets. It keeps the buffers that already have it, but never a shared dictionary. */
+export function layOut(field: Field, column: Column): Column {
+  const { type } = field
+  if (isNested(type)) {
+    return { ...column, children: childFields(type).map((child, i) => layOut(child, childOf(column, i))) }
+  }
+  return isEncodedField(field) ? encodeColumn(type, column) : expandColumn(type, column)
+}
+
+/** Undoes encoding at every depth. */
+export function expandColumn(type: DataType, column: Column): Column {
+  if (isNested(type)) {
+    return { ...column, children: childFields(type).map((child, i) => expandColumn(child.type, childOf(column, i))) }
+  }
+  const { length, validity, dictionary } = column
+  if (!dictionary) return column
+  const keys = column.values as Int32Array
+  // A null row's key may lie outside the dictionary, where a typed array reads as undefined and is stored as 0.
+  const out = takeValues(type, dictionary, new Uint32Array(keys.buffer, keys.byteOffset, length), validity)
+  if (validity) out.validity = validity
+  return out
+}

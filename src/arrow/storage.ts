@@ -1,0 +1,86 @@
+import { newBitmap } from './bitmap.ts'
+import type { Column, DataType, Field, Values } from './types.ts'
+
+export function childFields(type: DataType): Field[] {
+  if (type.kind === 'struct') return type.fields
+  if (type.kind === 'map') return [type.entries]
+  return type.kind === 'list' || type.kind === 'fixedList' ? [type.item] : []
+}
+
+export function isNested({ kind }: DataType): boolean {
+  return kind === 'struct' || kind === 'map' || kind === 'list' || kind === 'fixedList'
+}
+
+export function isVariable({ kind }: DataType): boolean {
+  return kind === 'string' || kind === 'binary'
+}
+
+export function isUuid({ type, metadata }: Field): boolean {
+  return type.kind === 'fixedBinary' && type.size === 16 && metadata?.get('ARROW:extension:name') === 'arrow.uuid'
+}
+
+export function offsetsOf(column: Column): Int32Array {
+  return column.offsets as Int32Array
+}
+
+export function childOf(column: Column, index = 0): Column {
+  return (column.children as Column[])[index]
+}
+
+/** Bytes a value; 0 for bool and for types of no fixed width. */
+export function byteWidth(type: DataType): number {
+  switch (type.kind) {
+    case 'int':
+    case 'float':
+    case 'decimal':
+      return type.bits / 8
+    case 'date':
+      return 4
+    case 'time':
+      return type.unit === 's' || type.unit === 'ms' ? 4 : 8
+    case 'timestamp':
+    case 'duration':
+      return 8
+    case 'interval':
+      return 16
+    case 'fixedBinary':
+      return type.size
+    default:
+      return 0
+  }
+}
+
+/** Zeroed `values` for a flat type; empty for strings and binaries. */
+export function newValues(type: DataType, length: number): Values {
+  if (type.kind === 'bool') return newBitmap(length)
+  const width = byteWidth(type)
+  const buffer = new ArrayBuffer(width * length)
+  switch (type.kind) {
+    case 'string':
+    case 'binary':
+    case 'fixedBinary':
+      return new Uint8Array(buffer)
+    case 'decimal':
+      return new Uint32Array(buffer)
+    case 'float':
+      return width === 8 ? new Float64Array(buffer) : width === 4 ? new Float32Array(buffer) : new Uint16Array(buffer)
+    case 'int':
+      if (width === 1) return type.signed ? new Int8Array(buffer) : new Uint8Array(buffer)
+      if (width === 2) return type.signed ? new Int16Array(buffer) : new Uint16Array(buffer)
+      if (!type.signed) return width === 4 ? new Uint32Array(buffer) : new BigUint64Array(buffer)
+  }
+  return width === 8 ? new BigInt64Array(buffer) : new Int32Array(buffer)
+}
+
+export function bytesOf(values: Values): Uint8Array {
+  return new Uint8Array(values.buffer, values.byteOffset, values.byteLength)
+}
+
+export function viewOf(values: Values): DataView {
+  return new DataView(values.buffer, values.byteOffset, values.byteLength)
+}
+
+/** Whether the user gets this field as an Arrow dictionary. */
+export function isEncodedField({ type, dictionary }: Field): boolean {
+  return dictionary !== undefined && type.kind !== 'null' && !isNested(type)
+}

@@ -1,0 +1,136 @@
+import { newBitmap } from './bitmap.ts'
+import { checkOffset } from './limits.ts'
+import { bytesOf, byteWidth, childFields, childOf, isVariable, newValues, viewOf } from './storage.ts'
+import type { Column, DataType, Values } from './types.ts'
+
+/** From this many bytes on, a native copy repays the view that it needs. */
+const LONG_VALUE = 96
+
+/** Copies the rows in the order given, and keeps any encoding. */
+export function takeColumn(type: DataType, column: Column, indices: Uint32Array): Column {
+  const validity = column.validity && takeBits(column.validity, indices)
+  const out = takeValues(type, column, indices, validity)
+  if (validity) out.validity = validity
+  return out
+}
+
+/** Leaves out validity. Strings and lists come out empty where `wanted` has a clear bit. */
+export function takeValues(type: DataType, column: Column, indices: Uint32Array, wanted?: Uint8Array): Column {
+  const { length } = indices
+  const { offsets, dictionary } = column
+  const values = column.values as Values
+  if (type.kind === 'null') return { length }
+  if (dictionary) return { length, values: takeFixed(values, 4, indices, new Int32Array(length)), dictionary }
+  if (type.kind === 'bool') return { length, values: takeBits(values as Uint8Array, indices) }
+  if (type.kind === 'struct') {
+    return { length, children: type.fields.map((field, i) => takeColumn(field.type, childOf(column, i), indices)) }
+  }
+  if (type.kind === 'fixedList') {
+    return { length, children: [takeColumn(type.item.type, childOf(column), fixedItems(type.size, indices))] }
+  }
+  if (!offsets) return { length, values: takeFixed(values, byteWidth(type), indices, newValues(type, length)) }
+
+  const taken = takeOffsets(offsets, indices, wanted)
+  if (isVariable(type)) {
+    return { length, offsets: taken, values: takeBytes(values as Uint8Array, offsets, indices, taken) }
+  }
+  const items = takeColumn(childFields(type)[0].type, childOf(column), listItems(offsets, indices, taken))
+  return { length, offsets: taken, children: [items] }
+}
+
+function takeBits(bits: Uint8Array, indices: Uint32Array): Uint8Array {
+  const out = newBitmap(indices.length)
+  for (let i = 0; i < indices.length; i++) {
+    const row = indices[i]
+    out[i >>> 3] |= ((bits[row >>> 3] >>> (row & 7)) & 1) << (i & 7)
+  }
+  return out
+}
+
+// Every type is moved as words or as bytes, so that each loop sees one kind of array and no bigint is made.
+function takeFixed(values: Values, width: number, indices: Uint32Array, out: Values): Values {
+  if (width % 4 === 0 && values.byteOffset % 4 === 0) {
+    const words = new Int32Array(values.buffer, values.byteOffset, values.byteLength >>> 2)
+    takeWords(words, width / 4, indices, new Int32Array(out.buffer))
+  } else {
+    takeNarrow(bytesOf(values), width, indices, bytesOf(out))
+  }
+  return out
+}
+
+function takeWords(words: Int32Array, step: number, indices: Uint32Array, out: Int32Array): void {
+  if (step === 1) {
+    for (let i = 0; i < indices.length; i++) out[i] = words[indices[i]]
+  } else if (step === 2) {
+    for (let i = 0; i < indices.length; i++) {
+      const from = indices[i] * 2
+      out[i * 2] = words[from]
+      out[i * 2 + 1] = words[from + 1]
+    }
+  } else {
+    for (let i = 0, to = 0; i < indices.length; i++) {
+      for (let from = indices[i] * step, end = to + step; to < end; ) out[to++] = words[from++]
+    }
+  }
+}
+
+function takeNarrow(bytes: Uint8Array, step: number, indices: Uint32Array, out: Uint8Array): void {
+  for (let i = 0, to = 0; i < indices.length; i++) {
+    for (let from = indices[i] * step, end = to + step; to < end; ) out[to++] = bytes[from++]
+  }
+}
+
+function takeOffsets(offsets: Int32Array, indices: Uint32Array, wanted: Uint8Array | undefined): Int32Array {
+  const out = new Int32Array(indices.length + 1)
+  let total = 0
+  for (let i = 0; i < indices.length; i++) {
+    if (wanted === undefined || (wanted[i >>> 3] >>> (i & 7)) & 1) {
+      total += offsets[indices[i] + 1] - offsets[indices[i]]
+    }
+    out[i + 1] = total
+  }
+  checkOffset(total)
+  return out
+}
+
+// Short values move 8 bytes at a time; what spills past a value's end is overwritten by the next one.
+function takeBytes(bytes: Uint8Array, offsets: Int32Array, indices: Uint32Array, taken: Int32Array): Uint8Array {
+  const out = new Uint8Array(taken[indices.length])
+  const source = viewOf(bytes)
+  const target = viewOf(out)
+  const sourceEnd = bytes.length - 8
+  const targetEnd = out.length - 8
+  for (let i = 0; i < indices.length; i++) {
+    let to = taken[i]
+    const end = taken[i + 1]
+    if (to === end) continue
+    let from = offsets[indices[i]]
+    if (end - to >= LONG_VALUE) {
+      out.set(bytes.subarray(from, from + end - to), to)
+      continue
+    }
+    for (; to < end && to <= targetEnd && from <= sourceEnd; to += 8, from += 8) {
+      target.setInt32(to, source.getInt32(from, true), true)
+      target.setInt32(to + 4, source.getInt32(from + 4, true), true)
+    }
+    while (to < end) out[to++] = bytes[from++]
+  }
+  return out
+}
+
+function listItems(offsets: Int32Array, indices: Uint32Array, taken: Int32Array): Uint32Array {
+  const items = new Uint32Array(taken[indices.length])
+  for (let i = 0; i < indices.length; i++) {
+    for (let from = offsets[indices[i]], to = taken[i]; to < taken[i + 1]; ) items[to++] = from++
+  }
+  return items
+}
+
+function fixedItems(size: number, indices: Uint32Array): Uint32Array {
+  checkOffset(size * indices.length)
+  const items = new Uint32Array(size * indices.length)
+  for (let i = 0, to = 0; i < indices.length; i++) {
+    for (let from = indices[i] * size, end = to + size; to < end; ) items[to++] = from++
+  }
+  return items
+}

@@ -1,0 +1,16 @@
+import type { Batch, Column } from './types.ts'
+
+/** Each buffer once, for `postMessage`. Dictionaries are left out, to be copied, since other columns may share them. */
+export function buffersOf(data: Batch | readonly Column[]): ArrayBuffer[] {
+  const buffers = new Set<ArrayBuffer>()
+  const shared = new Set<ArrayBuffer>()
+  const visit = (column: Column, into: Set<ArrayBuffer>): void => {
+    for (const array of [column.validity, column.values, column.offsets]) {
+      if (array?.buffer instanceof ArrayBuffer) into.add(array.buffer)
+    }
+    for (const child of column.children ?? []) visit(child, into)
+    if (column.dictionary) visit(column.dictionary, shared)
+  }
+  for (const column of 'columns' in data ? data.columns : data) visit(column, buffers)
+  return [...buffers].filter((buffer) => !shared.has(buffer))
+}
