@@ -30,6 +30,8 @@ export interface StoreOptions {
   endpoint?: string
   region?: string
   credentials?: Credentials | (() => Promise<Credentials>)
+  /** The bytes in each part of an upload, from 5 MiB to 1 GiB. Default: 8 MiB, growing where the service allows. */
+  partSize?: number
   io?: IoOptions
 }
 

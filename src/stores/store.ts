@@ -37,6 +37,11 @@ export interface RangeResponse {
   body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>
 }
 
+export interface CreateOptions {
+  overwrite: boolean
+  contentType?: string
+}
+
 /**
  * The bytes behind URLs. Outside http(s), what follows `scheme://` is the literal key, with no percent-encoding;
  * `file://` alone is decoded, as `pathToFileURL` encodes it.
@@ -51,7 +56,7 @@ export interface ByteStore {
   read(url: string, range: ByteRange, attempt: Attempt): Promise<RangeResponse>
   /** Every file whose URL starts with `prefix`, at any depth and in any order. */
   list?(prefix: string, requester: Requester): AsyncIterable<ListedFile>
-  create?(url: string, options: { overwrite: boolean }, requester: Requester): Promise<AtomicWriter>
+  create?(url: string, options: CreateOptions, requester: Requester): Promise<AtomicWriter>
   delete?(url: string, requester: Requester): Promise<void>
   mkdirs?(url: string): Promise<void>
 }

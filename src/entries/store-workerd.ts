@@ -1,0 +1,35 @@
+import type { RecordBatch, Table } from 'apache-arrow'
+import { encodeData } from '../client/encode.ts'
+import type { Scan } from '../client/types.ts'
+import { createStore, type Store } from '../export/store.ts'
+import { type WriteOptions, type WriteResult, writeEncoded } from '../export/write.ts'
+import type { StoreOptions } from '../options.ts'
+import { memoryStore } from '../stores/memory.ts'
+
+import type { R2Bucket } from '../stores/r2-binding.ts'
+import { workerdWasm } from './workerd-wasm.ts'
+
+export { type Checkpoint, type Checkpoints, openCheckpoints } from '../export/checkpoints.ts'
+export type { StoreEntry } from '../export/store.ts'
+export type { AtomicWriter } from '../options.ts'
+export type { R2Bucket, Store, StoreOptions, WriteOptions, WriteResult }
+
+/** The files below an s3:// or memory:// URL, or in an R2 binding. Sends no request. */
+export async function openStore(location: string | URL | R2Bucket, options: StoreOptions = {}): Promise<Store> {
+  return createStore(location, options, { memory: memoryStore() })
+}
+
+/** Streams `data` into one file, which appears whole or not at all. */
+export async function write(
+  store: Store,
+  path: string,
+  data: Scan | Table | AsyncIterable<RecordBatch>,
+  options: WriteOptions = {},
+): Promise<WriteResult> {
+  return writeEncoded(
+    store,
+    path,
+    (format, output) => encodeData(data, format, { ...output, wasm: workerdWasm }),
+    options,
+  )
+}

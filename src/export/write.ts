@@ -1,0 +1,59 @@
+import type { OutputFormat, OutputOptions } from '../options.ts'
+import { contentType, formatOfPath } from './content-types.ts'
+import type { Store } from './store.ts'
+
+export interface WriteOptions extends OutputOptions {
+  /** Default: by the path's extension, else Parquet. */
+  format?: OutputFormat
+  overwrite?: boolean
+  signal?: AbortSignal
+}
+
+export interface WriteResult {
+  rows: number
+  bytes: number
+}
+
+type Encoder = (format: OutputFormat, options: OutputOptions) => { chunks: AsyncIterable<Uint8Array>; rows(): number }
+
+/** Streams what `encode` gives into one file, which appears whole or not at all. */
+export async function writeEncoded(
+  store: Store,
+  path: string,
+  encode: Encoder,
+  { format = formatOfPath(path) ?? 'parquet', overwrite, signal, ...output }: WriteOptions,
+): Promise<WriteResult> {
+  signal?.throwIfAborted()
+  const encoded = encode(format, output)
+  const writer = await store.createAtomic(path, { overwrite, contentType: contentType(format) })
+  const chunks = encoded.chunks[Symbol.asyncIterator]()
+  let bytes = 0
+  try {
+    for (;;) {
+      const step = await unlessAborted(() => chunks.next(), signal)
+      if (step.done) break
+      bytes += step.value.length
+      await unlessAborted(() => writer.write(step.value), signal)
+    }
+    signal?.throwIfAborted()
+    await writer.commit()
+  } catch (error) {
+    // Not awaited: a generator ends only after its pending step, and that may never come.
+    chunks.return?.().catch(() => {})
+    await writer.abort()
+    throw error
+  }
+  return { rows: encoded.rows(), bytes }
+}
+
+function unlessAborted<T>(start: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return start()
+  signal.throwIfAborted()
+  return new Promise((resolve, reject) => {
+    const onAbort = (): void => reject(signal.reason)
+    signal.addEventListener('abort', onAbort)
+    start()
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', onAbort))
+  })
+}

@@ -1,0 +1,172 @@
+import { type BigIntStats, constants } from 'node:fs'
+import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, unlink } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { type ErrorCode, ParquetFetchError } from '../errors.ts'
+import type { ByteRange } from '../options.ts'
+import { alreadyExists, cannotRefuseOverwrite, notFound } from './failures.ts'
+import { folderOf, pathBelow, urlBelow } from './location.ts'
+import { type ByteStore, type FileIdentity, type ListedFile, type RangeResponse, TransientError } from './store.ts'
+import { isTemporaryName, temporaryName } from './token.ts'
+import { atomicWriter, type Draft } from './writer.ts'
+
+const STATS_AT_ONCE = 64
+/** Node stops the process on a single read of 2 GiB. */
+const MAX_READ_BYTES = 2 ** 30
+const MISSING = ['ENOENT', 'ENOTDIR', 'ELOOP']
+const CAUSES: Record<string, [ErrorCode, string]> = {
+  EACCES: ['ACCESS_DENIED', 'Permission was denied. Check the rights on the file and its folders.'],
+  EPERM: ['ACCESS_DENIED', 'Permission was denied. Check the rights on the file and its folders.'],
+  EROFS: ['ACCESS_DENIED', 'The file system is read-only. Write elsewhere.'],
+  ENOSPC: ['LIMIT_EXCEEDED', 'The disk is full. Free some space.'],
+  EDQUOT: ['LIMIT_EXCEEDED', 'The disk quota is used up. Free some space.'],
+  ENAMETOOLONG: ['LIMIT_EXCEEDED', 'The path is too long for the file system. Shorten it.'],
+  EEXIST: ['ALREADY_EXISTS', 'A file stands where a folder is needed. Choose another path.'],
+  EISDIR: ['ALREADY_EXISTS', 'A folder has this name. Choose another path.'],
+}
+
+/** file:// URLs, in Node. */
+export function createFileStore(): ByteStore {
+  return {
+    link: () => undefined,
+    stat: (url) => explained(url, async () => identityOf(url, await stat(pathOf(url), { bigint: true }))),
+    read: (url, range) => explained(url, () => readRange(url, range)),
+    list: (prefix) => walk(folderOf(prefix), pathBelow(folderOf(prefix), prefix), []),
+    create: (url, { overwrite }) => explained(url, async () => atomicWriter(url, await startDraft(url, overwrite))),
+    delete: (url) =>
+      explained(url, async () => {
+        const path = pathOf(url)
+        if ((await unlessMissing(stat(path)))?.isFile()) await unlessMissing(unlink(path))
+      }),
+    mkdirs: (url) => explained(url, async () => void (await mkdir(pathOf(url), { recursive: true }))),
+  }
+}
+
+function pathOf(url: string): string {
+  try {
+    return fileURLToPath(url.replace(/[?#]/g, encodeURIComponent))
+  } catch (cause) {
+    throw new ParquetFetchError('INVALID_QUERY', 'This is not a file URL. Make one with `pathToFileURL`.', {
+      url,
+      cause,
+    })
+  }
+}
+
+function identityOf(url: string, stats: BigIntStats): FileIdentity {
+  if (!stats.isFile()) throw notFound(url)
+  // The change time shows a rewrite that puts the old modification time back, as `cp -p` does.
+  return { size: Number(stats.size), version: `${stats.ino}-${stats.mtimeNs}-${stats.ctimeNs}` }
+}
+
+async function readRange(url: string, { offset, length }: ByteRange): Promise<RangeResponse> {
+  // Without O_NONBLOCK, opening a named pipe waits for a writer.
+  const file = await open(pathOf(url), constants.O_RDONLY | constants.O_NONBLOCK)
+  try {
+    const { size } = identityOf(url, await file.stat({ bigint: true }))
+    const bytes = new Uint8Array(Math.max(0, Math.min(length, size - offset)))
+    let filled = 0
+    while (filled < bytes.length) {
+      const { bytesRead } = await file.read(
+        bytes,
+        filled,
+        Math.min(bytes.length - filled, MAX_READ_BYTES),
+        offset + filled,
+      )
+      if (bytesRead === 0) break
+      filled += bytesRead
+    }
+    // Taken after the bytes, so that a write in between shows as another version.
+    return { identity: identityOf(url, await file.stat({ bigint: true })), body: [bytes.subarray(0, filled)] }
+  } finally {
+    await file.close()
+  }
+}
+
+/** `ancestors` are the folders above, by device and inode, so that a symbolic link cannot lead in a circle. */
+async function* walk(folder: string, start: string, ancestors: string[]): AsyncGenerator<ListedFile> {
+  const path = pathOf(folder)
+  const statOf = (name: string): Promise<BigIntStats | undefined> =>
+    explained(folder, () => unlessMissing(stat(join(path, name), { bigint: true })))
+  const own = await statOf('.')
+  const id = `${own?.dev}-${own?.ino}`
+  if (ancestors.includes(id)) return
+
+  const all = (await explained(folder, () => unlessMissing(readdir(path)))) ?? []
+  const names = all.filter((name) => name.startsWith(start) && !isTemporaryName(name))
+  for (let first = 0; first < names.length; first += STATS_AT_ONCE) {
+    const group = names.slice(first, first + STATS_AT_ONCE)
+    for (const [index, stats] of (await Promise.all(group.map(statOf))).entries()) {
+      const url = urlBelow(folder, group[index])
+      if (stats?.isDirectory()) yield* walk(`${url}/`, '', [...ancestors, id])
+      else if (stats?.isFile()) yield { url, ...identityOf(url, stats) }
+    }
+  }
+}
+
+async function startDraft(url: string, overwrite: boolean): Promise<Draft> {
+  const path = pathOf(url)
+  const temporary = join(dirname(path), temporaryName())
+  await mkdir(dirname(path), { recursive: true })
+  const file = await open(temporary, 'wx')
+  return {
+    append: (bytes) => explained(url, () => file.writeFile(bytes)),
+    publish: () =>
+      explained(url, async () => {
+        await file.sync()
+        await file.close()
+        await (overwrite ? rename(temporary, path) : linkNew(url, temporary, path))
+        await syncFolder(dirname(path))
+      }),
+    async discard() {
+      await file.close()
+      await rm(temporary, { force: true })
+    },
+  }
+}
+
+/** Unlike a rename, a hard link fails where the name is taken. */
+async function linkNew(url: string, temporary: string, path: string): Promise<void> {
+  try {
+    await link(temporary, path)
+  } catch (error) {
+    if (systemCode(error) === 'EEXIST') throw alreadyExists(url)
+    const noLinks = ['EPERM', 'ENOTSUP', 'ENOSYS'].includes(systemCode(error))
+    throw noLinks ? cannotRefuseOverwrite(url, 'This file system has no hard links') : error
+  }
+  await rm(temporary, { force: true })
+}
+
+/** Makes the new name outlast a power cut. */
+async function syncFolder(path: string): Promise<void> {
+  let folder: FileHandle | undefined
+  try {
+    folder = await open(path, 'r')
+    await folder.sync()
+  } catch {
+    // Windows cannot do it, and the file is in place either way.
+  } finally {
+    await folder?.close()
+  }
+}
+
+function systemCode(error: unknown): string {
+  return (error as NodeJS.ErrnoException).code ?? ''
+}
+
+function unlessMissing<T>(result: Promise<T>): Promise<T | undefined> {
+  return result.catch((error) => (MISSING.includes(systemCode(error)) ? undefined : Promise.reject(error)))
+}
+
+async function explained<T>(url: string, task: () => Promise<T>): Promise<T> {
+  try {
+    return await task()
+  } catch (cause) {
+    if (cause instanceof ParquetFetchError) throw cause
+    const system = systemCode(cause)
+    if (MISSING.includes(system)) throw notFound(url, cause)
+    if (system === 'EMFILE') throw new TransientError('The process has too many files open.', { cause })
+    const [code, message] = CAUSES[system] ?? ['INTERNAL', `The file system failed: ${(cause as Error).message}`]
+    throw new ParquetFetchError(code, message, { url, cause })
+  }
+}

@@ -1,0 +1,70 @@
+import { alreadyExists, notFound } from './failures.ts'
+import type { ByteStore, FileIdentity } from './store.ts'
+import { randomToken } from './token.ts'
+import { atomicWriter } from './writer.ts'
+
+interface MemoryFile {
+  identity: FileIdentity
+  bytes: Uint8Array
+}
+
+let shared: ByteStore | undefined
+
+/** The one memory:// namespace of this thread. */
+export function memoryStore(): ByteStore {
+  shared ??= createMemoryStore()
+  return shared
+}
+
+function createMemoryStore(): ByteStore {
+  const files = new Map<string, MemoryFile>()
+
+  function find(url: string): MemoryFile {
+    const file = files.get(url)
+    if (!file) throw notFound(url)
+    return file
+  }
+
+  return {
+    link: () => undefined,
+    stat: async (url) => find(url).identity,
+    async read(url, { offset, length }) {
+      const { identity, bytes } = find(url)
+      return { identity, body: [bytes.slice(offset, offset + length)] }
+    },
+    async *list(prefix) {
+      yield* [...files].filter(([url]) => url.startsWith(prefix)).map(([url, { identity }]) => ({ url, ...identity }))
+    },
+    async create(url, { overwrite }) {
+      const chunks: Uint8Array[] = []
+      return atomicWriter(url, {
+        async append(bytes) {
+          chunks.push(new Uint8Array(bytes))
+        },
+        async publish() {
+          if (!overwrite && files.has(url)) throw alreadyExists(url)
+          const bytes = join(chunks.splice(0))
+          // A counter would start again on the next page load, while cached footers last.
+          files.set(url, { bytes, identity: { size: bytes.length, version: randomToken() } })
+        },
+        async discard() {
+          chunks.length = 0
+        },
+      })
+    },
+    async delete(url) {
+      files.delete(url)
+    },
+  }
+}
+
+function join(chunks: Uint8Array[]): Uint8Array {
+  if (chunks.length === 1) return chunks[0]
+  const bytes = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0))
+  let offset = 0
+  for (const chunk of chunks) {
+    bytes.set(chunk, offset)
+    offset += chunk.length
+  }
+  return bytes
+}

@@ -1,0 +1,114 @@
+import { AwsV4Signer } from 'aws4fetch'
+import { hasCode, inFile, ParquetFetchError } from '../../errors.ts'
+import type { StoreOptions } from '../../options.ts'
+import { sendRequest } from '../http/send.ts'
+import { errorForResponse } from '../http/status.ts'
+import { type Attempt, TransientError } from '../store.ts'
+import { bucketAddress, objectAddress, regionOf, withQuery } from './address.ts'
+import type { Keyring } from './credentials.ts'
+import { explainFailure } from './explain.ts'
+import { readAnswer } from './xml.ts'
+
+export interface S3Request {
+  url: string
+  method: string
+  /** Sent to the URL's bucket instead of its object. */
+  onBucket?: boolean
+  query?: Record<string, string>
+  headers?: Record<string, string>
+  body?: Uint8Array<ArrayBuffer>
+  /** Puts the signature in the address instead of in `x-amz-` headers. */
+  signQuery?: boolean
+  /** The root element of a whole, successful answer. */
+  expect?: string
+}
+
+export interface S3Answer {
+  response: Response
+  text: string
+}
+
+interface Signed {
+  url: string
+  headers: Record<string, string>
+}
+
+export interface S3Client {
+  sign(request: S3Request): Promise<Signed>
+  explain(response: Response, url: string): Promise<Error | undefined>
+  /** Runs `task` once more with new credentials if the store refuses it. */
+  withRenewal<T>(url: string, task: () => Promise<T>): Promise<T>
+  /** One try of a request whose answer is small. */
+  call(request: S3Request, attempt: Attempt): Promise<S3Answer>
+}
+
+const MAX_SIGNING_KEYS = 16
+
+export function createS3Client(options: StoreOptions, keyring: Keyring, allowUrl?: (url: string) => boolean): S3Client {
+  const region = regionOf(options)
+  const signingKeys = new Map<string, ArrayBuffer>()
+
+  async function sign({ url, method, onBucket, query = {}, headers = {}, signQuery }: S3Request): Promise<Signed> {
+    const address = withQuery(onBucket ? `${bucketAddress(url, options)}/` : objectAddress(url, options), query)
+    const credentials = await keyring.get()
+    if (!credentials) return { url: address, headers }
+    if (!globalThis.crypto?.subtle) {
+      throw new ParquetFetchError('UNSUPPORTED', 'Signing needs Web Crypto. Serve the page over https.', { url })
+    }
+    if (signingKeys.size > MAX_SIGNING_KEYS) signingKeys.clear()
+    const { accessKeyId, secretAccessKey, sessionToken } = credentials
+    // Only the signer is used: aws4fetch's own `fetch` would retry behind the I/O layer's back.
+    const signed = await new AwsV4Signer({
+      ...{ accessKeyId, secretAccessKey, sessionToken, region, service: 's3', cache: signingKeys },
+      ...{ url: address, method, headers, signQuery },
+    }).sign()
+    return { url: signed.url.href, headers: Object.fromEntries(signed.headers) }
+  }
+
+  function explainText(response: Response, url: string, text: string): Error | undefined {
+    return explainFailure({ url, response, text, region, signed: Boolean(options.credentials ?? options.authorize) })
+  }
+
+  async function withRenewal<T>(url: string, task: () => Promise<T>): Promise<T> {
+    const named = (error: unknown): Promise<never> => Promise.reject(inFile(error, url))
+    const used = await keyring.get().catch(named)
+    try {
+      return await task()
+    } catch (error) {
+      if (hasCode(error, 'ACCESS_DENIED') && (await keyring.replace(used).catch(named))) return task()
+      throw error
+    }
+  }
+
+  async function send(request: S3Request, { signal }: Attempt): Promise<S3Answer> {
+    const { url, method, body, expect } = request
+    const signed = await sign({ ...request, headers: { ...options.headers, ...request.headers } })
+    const extra = await options.authorize?.({ url: signed.url, method })
+    const address = extra?.url ?? signed.url
+    if (allowUrl && !allowUrl(address))
+      throw new ParquetFetchError('ACCESS_DENIED', 'This store is not allowed.', { url })
+    const response = await sendRequest(address, {
+      method,
+      headers: { ...signed.headers, ...extra?.headers },
+      body,
+      signal,
+      credentials: options.withCredentials ? 'include' : undefined,
+      // A signature holds for one host, and a followed redirect may turn a POST into a GET.
+      redirect: 'manual',
+    })
+    const text = await readAnswer(response, url)
+    if (!response.ok) throw explainText(response, url, text) ?? errorForResponse(response, url)
+    if (expect === undefined || text.includes(`</${expect}>`)) return { response, text }
+    // S3 sends its 200 before it joins the parts, and reports a failure in the body.
+    if (text.includes('<Error>'))
+      throw explainText(response, url, text) ?? new TransientError('The store reported an error.')
+    throw new TransientError(`The answer is not a whole ${expect}. Check \`endpoint\`.`)
+  }
+
+  return {
+    sign,
+    explain: async (response, url) => explainText(response, url, await readAnswer(response, url).catch(() => '')),
+    withRenewal,
+    call: (request, attempt) => withRenewal(request.url, () => send(request, attempt)),
+  }
+}

@@ -1,0 +1,85 @@
+import { type ErrorCode, ParquetFetchError } from '../../errors.ts'
+import { alreadyExists, notFound } from '../failures.ts'
+import { TransientError } from '../store.ts'
+import { textOf } from './xml.ts'
+
+/** A failed answer. Only its code is ever quoted: the rest can echo a key id or a session token. */
+export interface Failure {
+  url: string
+  response: Response
+  text: string
+  region: string
+  signed: boolean
+}
+
+const STALE_TOKEN = ['ExpiredToken', 'InvalidToken', 'TokenRefreshRequired']
+const PASSING = [
+  'InternalError',
+  'SlowDown',
+  'ServiceUnavailable',
+  'RequestTimeout',
+  'ConditionalRequestConflict',
+  'OperationAborted',
+  'IncompleteBody',
+]
+const CAUSES = new Map<string, [ErrorCode, string]>([
+  ['NoSuchBucket', ['NOT_FOUND', 'There is no such bucket. Check its name and the `endpoint`.']],
+  ['NoSuchUpload', ['NETWORK', 'The store has dropped the upload. Write the file again.']],
+  ['InvalidAccessKeyId', ['ACCESS_DENIED', 'The store does not know the `accessKeyId`. Check it and the `endpoint`.']],
+  ['SignatureDoesNotMatch', ['ACCESS_DENIED', 'The signature is wrong. Check the `secretAccessKey`.']],
+  [
+    'ExpiredToken',
+    ['ACCESS_DENIED', 'The session token has expired. Make `credentials` a function that gets a new one.'],
+  ],
+  ['InvalidToken', ['ACCESS_DENIED', 'The session token is not valid. Check the `sessionToken`.']],
+  ['RequestTimeTooSkewed', ['ACCESS_DENIED', "This machine's clock is too far from the store's. Set it right."]],
+  ['InvalidObjectState', ['ACCESS_DENIED', 'The object is archived. Restore it first.']],
+  ['EntityTooLarge', ['LIMIT_EXCEEDED', 'The store takes no object or part of this size. Write smaller files.']],
+  [
+    'NotImplemented',
+    ['UNSUPPORTED', 'The store lacks this request. If it has no conditional writes, pass `overwrite: true`.'],
+  ],
+])
+
+function codeOf(text: string): string {
+  return /^[\w.]{1,64}$/.exec(textOf(text, 'Code') ?? '')?.[0] ?? ''
+}
+
+/** Whether other credentials might be let in. S3 answers an old token with 400, and to a HEAD without saying why. */
+function isRefusal({ response: { status }, text }: Failure): boolean {
+  return status === 401 || status === 403 || (status === 400 && (text === '' || STALE_TOKEN.includes(codeOf(text))))
+}
+
+/** Undefined where the status says all there is to say. */
+export function explainFailure(failure: Failure): Error | undefined {
+  const { url, response, text, region, signed } = failure
+  const { status } = response
+  const code = codeOf(text)
+  const answer = `The store answered ${status}${code && ` ${code}`}.`
+
+  const home = response.headers.get('x-amz-bucket-region') ?? textOf(text, 'Region') ?? region
+  if ([301, 307, 400].includes(status) && home !== region && /^[\w-]{1,64}$/.test(home)) {
+    return new ParquetFetchError(
+      'INVALID_QUERY',
+      `The bucket is in ${home}, not ${region}. Set \`region: '${home}'\`.`,
+      { url },
+    )
+  }
+  if (status === 301 || status === 307 || response.type === 'opaqueredirect') {
+    return new ParquetFetchError('INVALID_QUERY', `The bucket is not in ${region}. Set its \`region\`.`, { url })
+  }
+  const cause = CAUSES.get(code)
+  if (cause) return new ParquetFetchError(cause[0], cause[1], { url })
+  if (status === 412 || code === 'PreconditionFailed') return alreadyExists(url)
+  if (status === 404) return notFound(url)
+  if (status < 500 && status !== 429 && PASSING.includes(code)) return new TransientError(answer)
+  if (isRefusal(failure)) {
+    const remedy = signed
+      ? 'Check that the `credentials` are current and allow this. Without the right to list, a missing key is refused too.'
+      : 'No `credentials` are set for this URL. Set them in `stores`, under a prefix that covers it.'
+    return new ParquetFetchError('ACCESS_DENIED', `${answer} ${remedy}`, { url })
+  }
+  return code && status < 500 && ![408, 416, 429].includes(status)
+    ? new ParquetFetchError('NETWORK', `${answer} Look the code up in the service's manual.`, { url })
+    : undefined
+}

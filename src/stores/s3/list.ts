@@ -1,0 +1,34 @@
+import { ParquetFetchError } from '../../errors.ts'
+import { locationOf, percentDecode } from '../location.ts'
+import type { ListedFile, Requester } from '../store.ts'
+import type { S3Client } from './client.ts'
+import { elementsOf, textOf } from './xml.ts'
+
+export async function* listObjects(client: S3Client, prefix: string, requester: Requester): AsyncGenerator<ListedFile> {
+  const { scheme, host, key: start } = locationOf(prefix)
+  const tokens = new Set<string>()
+  const fault = (what: string): ParquetFetchError =>
+    new ParquetFetchError('NETWORK', `The store's listing ${what}. Name the files in a list instead.`, { url: prefix })
+
+  // XML cannot carry every character of a key, so keys are asked for encoded.
+  const query: Record<string, string> = { 'list-type': '2', 'encoding-type': 'url', prefix: start }
+  for (;;) {
+    const { text } = await requester.send(prefix, 'list', (attempt) =>
+      client.call({ url: prefix, method: 'GET', onBucket: true, query, expect: 'ListBucketResult' }, attempt),
+    )
+    const encoded = textOf(text, 'EncodingType') === 'url'
+    for (const entry of elementsOf(text, 'Contents')) {
+      const [name, size] = [textOf(entry, 'Key'), textOf(entry, 'Size')]
+      if (name === undefined || !/^\d{1,15}$/.test(size ?? '')) throw fault('has an entry without a key or a size')
+      const key = encoded ? percentDecode(name.replaceAll('+', ' ')) : name
+      if (!key.startsWith(start)) throw fault('has a key that was not asked for')
+      const version = textOf(entry, 'ETag')?.replaceAll('"', '') || undefined
+      yield { url: `${scheme}://${host}/${key}`, size: Number(size), version }
+    }
+    if (textOf(text, 'IsTruncated') !== 'true') return
+    const token = textOf(text, 'NextContinuationToken')
+    if (!token || tokens.has(token)) throw fault('is cut short and does not lead to its next page')
+    tokens.add(token)
+    query['continuation-token'] = token
+  }
+}

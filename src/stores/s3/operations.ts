@@ -1,0 +1,31 @@
+import { hasCode } from '../../errors.ts'
+import type { StoreOptions } from '../../options.ts'
+import { createHttpStore } from '../http/store.ts'
+import type { ByteStore } from '../store.ts'
+import { createS3Client } from './client.ts'
+import type { Keyring } from './credentials.ts'
+import { listObjects } from './list.ts'
+import { startUpload } from './upload.ts'
+
+export type S3Operations = Required<Pick<ByteStore, 'stat' | 'read' | 'list' | 'create' | 'delete'>>
+
+export function createOperations(
+  options: StoreOptions,
+  keyring: Keyring,
+  allowUrl?: (url: string) => boolean,
+): S3Operations {
+  const client = createS3Client(options, keyring, allowUrl)
+  const http = createHttpStore({ ...options, allowUrl, sign: client.sign, explain: client.explain })
+  return {
+    stat: (url, requester) => client.withRenewal(url, () => http.stat(url, requester)),
+    read: (url, range, attempt) => client.withRenewal(url, () => http.read(url, range, attempt)),
+    list: (prefix, requester) => listObjects(client, prefix, requester),
+    create: async (url, create, requester) => startUpload(client, url, { ...options, ...create }, requester),
+    async delete(url, requester) {
+      await requester
+        .send(url, 'write', (attempt) => client.call({ url, method: 'DELETE' }, attempt))
+        // Amazon answers 204 for a missing key, Google 404.
+        .catch((error) => (hasCode(error, 'NOT_FOUND') ? undefined : Promise.reject(error)))
+    },
+  }
+}

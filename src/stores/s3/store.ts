@@ -1,0 +1,33 @@
+import type { StoreOptions } from '../../options.ts'
+import { checkPartSize } from '../parts.ts'
+import type { ByteStore } from '../store.ts'
+import { bucketAddress, checkAddress } from './address.ts'
+import { createKeyring } from './credentials.ts'
+import type { S3Operations } from './operations.ts'
+
+/** Any S3-compatible service. The code that signs, lists and uploads loads with the first request. */
+export function createS3Store(options: StoreOptions, allowUrl?: (url: string) => boolean): ByteStore {
+  checkAddress(options)
+  checkPartSize(options.partSize)
+  const keyring = createKeyring(options.credentials)
+  let operations: S3Operations | undefined
+
+  async function load(): Promise<S3Operations> {
+    if (operations) return operations
+    const { createOperations } = await import('./operations.ts')
+    operations ??= createOperations(options, keyring, allowUrl)
+    return operations
+  }
+
+  return {
+    link: (url) => new URL(bucketAddress(url, options)).origin,
+    io: () => ({ ...options.io, ...keyring.peek()?.io }),
+    stat: async (url, requester) => (await load()).stat(url, requester),
+    read: async (url, range, attempt) => (await load()).read(url, range, attempt),
+    async *list(prefix, requester) {
+      yield* (await load()).list(prefix, requester)
+    },
+    create: async (url, create, requester) => (await load()).create(url, create, requester),
+    delete: async (url, requester) => (await load()).delete(url, requester),
+  }
+}

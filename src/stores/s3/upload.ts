@@ -1,0 +1,117 @@
+import { hasCode, ParquetFetchError } from '../../errors.ts'
+import type { AtomicWriter, StoreOptions } from '../../options.ts'
+import { alreadyExists, cannotRefuseOverwrite } from '../failures.ts'
+import { draftInParts, FIRST_PART_SIZE, growingPartSize, type Multipart } from '../parts.ts'
+import type { CreateOptions, Requester } from '../store.ts'
+import { randomToken, WRITE_MARK } from '../token.ts'
+import { atomicWriter } from '../writer.ts'
+import { serviceOf } from './address.ts'
+import type { S3Answer, S3Client, S3Request } from './client.ts'
+import { escapeXml, textOf } from './xml.ts'
+
+type Request = Omit<S3Request, 'url'>
+
+/** One PUT for a small object, else a multipart upload. Nothing is visible under the key before the last request. */
+export function startUpload(
+  client: S3Client,
+  url: string,
+  { overwrite, contentType, partSize, ...options }: CreateOptions & StoreOptions,
+  requester: Requester,
+): AtomicWriter {
+  const service = serviceOf(options)
+  const mark = randomToken()
+  // Google has its own precondition, and refuses a request that has headers of both families.
+  const googleOnly = service === 'gcs' && !overwrite
+  const markHeader = `x-${googleOnly ? 'goog' : 'amz'}-meta-${WRITE_MARK}`
+  const metadata = { [markHeader]: mark, 'content-type': contentType ?? 'application/octet-stream' }
+  const condition: Record<string, string> = {}
+  if (googleOnly) condition['x-goog-if-generation-match'] = '0'
+  else if (!overwrite) condition['if-none-match'] = '*'
+
+  const send = (request: Request, stop?: AbortSignal): Promise<S3Answer> =>
+    requester.send(url, 'write', (attempt) => {
+      stop?.throwIfAborted()
+      const signal = stop ? AbortSignal.any([stop, attempt.signal]) : attempt.signal
+      return client.call({ url, ...request }, { ...attempt, signal })
+    })
+
+  /**
+   * Sends the request that makes the object appear. When its answer is lost, the next try fails against our own
+   * object, and a browser makes such tries unasked. So after a failure, the object's mark says who won.
+   */
+  async function publish(request: Request, size: number): Promise<void> {
+    let tries = 0
+    try {
+      await requester.send(url, 'write', (attempt) => {
+        tries++
+        return client.call({ url, ...request }, attempt)
+      })
+    } catch (error) {
+      const refused = hasCode(error, 'ALREADY_EXISTS')
+      if (tries === 1 && !refused && !hasCode(error, 'NETWORK') && !hasCode(error, 'NOT_FOUND')) throw error
+      const owner = await ownerOfObject(size)
+      if (owner === 'us') return
+      if (owner === 'other' && !overwrite) throw alreadyExists(url)
+      if (owner !== 'unknown' || (refused && tries === 1)) throw error
+      throw new ParquetFetchError(
+        'NETWORK',
+        `The store did not confirm the write, so the file is either whole or as it was. Check it, or write it again. In a browser, the bucket's CORS rules must expose ${markHeader}.`,
+        { url, cause: error },
+      )
+    }
+  }
+
+  async function ownerOfObject(size: number): Promise<'us' | 'other' | 'nobody' | 'unknown'> {
+    try {
+      const { response } = await send({ method: 'HEAD' })
+      const found = response.headers.get(`x-amz-meta-${WRITE_MARK}`) ?? response.headers.get(markHeader)
+      if (found !== null) return found === mark ? 'us' : 'other'
+      return response.type === 'cors' && response.headers.get('content-length') === `${size}` ? 'unknown' : 'other'
+    } catch (error) {
+      return hasCode(error, 'NOT_FOUND') ? 'nobody' : 'unknown'
+    }
+  }
+
+  async function begin(): Promise<Multipart> {
+    if (googleOnly)
+      throw cannotRefuseOverwrite(url, 'Google Cloud Storage takes a file larger than `partSize` in parts')
+    const started = await send({
+      method: 'POST',
+      query: { uploads: '' },
+      headers: metadata,
+      expect: 'InitiateMultipartUploadResult',
+    })
+    const uploadId = textOf(started.text, 'UploadId')
+    if (!uploadId) throw new ParquetFetchError('UNSUPPORTED', 'The store gave no upload id. Check `endpoint`.', { url })
+    let size = 0
+    return {
+      async send(number, body, stop) {
+        size += body.length
+        const { response } = await send({ method: 'PUT', query: { partNumber: `${number}`, uploadId }, body }, stop)
+        const etag = response.headers.get('etag')
+        if (etag) return etag
+        throw new ParquetFetchError('UNSUPPORTED', "A part's ETag is hidden. Expose ETag in the bucket's CORS rules.", {
+          url,
+        })
+      },
+      complete(etags) {
+        const parts = etags.map(
+          (etag, i) => `<Part><PartNumber>${i + 1}</PartNumber><ETag>${escapeXml(etag)}</ETag></Part>`,
+        )
+        const body = new TextEncoder().encode(`<CompleteMultipartUpload>${parts.join('')}</CompleteMultipartUpload>`)
+        const headers = { ...condition, 'content-type': 'application/xml' }
+        return publish(
+          { method: 'POST', query: { uploadId }, headers, body, expect: 'CompleteMultipartUploadResult' },
+          size,
+        )
+      },
+      abort: async () => void (await send({ method: 'DELETE', query: { uploadId } })),
+    }
+  }
+
+  const put = (body: Uint8Array<ArrayBuffer>): Promise<void> =>
+    publish({ method: 'PUT', headers: { ...metadata, ...condition }, body, signQuery: googleOnly }, body.length)
+  // R2 wants parts of one size.
+  const fixed = partSize ?? (service === 'r2' ? FIRST_PART_SIZE : undefined)
+  return atomicWriter(url, draftInParts({ put, begin }, fixed ? () => fixed : growingPartSize))
+}
