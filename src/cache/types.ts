@@ -18,3 +18,13 @@ export interface FooterCache {
   flush(): Promise<void>
   clear(): Promise<void>
 }
+
+/** Storage that outlives the client. It may fail, stall or return damaged bytes: the cache above it checks. */
+export interface LastingFooters {
+  get(key: string): Promise<Uint8Array | undefined>
+  put(key: string, bytes: Uint8Array<ArrayBuffer>): Promise<void>
+  delete(key: string): Promise<void>
+  clear(): Promise<void>
+  /** The entry was used from memory, so it should not be the next to go. */
+  touch?(key: string): void
+}

@@ -1,0 +1,125 @@
+import { createStore, promisifyRequest, type UseStore } from 'idb-keyval'
+import { DEFAULT_CACHE_SIZE, MAX_STORED_FOOTERS } from './limits.ts'
+import type { LastingFooters } from './types.ts'
+
+/** The bytes of every entry by its key, least recently used first. No footer's key is without a scheme. */
+const LEDGER = 'ledger'
+type Ledger = Map<string, number>
+type Change = Uint8Array | 'deleted' | 'used'
+
+/** Milliseconds that a mere use waits for a write to ride on, so that it stays out of the way of a wave of reads. */
+const USE_DELAY = 100
+
+/**
+ * Footers in IndexedDB. Calls made together share a transaction, and the ledger changes in the same transaction as
+ * the entries, so any number of tabs can use one database.
+ */
+export function indexedDbFooters(maxSize: number = DEFAULT_CACHE_SIZE): LastingFooters {
+  let connection: UseStore | undefined
+  const changes = new Map<string, Change>()
+  let useTimer: ReturnType<typeof setTimeout> | undefined
+  let lastWrite: Promise<unknown> = Promise.resolve()
+  let nextWrite: Promise<void> | undefined
+  let nextRead: Promise<IDBObjectStore> | undefined
+
+  async function transaction<T>(mode: IDBTransactionMode, work: (store: IDBObjectStore) => T): Promise<Awaited<T>> {
+    connection ??= createStore('parquet-fetch', 'footers')
+    try {
+      return await connection(mode, (store) => {
+        // An open connection would block whoever deletes the database.
+        const { db } = store.transaction
+        db.onversionchange = () => {
+          db.close()
+          connection = undefined
+        }
+        return work(store)
+      })
+    } catch (error) {
+      if (error instanceof DOMException && error.name === 'InvalidStateError') connection = undefined
+      throw error
+    }
+  }
+
+  /** Changes gather while the write before is under way. */
+  function write(): Promise<void> {
+    nextWrite ??= lastWrite.then(() => {
+      const batch = new Map(changes)
+      changes.clear()
+      nextWrite = undefined
+      clearTimeout(useTimer)
+      useTimer = undefined
+      return transaction('readwrite', (store) => apply(store, batch, maxSize))
+    })
+    lastWrite = nextWrite.catch(() => {})
+    return nextWrite
+  }
+
+  function change(key: string, what: Change): void {
+    changes.delete(key)
+    changes.set(key, what)
+  }
+
+  function touch(key: string): void {
+    change(key, changes.get(key) ?? 'used')
+    useTimer ??= setTimeout(write, USE_DELAY)
+  }
+
+  // The first open takes longer than a request, so it overlaps the worker's start.
+  transaction('readonly', () => {}).catch(() => {})
+
+  return {
+    async get(key) {
+      if (changes.get(key) === 'deleted') return undefined
+      nextRead ??= transaction('readonly', (store) => store).finally(() => {
+        nextRead = undefined
+      })
+      const bytes = await promisifyRequest<Uint8Array | undefined>((await nextRead).get(key))
+      if (bytes) touch(key)
+      return bytes
+    },
+    put(key, bytes) {
+      change(key, bytes)
+      return write()
+    },
+    delete(key) {
+      change(key, 'deleted')
+      return write()
+    },
+    touch,
+    async clear() {
+      changes.clear()
+      await lastWrite
+      await transaction('readwrite', (store) => {
+        store.clear()
+        return promisifyRequest(store.transaction)
+      })
+    },
+  }
+}
+
+async function apply(store: IDBObjectStore, changes: Map<string, Change>, maxSize: number): Promise<void> {
+  const stored: unknown = await promisifyRequest(store.get(LEDGER))
+  const sound = stored instanceof Map && [...stored].every(([key, size]) => typeof key === 'string' && size >= 0)
+  const ledger: Ledger = sound ? stored : new Map()
+  // Entries that no ledger lists could never be evicted.
+  if (!sound) store.clear()
+
+  for (const [key, change] of changes) {
+    const size = change === 'used' ? ledger.get(key) : change === 'deleted' ? undefined : change.length
+    ledger.delete(key)
+    if (size !== undefined) ledger.set(key, size)
+    if (change === 'deleted') store.delete(key)
+    else if (change !== 'used') store.put(change, key)
+  }
+
+  let total = 0
+  for (const size of ledger.values()) total += size
+  for (const [key, size] of ledger) {
+    if (total <= maxSize && ledger.size <= MAX_STORED_FOOTERS) break
+    store.delete(key)
+    ledger.delete(key)
+    total -= size
+  }
+  store.put(ledger, LEDGER)
+  return promisifyRequest(store.transaction)
+}
