@@ -1,0 +1,90 @@
+import type { RecordBatch, Schema, Table } from 'apache-arrow'
+import { fromArrowSchema, fromRecordBatch } from '../arrow/from-arrow.ts'
+import { sameType } from '../arrow/type-names.ts'
+import type { Batch, Field } from '../arrow/types.ts'
+import { ParquetFetchError } from '../errors.ts'
+import { encode } from '../export/encode.ts'
+import type { OutputFormat, OutputOptions } from '../options.ts'
+import type { Reading } from './reading.ts'
+import { LazyScan } from './scan.ts'
+import type { Scan } from './types.ts'
+
+export interface EncodeOptions extends OutputOptions {
+  /** For Parquet from a table or from batches. A scan uses its own client's. */
+  wasm(): Promise<WebAssembly.Module>
+}
+
+export interface EncodedData {
+  chunks: AsyncIterable<Uint8Array>
+  /** Complete once `chunks` has ended. */
+  rows(): number
+}
+
+/** A scan is encoded where it runs, so its batches never cross a thread. */
+export function encodeData(
+  data: Scan | Table | AsyncIterable<RecordBatch>,
+  format: OutputFormat,
+  options: EncodeOptions,
+): EncodedData {
+  return data instanceof LazyScan ? encodeScan(data, format, options) : encodeBatches(data, format, options)
+}
+
+function encodeScan(scan: LazyScan, format: OutputFormat, { raw }: OutputOptions): EncodedData {
+  let reading: Reading | undefined
+  const iterator: AsyncIterator<Uint8Array> = {
+    async next() {
+      reading ??= scan.read()
+      const value = await reading.nextChunk(format, { raw })
+      return value ? { value } : { value, done: true }
+    },
+    // Unlike a generator's, this does not wait for a `next` that is under way.
+    async return() {
+      reading?.close()
+      return { value: undefined, done: true }
+    },
+  }
+  return { chunks: { [Symbol.asyncIterator]: () => iterator }, rows: () => reading?.metrics().rows ?? 0 }
+}
+
+function encodeBatches(
+  data: Table | AsyncIterable<RecordBatch>,
+  format: OutputFormat,
+  options: EncodeOptions,
+): EncodedData {
+  let rows = 0
+
+  async function* recordBatches(): AsyncGenerator<RecordBatch> {
+    yield* 'batches' in data ? data.batches : data
+  }
+
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    const source = recordBatches()
+    try {
+      const first = await source.next()
+      const arrowSchema: Schema | undefined = 'batches' in data ? data.schema : first.value?.schema
+      if (!arrowSchema) {
+        throw new ParquetFetchError('INVALID_QUERY', 'There is no batch to take a schema from. Pass an empty Table.')
+      }
+      const schema = fromArrowSchema(arrowSchema)
+      async function* batches(): AsyncGenerator<Batch> {
+        for (let step = first; !step.done; step = await source.next()) {
+          if (step.value.schema !== arrowSchema) checkFields(fromArrowSchema(step.value.schema).fields, schema.fields)
+          rows += step.value.numRows
+          if (step.value.numRows > 0) yield fromRecordBatch(step.value)
+        }
+      }
+      yield* encode(schema, batches(), format, options)
+    } finally {
+      await source.return(undefined)
+    }
+  }
+
+  return { chunks: chunks(), rows: () => rows }
+}
+
+function checkFields(fields: Field[], expected: Field[]): void {
+  const same = (field: Field, i: number): boolean =>
+    field.name === expected[i].name && sameType(field.type, expected[i].type)
+  if (fields.length === expected.length && fields.every(same)) return
+  throw new ParquetFetchError('SCHEMA_MISMATCH', 'A batch has other columns than the first. One file holds one schema.')
+}

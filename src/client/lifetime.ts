@@ -1,0 +1,64 @@
+import { ParquetFetchError } from '../errors.ts'
+
+/** The tasks of one client, which all stop when it closes. */
+export class Lifetime {
+  readonly tasks = new Set<Task>()
+  closed: ParquetFetchError | undefined
+
+  close(): void {
+    this.closed ??= new ParquetFetchError('INVALID_QUERY', 'The client is closed. Make a new one with createClient().')
+    for (const task of this.tasks) task.stop(this.closed)
+  }
+
+  /** Runs `work` as a task of its own. */
+  async run<T>(work: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const task = new Task(this, signal)
+    try {
+      return await task.step(() => work(task.signal))
+    } finally {
+      task.end()
+    }
+  }
+}
+
+/** Work that stops at the user's signal or the client's closing. Its caller hears of that at once, from any thread. */
+export class Task {
+  readonly #controller = new AbortController()
+  readonly #lifetime: Lifetime
+  readonly #userSignal: AbortSignal | undefined
+  readonly #onAbort = (): void => this.stop(this.#userSignal?.reason)
+  readonly signal = this.#controller.signal
+
+  constructor(lifetime: Lifetime, signal: AbortSignal | undefined) {
+    if (signal && typeof signal.addEventListener !== 'function') {
+      throw new ParquetFetchError('INVALID_QUERY', "`signal` must be an AbortSignal, such as a controller's `signal`.")
+    }
+    this.#lifetime = lifetime
+    this.#userSignal = signal
+    lifetime.tasks.add(this)
+    signal?.addEventListener('abort', this.#onAbort)
+    if (signal?.aborted) this.#onAbort()
+    else if (lifetime.closed) this.stop(lifetime.closed)
+  }
+
+  step<T>(work: () => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.signal.throwIfAborted()
+      const onStop = (): void => reject(this.signal.reason)
+      this.signal.addEventListener('abort', onStop)
+      work()
+        .then(resolve, reject)
+        .then(() => this.signal.removeEventListener('abort', onStop))
+    })
+  }
+
+  stop(reason: unknown): void {
+    this.end()
+    this.#controller.abort(reason)
+  }
+
+  end(): void {
+    this.#lifetime.tasks.delete(this)
+    this.#userSignal?.removeEventListener('abort', this.#onAbort)
+  }
+}

@@ -1,0 +1,50 @@
+import { ParquetFetchError } from '../errors.ts'
+import type { SourceEntry } from '../scan/query.ts'
+import type { FileSource, Source } from './types.ts'
+
+/** Two letters at least, so that a Windows drive is not taken for a scheme. */
+const SCHEME = /^[a-z][a-z0-9+.-]+:/i
+
+export function sourceEntries(source: Source): SourceEntry[] {
+  return (Array.isArray(source) ? source : [source]).map(sourceEntry)
+}
+
+export function sourceEntry(source: FileSource): SourceEntry {
+  if (typeof source === 'string') return { url: absoluteUrl(source) }
+  if (source instanceof URL) return { url: textOf(source) }
+  if (source instanceof Blob) {
+    const name = 'name' in source && typeof source.name === 'string' ? source.name : ''
+    return { url: name || 'blob', literal: true, blob: source }
+  }
+  if (typeof source?.url === 'string') {
+    return { url: absoluteUrl(source.url), literal: true, size: source.size, etag: source.etag }
+  }
+  throw invalid('A source is a URL, a Blob, { url }, or an array of them. For bytes in memory, pass new Blob([bytes]).')
+}
+
+/** Resolved on the caller's thread, since a worker's base is not the page's. */
+export function absoluteUrl(text: string): string {
+  if (text === '') throw invalid('The source is empty text. Give the URL of a file.')
+  if (SCHEME.test(text) && !/^https?:/i.test(text)) return text
+  const base = globalThis.document?.baseURI ?? globalThis.location?.href
+  try {
+    return SCHEME.test(text) ? new URL(text).href : new URL(text, base).href
+  } catch {
+    // The text is not repeated: a URL that cannot be parsed cannot be cleared of its secrets.
+    throw invalid('The source is not a full URL. Start it with https://, s3:// or, for a local path, file://.')
+  }
+}
+
+/** A URL object percent-encodes its path, but a store's key is literal. */
+function textOf(url: URL): string {
+  if (/^(https?|file|blob|data):$/.test(url.protocol)) return url.href
+  try {
+    return decodeURIComponent(url.href)
+  } catch {
+    return url.href
+  }
+}
+
+function invalid(message: string): ParquetFetchError {
+  return new ParquetFetchError('INVALID_QUERY', message)
+}

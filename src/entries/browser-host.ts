@@ -1,0 +1,13 @@
+import { indexedDbFooters } from '../cache/indexed-db.ts'
+import type { Host } from '../client/host.ts'
+import { createLocalHost, type Platform } from '../client/local-host.ts'
+import type { ClientOptions } from '../client/types.ts'
+import { memoryStore } from '../stores/memory.ts'
+import { createOpfsStore } from '../stores/opfs.ts'
+
+/** The engine with a browser's storage: in the scan worker, or on the page with `workers: 0`. */
+export function createBrowserHost(options: ClientOptions, platform: Platform): Host {
+  const lasting = options.cache === false ? undefined : indexedDbFooters(options.cache?.maxSize)
+  const schemes = { opfs: createOpfsStore(), memory: memoryStore(), ...platform.schemes }
+  return createLocalHost(options, { ...platform, lasting, schemes })
+}

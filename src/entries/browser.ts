@@ -1,0 +1,84 @@
+import type { CrewConfig } from '../client/bridge/crew.ts'
+import { splitStores, withAbsolutePrefixes } from '../client/bridge/page-stores.ts'
+import { plain } from '../client/bridge/plain.ts'
+import { createRemoteHost } from '../client/bridge/remote-host.ts'
+import { buildClient, defaultClient } from '../client/client.ts'
+import type { Host } from '../client/host.ts'
+import type { Client, ClientOptions } from '../client/types.ts'
+import { fetchWasm, type LoadWasm, loadOnce } from '../client/wasm.ts'
+import { ParquetFetchError } from '../errors.ts'
+import { bundledWasm, packedWasm } from './bundled-wasm.ts'
+
+export type * from './public.ts'
+export { ParquetFetchError, parseWhere } from './public.ts'
+
+/** Past this many, the scan worker cannot keep the decoders busy. */
+const MAX_DEFAULT_DECODERS = 4
+const MAX_DECODERS = 32
+
+// Shared by the page's clients.
+let workerUrl: string | undefined
+let compiledWasm: WebAssembly.Module | undefined
+
+export function createClient(options: ClientOptions = {}): Client {
+  return buildClient(options, async () => {
+    const absolute = withAbsolutePrefixes(options)
+    const { wasm: given, workers, createWorker } = options
+    const wasm = given === undefined ? undefined : loadOnce(() => fetchWasm(given))
+    if (workers === 0 || (!createWorker && typeof Worker === 'undefined')) return pageHost(absolute, wasm)
+
+    const remote = createRemoteHost(await crewConfig(absolute, wasm))
+    // A seekable file decodes nothing, and its reads would only be slowed by a second thread.
+    let files: Host | undefined
+    return {
+      ...remote,
+      async openFile(source) {
+        const made = files ?? (await pageHost({ ...absolute, cache: false }, wasm))
+        files ??= made
+        return files.openFile(source)
+      },
+      async close() {
+        await Promise.all([remote.close(), files?.close()])
+      },
+    }
+  })
+}
+
+export const { scan, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
+
+async function pageHost(options: ClientOptions, wasm: LoadWasm = bundledWasm): Promise<Host> {
+  const { createBrowserHost } = await import('./browser-host.ts').catch(notLoaded)
+  return createBrowserHost(options, { wasm })
+}
+
+async function crewConfig(options: ClientOptions, wasm: LoadWasm | undefined): Promise<CrewConfig> {
+  const { memory, cache, io } = options
+  const stores = splitStores(options.stores)
+  const cores = navigator.hardwareConcurrency || 2
+  const decoders = options.workers ?? Math.min(MAX_DEFAULT_DECODERS, cores <= 2 ? cores : cores - 1)
+  return {
+    options: { ...plain({ memory, cache, io }, "the client's options"), stores: stores.wire },
+    stores: stores.api,
+    decoders: Math.min(Math.ceil(decoders), MAX_DECODERS),
+    createWorker: options.createWorker ?? (await bundledWorker()),
+    async wasm(compile) {
+      if (wasm) return wasm()
+      compiledWasm ??= await compile(await packedWasm().catch(notLoaded))
+      return compiledWasm
+    },
+    part: async (name) => (await import('virtual:worker')).parts[name]().catch(notLoaded),
+  }
+}
+
+/** A script made from text starts under every bundler, and from a package served by another origin. */
+async function bundledWorker(): Promise<() => Worker> {
+  const { source } = await import('virtual:worker').catch(notLoaded)
+  workerUrl ??= URL.createObjectURL(new Blob([source], { type: 'text/javascript' }))
+  const url = workerUrl
+  return () => new Worker(url, { name: 'parquet-fetch' })
+}
+
+function notLoaded(cause: unknown): never {
+  const remedy = 'Check the network, and that all of its files are deployed; then reload the page.'
+  throw new ParquetFetchError('NETWORK', `A part of parquet-fetch did not load. ${remedy}`, { cause })
+}

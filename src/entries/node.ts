@@ -1,0 +1,26 @@
+import { readFile } from 'node:fs/promises'
+import { buildClient, defaultClient } from '../client/client.ts'
+import { createLocalHost } from '../client/local-host.ts'
+import type { Client, ClientOptions } from '../client/types.ts'
+import { fetchWasm, type LoadWasm, loadOnce } from '../client/wasm.ts'
+import { createFileStore } from '../stores/fs.ts'
+import { memoryStore } from '../stores/memory.ts'
+import { bundledWasm } from './bundled-wasm.ts'
+
+export type * from './public.ts'
+export { ParquetFetchError, parseWhere } from './public.ts'
+
+export function createClient(options: ClientOptions = {}): Client {
+  return buildClient(options, () =>
+    createLocalHost(options, { wasm: wasmOf(options), schemes: { file: createFileStore(), memory: memoryStore() } }),
+  )
+}
+
+export const { scan, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
+
+function wasmOf({ wasm }: ClientOptions): LoadWasm {
+  if (wasm === undefined) return bundledWasm
+  if (wasm instanceof WebAssembly.Module || /^https?:/i.test(String(wasm))) return loadOnce(() => fetchWasm(wasm))
+  const path = String(wasm)
+  return loadOnce(async () => WebAssembly.compile(await readFile(/^file:/i.test(path) ? new URL(path) : path)))
+}

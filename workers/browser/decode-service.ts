@@ -1,0 +1,33 @@
+import { buffersOf } from '../../src/arrow/transfer.ts'
+import type { Column } from '../../src/arrow/types.ts'
+import { outcomeOf } from '../../src/client/bridge/outcome.ts'
+import { createDecoder } from '../../src/formats/parquet/decoder.ts'
+import { type Job, type JobResult, type Parcel, type ParcelReply, unpackJobs } from './decode-jobs.ts'
+
+/** A decode worker: answers the parcels that come through `port`, in order. */
+export async function serveDecoding(port: MessagePort, wasm: WebAssembly.Module): Promise<void> {
+  const decoder = createDecoder(async () => wasm)
+  // Jobs are cancelled before they are sent, or not at all.
+  const { signal } = new AbortController()
+  let previous = Promise.resolve()
+
+  async function perform({ method, run, rows }: Job, columns: Column[]): Promise<JobResult> {
+    if (method === 'countRows') return decoder.countRows(run, signal)
+    const result = await (method === 'decode' ? decoder.decode(run, rows, signal) : decoder[method](run, signal))
+    for (const column of [result].flat()) columns.push(column)
+    return result
+  }
+
+  async function answer(parcel: Parcel): Promise<void> {
+    const reply: ParcelReply = []
+    const columns: Column[] = []
+    for (const job of unpackJobs(parcel)) reply.push(await outcomeOf(() => perform(job, columns)))
+    port.postMessage(reply, buffersOf(columns))
+  }
+
+  port.onmessage = (event: MessageEvent<Parcel>) => {
+    // A reply that cannot be sent must reach the page as this worker's failure, or the scan would wait forever.
+    previous = previous.then(() => answer(event.data)).catch(reportError)
+  }
+  await decoder.ready()
+}

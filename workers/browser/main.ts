@@ -1,0 +1,35 @@
+// The script of every Web Worker. The page tells each one whether to serve scans or decoding.
+
+import { type Endpoint, expose, wrap } from 'comlink'
+import { outcomeOf } from '../../src/client/bridge/outcome.ts'
+import { type PageApi, PROTOCOL, type WireOptions, type WorkerApi } from '../../src/client/bridge/protocol.ts'
+import { compilePacked, loadOnce } from '../../src/client/wasm.ts'
+import { randomToken } from '../../src/stores/token.ts'
+import { serveDecoding } from './decode-service.ts'
+import { fetchPartsFrom } from './parts.ts'
+import { createScanService } from './scan-service.ts'
+
+const page = wrap(self as Endpoint) as PageApi
+let options: WireOptions = { stores: [] }
+
+const api: WorkerApi = {
+  hello: async () => ({ protocol: PROTOCOL, lock: await holdLock() }),
+  compile: (packed) => outcomeOf(loadOnce(() => compilePacked(packed))),
+  serveDecoding: (port, wasm) => outcomeOf(() => serveDecoding(port, wasm)),
+  serveScans(given) {
+    options = given
+  },
+  scans: createScanService(page, () => options),
+}
+
+fetchPartsFrom(page)
+expose(api)
+
+/** The lock comes free when this worker ends, however it does. Pages that are not secure have no locks. */
+function holdLock(): Promise<string | undefined> {
+  const name = `parquet-fetch-${randomToken()}`
+  return new Promise((resolve) => {
+    if (!navigator.locks) return resolve(undefined)
+    navigator.locks.request(name, () => new Promise(() => resolve(name))).catch(() => resolve(undefined))
+  })
+}
