@@ -1,0 +1,45 @@
+import { copyFileSync, existsSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { build, type Plugin } from 'rolldown'
+import { writeDeclarations } from './declarations.ts'
+import { licences } from './licences.ts'
+import { replaceOutput } from './output.ts'
+import { packedWasm, wasmPath } from './packed-wasm.ts'
+import { wasmGlue } from './wasm-glue.ts'
+import { buildWorkerFile, workerAsText } from './worker.ts'
+
+const ENTRIES = ['browser', 'node', 'workerd', 'store-browser', 'store-node', 'store-workerd', 'cloudflare']
+const WASM_FILE = 'parquet_wasm_bg.wasm'
+
+/** Cloudflare compiles wasm only at upload, so there the import stays for wrangler to see. */
+const wasmImport: Plugin = {
+  name: 'wasm-import',
+  resolveId: (id) => (id.endsWith('.wasm') ? { id: `./${WASM_FILE}`, external: true } : undefined),
+}
+
+/** Makes dist/. All entries come from one bundle, so they share one error class and one memory:// store. */
+export function buildPackage(root: string): Promise<void> {
+  return replaceOutput(root, async (dir) => {
+    const sourceOf = (name: string): string => join(root, 'src/entries', `${name}.ts`)
+    const entries = ENTRIES.filter((name) => existsSync(sourceOf(name)))
+    const [library, workerFile] = await Promise.all([
+      workerAsText(root).then((worker) =>
+        build({
+          cwd: root,
+          input: Object.fromEntries(entries.map((name) => [name, sourceOf(name)])),
+          platform: 'neutral',
+          resolve: { mainFields: ['module', 'main'] },
+          external: ['apache-arrow', /^node:/, /^cloudflare:/],
+          transform: { target: 'es2022' },
+          plugins: [wasmImport, wasmGlue(), packedWasm(), worker] as Plugin[],
+          experimental: { attachDebugInfo: 'none' },
+          output: { dir, chunkFileNames: 'part-[name].js', comments: { jsdoc: false, legal: false } },
+        }),
+      ),
+      buildWorkerFile(root, join(dir, 'worker.js')),
+      writeDeclarations(root, dir, entries),
+    ])
+    copyFileSync(wasmPath, join(dir, WASM_FILE))
+    writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.md'), licences([library, workerFile], [wasmPath]))
+  })
+}

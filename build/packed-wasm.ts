@@ -1,0 +1,36 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import type { Plugin } from 'vite'
+
+const ID = 'virtual:packed-wasm'
+
+export const wasmPath = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm')
+
+/** Serves parquet-wasm's binary, gzipped and in base64, as a module. */
+export function packedWasm(): Plugin {
+  return {
+    name: 'packed-wasm',
+    resolveId: (id) => (id === ID ? `\0${ID}` : undefined),
+    load(id, options) {
+      if (id !== `\0${ID}`) return undefined
+      // Under test the text is read from disk, which spares every test file the transform of two megabytes.
+      if (options?.ssr && this.environment.mode === 'dev') {
+        return `import { readFileSync } from 'node:fs'\nexport default readFileSync(${JSON.stringify(packedFile())}, 'latin1')`
+      }
+      return `export default '${readFileSync(packedFile(), 'latin1')}'`
+    },
+  }
+}
+
+/** Zipping takes a second, so the result is kept inside the package that it comes from, and goes when that does. */
+function packedFile(): string {
+  const path = join(dirname(wasmPath), '.cache', 'packed.txt')
+  if (!existsSync(path)) {
+    mkdirSync(dirname(path), { recursive: true })
+    writeFileSync(`${path}.${process.pid}`, gzipSync(readFileSync(wasmPath), { level: 9 }).toString('base64'))
+    renameSync(`${path}.${process.pid}`, path)
+  }
+  return path
+}

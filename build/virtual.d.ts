@@ -1,0 +1,13 @@
+// Modules that the build makes.
+
+declare module 'virtual:packed-wasm' {
+  const base64: string
+  export default base64
+}
+
+declare module 'virtual:worker' {
+  /** A classic script. */
+  export const source: string
+  /** By name, the scripts that one of its lazy imports needs. */
+  export const parts: Record<string, () => Promise<string[]>>
+}
