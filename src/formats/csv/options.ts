@@ -1,6 +1,8 @@
 /** Each setting is found from the start of the file when it is left out. */
 export interface CsvOptions {
   delimiter?: string
+  /** One character, `"` by default. Empty: quotes are ordinary text. */
+  quote?: string
   /** False: the first row is data, and the columns are named `column1`, `column2` and so on. */
   header?: boolean
   /** Lines above the table to leave out. */
@@ -13,4 +15,6 @@ export interface CsvOptions {
   dateOrder?: 'dmy' | 'mdy'
   /** Unquoted text that means null, beside the empty field. */
   nulls?: string[]
+  /** Whether a row of empty fields is a row of nulls. Default: only in a table of one column. */
+  keepEmptyRows?: boolean
 }

@@ -1,0 +1,86 @@
+import Papa from 'papaparse'
+
+export interface Dialect {
+  delimiter: string
+  /** Empty: no quoting. */
+  quote: string
+  /** A carriage return before a line feed is dropped, so files may mix the two endings. */
+  newline: '\n' | '\r'
+  nulls: ReadonlySet<string>
+}
+
+/** Null: an unquoted field that is empty or a null marker. */
+export type Cell = string | null
+
+export interface Row {
+  /** Where the row starts, counted from 1. */
+  line: number
+  cells: Cell[]
+}
+
+export interface Split {
+  rows: Row[]
+  /** The text after the last whole row, and the line where it starts. */
+  rest: string
+  line: number
+  /** The row at `line` has text after a closing quote. */
+  malformed: boolean
+}
+
+export function splitRows(text: string, dialect: Dialect, firstLine: number, maxRows = Infinity): Split {
+  const { delimiter, quote, newline } = dialect
+  const hasQuotes = quote !== '' && text.includes(quote)
+  const rows: Row[] = []
+  let line = firstLine
+  let start = 0
+  let malformed = false
+  const parser: Papa.Parser = new Papa.Parser({
+    delimiter,
+    newline,
+    quoteChar: quote || undefined,
+    fastMode: !hasQuotes,
+    step({ data, errors, meta }: Papa.ParseStepResult<string[][]>) {
+      malformed = errors.length > 0
+      if (malformed) return parser.abort()
+      rows.push({ line, cells: toCells(data[0], hasQuotes ? text : '', start, dialect) })
+      line += hasQuotes ? countLines(text, newline, start, meta.cursor) : 1
+      start = meta.cursor
+      if (rows.length >= maxRows) parser.abort()
+    },
+  })
+  parser.parse(text, 0, true)
+  return { rows, rest: text.slice(start), line, malformed }
+}
+
+/** The parser does not tell which fields were quoted, and that is the difference between empty text and null. */
+function toCells(fields: string[], text: string, start: number, { delimiter, quote, nulls }: Dialect): Cell[] {
+  const cells: Cell[] = fields
+  const last = fields.length - 1
+  for (let index = 0, at = start; index <= last; index++) {
+    let field = fields[index]
+    if (at < text.length && text[at] === quote) {
+      const length = field.length + (field.includes(quote) ? field.split(quote).length + 1 : 2)
+      if (index < last) at = text.indexOf(delimiter, at + length) + delimiter.length
+      continue
+    }
+    at += field.length + delimiter.length
+    if (index === last) while (field.endsWith('\r')) field = field.slice(0, -1)
+    cells[index] = field === '' || (nulls.size > 0 && nulls.has(field)) ? null : field
+  }
+  return cells
+}
+
+function countLines(text: string, newline: string, start: number, end: number): number {
+  let count = 1
+  for (let at = text.indexOf(newline, start); at < end - 1; at = text.indexOf(newline, at + 1)) count++
+  return count
+}
+
+export function isBlank(cell: Cell): boolean {
+  return cell === null || cell.trim() === ''
+}
+
+/** The number of cells up to the last one that holds something. */
+export function extentOf({ cells }: Row): number {
+  return cells.findLastIndex((cell) => !isBlank(cell)) + 1
+}
