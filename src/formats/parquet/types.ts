@@ -14,6 +14,14 @@ export interface Leaf {
   repeated: boolean
   /** Bytes that one decoded value takes, leaving out the content of strings. */
   width: number
+  /** Bytes of a FIXED_LEN_BYTE_ARRAY or INT96 value; else 0. */
+  typeLength: number
+  /** Whether the file lets the top-level field be null. */
+  nullable: boolean
+  maxDefinition: number
+  maxRepetition: number
+  /** Which bounds can be trusted: all, only the deprecated `min` and `max`, or none. */
+  bounds: 'ordered' | 'legacy' | 'none'
 }
 
 /** A column that a query names: a top-level field, or a path into structs. */

@@ -1,0 +1,55 @@
+import { ParquetFetchError } from '../../errors.ts'
+import { crc32 } from './crc32.ts'
+import { damaged } from './damaged.ts'
+import { CODECS, ENCODINGS } from './enums.ts'
+import { type FullPageHeader, parsePageHeader } from './page-header.ts'
+import type { PageRun } from './types.ts'
+
+export interface Page extends FullPageHeader {
+  body: Uint8Array
+}
+
+/** The pages of one job, taken apart. */
+export interface Pages {
+  codec: string
+  dictionary: Page | undefined
+  data: Page[]
+}
+
+/** `data` has one entry for each of the run's pages. */
+export function openPages(run: PageRun): Pages {
+  const { codec } = run
+  if (codec === 'LZO' || !CODECS.includes(codec)) {
+    throw new ParquetFetchError('UNSUPPORTED', `The ${codec} codec is not supported. Rewrite the file with ZSTD.`)
+  }
+  const dictionary = run.dictionary?.length ? openPage(run.dictionary, run) : undefined
+  const data = run.pages.map((bytes) => openPage(bytes, run))
+  if ((dictionary && dictionary.kind !== 'dictionary') || data.some((page) => page.kind === 'dictionary')) {
+    throw damaged(`${columnName(run)} has a dictionary page out of place`)
+  }
+  return { codec, dictionary, data }
+}
+
+export function columnName({ leaf }: Pick<PageRun, 'leaf'>): string {
+  return `column "${leaf.path.join('.')}"`
+}
+
+function openPage(bytes: Uint8Array, run: PageRun): Page {
+  const header = parsePageHeader(bytes, 0)
+  if (header === undefined || header.length > bytes.length) throw damaged(`a page of ${columnName(run)} is cut off`)
+  const body = bytes.subarray(header.length - header.bodyBytes, header.length)
+  if (run.verifyChecksums && header.checksum !== undefined && crc32(body) !== (header.checksum | 0)) {
+    throw new ParquetFetchError(
+      'INVALID_FILE',
+      `A page of ${columnName(run)} fails its checksum, so its data is damaged. ` +
+        'Write or copy the file again, or read it as it is with `verifyChecksums: false`.',
+    )
+  }
+  if (header.kind !== 'other' && !ENCODINGS.includes(header.encoding)) {
+    throw new ParquetFetchError(
+      'UNSUPPORTED',
+      `A page of ${columnName(run)} has the encoding ${header.encoding}. Rewrite the file with a standard one.`,
+    )
+  }
+  return Object.assign(header, { body })
+}
