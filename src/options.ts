@@ -26,6 +26,11 @@ export interface StoreOptions {
   authorize?(request: { url: string; method: string }): Promise<{ url?: string; headers?: Record<string, string> }>
   /** Sends cookies across origins. */
   withCredentials?: boolean
+  /**
+   * What tells one version of a file from the next. Default: the ETag, else Last-Modified. 'last-modified' suits a host
+   * that sends a new ETag with every response; with 'none' only the size is checked, and no footer is cached.
+   */
+  validator?: 'etag' | 'last-modified' | 'none'
   /** An S3-compatible service, addressed path-style. */
   endpoint?: string
   region?: string

@@ -20,6 +20,11 @@ export interface IoCounters {
   retries: number
 }
 
+export interface ReadHints {
+  /** One request however long the read is, unless the user set `maxRequestBytes`. */
+  unsplit?: boolean
+}
+
 /** One version of one file. A response from any other version is FILE_CHANGED. */
 export interface ByteFile extends FileIdentity {
   readonly url: string
@@ -27,7 +32,7 @@ export interface ByteFile extends FileIdentity {
    * Reads asked for before the next turn of the event loop are merged, and sent in the order asked. Each resolves as
    * soon as its own bytes are in. The result may be a view of a buffer that other reads share: never transfer it.
    */
-  read(offset: number, length: number, purpose: RequestPurpose): Promise<Uint8Array>
+  read(offset: number, length: number, purpose: RequestPurpose, hints?: ReadHints): Promise<Uint8Array>
   /** Resolves once a response or a listing has shown this version; sends a request only if none is under way. */
   confirm(): Promise<void>
   /** The bytes that could arrive in the time of one round trip. A `mergeGap` that the user set stands for it. */

@@ -1,4 +1,4 @@
-import type { AtomicWriter, ByteRange, IoOptions } from '../options.ts'
+import type { AtomicWriter, ByteRange, IoOptions, RequestPurpose } from '../options.ts'
 
 export interface FileIdentity {
   size: number
@@ -10,31 +10,71 @@ export interface ListedFile extends FileIdentity {
   url: string
 }
 
+/** Starts a version that is a modification time. It is never compared with an ETag. */
+export const DATE_VERSION = 'modified:'
+
+/** As much as a response tells of the file it came from. */
+export interface Sighting extends Partial<FileIdentity> {
+  /** The modification time as a version, where the response shows an ETag as well. */
+  dateVersion?: string
+}
+
+/** What a store reports about a request whose body it reads itself. Each call may throw to end the request. */
+export interface Meter {
+  /** The same object for all requests of one run, to key what must not outlive it. */
+  readonly scope: object
+  /** Before sending. A negative offset counts from the end of the file. */
+  asking(range: ByteRange): void
+  /** Before every further request of the same try, such as a redirect's. */
+  resending(): void
+  responded(fileSize?: number): void
+  received(bytes: number): void
+}
+
 /** One try of one request. */
 export interface Attempt {
   signal: AbortSignal
+  meter?: Meter
+  /** The size that the reader takes the file to have. */
+  fileSize?: number
 }
 
 /** Runs a store's requests under the caller's limits, retries, time-outs and metrics. */
 export interface Requester {
-  send<T>(url: string, purpose: 'list' | 'open' | 'write', attempt: (attempt: Attempt) => Promise<T>): Promise<T>
+  send<T>(url: string, purpose: RequestPurpose, attempt: (attempt: Attempt) => Promise<T>): Promise<T>
 }
 
 /** Thrown by an attempt that is worth trying again. Once retries run out it becomes NETWORK. */
 export class TransientError extends Error {
   readonly retryAfter: number | undefined
+  /** The host has never answered, so the fault is likely to last and gets fewer tries. */
+  readonly unanswered: boolean
 
   /** `retryAfter` is in milliseconds. */
-  constructor(message: string, options: { retryAfter?: number; cause?: unknown } = {}) {
+  constructor(message: string, options: { retryAfter?: number; unanswered?: boolean; cause?: unknown } = {}) {
     super(message, { cause: options.cause })
     this.retryAfter = options.retryAfter
+    this.unanswered = options.unanswered ?? false
   }
 }
 
 export interface RangeResponse {
-  /** As much as the response tells of the file it came from. */
-  identity: Partial<FileIdentity>
+  identity: Sighting
   body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>
+  /** The host ignored the range: `body` is the whole file. */
+  whole?: boolean
+  /** Lets go of a body that will not be read. */
+  discard?(): void
+}
+
+export interface FileEnd extends Sighting {
+  size: number
+  /** The last bytes, where they came with the size. */
+  tail?: Uint8Array
+  /** The host serves no ranges of this file, and `tail` is all of it. */
+  whole?: boolean
+  /** The body broke off, so there is no `tail`. */
+  cut?: boolean
 }
 
 export interface CreateOptions {
@@ -52,6 +92,12 @@ export interface ByteStore {
   /** The store's own options, with those that its current credentials bring laid over them. */
   io?(): IoOptions | undefined
   stat(url: string, requester: Requester): Promise<FileIdentity>
+  /** `stat`, with the last `wish(size)` bytes in the same request where possible. Without a wish, none are needed. */
+  open?(url: string, requester: Requester, wish?: (size: number | undefined) => number): Promise<FileEnd>
+  /** `stat` in one request, for a file that is likely to be as expected. */
+  check?(url: string, requester: Requester, expected: FileIdentity): Promise<FileEnd>
+  /** Whether requests to this URL are known to take a connection each, as on HTTP/1.1. */
+  oneAtATime?(url: string): boolean
   /** One try: the I/O layer retries, resumes, and checks the identity and the length. */
   read(url: string, range: ByteRange, attempt: Attempt): Promise<RangeResponse>
   /** Every file whose URL starts with `prefix`, at any depth and in any order. */

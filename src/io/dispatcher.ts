@@ -1,0 +1,163 @@
+import { ParquetFetchError } from '../errors.ts'
+import type { IoOptions } from '../options.ts'
+import { inBrowser } from '../stores/http/runtime.ts'
+import { type ByteStore, type Meter, TransientError } from '../stores/store.ts'
+import type { Cancellation } from './cancellation.ts'
+import { Flight, type RequestSpec } from './flight.ts'
+import type { Ledger } from './ledger.ts'
+import { DEFAULT_IDLE_TIMEOUT, DEFAULT_RETRIES, MAX_RETRY_AFTER, UNANSWERED_RETRIES } from './limits.ts'
+import type { Link, Slot } from './link.ts'
+import { CONNECTIONS } from './speed.ts'
+import { watchIdle } from './watchdog.ts'
+
+const FIRST_BACKOFF = 80
+const MAX_BACKOFF = 10_000
+/** An upload shows no progress until it is answered, so it gets this many idle time-outs. */
+const WRITE_PATIENCE = 15
+/** How much of the link's other traffic may excuse the silence of a request that the browser has queued. */
+const QUEUE_EXCUSES = 40
+
+/** The way to one file. */
+export interface Route {
+  store: ByteStore
+  link: Link
+  /** Read anew for each request, since fresh credentials may bring other options. */
+  options(): IoOptions
+}
+
+export interface Task<T> {
+  route: Route
+  /** Called before each try. A try that starts further on than the last has made progress. */
+  describe(): RequestSpec
+  attempt(attempt: { signal: AbortSignal; meter: Meter }): Promise<T>
+  /** Asked once a slot is free: a result that makes the request needless. */
+  shortcut?(): T | undefined
+  /** From `nextOrder`, to keep the place of an earlier task. */
+  order?: number
+}
+
+/** Sends one run's requests: queues them, watches them and tries them again. */
+export class Dispatcher {
+  readonly #ledger: Ledger
+  readonly #cancellation: Cancellation
+  #orders = 0
+
+  constructor(ledger: Ledger, cancellation: Cancellation) {
+    this.#ledger = ledger
+    this.#cancellation = cancellation
+  }
+
+  nextOrder(): number {
+    return this.#orders++
+  }
+
+  async run<T>(task: Task<T>): Promise<T> {
+    const order = task.order ?? this.nextOrder()
+    for (let failures = 1; ; failures++) {
+      const spec = task.describe()
+      try {
+        return await this.#try(task, spec, order)
+      } catch (error) {
+        this.#cancellation.signal.throwIfAborted()
+        if (!(error instanceof TransientError)) throw error
+        if (task.describe().range?.offset !== spec.range?.offset) failures = 1
+        await this.#cancellation.sleep(backoff(error, failures, task.route.options(), spec.url))
+        this.#ledger.counters.retries++
+      }
+    }
+  }
+
+  async #try<T>(task: Task<T>, spec: RequestSpec, order: number): Promise<T> {
+    const { link } = task.route
+    const options = task.route.options()
+    const slot = await this.#queue(link, spec, order, options)
+    let outcome: 'done' | 'refused' | 'other' = 'other'
+    let flight: Flight | undefined
+    try {
+      this.#cancellation.signal.throwIfAborted()
+      const known = task.shortcut?.()
+      if (known !== undefined) return known
+      const controller = new AbortController()
+      flight = new Flight(spec, this.#ledger, link, slot, controller.signal)
+      const timeout = (options.idleTimeout ?? DEFAULT_IDLE_TIMEOUT) * (spec.purpose === 'write' ? WRITE_PATIENCE : 1)
+      const result = await this.#fly(task, flight, controller, timeout, slot)
+      outcome = 'done'
+      return result
+    } catch (error) {
+      if (error instanceof TransientError && !flight?.hasResponse) outcome = 'refused'
+      throw error
+    } finally {
+      slot.release(outcome)
+      flight?.end(outcome === 'done' ? 'done' : this.#cancellation.signal.aborted ? 'cancelled' : 'failed')
+    }
+  }
+
+  async #queue(link: Link, spec: RequestSpec, order: number, { concurrency }: IoOptions): Promise<Slot> {
+    const { queued } = this.#ledger
+    const bytes = spec.range?.length ?? 0
+    queued.requests++
+    queued.bytes += bytes
+    try {
+      return await link.acquire({ owner: this.#cancellation, order, bulk: spec.purpose === 'data', bytes, concurrency })
+    } finally {
+      queued.requests--
+      queued.bytes -= bytes
+    }
+  }
+
+  // Settles on an abort or a time-out even if the store takes no notice of the signal.
+  async #fly<T>(task: Task<T>, flight: Flight, controller: AbortController, timeout: number, slot: Slot): Promise<T> {
+    const { link } = task.route
+    const cleanUps: (() => void)[] = []
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        const stop = (reason: unknown): void => {
+          reject(reason)
+          controller.abort(reason)
+        }
+        this.#cancellation.signal.throwIfAborted()
+        cleanUps.push(this.#cancellation.add(stop))
+        if (!link.local) {
+          const onIdle = (): void =>
+            stop(new TransientError(`the host sent nothing for ${timeout} ms (io.idleTimeout)`))
+          cleanUps.push(watchIdle(timeout, progressOf(flight, link, slot), onIdle))
+        }
+        task.attempt({ signal: controller.signal, meter: flight }).then(resolve, reject)
+        flight.announce()
+      })
+    } catch (error) {
+      controller.abort(error)
+      throw error
+    } finally {
+      for (const cleanUp of cleanUps) cleanUp()
+    }
+  }
+}
+
+function progressOf(flight: Flight, link: Link, slot: Slot): () => number {
+  if (!inBrowser() || slot.ahead < CONNECTIONS) return () => flight.progress
+  let excuses = 0
+  let activity = link.activity
+  return () => {
+    if (!flight.hasResponse && link.activity !== activity && excuses < QUEUE_EXCUSES) excuses++
+    activity = link.activity
+    return flight.progress + excuses
+  }
+}
+
+/** Milliseconds to wait before the next try. Throws NETWORK when there is to be none. */
+function backoff(error: TransientError, failures: number, options: IoOptions, url: string): number {
+  const retries = options.retries ?? (error.unanswered ? UNANSWERED_RETRIES : DEFAULT_RETRIES)
+  const { retryAfter = 0 } = error
+  const cause = error.message.replace(/\.$/, '')
+  if (retryAfter > MAX_RETRY_AFTER) {
+    const message = `${cause} and asks for a wait of ${Math.ceil(retryAfter / 1000)} s. Try again after that.`
+    throw new ParquetFetchError('NETWORK', message, { url, cause: error })
+  }
+  if (failures > retries) {
+    const message = `${cause}. Gave up after ${failures === 1 ? '1 try' : `${failures} tries`} (see io.retries).`
+    throw new ParquetFetchError('NETWORK', message, { url, cause: error })
+  }
+  const longest = Math.min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1))
+  return retryAfter + longest * (0.5 + Math.random() / 2)
+}

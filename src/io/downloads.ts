@@ -1,0 +1,29 @@
+import type { FileIdentity } from '../stores/store.ts'
+import { MAX_KEPT_BYTES } from './limits.ts'
+
+/** The latest files that had to be downloaded whole, so that the next run need not download them again. */
+export class Downloads {
+  readonly #kept = new Map<string, { version: string; bytes: Uint8Array }>()
+
+  get(url: string, { size, version }: FileIdentity): Uint8Array | undefined {
+    const kept = this.#kept.get(url)
+    return kept?.version === version && kept?.bytes.length === size ? kept.bytes : undefined
+  }
+
+  identityOf(url: string): FileIdentity | undefined {
+    const kept = this.#kept.get(url)
+    return kept && { size: kept.bytes.length, version: kept.version }
+  }
+
+  put(url: string, version: string | undefined, bytes: Uint8Array): void {
+    this.#kept.delete(url)
+    if (version === undefined) return
+    this.#kept.set(url, { version, bytes })
+    let total = 0
+    for (const [key, kept] of [...this.#kept].reverse()) {
+      // Tiny files are charged more than they weigh, which bounds their number.
+      total += Math.max(kept.bytes.length, MAX_KEPT_BYTES / 256)
+      if (total > MAX_KEPT_BYTES) this.#kept.delete(key)
+    }
+  }
+}

@@ -1,0 +1,130 @@
+import { ParquetFetchError } from '../errors.ts'
+import type { RequestPurpose } from '../options.ts'
+import type { FileEnd, Requester } from '../stores/store.ts'
+import type { Route } from './dispatcher.ts'
+import type { Downloads } from './downloads.ts'
+import type { Ledger } from './ledger.ts'
+import { MAX_READ_BYTES } from './limits.ts'
+import { PendingRead } from './pending-read.ts'
+import type { Source } from './transfer.ts'
+import type { Turn } from './turn.ts'
+import type { ByteFile, ReadHints } from './types.ts'
+import type { VersionGuard } from './version.ts'
+
+/** What the files of one run share. */
+export interface RunContext {
+  signal: AbortSignal
+  ledger: Ledger
+  turn: Turn
+  requester: Requester
+  downloads: Downloads | undefined
+}
+
+export class StoredFile implements ByteFile, Source {
+  readonly url: string
+  readonly size: number
+  readonly route: Route
+  readonly guard: VersionGuard
+  whole: Promise<Uint8Array | undefined> | undefined
+  readonly #run: RunContext
+  /** Reads whose responses can confirm the version. */
+  readonly #underWay = new Set<Promise<unknown>>()
+  #confirming: Promise<void> | undefined
+
+  constructor(url: string, route: Route, guard: VersionGuard, run: RunContext) {
+    this.url = url
+    this.size = guard.size
+    this.route = route
+    this.guard = guard
+    this.#run = run
+  }
+
+  get version(): string | undefined {
+    return this.guard.version
+  }
+
+  read(offset: number, length: number, purpose: RequestPurpose, hints?: ReadHints): Promise<Uint8Array> {
+    const read = new PendingRead(offset, length, purpose, hints?.unsplit)
+    try {
+      this.#run.signal.throwIfAborted()
+      this.#checkRange(offset, length)
+      if (length === 0) return Promise.resolve(new Uint8Array(0))
+      this.#run.ledger.want(length)
+      const kept = this.whole === undefined ? this.#run.downloads?.get(this.url, this) : undefined
+      if (kept === undefined) this.#send(read)
+      else this.#serve(read, kept)
+    } catch (error) {
+      read.fail(error)
+    }
+    return read.result
+  }
+
+  confirm(): Promise<void> {
+    if (this.#confirming === undefined) {
+      this.#confirming = this.#confirm()
+      this.#confirming.catch(() => undefined)
+    }
+    return this.#confirming
+  }
+
+  roundTripBytes(): number {
+    const { link } = this.route
+    return link.local ? 0 : (this.route.options().mergeGap ?? link.speed.roundTripBytes())
+  }
+
+  /** Takes in what the store found when it was asked about the file. */
+  found(end: FileEnd): void {
+    this.guard.see(end)
+    if (!end.whole || end.tail === undefined) return
+    this.whole = Promise.resolve(end.tail)
+    this.downloaded(end.tail)
+  }
+
+  downloaded(bytes: Uint8Array): void {
+    this.#run.downloads?.put(this.url, this.version, bytes)
+  }
+
+  #send(read: PendingRead): void {
+    this.#run.turn.add(this, read)
+    if (this.guard.confirmed) return
+    const ended = (): unknown => this.#underWay.delete(read.result)
+    this.#underWay.add(read.result)
+    read.result.then(ended, ended)
+  }
+
+  #serve(read: PendingRead, kept: Uint8Array): void {
+    this.confirm().then(
+      () => read.fill(kept, 0),
+      (error) => read.fail(error),
+    )
+  }
+
+  async #confirm(): Promise<void> {
+    const { guard, url } = this
+    const { store } = this.route
+    guard.throwIfChanged()
+    if (!guard.confirmed && guard.hasEtag) {
+      await this.#run.turn.end()
+      if (this.#underWay.size > 0) await Promise.race(this.#underWay)
+    }
+    if (!guard.confirmed) {
+      const { requester } = this.#run
+      this.found(await (store.check?.(url, requester, this) ?? store.stat(url, requester)))
+    }
+    guard.throwIfChanged()
+    if (!guard.confirmed) throw guard.changed('the host no longer shows the version that was read before')
+  }
+
+  #checkRange(offset: number, length: number): void {
+    const { url, size } = this
+    const whole = Number.isSafeInteger(offset) && Number.isSafeInteger(length)
+    if (!whole || offset < 0 || length < 0 || offset + length > size) {
+      const message = `${length} bytes at offset ${offset} lie outside the file's ${size}. It is truncated or damaged.`
+      throw new ParquetFetchError('INVALID_FILE', message, { url })
+    }
+    if (length > MAX_READ_BYTES) {
+      const message = `one read may be ${MAX_READ_BYTES} bytes at most, not ${length}. Read it in parts.`
+      throw new ParquetFetchError('LIMIT_EXCEEDED', message, { url })
+    }
+  }
+}

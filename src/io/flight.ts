@@ -1,0 +1,114 @@
+import { redactUrl } from '../errors.ts'
+import type { ByteRange, RequestEvent, RequestPurpose } from '../options.ts'
+import type { Meter } from '../stores/store.ts'
+import type { Ledger } from './ledger.ts'
+import type { Link, Slot } from './link.ts'
+
+/** A smaller body says more about the event loop than about the link. */
+const MEASURABLE_BYTES = 32 * 1024
+
+export interface RequestSpec {
+  url: string
+  purpose: RequestPurpose
+  range?: ByteRange
+  wanted?: ByteRange[]
+}
+
+/** The accounts of one try of one request: budgets, counters, events and the link's speed. */
+export class Flight implements Meter {
+  readonly scope: Ledger
+  /** Grows whenever something arrives. */
+  progress = 0
+  readonly #url: string
+  readonly #link: Link
+  readonly #slot: Slot
+  readonly #signal: AbortSignal
+  readonly #event: RequestEvent
+  #onOrder: number
+  #announced = false
+  #measuring = false
+  #suffix: number | undefined
+
+  /** Throws where the request would break a budget. */
+  constructor(spec: RequestSpec, ledger: Ledger, link: Link, slot: Slot, signal: AbortSignal) {
+    const { url, purpose, range, wanted = [] } = spec
+    ledger.send(url, range?.length ?? 0)
+    this.scope = ledger
+    this.#url = url
+    this.#link = link
+    this.#slot = slot
+    this.#signal = signal
+    this.#onOrder = range?.length ?? 0
+    const identity = { id: ledger.nextEventId(), url: redactUrl(url), purpose }
+    this.#event = { ...identity, state: 'started', range, wanted, bytesFetched: 0, startedAt: ledger.now() }
+  }
+
+  get hasResponse(): boolean {
+    return this.#event.respondedAt !== undefined
+  }
+
+  announce(): void {
+    this.#announced = true
+    this.scope.emit(this.#event)
+  }
+
+  asking(range: ByteRange): void {
+    this.#order(range.length)
+    if (this.#event.purpose === 'open') return
+    if (range.offset < 0) this.#suffix = range.length
+    else if (range.length > 0) this.#event.range = range
+  }
+
+  resending(): void {
+    this.#signal.throwIfAborted()
+    this.progress++
+    this.scope.send(this.#url, 0)
+  }
+
+  responded(fileSize?: number): void {
+    this.#signal.throwIfAborted()
+    if (this.hasResponse) return
+    const event = this.#event
+    this.progress++
+    this.#link.activity++
+    event.respondedAt = this.scope.now()
+    if (this.#suffix !== undefined && fileSize !== undefined) {
+      event.range = { offset: Math.max(0, fileSize - this.#suffix), length: Math.min(fileSize, this.#suffix) }
+    }
+    this.#link.speed.responded(event.respondedAt - event.startedAt, this.#slot.ahead)
+    this.#measuring = (event.range?.length ?? 0) >= MEASURABLE_BYTES
+    if (this.#measuring) this.#link.speed.bodyStarted(performance.now())
+  }
+
+  received(bytes: number): void {
+    this.#signal.throwIfAborted()
+    this.progress++
+    if (bytes > this.#onOrder) this.#order(bytes - this.#onOrder)
+    this.#onOrder -= bytes
+    this.#event.bytesFetched += bytes
+    this.scope.received(bytes)
+    if (this.#measuring) this.#link.speed.received(bytes, performance.now())
+    this.#slot.received(bytes)
+  }
+
+  end(state: RequestEvent['state']): void {
+    const event = this.#event
+    const endedAt = this.scope.now()
+    if (this.#measuring) this.#link.speed.bodyEnded()
+    this.#order(-this.#onOrder)
+    this.scope.counters.ioMilliseconds += endedAt - event.startedAt
+    // A request for a file's end learns its true extent from the answer.
+    if (state === 'done' && event.range !== undefined && event.wanted.length === 0 && event.bytesFetched > 0) {
+      event.range = { offset: event.range.offset, length: event.bytesFetched }
+      event.wanted = [event.range]
+    }
+    if (!this.#announced) this.announce()
+    this.scope.emit({ ...event, state, endedAt })
+    this.scope.changed()
+  }
+
+  #order(bytes: number): void {
+    this.scope.order(this.#url, bytes)
+    this.#onOrder += bytes
+  }
+}

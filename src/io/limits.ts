@@ -1,0 +1,15 @@
+const MIB = 1024 * 1024
+
+export const DEFAULT_RETRIES = 6
+/** For a host that has never answered: a CORS refusal or a wrong name should fail within about two seconds. */
+export const UNANSWERED_RETRIES = 4
+export const DEFAULT_IDLE_TIMEOUT = 20_000
+export const DEFAULT_PREAD_MAX_SIZE = 4 * MIB
+/** A host that asks for a longer wait gets an error instead, in milliseconds. */
+export const MAX_RETRY_AFTER = 60_000
+/** One read's buffer. */
+export const MAX_READ_BYTES = 2 ** 31 - 1
+/** Whole downloads that a client keeps between runs. */
+export const MAX_KEPT_BYTES = 128 * MIB
+/** Idle links whose speed a client remembers. */
+export const MAX_LINKS = 256

@@ -1,0 +1,55 @@
+import type { ByteRange } from '../options.ts'
+
+export interface Wanted extends ByteRange {
+  /** Not to be split by a default limit. */
+  unsplit?: boolean
+}
+
+export interface Merged<T> extends ByteRange {
+  /** The ranges that overlap this request, by offset. */
+  members: T[]
+}
+
+export interface MergeRule {
+  /** Ranges closer than this are joined; 0 joins none, not even adjacent ones. */
+  gap: number
+  maxBytes: number
+  /** The user set `maxBytes`. */
+  strict: boolean
+}
+
+/** `sorted` is in order of offset. A range longer than the limit is split evenly. */
+export function mergeRanges<T extends Wanted>(sorted: readonly T[], rule: MergeRule): Merged<T>[] {
+  const requests: Merged<T>[] = []
+  for (const range of sorted) {
+    const end = range.offset + range.length
+    const last = requests.at(-1)
+    if (last !== undefined && rule.gap > 0 && range.offset >= last.offset) {
+      const length = Math.max(last.length, end - last.offset)
+      if (range.offset - (last.offset + last.length) < rule.gap && length <= rule.maxBytes) {
+        last.length = length
+        last.members.push(range)
+        continue
+      }
+    }
+    const parts = range.unsplit && !rule.strict ? 1 : Math.max(1, Math.ceil(range.length / rule.maxBytes))
+    const step = Math.ceil(range.length / parts)
+    for (let offset = range.offset; offset < end; offset += step) {
+      requests.push({ offset, length: Math.min(step, end - offset), members: [range] })
+    }
+  }
+  return requests
+}
+
+/** The union of a request's members, as far as it lies within the request. */
+export function wantedParts({ offset, length, members }: Merged<ByteRange>): ByteRange[] {
+  const parts: ByteRange[] = []
+  for (const member of members) {
+    const start = Math.max(offset, member.offset)
+    const end = Math.min(offset + length, member.offset + member.length)
+    const last = parts.at(-1)
+    if (last !== undefined && start <= last.offset + last.length) last.length = Math.max(last.length, end - last.offset)
+    else if (end > start) parts.push({ offset: start, length: end - start })
+  }
+  return parts
+}

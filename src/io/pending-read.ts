@@ -1,0 +1,54 @@
+import type { RequestPurpose } from '../options.ts'
+import type { Wanted } from './merge.ts'
+
+/** A read that fills as its requests' bodies stream in. The gaps between merged reads are never kept. */
+export class PendingRead implements Wanted {
+  readonly offset: number
+  readonly length: number
+  readonly purpose: RequestPurpose
+  readonly unsplit: boolean | undefined
+  /** Its place among the reads of its turn. */
+  order = 0
+  readonly result: Promise<Uint8Array>
+  #settle!: { resolve(bytes: Uint8Array): void; reject(error: unknown): void }
+  #bytes: Uint8Array | undefined
+  #missing: number
+
+  constructor(offset: number, length: number, purpose: RequestPurpose, unsplit: boolean | undefined) {
+    this.offset = offset
+    this.length = length
+    this.purpose = purpose
+    this.unsplit = unsplit
+    this.#missing = length
+    this.result = new Promise((resolve, reject) => {
+      this.#settle = { resolve, reject }
+    })
+    // Reads are asked for ahead of need, and a run that ends early never awaits them.
+    this.result.catch(() => undefined)
+  }
+
+  /** Takes what it needs of `chunk`, which lies at `at` in the file. Each byte must be offered once only. */
+  fill(chunk: Uint8Array, at: number): void {
+    const start = Math.max(at, this.offset)
+    const end = Math.min(at + chunk.length, this.offset + this.length)
+    if (end <= start || this.#missing === 0) return
+    const part = new Uint8Array(chunk.buffer, chunk.byteOffset + start - at, end - start)
+    this.#missing -= part.length
+    // A view saves a copy, but keeps its whole buffer alive.
+    if (part.length === this.length && part.length * 2 >= chunk.buffer.byteLength) {
+      this.#settle.resolve(part)
+      return
+    }
+    this.#bytes ??= new Uint8Array(this.length)
+    this.#bytes.set(part, start - this.offset)
+    if (this.#missing > 0) return
+    this.#settle.resolve(this.#bytes)
+    this.#bytes = undefined
+  }
+
+  fail(error: unknown): void {
+    this.#missing = 0
+    this.#bytes = undefined
+    this.#settle.reject(error)
+  }
+}

@@ -1,0 +1,59 @@
+import type { IoOptions } from '../options.ts'
+import type { Link } from './link.ts'
+import { type Merged, type MergeRule, mergeRanges, type Wanted } from './merge.ts'
+
+export interface PlanInput {
+  link: Link
+  options: IoOptions
+  fileSize: number
+  /** Requests that this turn sends for other files. */
+  others: number
+  /** This file's share of what the budgets have left. */
+  requestsLeft: number
+  bytesLeft: number
+}
+
+/** Turns one file's reads, in order of offset, into requests. What the user set is obeyed; defaults bend to budgets. */
+export function planRequests<T extends Wanted>(sorted: readonly T[], input: PlanInput): Merged<T>[] {
+  const { link, options } = input
+  const strict = options.maxRequestBytes !== undefined
+  if (link.local) return mergeRanges(sorted, { gap: 0, maxBytes: options.maxRequestBytes ?? Infinity, strict })
+
+  const maxBytes = options.maxRequestBytes ?? link.speed.requestBytes()
+  let rule: MergeRule = { gap: options.mergeGap ?? link.speed.mergeGap(1), maxBytes, strict }
+  let requests = mergeRanges(sorted, rule)
+  /** Takes the new rule unless its gaps would break the budget of bytes. */
+  const adopt = (gap: number, size: number): boolean => {
+    const next = { gap: options.mergeGap ?? gap, maxBytes: options.maxRequestBytes ?? size, strict }
+    if (next.gap === rule.gap && next.maxBytes === rule.maxBytes) return false
+    const merged = mergeRanges(sorted, next)
+    if (next.gap > rule.gap && totalBytes(merged) > input.bytesLeft) return false
+    rule = next
+    requests = merged
+    return true
+  }
+  adopt(link.speed.mergeGap(link.load() + input.others + requests.length), maxBytes)
+  // Later turns need bytes too.
+  if (totalBytes(requests) > input.bytesLeft / 2) adopt(1, maxBytes)
+
+  const allowed = affordableRequests(sorted, input)
+  while (requests.length > allowed) {
+    const size = Math.min(input.fileSize, rule.maxBytes * 2)
+    const gap = Math.min(input.fileSize, rule.gap * 2)
+    if (!adopt(gap, size) && !adopt(rule.gap, size)) break
+  }
+  return requests
+}
+
+function totalBytes(requests: Merged<Wanted>[]): number {
+  return requests.reduce((sum, request) => sum + request.length, 0)
+}
+
+/** A scan moves through its file, so these reads get the share of the budget that they cover of what lies ahead. */
+function affordableRequests(sorted: readonly Wanted[], { requestsLeft, fileSize }: PlanInput): number {
+  if (requestsLeft === Infinity) return Infinity
+  const start = sorted[0]?.offset ?? 0
+  const end = sorted.reduce((most, range) => Math.max(most, range.offset + range.length), start)
+  const share = Math.max(1 / 32, (end - start) / (fileSize - start) / 2)
+  return Math.max(1, Math.floor(requestsLeft * share))
+}

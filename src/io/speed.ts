@@ -1,0 +1,96 @@
+const KIB = 1024
+const MIB = 1024 * KIB
+
+/** Browsers and Cloudflare Workers wait on no more than this many HTTP/1.1 responses at once. */
+export const CONNECTIONS = 6
+
+const ASSUMED_LATENCY = 40
+/** The assumed 40 MB/s counts as a measurement of this size, which real ones soon outweigh. */
+const ASSUMED = { bytes: 400_000, milliseconds: 10 }
+const MEMORY_BYTES = 16 * MIB
+/** A longer silence is a stall or a blocked thread, not the link's rate. */
+const MAX_PAUSE = 250
+/** Below this, the event loop delays the next request more than the link does. */
+const LEAST_TURNAROUND = 20
+/** What one more request costs in CPU time: when it has the machine to itself, and among many. */
+const REQUEST_MILLISECONDS = { alone: 0.5, crowded: 3 }
+
+const clamp = (value: number, least: number, most: number): number => Math.round(Math.min(most, Math.max(least, value)))
+
+/** Estimates one link's latency and bandwidth, and derives the defaults from them. A clock that stands still is safe. */
+export class Speed {
+  readonly #connections: 'few' | 'many' | 'unknown'
+  #latency: number | undefined
+  #bytes = ASSUMED.bytes
+  #milliseconds = ASSUMED.milliseconds
+  #bodies = 0
+  #lastByteAt = 0
+  #queueing = 0
+
+  constructor(connections: 'few' | 'many' | 'unknown') {
+    this.#connections = connections
+  }
+
+  /** `ahead`: the requests that were under way when this one left. */
+  responded(milliseconds: number, ahead: number): void {
+    if (milliseconds <= 0) return
+    const latency = this.#latency ?? milliseconds
+    // Queueing only ever adds time, so only a request on an idle link may raise the estimate.
+    if (milliseconds <= latency) this.#latency = milliseconds
+    else if (ahead === 0) this.#latency = latency + (Math.min(milliseconds, 2 * latency) - latency) / 8
+    // Browsers hide the protocol across origins. On HTTP/1.1, every six requests ahead add a round trip.
+    if (ahead >= 2 * CONNECTIONS) {
+      const queued = milliseconds >= 0.9 * latency * (1 + Math.floor(ahead / CONNECTIONS))
+      this.#queueing += ((queued ? 1 : 0) - this.#queueing) / 8
+    }
+  }
+
+  /** Only the time during which some body is arriving counts, so latency does not pass for low bandwidth. */
+  bodyStarted(now: number): void {
+    if (this.#bodies++ === 0) this.#lastByteAt = now
+  }
+
+  bodyEnded(): void {
+    this.#bodies--
+  }
+
+  received(bytes: number, now: number): void {
+    this.#bytes += bytes
+    this.#milliseconds += Math.min(MAX_PAUSE, now - this.#lastByteAt)
+    this.#lastByteAt = now
+    if (this.#bytes < MEMORY_BYTES) return
+    this.#bytes /= 2
+    this.#milliseconds = Math.max(1, this.#milliseconds / 2)
+  }
+
+  roundTripBytes(): number {
+    return clamp(this.#bandwidth() * (this.#latency ?? ASSUMED_LATENCY), 16 * KIB, 16 * MIB)
+  }
+
+  /** The gap that takes as long to download as one more request costs, with this many to send. */
+  mergeGap(requests: number): number {
+    const bandwidth = this.#bandwidth()
+    if (requests <= CONNECTIONS) return clamp(bandwidth * REQUEST_MILLISECONDS.alone, KIB, 32 * KIB)
+    const forCpu = clamp(bandwidth * REQUEST_MILLISECONDS.crowded, KIB, 192 * KIB)
+    const few = this.#connections === 'few' || (this.#connections === 'unknown' && this.#queueing > 0.7)
+    return few ? clamp(forCpu + this.roundTripBytes() / CONNECTIONS, KIB, MIB) : forCpu
+  }
+
+  requestBytes(): number {
+    return clamp(this.#pipe(), 512 * KIB, 8 * MIB)
+  }
+
+  /** Bytes to have on order: enough that the link never idles, few enough that the first of them come early. */
+  window(): number {
+    return clamp(3 * this.#pipe(), MIB, 64 * MIB)
+  }
+
+  #pipe(): number {
+    return this.#bandwidth() * Math.max(LEAST_TURNAROUND, this.#latency ?? ASSUMED_LATENCY)
+  }
+
+  /** Bytes a millisecond. */
+  #bandwidth(): number {
+    return this.#bytes / this.#milliseconds
+  }
+}

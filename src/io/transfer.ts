@@ -1,0 +1,137 @@
+import type { RequestPurpose } from '../options.ts'
+import { collect } from '../stores/http/body.ts'
+import { type Meter, type RangeResponse, TransientError } from '../stores/store.ts'
+import type { Dispatcher, Route } from './dispatcher.ts'
+import type { RequestSpec } from './flight.ts'
+import { type Merged, wantedParts } from './merge.ts'
+import type { PendingRead } from './pending-read.ts'
+import type { VersionGuard } from './version.ts'
+
+/** What a transfer needs of its file. */
+export interface Source {
+  readonly url: string
+  readonly route: Route
+  readonly guard: VersionGuard
+  /** Set once the host turns out to serve no ranges. It resolves to undefined, and is unset, if that download fails. */
+  whole: Promise<Uint8Array | undefined> | undefined
+  downloaded(bytes: Uint8Array): void
+}
+
+/** One merged request, through all its tries. A broken body is resumed from the first byte that did not arrive. */
+export class Transfer {
+  readonly #source: Source
+  readonly #members: PendingRead[]
+  readonly #end: number
+  readonly #purpose: RequestPurpose
+  #position: number
+  /** Members before this one need nothing more. */
+  #first = 0
+
+  constructor(source: Source, { offset, length, members }: Merged<PendingRead>) {
+    this.#source = source
+    this.#members = members
+    this.#position = offset
+    this.#end = offset + length
+    this.#purpose = (members.find(({ purpose }) => purpose === 'data') ?? members[0])?.purpose ?? 'data'
+  }
+
+  /** Never rejects: a failure goes to the reads. */
+  async run(dispatcher: Dispatcher): Promise<void> {
+    const source = this.#source
+    const order = dispatcher.nextOrder()
+    try {
+      while (this.#position < this.#end) {
+        if (source.whole !== undefined) {
+          const bytes = await source.whole
+          if (bytes !== undefined) this.#deliver(bytes.subarray(this.#position, this.#end))
+          continue
+        }
+        await dispatcher.run<unknown>({
+          route: source.route,
+          order,
+          describe: () => this.#describe(),
+          shortcut: () => {
+            source.guard.throwIfChanged()
+            return source.whole !== undefined || this.#position === this.#end ? true : undefined
+          },
+          attempt: (attempt) => this.#attempt(attempt),
+        })
+      }
+    } catch (error) {
+      for (const member of this.#members.slice(this.#first)) member.fail(error)
+    }
+  }
+
+  #describe(): RequestSpec {
+    const range = { offset: this.#position, length: this.#end - this.#position }
+    const wanted = wantedParts({ ...range, members: this.#members })
+    return { url: this.#source.url, purpose: this.#purpose, range, wanted }
+  }
+
+  async #attempt({ signal, meter }: { signal: AbortSignal; meter: Meter }): Promise<void> {
+    const { url, route, guard } = this.#source
+    const range = { offset: this.#position, length: this.#end - this.#position }
+    const response = await route.store.read(url, range, { signal, meter, fileSize: guard.size })
+    try {
+      meter.responded()
+      guard.see(response.identity)
+    } catch (error) {
+      response.discard?.()
+      throw error
+    }
+    if (response.whole) return this.#download(response, meter)
+    await this.#receive(response, meter, signal)
+    if (this.#position > range.offset) return
+    if (route.link.local) throw guard.changed('it has become shorter')
+    throw new TransientError('the host sent an empty range')
+  }
+
+  async #receive({ body }: RangeResponse, meter: Meter, signal: AbortSignal): Promise<void> {
+    // The last chunk waits for the end of the body: more bytes after it would mean that these are not the ones asked for.
+    let last: Uint8Array | undefined
+    try {
+      for await (const chunk of body) {
+        meter.received(chunk.length)
+        const room = this.#end - this.#position - (last?.length ?? 0)
+        if (chunk.length > room) {
+          last = undefined
+          throw new TransientError('the host sent more bytes than were asked for, as it does when it gzips a file')
+        }
+        if (chunk.length < room) this.#deliver(chunk)
+        else last ??= chunk
+      }
+    } catch (error) {
+      if (last === undefined || !(error instanceof TransientError)) throw error
+    }
+    // A try that timed out has been replaced by another.
+    signal.throwIfAborted()
+    if (last !== undefined) this.#deliver(last)
+  }
+
+  async #download(response: RangeResponse, meter: Meter): Promise<void> {
+    const source = this.#source
+    if (source.whole !== undefined) return response.discard?.()
+    const download = collect(response.body, (length) => meter.received(length), source.guard.size).then((bytes) => {
+      if (bytes?.length !== source.guard.size) throw source.guard.changed(`it is not ${source.guard.size} bytes long`)
+      source.downloaded(bytes)
+      return bytes
+    })
+    source.whole = download.catch(() => {
+      source.whole = undefined
+      return undefined
+    })
+    await download
+  }
+
+  #deliver(chunk: Uint8Array): void {
+    const at = this.#position
+    const members = this.#members
+    this.#position += chunk.length
+    for (let index = this.#first; index < members.length; index++) {
+      const member = members[index] as PendingRead
+      if (member.offset >= this.#position) break
+      member.fill(chunk, at)
+      if (index === this.#first && member.offset + member.length <= this.#position) this.#first++
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import type { Cancellation } from './cancellation.ts'
+import type { Dispatcher } from './dispatcher.ts'
+import type { Ledger } from './ledger.ts'
+import type { Merged } from './merge.ts'
+import { onNextTurn } from './next-turn.ts'
+import type { PendingRead } from './pending-read.ts'
+import { planRequests } from './plan.ts'
+import { type Source, Transfer } from './transfer.ts'
+
+interface Planned {
+  source: Source
+  request: Merged<PendingRead>
+  order: number
+}
+
+/** Gathers the reads that a run asks for in one turn of the event loop, then merges and sends them. */
+export class Turn {
+  readonly #ledger: Ledger
+  readonly #cancellation: Cancellation
+  readonly #dispatcher: Dispatcher
+  #reads = new Map<Source, PendingRead[]>()
+  #count = 0
+  #ended: Promise<void> | undefined
+
+  constructor(ledger: Ledger, cancellation: Cancellation, dispatcher: Dispatcher) {
+    this.#ledger = ledger
+    this.#cancellation = cancellation
+    this.#dispatcher = dispatcher
+  }
+
+  add(source: Source, read: PendingRead): void {
+    read.order = this.#count++
+    const reads = this.#reads.get(source)
+    if (reads === undefined) this.#reads.set(source, [read])
+    else reads.push(read)
+    this.end()
+  }
+
+  /** Resolves once this turn's reads are on their way. */
+  end(): Promise<void> {
+    this.#ended ??= new Promise((resolve) =>
+      onNextTurn(() => {
+        this.#ended = undefined
+        this.#send()
+        resolve()
+      }),
+    )
+    return this.#ended
+  }
+
+  #send(): void {
+    const files = this.#reads
+    const count = this.#count
+    this.#reads = new Map()
+    this.#count = 0
+    const planned: Planned[] = []
+    for (const [source, reads] of files) {
+      try {
+        this.#cancellation.signal.throwIfAborted()
+        for (const request of this.#plan(source, reads, reads.length / count, files.size - 1)) {
+          const order = request.members.reduce((least, member) => Math.min(least, member.order), count)
+          planned.push({ source, request, order })
+        }
+      } catch (error) {
+        for (const read of reads) read.fail(error)
+      }
+    }
+    planned.sort((a, b) => a.order - b.order)
+    for (const { source, request } of planned) new Transfer(source, request).run(this.#dispatcher)
+    this.#ledger.changed()
+  }
+
+  #plan({ route, guard }: Source, reads: PendingRead[], share: number, others: number): Merged<PendingRead>[] {
+    reads.sort((a, b) => a.offset - b.offset)
+    return planRequests(reads, {
+      link: route.link,
+      options: route.options(),
+      fileSize: guard.size,
+      others,
+      requestsLeft: this.#ledger.requestsLeft() * share,
+      bytesLeft: this.#ledger.bytesLeft() * share,
+    })
+  }
+}

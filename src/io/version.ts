@@ -1,0 +1,76 @@
+import { ParquetFetchError } from '../errors.ts'
+import { DATE_VERSION, type FileIdentity, type Sighting } from '../stores/store.ts'
+
+const isDate = (version: string): boolean => version.startsWith(DATE_VERSION)
+
+/** Holds a file to one version. ETags are compared with ETags, and dates with dates. */
+export class VersionGuard {
+  readonly size: number
+  version: string | undefined
+  confirmed = false
+  readonly #url: string
+  /** The version is only the user's word, and gives way to one that responses can show. */
+  readonly #provisional: boolean
+  #etag: string | undefined
+  #date: string | undefined
+  #change: ParquetFetchError | undefined
+
+  constructor(url: string, { size, version }: FileIdentity, provisional: boolean) {
+    this.#url = url
+    this.size = size
+    this.version = version
+    this.#provisional = provisional
+    if (version !== undefined && isDate(version)) this.#date = version
+    else this.#etag = version
+  }
+
+  /** Whether any response will do to confirm it. Dates move in steps of a second, so they count only beside a size. */
+  get hasEtag(): boolean {
+    return this.version !== undefined && !isDate(this.version)
+  }
+
+  throwIfChanged(): void {
+    if (this.#change) throw this.#change
+  }
+
+  /** Marks the file as changed for good, and returns the error to throw. */
+  changed(evidence: string, remedy = 'Read it again.'): ParquetFetchError {
+    const message = `the file changed while it was being read (${evidence}). ${remedy}`
+    this.#change ??= new ParquetFetchError('FILE_CHANGED', message, { url: this.#url })
+    return this.#change
+  }
+
+  /** The error for a sighting of another version. */
+  conflict(seen: Sighting): ParquetFetchError | undefined {
+    const { etag, date } = validatorsOf(seen)
+    if (seen.size !== undefined && seen.size !== this.size) return this.changed(`it is not ${this.size} bytes long`)
+    if (etag !== undefined && this.#etag !== undefined) {
+      return etag === this.#etag ? undefined : this.changed('its ETag differs', remedyFor('ETag', 'last-modified'))
+    }
+    if (date === undefined || this.#date === undefined || date === this.#date) return undefined
+    return this.changed('its Last-Modified differs', remedyFor('Last-Modified', 'none'))
+  }
+
+  /** Checks a response, and learns from it what was not yet known. */
+  see(seen: Sighting): void {
+    this.conflict(seen)
+    this.throwIfChanged()
+    const { etag, date } = validatorsOf(seen)
+    this.#etag ??= etag
+    this.#date ??= date
+    if (this.#provisional && !this.confirmed) {
+      this.version = seen.version
+      this.confirmed = true
+    }
+    const shown = this.version === undefined || this.version === (this.hasEtag ? etag : date)
+    if (shown && (this.hasEtag || seen.size !== undefined)) this.confirmed = true
+  }
+}
+
+function validatorsOf({ version, dateVersion }: Sighting): { etag?: string; date?: string } {
+  return version !== undefined && isDate(version) ? { date: version } : { etag: version, date: dateVersion }
+}
+
+function remedyFor(header: string, validator: string): string {
+  return `Read it again. If the host sends a new ${header} every time, set \`validator: '${validator}'\` for it in \`stores\`.`
+}

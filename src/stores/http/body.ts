@@ -1,0 +1,68 @@
+import { ParquetFetchError } from '../../errors.ts'
+import { TransientError } from '../store.ts'
+import { contentLength } from './headers.ts'
+import { maxDownloadBytes } from './limits.ts'
+
+export function discardBody(response: Response): void {
+  response.body?.cancel().catch(() => undefined)
+}
+
+/** Leaving early cancels the download. */
+export async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
+  if (response.body === null) return
+  const reader = response.body.getReader()
+  let ended = false
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value
+    ended = true
+  } catch (cause) {
+    throw new TransientError('the connection broke in the middle of a response', { cause })
+  } finally {
+    if (!ended) reader.cancel().catch(() => undefined)
+  }
+}
+
+/** The body of a response that holds the whole file, up to the limit. */
+export async function* downloadOf(response: Response, url: string): AsyncGenerator<Uint8Array> {
+  const limit = maxDownloadBytes()
+  const tooLarge = (): Error =>
+    new ParquetFetchError(
+      'RANGE_UNSUPPORTED',
+      `the host ignores Range requests or serves the file gzipped, and the file is over the ${limit / 2 ** 20} MiB that ` +
+        'may be downloaded whole. Serve it with ranges and no Content-Encoding, or download it and read the local copy.',
+      { url },
+    )
+  if ((contentLength(response.headers) ?? 0) > limit) {
+    discardBody(response)
+    throw tooLarge()
+  }
+  let length = 0
+  for await (const chunk of chunksOf(response)) {
+    length += chunk.length
+    if (length > limit) throw tooLarge()
+    yield chunk
+  }
+}
+
+/** Undefined once there are more than `limit` bytes. */
+export async function collect(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  onChunk: (length: number) => void,
+  limit = Number.POSITIVE_INFINITY,
+): Promise<Uint8Array | undefined> {
+  const parts: Uint8Array[] = []
+  let length = 0
+  for await (const chunk of chunks) {
+    onChunk(chunk.length)
+    length += chunk.length
+    if (length > limit) return undefined
+    parts.push(chunk)
+  }
+  const bytes = new Uint8Array(length)
+  let at = 0
+  for (const part of parts) {
+    bytes.set(part, at)
+    at += part.length
+  }
+  return bytes
+}

@@ -1,0 +1,157 @@
+import { ParquetFetchError } from '../../errors.ts'
+import type { StoreOptions } from '../../options.ts'
+import { type Attempt, type Sighting, TransientError } from '../store.ts'
+import { discardBody } from './body.ts'
+import { contentRange, versionsOf } from './headers.ts'
+import { MAX_HOSTS } from './limits.ts'
+import { type Arrival, type Outgoing, originOf, sendFollowing } from './redirects.ts'
+import { needsCors } from './runtime.ts'
+import { NoResponseError } from './send.ts'
+import { errorForResponse, isTransient } from './status.ts'
+
+export interface HttpHooks {
+  /** Maps a store's URL, such as s3://bucket/key, to the request to send. Range is added afterwards, unsigned. */
+  sign?(request: {
+    url: string
+    method: string
+    headers: Record<string, string>
+  }): Promise<{ url: string; headers: Record<string, string> }>
+  /** Called after a refusal. True: try once more. */
+  refresh?(): Promise<boolean>
+  /** A better error for a failed response. */
+  explain?(response: Response, url: string): Promise<Error | undefined>
+  /** Asked about every redirect's target. */
+  allowUrl?(url: string): boolean
+}
+
+/** What a host has shown of itself. It only picks among ways to ask, so a wrong guess costs time and nothing else. */
+export interface Habits {
+  answered: boolean
+  /** Undefined until it has sent a range. */
+  showsContentRange?: boolean
+  ignoresSuffix: boolean
+  /** HEAD requests refused in a row. */
+  headRefusals: number
+}
+
+/** Sends one store's requests for files: authorised, signed, and redirected safely. */
+export class HttpClient {
+  readonly #options: StoreOptions & HttpHooks
+  readonly #habits = new Map<string, Habits>()
+  // Kept for one run only: a redirect's old target would go on serving a file that has been replaced.
+  readonly #targets = new WeakMap<object, Map<string, string>>()
+
+  constructor(options: StoreOptions & HttpHooks) {
+    this.#options = options
+  }
+
+  habits(url: string): Habits {
+    const host = hostOf(url)
+    const habits = this.#habits.get(host) ?? { answered: false, ignoresSuffix: false, headRefusals: 0 }
+    if (this.#habits.size >= MAX_HOSTS) this.#habits.clear()
+    this.#habits.set(host, habits)
+    return habits
+  }
+
+  versionsOf(response: Response): Sighting {
+    return versionsOf(response.headers, this.#options.validator)
+  }
+
+  /** Any status comes back as a response. */
+  async send(url: string, method: 'GET' | 'HEAD', range: string | undefined, attempt: Attempt): Promise<Response> {
+    const habits = this.habits(url)
+    try {
+      let response = await this.#sendToTarget(url, method, range, attempt)
+      if (method === 'GET' && [400, 401, 403].includes(response.status) && (await this.#options.refresh?.())) {
+        discardBody(response)
+        attempt.meter?.resending()
+        response = await this.#sendToTarget(url, method, range, attempt)
+      }
+      habits.answered = true
+      if (response.status === 206) habits.showsContentRange = contentRange(response.headers) !== undefined
+      return response
+    } catch (error) {
+      if (!(error instanceof NoResponseError) || habits.answered) throw error
+      throw new NoResponseError(error.message, { cause: error.cause, unanswered: true })
+    }
+  }
+
+  /** The error for a response that is no success. */
+  async failure(response: Response, url: string): Promise<Error> {
+    try {
+      return (await this.#options.explain?.(response, url)) ?? errorForResponse(response, url)
+    } finally {
+      discardBody(response)
+    }
+  }
+
+  async #sendToTarget(url: string, method: string, range: string | undefined, attempt: Attempt): Promise<Response> {
+    const request = await this.#prepare(url, method, range)
+    const targets = this.#targetsOf(attempt)
+    // A target may be signed for one method alone.
+    const known = method === 'GET' ? targets.get(url) : undefined
+    if (known !== undefined) {
+      const response = await tryTarget({ ...request, url: known }, attempt)
+      if (response !== undefined) return response
+      if (targets.get(url) === known) targets.delete(url)
+      attempt.meter?.resending()
+    }
+    const { response, target }: Arrival = await sendFollowing(request, attempt)
+    if (target !== undefined && method === 'GET' && response.ok) targets.set(url, target)
+    return response
+  }
+
+  #targetsOf({ meter }: Attempt): Map<string, string> {
+    const targets = (meter && this.#targets.get(meter.scope)) ?? new Map<string, string>()
+    if (meter) this.#targets.set(meter.scope, targets)
+    return targets
+  }
+
+  async #prepare(name: string, method: string, range: string | undefined): Promise<Outgoing> {
+    const { sign, authorize, withCredentials, allowUrl } = this.#options
+    const plain = { url: name, headers: { ...this.#options.headers } }
+    let { url, headers } = sign ? await sign({ ...plain, method }) : plain
+    if (authorize) {
+      const granted = await callAuthorize(authorize, { url, method }, name)
+      url = granted?.url ?? url
+      headers = { ...lowerCased(headers), ...lowerCased(granted?.headers ?? {}) }
+    }
+    return { name, url, method, range, headers, home: originOf(url), withCredentials, allowUrl }
+  }
+}
+
+/** Undefined when the target refuses, as an expired one does. */
+async function tryTarget(request: Outgoing, attempt: Attempt): Promise<Response | undefined> {
+  try {
+    const { response } = await sendFollowing(request, attempt)
+    if (response.ok || isTransient(response.status)) return response
+    discardBody(response)
+  } catch (error) {
+    // A refusal often comes without CORS headers.
+    if (!(error instanceof NoResponseError && needsCors(request.url))) throw error
+  }
+  return undefined
+}
+
+async function callAuthorize(
+  authorize: NonNullable<StoreOptions['authorize']>,
+  request: { url: string; method: string },
+  url: string,
+): Promise<{ url?: string; headers?: Record<string, string> } | undefined> {
+  try {
+    return await authorize(request)
+  } catch (cause) {
+    if (cause instanceof ParquetFetchError || cause instanceof TransientError) throw cause
+    const reason = cause instanceof Error ? cause.message : String(cause)
+    throw new ParquetFetchError('ACCESS_DENIED', `the store's \`authorize\` function failed: ${reason}`, { url, cause })
+  }
+}
+
+function lowerCased(headers: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]))
+}
+
+/** The origin of a web address, or the scheme and bucket of a store's. */
+export function hostOf(url: string): string {
+  return /^[^/]*\/\/[^/?#]*/.exec(url)?.[0] ?? url
+}

@@ -1,0 +1,14 @@
+import { inWorkerd } from './runtime.ts'
+
+const MIB = 1024 * 1024
+
+export const MAX_REDIRECTS = 10
+/** Requests spent on finding a size that the host states inconsistently. */
+export const MAX_SIZE_PROBES = 6
+/** Hosts whose habits one store remembers. */
+export const MAX_HOSTS = 256
+
+/** The largest file to download whole from a host that serves no ranges. */
+export function maxDownloadBytes(): number {
+  return inWorkerd() ? 32 * MIB : 128 * MIB
+}

@@ -1,0 +1,148 @@
+import { hasCode, ParquetFetchError } from '../../errors.ts'
+import type { Attempt, FileEnd, FileIdentity, Requester } from '../store.ts'
+import type { HttpClient } from './client.ts'
+import { MAX_SIZE_PROBES } from './limits.ts'
+import { type Probe, type Probed, probeEnd, probeHead } from './probe.ts'
+import { inBrowser, needsCors } from './runtime.ts'
+import { NoResponseError } from './send.ts'
+import type { Siblings } from './siblings.ts'
+
+/** Unwanted bytes that are cheaper to receive than to cancel. */
+const SLACK = 64 * 1024
+/** When a guess proves too high and the host hides the size, a file this small is read whole. */
+const SMALL_FILE = 2 * 1024 * 1024
+const HEAD_REFUSALS = 2
+/** These signatures cover the method, so HEAD is refused. */
+const SIGNED_FOR_GET = /[?&](x-amz-signature|x-goog-signature|awsaccesskeyid|googleaccessid)=/i
+
+export interface Opening {
+  client: HttpClient
+  url: string
+  requester: Requester
+  /** How many last bytes to read. Undefined: only the size matters. */
+  wish?: (size: number | undefined) => number
+  siblings?: Siblings
+}
+
+/** Finds a file's size and version, which always come from a GET: a HEAD may describe a gzipped transfer. */
+export async function openFile(opening: Opening): Promise<FileEnd> {
+  try {
+    await opening.siblings?.turn()
+    return await settle(opening, await askFirst(opening))
+  } catch (error) {
+    return await downloadInstead(opening, error)
+  } finally {
+    opening.siblings?.release()
+  }
+}
+
+/** One request, unless its answer is in doubt. */
+export async function checkFile(opening: Opening, expected: FileIdentity): Promise<FileEnd> {
+  const { client, url, requester } = opening
+  if (takesHead(opening)) {
+    const seen = await requester.send(url, 'open', (attempt) => head(opening, attempt))
+    const same = seen?.size === expected.size && [seen.version, seen.dateVersion].includes(expected.version)
+    if (seen?.size !== undefined && (same || seen.certain)) return { ...seen, size: seen.size }
+  }
+  return settle({ client, url, requester }, { size: expected.size, certain: false })
+}
+
+interface Lead extends Probed {
+  /** A longer body to accept from the next request. */
+  keep?: number
+}
+
+async function askFirst(opening: Opening): Promise<Lead | undefined> {
+  const { client, url, requester, wish, siblings } = opening
+  const habits = client.habits(url)
+  if (!needsCors(url) && !habits.ignoresSuffix) {
+    const seen = await requester.send(url, wish ? 'footer' : 'open', (attempt) => askSuffix(opening, attempt))
+    if (seen === undefined || seen.rangeless) habits.ignoresSuffix = true
+    return seen
+  }
+  const guessing = guessProbe(opening) !== undefined
+  if (!guessing && !takesHead(opening)) return undefined
+  const seen = await requester.send(url, guessing ? 'footer' : 'open', (attempt) => askGuessOrHead(opening, attempt))
+  if (seen?.size !== undefined) siblings?.add(seen.size)
+  return seen
+}
+
+async function askSuffix({ client, url, wish }: Opening, attempt: Attempt): Promise<Probed | undefined> {
+  const length = wish?.(undefined) ?? 1
+  try {
+    return await probeEnd(client, url, { start: -length, expected: length, keep: length + SLACK }, attempt)
+  } catch (error) {
+    // A redirect to another origin makes a suffix range need a preflight.
+    if (error instanceof NoResponseError && inBrowser()) return undefined
+    throw error
+  }
+}
+
+// Decided as the request leaves, since siblings may have answered while it was queued.
+async function askGuessOrHead(opening: Opening, attempt: Attempt): Promise<Lead | undefined> {
+  const guess = guessProbe(opening)
+  if (guess === undefined) {
+    const seen = await head(opening, attempt)
+    return seen && { size: seen.size, certain: false }
+  }
+  const seen = await probeEnd(opening.client, opening.url, guess, attempt)
+  if (seen.size === undefined) return { ...seen, keep: Math.min(guess.start, SMALL_FILE) }
+  return { ...seen, certain: seen.certain || (seen.tail !== undefined && seen.size >= guess.least) }
+}
+
+function guessProbe({ client, url, wish, siblings }: Opening): (Probe & { start: number; least: number }) | undefined {
+  const likely = siblings?.guess()
+  if (likely === undefined || wish === undefined) return undefined
+  const start = Math.max(0, likely.least - wish(likely.least))
+  if (start > SMALL_FILE && !client.habits(url).showsContentRange) return undefined
+  return { start, expected: likely.most - start, keep: likely.most - start + SLACK, least: likely.least }
+}
+
+function takesHead({ client, url }: Opening): boolean {
+  return client.habits(url).headRefusals < HEAD_REFUSALS && !SIGNED_FOR_GET.test(url)
+}
+
+async function head({ client, url }: Opening, attempt: Attempt): Promise<Probed | undefined> {
+  const seen = await probeHead(client, url, attempt)
+  const habits = client.habits(url)
+  habits.headRefusals = seen === undefined ? habits.headRefusals + 1 : 0
+  return seen
+}
+
+/** Reads from near the supposed end until the host states the size, or two of its answers agree on it. */
+async function settle({ client, url, requester, wish }: Opening, lead: Lead | undefined): Promise<FileEnd> {
+  if (lead?.certain && lead.size !== undefined) return { ...lead, size: lead.size }
+  let claim = lead?.size
+  let shown: number | undefined
+  let disputed = false
+  for (let probes = 0; probes < MAX_SIZE_PROBES; probes++) {
+    const length: number = wish && !disputed ? wish(claim) : 1
+    const start: number = claim === undefined ? 0 : Math.max(0, claim - length)
+    const keep = Math.max(length + SLACK, lead?.keep ?? 0)
+    const probe = { start, expected: Math.min(length, claim ?? length), keep }
+    const seen: Probed = await requester.send(url, wish ? 'footer' : 'open', (attempt) =>
+      probeEnd(client, url, probe, attempt),
+    )
+    const { size } = seen
+    const agreed = size === claim || (lead?.keep !== undefined && seen.tail !== undefined)
+    if (size !== undefined && (seen.certain || (agreed && !seen.rangeless))) return { ...seen, size }
+    disputed = claim !== undefined
+    // A host that caps its ranges makes the file look shorter than it is, so the larger size is tested first.
+    if (size === undefined) claim = shown === claim ? undefined : shown
+    else claim = size > start ? Math.max(size, claim ?? 0) : size
+    shown = size
+  }
+  const message = `the host does not show the file's size. Have it send and expose Content-Range, or pass { url, size }.`
+  throw new ParquetFetchError('RANGE_UNSUPPORTED', message, { url })
+}
+
+/** A browser rejects a range of a gzipped body without saying why. If the host answers otherwise, try the whole file. */
+async function downloadInstead({ client, url, requester }: Opening, error: unknown): Promise<FileEnd> {
+  const unexplained = hasCode(error, 'NETWORK') && error.cause instanceof NoResponseError
+  if (!unexplained || !inBrowser() || !client.habits(url).answered) throw error
+  const seen = await requester.send(url, 'data', (attempt) =>
+    probeEnd(client, url, { start: undefined, expected: 0, keep: 0 }, attempt).catch(() => undefined),
+  )
+  if (seen?.size === undefined || !seen.whole) throw error
+  return { ...seen, size: seen.size }
+}

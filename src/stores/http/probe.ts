@@ -1,0 +1,97 @@
+import { type Attempt, type FileEnd, TransientError } from '../store.ts'
+import { chunksOf, collect, discardBody, downloadOf } from './body.ts'
+import type { HttpClient } from './client.ts'
+import { contentLength, contentRange, isCompressed, isPartial } from './headers.ts'
+import { getRange } from './read.ts'
+import { inBrowser } from './runtime.ts'
+import { NoResponseError } from './send.ts'
+
+/** What one request showed of a file's end. */
+export interface Probed extends Partial<FileEnd> {
+  /** The host stated the size in Content-Range, or sent the whole file. Otherwise `size` is inferred from a length. */
+  certain: boolean
+  /** The host did not send a range. */
+  rangeless?: boolean
+}
+
+export interface Probe {
+  /** The first byte to ask for. Negative: a suffix range. Undefined: no Range header. */
+  start: number | undefined
+  /** About how many bytes should come. */
+  expected: number
+  /** A longer body is cancelled. */
+  keep: number
+}
+
+/** Undefined where the host refuses HEAD, or its answer says nothing. */
+export async function probeHead(client: HttpClient, url: string, attempt: Attempt): Promise<Probed | undefined> {
+  let response: Response
+  try {
+    // With a Range, the length is that of the bytes as stored, not of a gzipped transfer.
+    response = await client.send(url, 'HEAD', 'bytes=0-', attempt)
+  } catch (error) {
+    if (error instanceof NoResponseError && inBrowser()) return undefined
+    throw error
+  }
+  attempt.meter?.responded()
+  if (response.status === 429 || response.status === 503) throw await client.failure(response, url)
+  if (!response.ok || isCompressed(response.headers)) return undefined
+  const stated = contentRange(response.headers)?.size
+  const size = stated ?? contentLength(response.headers)
+  return size === undefined ? undefined : { ...client.versionsOf(response), size, certain: stated !== undefined }
+}
+
+/** Asks for everything from `start` to the end of the file. */
+export async function probeEnd(client: HttpClient, url: string, probe: Probe, attempt: Attempt): Promise<Probed> {
+  const { start } = probe
+  attempt.meter?.asking({ offset: start ?? 0, length: probe.expected })
+  const range = start === undefined ? undefined : start < 0 ? `bytes=${start}` : `bytes=${start}-`
+  const response = await getRange(client, url, range, attempt)
+  const stated = contentRange(response.headers)?.size
+  attempt.meter?.responded(stated)
+
+  const refusesSuffix = start !== undefined && start < 0 && [400, 501].includes(response.status)
+  if (response.status === 416 || refusesSuffix) {
+    discardBody(response)
+    if (start === 0 || stated === 0) return { size: 0, tail: new Uint8Array(0), certain: true }
+    return { size: stated, certain: false, rangeless: refusesSuffix }
+  }
+  if (!response.ok) throw await client.failure(response, url)
+  const count = (length: number): void => attempt.meter?.received(length)
+  const found = isPartial(response) ? await readEnd(response, probe, count) : await readAll(response, url, probe, count)
+  return { ...client.versionsOf(response), ...found }
+}
+
+async function readEnd(response: Response, probe: Probe, count: (length: number) => void): Promise<Probed> {
+  const sent = contentRange(response.headers)
+  const start = sent?.start ?? probe.start ?? 0
+  const length = sent?.end === undefined ? contentLength(response.headers) : sent.end - start
+  const size = sent?.size ?? (length === undefined || start < 0 ? undefined : start + length)
+  const found = { size, certain: sent?.size !== undefined }
+  if (start < 0 || (length !== undefined && (length > probe.keep || start + length !== size))) {
+    discardBody(response)
+    return { ...found, rangeless: start < 0 }
+  }
+  try {
+    const tail = await collect(chunksOf(response), count, probe.keep)
+    if (tail !== undefined && length === undefined) return { size: start + tail.length, tail, certain: false }
+    return tail?.length === length ? { ...found, tail } : found
+  } catch (error) {
+    // With the size in hand, an ordinary read can fetch the end, and resume it too.
+    if (error instanceof TransientError && size !== undefined) return { ...found, cut: true }
+    throw error
+  }
+}
+
+async function readAll(response: Response, url: string, probe: Probe, count: (n: number) => void): Promise<Probed> {
+  // Hosts that do serve ranges may still answer a suffix range, or one from 0, with the whole file.
+  const mayServeRanges = probe.start !== undefined && probe.start <= 0 && !isCompressed(response.headers)
+  const length = contentLength(response.headers)
+  if (mayServeRanges && length !== undefined && length > probe.keep) {
+    discardBody(response)
+    return { size: length, certain: false, rangeless: true }
+  }
+  const tail = await collect(downloadOf(response, url), count, mayServeRanges ? probe.keep : undefined)
+  if (tail === undefined) return { size: probe.keep + 1, certain: false, rangeless: true }
+  return { size: tail.length, tail, whole: true, certain: true }
+}

@@ -1,0 +1,48 @@
+const SCOUTS = 6
+const ENOUGH = 3
+const REMEMBERED = 8
+const MAX_SPREAD = 128 * 1024
+const MAX_WAIT = 100
+
+/**
+ * The sizes of the files that one run has opened on a host. Parts of one table are often nearly equal in size, and then
+ * a range from a little before that size to the end gives size and footer in one request, with no preflight.
+ */
+export class Siblings {
+  readonly #sizes: number[] = []
+  #arrivals = 0
+  #scouted: Promise<void> | undefined
+  #release: (() => void) | undefined
+  #released = false
+
+  /** The first few files go at once. The rest wait briefly for their sizes: that round trip saves a request each. */
+  async turn(): Promise<void> {
+    if (++this.#arrivals <= SCOUTS || this.#released) return
+    this.#scouted ??= new Promise((resolve) => {
+      const timer = setTimeout(() => this.release(), MAX_WAIT)
+      this.#release = () => {
+        clearTimeout(timer)
+        resolve()
+      }
+    })
+    await this.#scouted
+  }
+
+  release(): void {
+    this.#released = true
+    this.#release?.()
+  }
+
+  add(size: number): void {
+    if (this.#sizes.push(size) > REMEMBERED) this.#sizes.shift()
+    if (this.#sizes.length >= ENOUGH) this.release()
+  }
+
+  /** The bounds of a likely size, where the sizes so far are close enough to tell. */
+  guess(): { least: number; most: number } | undefined {
+    if (this.#sizes.length < ENOUGH) return undefined
+    const [least, most] = [Math.min(...this.#sizes), Math.max(...this.#sizes)]
+    const spread = most - least
+    return spread > MAX_SPREAD ? undefined : { least: Math.max(0, least - spread), most: most + spread }
+  }
+}

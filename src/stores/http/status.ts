@@ -1,0 +1,39 @@
+import { ParquetFetchError } from '../../errors.ts'
+import { TransientError } from '../store.ts'
+
+/** The error for a response that is not a success. Leaves the body alone. */
+export function errorForResponse(response: Response, url: string): Error {
+  const { status } = response
+  const answer = `the host answered ${status}`
+  if (isTransient(status)) return new TransientError(answer, { retryAfter: retryAfterOf(response.headers) })
+  switch (status) {
+    case 404:
+    case 410:
+      return new ParquetFetchError('NOT_FOUND', `not found (${answer}). Check the address.`, { url })
+    case 401:
+    case 403:
+    case 407:
+    case 451: {
+      const remedy = 'Check the credentials or headers given for it in `stores`, and that a signed URL has not expired.'
+      return new ParquetFetchError('ACCESS_DENIED', `access denied (${answer}). ${remedy}`, { url })
+    }
+    case 412:
+    case 416:
+      return new ParquetFetchError('FILE_CHANGED', `the file changed while it was read (${answer}). Read it again.`, {
+        url,
+      })
+    default:
+      return new ParquetFetchError('NETWORK', `${answer}. Check that the address is that of a file.`, { url })
+  }
+}
+
+export function isTransient(status: number): boolean {
+  return status === 408 || status === 425 || status === 429 || (status >= 500 && status !== 501)
+}
+
+function retryAfterOf(headers: Headers): number | undefined {
+  const text = headers.get('retry-after')
+  if (text === null) return undefined
+  const milliseconds = /^[\d.]+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now()
+  return milliseconds >= 0 ? milliseconds : undefined
+}

@@ -1,0 +1,38 @@
+import type { StoreOptions } from '../../options.ts'
+import type { ByteStore, Requester } from '../store.ts'
+import { HttpClient, type HttpHooks, hostOf } from './client.ts'
+import { checkFile, openFile } from './open.ts'
+import { readRange } from './read.ts'
+import { needsCors } from './runtime.ts'
+import { Siblings } from './siblings.ts'
+
+export type { HttpHooks }
+
+/** Browsers speak HTTP/2 only over TLS, and S3 does not speak it at all. */
+const HTTP_1 = /^http:|^https:\/\/([^/]*\.)?s3[.-]([^/]*\.)?amazonaws\.com(\/|$)/
+
+export function createHttpStore(options: StoreOptions & HttpHooks): ByteStore {
+  const client = new HttpClient(options)
+  const siblings = new WeakMap<Requester, Siblings>()
+
+  function siblingsIn(run: Requester): Siblings {
+    const found = siblings.get(run) ?? new Siblings()
+    siblings.set(run, found)
+    return found
+  }
+
+  return {
+    link: (url) => hostOf(url).replace(/\/\/.*@/, '//'),
+    io: () => options.io,
+    oneAtATime: (url) =>
+      url.startsWith('s3:') ? options.endpoint === undefined || HTTP_1.test(options.endpoint) : HTTP_1.test(url),
+    async stat(url, requester) {
+      const { size, version } = await openFile({ client, url, requester })
+      return { size, version }
+    },
+    open: (url, requester, wish) =>
+      openFile({ client, url, requester, wish, siblings: wish && needsCors(url) ? siblingsIn(requester) : undefined }),
+    check: (url, requester, expected) => checkFile({ client, url, requester }, expected),
+    read: (url, range, attempt) => readRange(client, url, range, attempt),
+  }
+}
