@@ -64,7 +64,7 @@ function plainEncoder(leaf: Leaf): ((value: Scalar) => Uint8Array | undefined) |
     case 'DOUBLE':
       return floatEncoder(new Float64Array(1))
     case 'FIXED_LEN_BYTE_ARRAY':
-      if (kind !== 'decimal' || leaf.typeLength > MAX_DECIMAL_BYTES) return undefined
+      if (kind !== 'decimal' || leaf.littleEndian || leaf.typeLength > MAX_DECIMAL_BYTES) return undefined
       return integerEncoder(leaf.typeLength, false)
     default:
       return undefined

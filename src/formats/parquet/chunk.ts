@@ -70,7 +70,8 @@ export function readChunk(reader: ThriftReader, leaf: Leaf, numRows: number, fil
     encodings,
     numValues,
     uncompressedBytes: Math.max(0, uncompressedBytes),
-    dataPageCount: dataPages.length > 0 ? dataPages.reduce((sum, pages) => sum + pages.count, 0) : undefined,
+    dataPageCount: countPages(dataPages, () => true),
+    dictionaryPageCount: countPages(dataPages, isDictionaryEncoding),
     whollyDictionary: isWhollyDictionary(dataPages, encodings),
     summary: facts,
     nullCount,
@@ -123,6 +124,11 @@ function dataOffsetIn(range: ByteRange, stated: number, encodings: string[]): nu
   if (stated > range.offset) return stated < range.offset + range.length ? stated : undefined
   // Some writers point it at the dictionary page.
   return stated === range.offset && !encodings.some(isDictionaryEncoding) ? stated : undefined
+}
+
+function countPages(dataPages: PageCount[], counts: (encoding: string) => boolean): number | undefined {
+  if (dataPages.length === 0) return undefined
+  return dataPages.reduce((sum, pages) => (counts(pages.encoding) ? sum + pages.count : sum), 0)
 }
 
 function isWhollyDictionary(dataPages: PageCount[], encodings: string[]): boolean {

@@ -56,6 +56,7 @@ function copyValues(array: CArray, type: DataType, leaf: Leaf, column: Column): 
   const bytes = array.bytes(1, length * width)
   switch (type.kind) {
     case 'decimal':
+      if (leaf.littleEndian) return new Uint32Array(bytes.slice().buffer)
       if (typeLength > 0) return decimalsOfBytes(bytes, (row) => row * width, column, leaf)
       return decimalsOfIntegers(wordsOf(bytes), width / 4, type.bits / 32)
     case 'interval':

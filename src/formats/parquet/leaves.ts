@@ -37,6 +37,7 @@ export function leavesOf(lineage: SchemaNode[], firstIndex: number, ordering: Or
       repeated: maxRepetition > 0,
       width: widthOf(field.type),
       typeLength: typeLengthOf(element),
+      littleEndian: field.type.kind === 'decimal' && element.annotation?.kind !== 'decimal',
       nullable: nodes[0].optional,
       maxDefinition: maxRepetition + optionals,
       maxRepetition,

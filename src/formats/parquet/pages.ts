@@ -1,4 +1,5 @@
 import { ParquetFetchError } from '../../errors.ts'
+import { contradictsSize } from './codec-sizes.ts'
 import { crc32 } from './crc32.ts'
 import { damaged } from './damaged.ts'
 import { CODECS, ENCODINGS } from './enums.ts'
@@ -50,6 +51,11 @@ function openPage(bytes: Uint8Array, run: PageRun): Page {
       'UNSUPPORTED',
       `A page of ${columnName(run)} has the encoding ${header.encoding}. Rewrite the file with a standard one.`,
     )
+  }
+  const { kind, compressed, levelBytes, uncompressedBytes, numValues } = header
+  const isRead = kind !== 'other' && numValues > 0
+  if (isRead && compressed && contradictsSize(run.codec, body.subarray(levelBytes), uncompressedBytes - levelBytes)) {
+    throw damaged(`a page of ${columnName(run)} does not have the size that it states`)
   }
   return Object.assign(header, { body })
 }

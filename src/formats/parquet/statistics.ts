@@ -1,3 +1,4 @@
+import { fromFloat16 } from '../../arrow/float16.ts'
 import { compareScalars } from '../../arrow/scalar.ts'
 import type { Scalar } from '../../arrow/types.ts'
 import type { Summary } from '../../filter/types.ts'
@@ -64,7 +65,7 @@ function plainScalar(leaf: Leaf, bytes: Uint8Array): Scalar | undefined {
       return bytes.length === 8 ? view.getFloat64(0, true) : undefined
     default:
       if (leaf.typeLength > 0 && bytes.length !== leaf.typeLength) return undefined
-      return type.kind === 'float' ? halfToNumber(view.getUint16(0, true)) : bigEndianInteger(bytes)
+      return type.kind === 'float' ? fromFloat16(view.getUint16(0, true)) : bigEndianInteger(bytes)
   }
 }
 
@@ -80,12 +81,4 @@ function bigEndianInteger(bytes: Uint8Array): bigint | undefined {
   let value = 0n
   for (const byte of bytes) value = (value << 8n) | BigInt(byte)
   return BigInt.asIntN(8 * bytes.length, value)
-}
-
-function halfToNumber(bits: number): number {
-  const sign = bits & 0x8000 ? -1 : 1
-  const exponent = (bits >> 10) & 31
-  const fraction = bits & 1023
-  if (exponent === 31) return fraction === 0 ? sign * Number.POSITIVE_INFINITY : Number.NaN
-  return exponent === 0 ? sign * fraction * 2 ** -24 : sign * (1024 + fraction) * 2 ** (exponent - 25)
 }

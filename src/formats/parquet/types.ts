@@ -16,6 +16,8 @@ export interface Leaf {
   width: number
   /** Bytes of a FIXED_LEN_BYTE_ARRAY or INT96 value; else 0. */
   typeLength: number
+  /** Polars' 128-bit integers, which read as decimals but have their bytes the other way round. */
+  littleEndian: boolean
   /** Whether the file lets the top-level field be null. */
   nullable: boolean
   maxDefinition: number
@@ -43,6 +45,8 @@ export interface Chunk {
   uncompressedBytes: number
   /** From the encoding statistics. */
   dataPageCount: number | undefined
+  /** How many of them use the dictionary. */
+  dictionaryPageCount: number | undefined
   /** Proved by the footer: every data page uses the dictionary. */
   whollyDictionary: boolean
   /** Holds only what is safe to prune by. */
