@@ -11,6 +11,10 @@ export type { HttpHooks }
 /** Browsers speak HTTP/2 only over TLS, and S3 does not speak it at all. */
 const HTTP_1 = /^http:|^https:\/\/([^/]*\.)?s3[.-]([^/]*\.)?amazonaws\.com(\/|$)/
 
+export function isHttp1(url: string): boolean {
+  return HTTP_1.test(url)
+}
+
 export function createHttpStore(options: StoreOptions & HttpHooks): ByteStore {
   const client = new HttpClient(options)
   const siblings = new WeakMap<Requester, Siblings>()
@@ -24,8 +28,7 @@ export function createHttpStore(options: StoreOptions & HttpHooks): ByteStore {
   return {
     link: (url) => hostOf(url).replace(/\/\/.*@/, '//'),
     io: () => options.io,
-    oneAtATime: (url) =>
-      url.startsWith('s3:') ? options.endpoint === undefined || HTTP_1.test(options.endpoint) : HTTP_1.test(url),
+    oneAtATime: isHttp1,
     async stat(url, requester) {
       const { size, version } = await openFile({ client, url, requester })
       return { size, version }

@@ -1,9 +1,10 @@
 import { AwsV4Signer } from 'aws4fetch'
 import { hasCode, inFile, ParquetFetchError } from '../../errors.ts'
 import type { StoreOptions } from '../../options.ts'
+import { inBrowser } from '../http/runtime.ts'
 import { sendRequest } from '../http/send.ts'
 import { errorForResponse } from '../http/status.ts'
-import { type Attempt, TransientError } from '../store.ts'
+import { type Attempt, type Requester, TransientError } from '../store.ts'
 import { bucketAddress, objectAddress, regionOf, withQuery } from './address.ts'
 import type { Keyring } from './credentials.ts'
 import { explainFailure } from './explain.ts'
@@ -21,6 +22,9 @@ export interface S3Request {
   signQuery?: boolean
   /** The root element of a whole, successful answer. */
   expect?: string
+  /** Cancels this request alone. */
+  signal?: AbortSignal
+  onTry?(): void
 }
 
 export interface S3Answer {
@@ -38,8 +42,8 @@ export interface S3Client {
   explain(response: Response, url: string): Promise<Error | undefined>
   /** Runs `task` once more with new credentials if the store refuses it. */
   withRenewal<T>(url: string, task: () => Promise<T>): Promise<T>
-  /** One try of a request whose answer is small. */
-  call(request: S3Request, attempt: Attempt): Promise<S3Answer>
+  /** Sends a request whose answer is small, with the requester's retries. */
+  call(request: S3Request, requester: Requester): Promise<S3Answer>
 }
 
 const MAX_SIGNING_KEYS = 16
@@ -80,10 +84,23 @@ export function createS3Client(options: StoreOptions, keyring: Keyring, allowUrl
     }
   }
 
-  async function send(request: S3Request, { signal }: Attempt): Promise<S3Answer> {
+  async function authorize(
+    url: string,
+    request: { url: string; method: string },
+  ): Promise<Partial<Signed> | undefined> {
+    try {
+      return await options.authorize?.(request)
+    } catch (error) {
+      throw inFile(error, url, 'ACCESS_DENIED')
+    }
+  }
+
+  async function send(request: S3Request, { signal, meter }: Attempt): Promise<S3Answer> {
     const { url, method, body, expect } = request
+    request.signal?.throwIfAborted()
+    request.onTry?.()
     const signed = await sign({ ...request, headers: { ...options.headers, ...request.headers } })
-    const extra = await options.authorize?.({ url: signed.url, method })
+    const extra = await authorize(url, { url: signed.url, method })
     const address = extra?.url ?? signed.url
     if (allowUrl && !allowUrl(address))
       throw new ParquetFetchError('ACCESS_DENIED', 'This store is not allowed.', { url })
@@ -91,12 +108,13 @@ export function createS3Client(options: StoreOptions, keyring: Keyring, allowUrl
       method,
       headers: { ...signed.headers, ...extra?.headers },
       body,
-      signal,
-      credentials: options.withCredentials ? 'include' : undefined,
+      signal: request.signal ? AbortSignal.any([signal, request.signal]) : signal,
+      ...(options.withCredentials && inBrowser() && { credentials: 'include' }),
       // A signature holds for one host, and a followed redirect may turn a POST into a GET.
       redirect: 'manual',
     })
-    const text = await readAnswer(response, url)
+    meter?.responded()
+    const text = await readAnswer(response, url, (length) => meter?.received(length))
     if (!response.ok) throw explainText(response, url, text) ?? errorForResponse(response, url)
     if (expect === undefined || text.includes(`</${expect}>`)) return { response, text }
     // S3 sends its 200 before it joins the parts, and reports a failure in the body.
@@ -109,6 +127,9 @@ export function createS3Client(options: StoreOptions, keyring: Keyring, allowUrl
     sign,
     explain: async (response, url) => explainText(response, url, await readAnswer(response, url).catch(() => '')),
     withRenewal,
-    call: (request, attempt) => withRenewal(request.url, () => send(request, attempt)),
+    call: (request, requester) =>
+      withRenewal(request.url, () =>
+        requester.send(request.url, request.method === 'GET' ? 'list' : 'write', (attempt) => send(request, attempt)),
+      ),
   }
 }

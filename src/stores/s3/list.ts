@@ -13,8 +13,9 @@ export async function* listObjects(client: S3Client, prefix: string, requester: 
   // XML cannot carry every character of a key, so keys are asked for encoded.
   const query: Record<string, string> = { 'list-type': '2', 'encoding-type': 'url', prefix: start }
   for (;;) {
-    const { text } = await requester.send(prefix, 'list', (attempt) =>
-      client.call({ url: prefix, method: 'GET', onBucket: true, query, expect: 'ListBucketResult' }, attempt),
+    const { text } = await client.call(
+      { url: prefix, method: 'GET', onBucket: true, query, expect: 'ListBucketResult' },
+      requester,
     )
     const encoded = textOf(text, 'EncodingType') === 'url'
     for (const entry of elementsOf(text, 'Contents')) {

@@ -7,7 +7,7 @@ import type { Keyring } from './credentials.ts'
 import { listObjects } from './list.ts'
 import { startUpload } from './upload.ts'
 
-export type S3Operations = Required<Pick<ByteStore, 'stat' | 'read' | 'list' | 'create' | 'delete'>>
+export type S3Operations = Required<Pick<ByteStore, 'stat' | 'open' | 'check' | 'read' | 'list' | 'create' | 'delete'>>
 
 export function createOperations(
   options: StoreOptions,
@@ -15,15 +15,18 @@ export function createOperations(
   allowUrl?: (url: string) => boolean,
 ): S3Operations {
   const client = createS3Client(options, keyring, allowUrl)
-  const http = createHttpStore({ ...options, allowUrl, sign: client.sign, explain: client.explain })
+  const http = createHttpStore({ ...options, allowUrl, sign: client.sign, explain: client.explain }) as ByteStore &
+    Required<Pick<ByteStore, 'open' | 'check'>>
   return {
     stat: (url, requester) => client.withRenewal(url, () => http.stat(url, requester)),
+    open: (url, requester, wish) => client.withRenewal(url, () => http.open(url, requester, wish)),
+    check: (url, requester, expected) => client.withRenewal(url, () => http.check(url, requester, expected)),
     read: (url, range, attempt) => client.withRenewal(url, () => http.read(url, range, attempt)),
     list: (prefix, requester) => listObjects(client, prefix, requester),
     create: async (url, create, requester) => startUpload(client, url, { ...options, ...create }, requester),
     async delete(url, requester) {
-      await requester
-        .send(url, 'write', (attempt) => client.call({ url, method: 'DELETE' }, attempt))
+      await client
+        .call({ url, method: 'DELETE' }, requester)
         // Amazon answers 204 for a missing key, Google 404.
         .catch((error) => (hasCode(error, 'NOT_FOUND') ? undefined : Promise.reject(error)))
     },

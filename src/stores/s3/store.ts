@@ -1,4 +1,5 @@
 import type { StoreOptions } from '../../options.ts'
+import { isHttp1 } from '../http/store.ts'
 import { checkPartSize } from '../parts.ts'
 import type { ByteStore } from '../store.ts'
 import { bucketAddress, checkAddress } from './address.ts'
@@ -21,8 +22,11 @@ export function createS3Store(options: StoreOptions, allowUrl?: (url: string) =>
 
   return {
     link: (url) => new URL(bucketAddress(url, options)).origin,
+    oneAtATime: (url) => isHttp1(`${bucketAddress(url, options)}/`),
     io: () => ({ ...options.io, ...keyring.peek()?.io }),
     stat: async (url, requester) => (await load()).stat(url, requester),
+    open: async (url, requester, wish) => (await load()).open(url, requester, wish),
+    check: async (url, requester, expected) => (await load()).check(url, requester, expected),
     read: async (url, range, attempt) => (await load()).read(url, range, attempt),
     async *list(prefix, requester) {
       yield* (await load()).list(prefix, requester)

@@ -28,12 +28,7 @@ export function startUpload(
   if (googleOnly) condition['x-goog-if-generation-match'] = '0'
   else if (!overwrite) condition['if-none-match'] = '*'
 
-  const send = (request: Request, stop?: AbortSignal): Promise<S3Answer> =>
-    requester.send(url, 'write', (attempt) => {
-      stop?.throwIfAborted()
-      const signal = stop ? AbortSignal.any([stop, attempt.signal]) : attempt.signal
-      return client.call({ url, ...request }, { ...attempt, signal })
-    })
+  const send = (request: Request): Promise<S3Answer> => client.call({ url, ...request }, requester)
 
   /**
    * Sends the request that makes the object appear. When its answer is lost, the next try fails against our own
@@ -42,10 +37,7 @@ export function startUpload(
   async function publish(request: Request, size: number): Promise<void> {
     let tries = 0
     try {
-      await requester.send(url, 'write', (attempt) => {
-        tries++
-        return client.call({ url, ...request }, attempt)
-      })
+      await send({ ...request, onTry: () => tries++ })
     } catch (error) {
       const refused = hasCode(error, 'ALREADY_EXISTS')
       if (tries === 1 && !refused && !hasCode(error, 'NETWORK') && !hasCode(error, 'NOT_FOUND')) throw error
@@ -85,9 +77,9 @@ export function startUpload(
     if (!uploadId) throw new ParquetFetchError('UNSUPPORTED', 'The store gave no upload id. Check `endpoint`.', { url })
     let size = 0
     return {
-      async send(number, body, stop) {
+      async send(number, body, signal) {
         size += body.length
-        const { response } = await send({ method: 'PUT', query: { partNumber: `${number}`, uploadId }, body }, stop)
+        const { response } = await send({ method: 'PUT', query: { partNumber: `${number}`, uploadId }, body, signal })
         const etag = response.headers.get('etag')
         if (etag) return etag
         throw new ParquetFetchError('UNSUPPORTED', "A part's ETag is hidden. Expose ETag in the bucket's CORS rules.", {

@@ -34,7 +34,7 @@ export function escapeXml(text: string): string {
 }
 
 /** `onBytes` is told of each piece as it arrives. */
-export async function readAnswer(response: Response, url: string, onBytes?: () => void): Promise<string> {
+export async function readAnswer(response: Response, url: string, onBytes?: (length: number) => void): Promise<string> {
   const reader = response.body?.getReader()
   const decoder = new TextDecoder()
   let text = ''
@@ -44,7 +44,7 @@ export async function readAnswer(response: Response, url: string, onBytes?: () =
       throw new TransientError('The connection broke during the answer.', { cause })
     })
     if (done) break
-    onBytes?.()
+    onBytes?.(value.length)
     size += value.length
     if (size > MAX_ANSWER_BYTES) {
       await reader.cancel()
