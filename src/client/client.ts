@@ -31,9 +31,10 @@ export function buildClient(options: ClientOptions, startHost: () => Host | Prom
         scanOptions,
       )
     },
-    open: (source, { signal: userSignal, ...read } = {}) =>
-      lifetime.run(async (signal) => {
-        const dataset = await (await host()).open(sourceEntries(source), read, { signal })
+    open: (source, { signal: userSignal, onRequest, ...read } = {}) =>
+      lifetime.run(async (signal, task) => {
+        const hooks = { signal, onRequest: task.guard(onRequest) }
+        const dataset = await (await host()).open(sourceEntries(source), read, hooks)
         return publicDataset(dataset, lifetime)
       }, userSignal),
     openFile: (source) => lifetime.run(async () => (await host()).openFile(sourceEntry(source))),

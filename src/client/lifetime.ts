@@ -11,10 +11,10 @@ export class Lifetime {
   }
 
   /** Runs `work` as a task of its own. */
-  async run<T>(work: (signal: AbortSignal) => Promise<T>, signal?: AbortSignal): Promise<T> {
+  async run<T>(work: (signal: AbortSignal, task: Task) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const task = new Task(this, signal)
     try {
-      return await task.step(() => work(task.signal))
+      return await task.step(() => work(task.signal, task))
     } finally {
       task.end()
     }
@@ -50,6 +50,18 @@ export class Task {
         .then(resolve, reject)
         .then(() => this.signal.removeEventListener('abort', onStop))
     })
+  }
+
+  /** A callback that throws fails its own task, not the engine that called it. */
+  guard<T>(callback: ((value: T) => void) | undefined): ((value: T) => void) | undefined {
+    if (!callback) return undefined
+    return (value) => {
+      try {
+        callback(value)
+      } catch (error) {
+        this.stop(error)
+      }
+    }
   }
 
   stop(reason: unknown): void {

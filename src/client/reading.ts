@@ -21,7 +21,7 @@ export class Reading {
     this.#task = new Task(lifetime, options.signal)
     this.#task.signal.addEventListener('abort', () => this.close())
     this.#start = () =>
-      start({ onProgress: this.#guard(options.onProgress), onRequest: this.#guard(options.onRequest) })
+      start({ onProgress: this.#task.guard(options.onProgress), onRequest: this.#task.guard(options.onRequest) })
     this.cursor = options.cursor
   }
 
@@ -64,18 +64,6 @@ export class Reading {
     this.#closed = true
     this.#task.end()
     this.#run?.close()
-  }
-
-  /** A callback that throws fails its own scan, not the engine that called it. */
-  #guard<T>(callback: ((value: T) => void) | undefined): ((value: T) => void) | undefined {
-    if (!callback) return undefined
-    return (value) => {
-      try {
-        callback(value)
-      } catch (error) {
-        this.#task.stop(error)
-      }
-    }
   }
 }
 

@@ -27,6 +27,8 @@ export interface ClientOptions {
 
 export interface DatasetOptions extends ReadOptions {
   signal?: AbortSignal
+  /** In `open`, the requests that opening makes. A dataset's scans take their own. */
+  onRequest?(event: RequestEvent): void
 }
 
 export interface ScanOptions extends QueryOptions {

@@ -55,11 +55,13 @@ export function createScanService(page: PageApi, wireOptions: () => WireOptions)
       runs.delete(id)
       return run?.close() ?? { requests: [] }
     },
-    async open(id, source, options) {
+    async open(id, source, options, wantsRequests) {
       const controller = new AbortController()
       opening.set(id, controller)
       const outcome = await outcomeOf(async () => {
-        const dataset = await host().open(source, options, { signal: controller.signal })
+        const hooks: RunHooks = { signal: controller.signal }
+        if (wantsRequests) hooks.onRequest = (event) => page.report(id, { requests: [event] })
+        const dataset = await host().open(source, options, hooks)
         controller.signal.throwIfAborted()
         datasets.set(id, dataset)
         return { schema: dataset.schema, numRows: dataset.numRows, files: dataset.files }

@@ -70,7 +70,12 @@ export interface WorkerApi {
 
 export interface ScanApi {
   ask(run: number, question: Question): Promise<{ outcome: Outcome<Answers[keyof Answers]>; report: Report }>
-  open(dataset: number, source: SourceEntry[], options: ReadOptions): Promise<Outcome<DatasetFacts>>
+  open(
+    dataset: number,
+    source: SourceEntry[],
+    options: ReadOptions,
+    wantsRequests: boolean,
+  ): Promise<Outcome<DatasetFacts>>
   metadata(dataset: number, file: number): Promise<Outcome<FileMetadata>>
   closeRun(run: number): Promise<Report>
   /** Also cancels an `open` that is under way. */

@@ -1,4 +1,5 @@
 import { ParquetFetchError } from '../../errors.ts'
+import type { RunHooks } from '../../scan/engine-types.ts'
 import type { ReadOptions, SourceEntry } from '../../scan/query.ts'
 import type { Host, HostDataset } from '../host.ts'
 import { Crew, type CrewConfig } from './crew.ts'
@@ -34,18 +35,25 @@ export function createRemoteHost(config: CrewConfig): Omit<Host, 'openFile'> {
     crew.call((scans) => scans.closeDataset(from)).catch(() => {})
   }
 
-  async function place(source: SourceEntry[], options: ReadOptions, signal?: AbortSignal): Promise<Placed> {
+  async function place(
+    source: SourceEntry[],
+    options: ReadOptions,
+    { signal, onRequest }: RunHooks = {},
+  ): Promise<Placed> {
     signal?.throwIfAborted()
     const spot = { crew: liveCrew(), from: ++lastId }
     signal?.addEventListener('abort', () => release(spot))
-    const facts = unwrap(await spot.crew.call((scans) => scans.open(spot.from, source, options)))
+    if (onRequest) spot.crew.listeners.set(spot.from, ({ requests }) => requests.map((event) => onRequest(event)))
+    const outcome = await spot.crew.call((scans) => scans.open(spot.from, source, options, onRequest !== undefined))
+    spot.crew.listeners.delete(spot.from)
+    const facts = unwrap(outcome)
     const placed = { ...spot, facts }
     datasets.register(placed, spot)
     return placed
   }
 
-  async function open(source: SourceEntry[], options: ReadOptions, signal?: AbortSignal): Promise<HostDataset> {
-    let placed = await place(source, options, signal)
+  async function open(source: SourceEntry[], options: ReadOptions, hooks: RunHooks): Promise<HostDataset> {
+    let placed = await place(source, options, hooks)
     const pinned = versionsOf(placed.facts)
 
     async function revived(): Promise<Placed> {
@@ -71,7 +79,7 @@ export function createRemoteHost(config: CrewConfig): Omit<Host, 'openFile'> {
   return {
     run: (from, options, hooks) =>
       remoteRun(++lastId, async () => ({ crew: liveCrew(), from }), plain(options, 'the options'), hooks),
-    open: async (source, options, hooks) => open(source, plain(options, 'the options'), hooks.signal),
+    open: async (source, options, hooks) => open(source, plain(options, 'the options'), hooks),
     ready: async () => unwrap(await liveCrew().call((scans) => scans.ready())),
     clearCache: async () => unwrap(await liveCrew().call((scans) => scans.clearCache())),
     async close() {
