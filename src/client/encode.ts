@@ -29,12 +29,12 @@ export function encodeData(
   return data instanceof LazyScan ? encodeScan(data, format, options) : encodeBatches(data, format, options)
 }
 
-function encodeScan(scan: LazyScan, format: OutputFormat, { raw }: OutputOptions): EncodedData {
+function encodeScan(scan: LazyScan, format: OutputFormat, { wasm: _wasm, ...options }: EncodeOptions): EncodedData {
   let reading: Reading | undefined
   const iterator: AsyncIterator<Uint8Array> = {
     async next() {
       reading ??= scan.read()
-      const value = await reading.nextChunk(format, { raw })
+      const value = await reading.nextChunk(format, options)
       return value ? { value } : { value, done: true }
     },
     // Unlike a generator's, this does not wait for a `next` that is under way.

@@ -21,12 +21,12 @@ export function withAbsolutePrefixes(options: ClientOptions): ClientOptions {
 export function splitStores(stores: ClientOptions['stores'] = {}): { wire: WireStore[]; api: PageStoresApi } {
   const entries = Object.entries(stores).map(([prefix, value]) => ({ prefix, ...optionsOf(value) }))
   const wire = entries.map(({ prefix, location, options }): WireStore => {
-    const { authorize, credentials, headers, withCredentials, endpoint, region, io } = options
+    const { authorize, credentials, ...data } = options
     const fixed = typeof credentials === 'function' ? undefined : credentials
     return {
       prefix,
       location,
-      options: plain({ headers, withCredentials, endpoint, region, io, credentials: fixed }, '`stores`'),
+      options: plain({ ...data, credentials: fixed }, '`stores`'),
       callbacks: { authorize: authorize !== undefined, credentials: typeof credentials === 'function' },
     }
   })

@@ -4,6 +4,7 @@ import type { HostRun } from '../host.ts'
 import { noMetrics } from '../reading.ts'
 import type { Crew } from './crew.ts'
 import { unwrap } from './outcome.ts'
+import { plain } from './plain.ts'
 import type { Answers, Question, Report, RunSpec } from './protocol.ts'
 
 /** A run in the scan worker. `place` finds its crew and source, at the first question. */
@@ -59,8 +60,8 @@ export function remoteRun(
       schema ??= answer.schema
       return answer.batch && { batch: answer.batch, cursor: answer.cursor }
     },
-    nextChunk: async (format, { raw }) =>
-      (await pull({ kind: 'nextChunk', output: { format, options: { raw } } })).chunk,
+    nextChunk: async (format, output) =>
+      (await pull({ kind: 'nextChunk', output: { format, options: plain(output, 'the options') } })).chunk,
     cursor: () => cursor,
     count: () => ask({ kind: 'count' }),
     explain: () => ask({ kind: 'explain' }),
