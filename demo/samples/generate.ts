@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto'
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { DuckDBInstance } from '@duckdb/node-api'
+import { Compression, EnabledStatistics, readParquet, WriterPropertiesBuilder, writeParquet } from 'parquet-wasm/node'
+import * as catalog from './catalog.ts'
+import * as queries from './queries.ts'
+
+const ROW_GROUP_ROWS = 31_250
+const PAGE_BYTES = 32 * 1024
+
+/** Writes the samples into `folder`, unless the same recipe already has. */
+export async function generateSamples(folder: string): Promise<void> {
+  const recipe = createHash('sha256')
+    .update(JSON.stringify([{ ...queries }, catalog.SAMPLES, ROW_GROUP_ROWS, PAGE_BYTES]))
+    .digest('hex')
+  const stamp = join(folder, 'recipe.txt')
+  if ((await readFile(stamp, 'utf8').catch(() => '')) === recipe) return
+
+  await rm(folder, { recursive: true, force: true })
+  await mkdir(folder, { recursive: true })
+  await writeSamples(folder)
+  await writeFile(stamp, recipe)
+}
+
+async function writeSamples(folder: string): Promise<void> {
+  const database = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false' })
+  const sql = await database.connect()
+  const quoted = (path: string): string => `'${join(folder, path).replaceAll("'", "''")}'`
+  const copy = async (query: string, path: string, options: string): Promise<void> => {
+    await mkdir(dirname(join(folder, path)), { recursive: true })
+    await sql.run(`COPY (${query}) TO ${quoted(path)} (${options})`)
+  }
+  try {
+    await sql.run(queries.SETUP)
+    await copy('FROM orders', 'orders.parquet', 'FORMAT parquet')
+    await sql.run(`CREATE VIEW first_orders AS FROM ${quoted('orders.parquet')} LIMIT 20000`)
+    await sql.run(`CREATE TABLE june AS FROM ${quoted('orders.parquet')}
+      WHERE placed_at >= '2025-06-01' AND placed_at < '2025-07-01'`)
+    for (const day of catalog.DAYS) {
+      await copy(`FROM june WHERE placed_at::TIMESTAMP::DATE = '${day}'`, catalog.dailyPath(day), 'FORMAT parquet')
+    }
+    await copy(queries.CSV_ORDERS, 'orders.csv', 'FORMAT csv')
+    await copy(queries.LOG_LINES, 'access.log', "FORMAT csv, HEADER false, QUOTE '', DELIMITER '\t'")
+    await Promise.all([
+      copy(
+        queries.READINGS,
+        'readings.parquet',
+        'FORMAT parquet, PARQUET_VERSION v2, COMPRESSION zstd, ROW_GROUP_SIZE 500000',
+      ),
+      addPageIndex(join(folder, 'orders.parquet')),
+    ])
+  } finally {
+    sql.closeSync()
+    database.closeSync()
+  }
+}
+
+/** DuckDB makes the rows quickly, but it is parquet-wasm that writes small pages with an index. */
+async function addPageIndex(path: string): Promise<void> {
+  let properties = new WriterPropertiesBuilder()
+    .setCompression(Compression.SNAPPY)
+    .setStatisticsEnabled(EnabledStatistics.Page)
+    .setMaxRowGroupSize(ROW_GROUP_ROWS)
+    .setDataPageSizeLimit(PAGE_BYTES)
+  for (const nearlyUnique of ['order_id', 'placed_at', 'total', 'payment_ref']) {
+    properties = properties.setColumnDictionaryEnabled(nearlyUnique, false)
+  }
+  const table = readParquet(await readFile(path), { batchSize: ROW_GROUP_ROWS })
+  await writeFile(path, writeParquet(table, properties.build()))
+}

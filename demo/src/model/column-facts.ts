@@ -1,0 +1,54 @@
+import { DataType, type Field } from 'apache-arrow'
+import type { ChunkMetadata } from 'parquet-fetch'
+import type { Opened } from './opened.ts'
+
+/** What the footers say of one column. A fact that any chunk lacks is left out. */
+export interface ColumnFacts {
+  field: Field
+  bytes?: number
+  nulls?: number
+  min?: unknown
+  max?: unknown
+}
+
+export function columnFacts({ dataset, files }: Opened): ColumnFacts[] {
+  const chunksOf = new Map<string, ChunkMetadata[]>(dataset.schema.fields.map((field) => [field.name, []]))
+  for (const { metadata } of files) {
+    for (const group of metadata.rowGroups) {
+      for (const chunk of group.chunks) chunksOf.get(topColumn(chunk.column, chunksOf))?.push(chunk)
+    }
+  }
+  return dataset.schema.fields.map((field) => factsOf(field, chunksOf.get(field.name) ?? []))
+}
+
+/** A name may itself hold dots, so the longest prefix that is a column wins. */
+function topColumn(path: string, columns: Map<string, unknown>): string {
+  let name = path
+  while (!columns.has(name) && name.includes('.')) name = name.slice(0, name.lastIndexOf('.'))
+  return name
+}
+
+function factsOf(field: Field, chunks: ChunkMetadata[]): ColumnFacts {
+  if (chunks.length === 0) return { field }
+  const facts: ColumnFacts = { field, bytes: chunks.reduce((sum, chunk) => sum + chunk.length, 0) }
+  // A nested column's statistics are those of its leaves, not of its rows.
+  if (chunks.some((chunk) => chunk.column !== field.name)) return facts
+  if (chunks.every((chunk) => chunk.statistics.nullCount !== undefined)) {
+    facts.nulls = chunks.reduce((sum, chunk) => sum + (chunk.statistics.nullCount ?? 0), 0)
+  }
+  const bounds = chunks
+    .filter((chunk) => chunk.statistics.nullCount !== chunk.numValues)
+    .map((chunk) => chunk.statistics)
+  if (bounds.length > 0 && bounds.every(({ min, max }) => isOrdered(min) && isOrdered(max))) {
+    // Decimals come as text with a fixed scale, so without the point they compare as integers.
+    const key = (value: unknown): Ordered =>
+      DataType.isDecimal(field.type) ? BigInt(String(value).replace('.', '')) : (value as Ordered)
+    facts.min = bounds.map(({ min }) => min).reduce((a, b) => (key(b) < key(a) ? b : a))
+    facts.max = bounds.map(({ max }) => max).reduce((a, b) => (key(b) > key(a) ? b : a))
+  }
+  return facts
+}
+
+type Ordered = string | number | bigint | boolean
+
+const isOrdered = (value: unknown): value is Ordered => value !== undefined && typeof value !== 'object'

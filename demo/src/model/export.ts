@@ -1,0 +1,46 @@
+import type { Dataset, OutputFormat, Progress } from 'parquet-fetch'
+import { MAX_SORTED_ROWS } from './limits.ts'
+import { scanOptionsOf } from './result.ts'
+import type { Trace } from './trace.ts'
+import type { Query } from './view.ts'
+
+export const FORMATS: Record<OutputFormat, { title: string; extension: string }> = {
+  parquet: { title: 'Parquet', extension: 'parquet' },
+  csv: { title: 'CSV', extension: 'csv' },
+  ndjson: { title: 'NDJSON', extension: 'ndjson' },
+  arrow: { title: 'Arrow', extension: 'arrows' },
+}
+
+export interface ExportJob {
+  dataset: Dataset
+  query: Query
+  format: OutputFormat
+  trace: Trace
+  signal: AbortSignal
+  onProgress(progress: Progress): void
+}
+
+/** The download begins only once the file is whole, so a failed or cancelled export leaves nothing behind. */
+export function exportRows({ dataset, query, format, trace, signal, onProgress }: ExportJob): Promise<Blob> {
+  return trace.record(async (onRequest) => {
+    const limit = query.sort ? MAX_SORTED_ROWS : undefined
+    const stream = dataset
+      .scan({ ...scanOptionsOf(dataset, query), limit, signal, onProgress, onRequest })
+      .toStream(format)
+    // A Blob for each chunk lets the browser move a large export to disk.
+    const parts: Blob[] = []
+    await stream.pipeTo(
+      new WritableStream({ write: (chunk) => void parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>])) }),
+      { signal },
+    )
+    return new Blob(parts)
+  })
+}
+
+const DOWNLOAD_GRACE = 60_000
+
+export function download(blob: Blob, name: string): void {
+  const link = Object.assign(document.createElement('a'), { href: URL.createObjectURL(blob), download: name })
+  link.click()
+  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_GRACE)
+}

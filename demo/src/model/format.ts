@@ -1,0 +1,90 @@
+import { DataType, TimeUnit } from 'apache-arrow'
+import type { SkipReason } from 'parquet-fetch'
+
+const integers = new Intl.NumberFormat('en')
+
+export const formatCount = (count: number): string => integers.format(count)
+
+export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`
+
+export function formatBytes(bytes: number): string {
+  const units = ['B', 'kB', 'MB', 'GB', 'TB', 'PB']
+  let value = bytes
+  let unit = 0
+  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000
+  return `${value.toFixed(unit === 0 || value >= 99.95 ? 0 : 1)} ${units[unit]}`
+}
+
+export const formatTime = (ms: number): string => (ms < 999.5 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`)
+
+export function formatShare(part: number, whole: number): string {
+  const percent = whole === 0 ? 0 : (100 * part) / whole
+  return percent > 0 && percent < 0.1 ? '<0.1%' : `${percent.toFixed(percent > 0 && percent < 10 ? 1 : 0)}%`
+}
+
+/** A file's name, with its folder when that is a partition. */
+export function shortName(url: string): string {
+  const parts = url.split('/')
+  return parts.slice(parts.at(-2)?.includes('=') ? -2 : -1).join('/')
+}
+
+/** The text of an `'exact'` value, cut after `max` characters. Only strings inside lists and structs are quoted. */
+export function formatValue(value: unknown, max: number): string {
+  const text = typeof value === 'string' ? value : nested(value, max)
+  return text.length > max ? `${text.slice(0, max)}…` : text
+}
+
+function nested(value: unknown, max: number): string {
+  if (typeof value === 'string') return JSON.stringify(value.slice(0, max))
+  if (value instanceof Uint8Array) {
+    return `0x${Array.from(value.subarray(0, max), (byte) => byte.toString(16).padStart(2, '0')).join('')}`
+  }
+  if (Array.isArray(value))
+    return `[${value
+      .slice(0, max)
+      .map((item) => nested(item, max))
+      .join(', ')}]`
+  if (typeof value === 'object' && value !== null) {
+    return `{${Object.entries(value)
+      .map(([key, item]) => `${key}: ${nested(item, max)}`)
+      .join(', ')}}`
+  }
+  return Object.is(value, -0) ? '-0' : String(value)
+}
+
+const UNITS = {
+  [TimeUnit.SECOND]: 's',
+  [TimeUnit.MILLISECOND]: 'ms',
+  [TimeUnit.MICROSECOND]: 'us',
+  [TimeUnit.NANOSECOND]: 'ns',
+}
+
+export function formatType(type: DataType): string {
+  if (DataType.isDictionary(type)) return formatType(type.dictionary)
+  if (DataType.isUtf8(type) || DataType.isLargeUtf8(type)) return 'string'
+  if (DataType.isDecimal(type)) return `decimal(${type.precision},${type.scale})`
+  if (DataType.isTimestamp(type)) return `timestamp(${UNITS[type.unit]}${type.timezone ? `, ${type.timezone}` : ''})`
+  if (DataType.isDate(type)) return 'date'
+  if (DataType.isStruct(type)) return 'struct'
+  if (DataType.isMap(type)) return 'map'
+  const item = type.children?.[0]
+  return item ? `list<${formatType(item.type)}>` : String(type).toLowerCase()
+}
+
+export const isNumeric = (type: DataType): boolean =>
+  DataType.isInt(type) || DataType.isFloat(type) || DataType.isDecimal(type)
+
+export const REASONS: Record<SkipReason, string> = {
+  partition: 'its folder name rules it out',
+  statistics: 'min and max rule it out',
+  'bloom-filter': 'the bloom filter rules it out',
+  'page-index': 'the page index rules it out',
+  dictionary: 'no dictionary value matches',
+  offset: 'before the rows on screen',
+  limit: 'after the rows on screen',
+  shard: 'in another shard',
+  'not-selected': 'the column is not shown',
+  'unused-dictionary': 'no page read uses this dictionary',
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))

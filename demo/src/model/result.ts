@@ -1,0 +1,150 @@
+import type { Field } from 'apache-arrow'
+import { type Dataset, type Plan, parseWhere, type ScanOptions } from 'parquet-fetch'
+import { BLOCK_ROWS, DEFAULT_COLUMNS, MAX_BLOCKS_KEPT, MAX_SORTED_ROWS } from './limits.ts'
+import { Observable } from './observable.ts'
+import type { Trace } from './trace.ts'
+import type { Query } from './view.ts'
+
+export type Row = Record<string, unknown>
+
+export function shownColumns(dataset: Dataset, query: Query): string[] {
+  return query.columns ?? dataset.schema.fields.slice(0, DEFAULT_COLUMNS).map((field) => field.name)
+}
+
+export function scanOptionsOf(dataset: Dataset, query: Query): ScanOptions {
+  return {
+    columns: shownColumns(dataset, query),
+    where: query.where ? parseWhere(query.where) : undefined,
+    orderBy: query.sort,
+  }
+}
+
+/** The rows of one query. It reads the blocks that the grid shows, and cancels those that it no longer does. */
+export class Result extends Observable {
+  readonly fields: Field[]
+  /** Rows that match the filter; unknown until the footers, the data's end or `count` tell. */
+  matches: number | undefined
+  /** The plan of the rows on screen. */
+  plan: Plan | undefined
+  /** The block of rows at the top of the screen. */
+  offset = 0
+  error: unknown
+  stopped = false
+
+  readonly #dataset: Dataset
+  readonly #query: Query
+  readonly #trace: Trace
+  readonly #blocks = new Map<number, Row[]>()
+  readonly #loading = new Map<number, AbortController>()
+  readonly #ended = new AbortController()
+  #visible: number[] = []
+  #seen = 0
+  #planning: AbortController | undefined
+  #counting: Promise<void> | undefined
+
+  constructor(dataset: Dataset, query: Query, trace: Trace) {
+    super()
+    this.#dataset = dataset
+    this.#query = query
+    this.#trace = trace
+    const byName = new Map(dataset.schema.fields.map((field) => [field.name, field]))
+    this.fields = shownColumns(dataset, query).flatMap((name) => byName.get(name) ?? [])
+    this.matches = query.where ? undefined : dataset.numRows
+  }
+
+  /** How far the grid scrolls. While the end is unknown, one row more than were seen: showing it reads on. */
+  get length(): number {
+    return Math.min(this.matches ?? this.#seen + 1, this.#query.sort ? MAX_SORTED_ROWS : Number.POSITIVE_INFINITY)
+  }
+
+  /** Aborts when the view is stopped or left. */
+  get signal(): AbortSignal {
+    return this.#ended.signal
+  }
+
+  get seen(): number {
+    return this.#seen
+  }
+
+  row(index: number): Row | undefined {
+    return this.#blocks.get(Math.floor(index / BLOCK_ROWS))?.[index % BLOCK_ROWS]
+  }
+
+  /** Tells which rows are on screen, `last` included. */
+  show(first: number, last: number): void {
+    const visible: number[] = []
+    for (let block = Math.floor(first / BLOCK_ROWS); block * BLOCK_ROWS <= last; block++) visible.push(block)
+    if (this.stopped || String(visible) === String(this.#visible)) return
+    this.#visible = visible
+    this.#planning?.abort()
+    for (const [block, controller] of this.#loading) {
+      if (visible.includes(block)) continue
+      controller.abort()
+      this.#loading.delete(block)
+    }
+    this.offset = (visible[0] ?? 0) * BLOCK_ROWS
+    for (const block of visible) if (!this.#blocks.has(block) && !this.#loading.has(block)) void this.#load(block)
+    if (this.#loading.size === 0) void this.#explain()
+    this.changed()
+  }
+
+  /** Counting may read a whole column, so it waits until someone asks. */
+  async count(): Promise<void> {
+    if (this.matches !== undefined) return
+    this.#counting ??= this.#run(this.#ended.signal, async (options) => {
+      this.matches = await this.#dataset.scan({ ...options, orderBy: undefined }).count()
+    })
+    await this.#counting
+  }
+
+  stop(): void {
+    this.stopped = true
+    this.#ended.abort()
+    this.changed()
+  }
+
+  async #load(block: number): Promise<void> {
+    const controller = new AbortController()
+    this.#loading.set(block, controller)
+    await this.#run(controller.signal, async (options) => {
+      const offset = block * BLOCK_ROWS
+      const rows = await this.#dataset.scan({ ...options, offset, limit: BLOCK_ROWS }).toArray<Row>()
+      this.#trace.markFirstRows()
+      this.#keep(block, rows)
+      this.#seen = Math.max(this.#seen, offset + rows.length)
+      if (rows.length < BLOCK_ROWS) this.matches ??= offset + rows.length
+      if (this.#loading.get(block) === controller) this.#loading.delete(block)
+      if (this.#loading.size === 0) void this.#explain()
+    })
+  }
+
+  #keep(block: number, rows: Row[]): void {
+    this.#blocks.set(block, rows)
+    for (const oldest of this.#blocks.keys()) {
+      if (this.#blocks.size <= MAX_BLOCKS_KEPT) break
+      if (!this.#visible.includes(oldest)) this.#blocks.delete(oldest)
+    }
+  }
+
+  /** Runs after the rows are in, so it finds the indexes cached and does not hold them up. */
+  async #explain(): Promise<void> {
+    this.#planning?.abort()
+    this.#planning = new AbortController()
+    const rows = { offset: this.offset, limit: this.#visible.length * BLOCK_ROWS }
+    await this.#run(this.#planning.signal, async (options) => {
+      this.plan = await this.#dataset.scan({ ...options, ...rows }).explain()
+    })
+  }
+
+  async #run(own: AbortSignal, work: (options: ScanOptions) => Promise<void>): Promise<void> {
+    const signal = AbortSignal.any([own, this.#ended.signal])
+    try {
+      await this.#trace.record((onRequest) => work({ ...scanOptionsOf(this.#dataset, this.#query), signal, onRequest }))
+    } catch (error) {
+      if (signal.aborted) return
+      this.error = error
+      this.stop()
+    }
+    this.changed()
+  }
+}

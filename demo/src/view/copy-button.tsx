@@ -1,0 +1,31 @@
+import type { JSX } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+
+interface Props {
+  label: string
+  text: string
+  done?: string
+  disabled?: boolean
+}
+
+export function CopyButton({ label, text, done = 'Copied', disabled }: Props): JSX.Element {
+  const [outcome, setOutcome] = useState<string>()
+  useEffect(() => {
+    const timer = setTimeout(() => setOutcome(undefined), 2000)
+    return () => clearTimeout(timer)
+  }, [outcome])
+
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(text)
+      setOutcome(done)
+    } catch {
+      setOutcome('Clipboard blocked')
+    }
+  }
+  return (
+    <button type="button" onClick={copy} disabled={disabled} aria-live="polite">
+      {outcome ?? label}
+    </button>
+  )
+}

@@ -1,0 +1,125 @@
+import type { Plan } from 'parquet-fetch'
+import type { JSX } from 'preact'
+import { useEffect, useMemo, useState } from 'preact/hooks'
+import { complete, filterNames } from '../model/completion.ts'
+import { formatBytes, formatCount, messageOf, plural } from '../model/format.ts'
+import { scanOptionsOf } from '../model/result.ts'
+import type { Viewer } from '../model/viewer.ts'
+import { useDraft } from './hooks.ts'
+
+const TYPING_PAUSE = 300
+
+interface Preview {
+  text: string
+  invalid: boolean
+}
+
+function costOf(plan: Plan): string {
+  const groups = plan.files.flatMap((file) => file.rowGroups)
+  const [parts, noun] = plan.files.length > 1 ? [plan.files, 'file'] : [groups, 'row group']
+  const skipped = parts.filter((part) => part.skipped).length
+  const cost = `All matches cost at most ${formatBytes(plan.bytes)}`
+  return parts.length > 1 ? `${cost} · skips ${formatCount(skipped)} of ${plural(parts.length, noun)}` : cost
+}
+
+/** Asks `explain` what a filter that is not yet applied would cost. That reads indexes at most, and they are counted. */
+function usePreview({ opened, view, trace }: Viewer, where: string): Preview | undefined {
+  const [preview, setPreview] = useDraft<Preview | undefined>(undefined, where)
+  useEffect(() => {
+    if (!opened || where === '' || where === view.query.where) return
+    const controller = new AbortController()
+    const { signal } = controller
+    const timer = setTimeout(async () => {
+      try {
+        const options = scanOptionsOf(opened.dataset, { ...view.query, where, sort: undefined })
+        const plan = await trace.record((onRequest) => opened.dataset.scan({ ...options, signal, onRequest }).explain())
+        setPreview({ text: costOf(plan), invalid: false })
+      } catch (error) {
+        if (!signal.aborted) setPreview({ text: messageOf(error), invalid: true })
+      }
+    }, TYPING_PAUSE)
+    return () => {
+      clearTimeout(timer)
+      controller.abort()
+    }
+  }, [opened, view.query, where])
+  return where === view.query.where ? undefined : preview
+}
+
+export function FilterBox({ viewer }: { viewer: Viewer }): JSX.Element {
+  const { opened, view } = viewer
+  const [text, setText] = useDraft(view.query.where, view.query)
+  const [offering, setOffering] = useState(false)
+  const [chosen, setChosen] = useDraft(-1, text)
+  const names = useMemo(() => filterNames(opened?.dataset.schema.fields ?? []), [opened])
+  const { from, options } = offering ? complete(text, names) : { from: 0, options: [] }
+  const preview = usePreview(viewer, options.length > 0 ? '' : text.trim())
+
+  const accept = (option: string): void => setText(`${text.slice(0, from)}${option} `)
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (options.length === 0) return
+    if (event.key === 'ArrowDown') setChosen((chosen + 1) % options.length)
+    else if (event.key === 'ArrowUp') setChosen((Math.max(chosen, 0) + options.length - 1) % options.length)
+    else if (event.key === 'Escape') setOffering(false)
+    else if (event.key === 'Tab' && !event.shiftKey) accept(options[Math.max(chosen, 0)])
+    else if (event.key === 'Enter' && chosen >= 0) accept(options[chosen])
+    else return
+    event.preventDefault()
+  }
+  const apply = (event: Event): void => {
+    event.preventDefault()
+    setOffering(false)
+    viewer.ask({ where: text.trim() })
+  }
+  const isOrders = 'sample' in view.input && names.includes('country')
+
+  return (
+    <form class="filter" onSubmit={apply}>
+      <div class="combo">
+        <input
+          type="text"
+          role="combobox"
+          aria-label="Filter"
+          aria-autocomplete="list"
+          aria-controls="completions"
+          aria-expanded={options.length > 0}
+          aria-activedescendant={chosen >= 0 && options.length > 0 ? `completion-${chosen}` : undefined}
+          aria-describedby="filter-preview"
+          aria-invalid={preview?.invalid}
+          placeholder={isOrders ? "Filter: country = 'DE' AND total > 500" : 'Filter, as in SQL’s WHERE'}
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+          value={text}
+          onInput={({ currentTarget: { value, selectionStart } }) => {
+            setText(value)
+            setOffering(selectionStart === value.length)
+          }}
+          onKeyDown={onKeyDown}
+          onBlur={() => setOffering(false)}
+        />
+        <div id="completions" role="listbox" aria-label="Completions" hidden={options.length === 0}>
+          {options.map((option, index) => (
+            <div
+              key={option}
+              id={`completion-${index}`}
+              role="option"
+              tabIndex={-1}
+              aria-selected={index === chosen}
+              onMouseDown={(event) => {
+                event.preventDefault()
+                accept(option)
+              }}
+            >
+              {option}
+            </div>
+          ))}
+        </div>
+      </div>
+      <button type="submit">Apply</button>
+      <p id="filter-preview" class={preview?.invalid ? 'preview invalid' : 'preview'} aria-live="polite">
+        {preview?.text}
+      </p>
+    </form>
+  )
+}

@@ -1,0 +1,33 @@
+import type { Field } from 'apache-arrow'
+import { formatValue } from '../model/format.ts'
+import { BLOCK_ROWS } from '../model/limits.ts'
+import type { Result } from '../model/result.ts'
+
+const CHARACTER_WIDTH = 8.4
+const TEXT_CHARACTER_WIDTH = 7.4
+const PADDING = 26
+const MAX_CHARACTERS = 34
+const SORT_MARK_CHARACTERS = 2
+
+export const widthOfDigits = (characters: number): number => Math.ceil(characters * CHARACTER_WIDTH + PADDING)
+
+/** Sizes each column by its first rows, once, so that nothing shifts while scrolling or filtering. */
+export function columnWidths(result: Result, known: Map<Field, number>): number[] {
+  return result.fields.map((field) => {
+    let width = known.get(field)
+    if (width !== undefined) return width
+    width = widthOfText(field.name.slice(0, MAX_CHARACTERS)) + SORT_MARK_CHARACTERS * CHARACTER_WIDTH
+    for (let index = 0; index < BLOCK_ROWS; index++) {
+      const row = result.row(index)
+      if (!row) break
+      width = Math.max(width, widthOfText(formatValue(row[field.name], MAX_CHARACTERS)))
+      known.set(field, width)
+    }
+    return width
+  })
+}
+
+function widthOfText(text: string): number {
+  const wide = text.replace(/[^\dA-Z]/g, '').length
+  return Math.ceil(wide * CHARACTER_WIDTH + (text.length - wide) * TEXT_CHARACTER_WIDTH + PADDING)
+}

@@ -1,0 +1,51 @@
+import type { RefObject } from 'preact'
+import { useLayoutEffect, useState } from 'preact/hooks'
+import type { Observable } from '../model/observable.ts'
+
+/** Draws again after the subject changes, at most once a frame. */
+export function useChanges(subject: Observable): void {
+  const [, setRevision] = useState(subject.revision)
+  useLayoutEffect(() => {
+    let frame = 0
+    const unsubscribe = subject.subscribe(() => {
+      frame ||= requestAnimationFrame(() => {
+        frame = 0
+        setRevision(subject.revision)
+      })
+    })
+    return () => {
+      unsubscribe()
+      cancelAnimationFrame(frame)
+    }
+  }, [subject])
+}
+
+/** The element's size without its scrollbars. */
+export function useSize(ref: RefObject<HTMLElement | null>): { width: number; height: number } {
+  const [size, setSize] = useState({ width: 0, height: 0 })
+  useLayoutEffect(() => {
+    const element = ref.current
+    if (!element) return
+    const measure = (): void => setSize({ width: element.clientWidth, height: element.clientHeight })
+    measure()
+    const observer = new ResizeObserver(measure)
+    observer.observe(element)
+    return () => observer.disconnect()
+  }, [ref])
+  return size
+}
+
+/** A control's value while it is being edited. It goes back to `saved` whenever `owner` changes. */
+export function useDraft<T>(saved: T, owner: unknown): [T, (value: T) => void] {
+  const [draft, setDraft] = useState({ owner, value: saved })
+  return [draft.owner === owner ? draft.value : saved, (value) => setDraft({ owner, value })]
+}
+
+const identities = new WeakMap<object, number>()
+let nextIdentity = 0
+
+/** A `key` that restarts a component when it is given another object. */
+export function keyOf(owner: object): number {
+  if (!identities.has(owner)) identities.set(owner, nextIdentity++)
+  return identities.get(owner) ?? 0
+}

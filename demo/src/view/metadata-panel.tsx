@@ -1,0 +1,107 @@
+import type { ChunkMetadata } from 'parquet-fetch'
+import type { JSX } from 'preact'
+import { useState } from 'preact/hooks'
+import { formatBytes, formatCount, formatValue, plural, shortName } from '../model/format.ts'
+import { MAX_CELL_CHARACTERS, MAX_DETAIL_CHARACTERS, MAX_LISTED } from '../model/limits.ts'
+import type { DescribedFile } from '../model/opened.ts'
+
+const HEADINGS = ['Column', 'Type', 'Codec', 'Encodings', 'Stored', 'Unpacked', 'Nulls', 'Min', 'Max', 'Indexes']
+const NUMERIC = new Set(['Stored', 'Unpacked', 'Nulls'])
+
+export function MetadataPanel({ files }: { files: DescribedFile[] }): JSX.Element {
+  const [at, setAt] = useState({ file: 0, group: 0 })
+  const { info, metadata } = files[at.file]
+  const { rowGroups, footer, createdBy, keyValues } = metadata
+  const group = rowGroups.at(at.group)
+  const facts = [
+    formatBytes(info.size),
+    info.numRows !== undefined && plural(info.numRows, 'row'),
+    footer
+      ? `${plural(rowGroups.length, 'row group')} · ${formatBytes(footer.length)} footer`
+      : 'This format has no footer',
+    createdBy && `written by ${formatValue(createdBy, MAX_CELL_CHARACTERS)}`,
+  ]
+  return (
+    <div class="metadata">
+      <div class="pickers">
+        <select
+          aria-label="File"
+          value={at.file}
+          onChange={(event) => setAt({ file: event.currentTarget.selectedIndex, group: 0 })}
+        >
+          {files.map(({ key }, index) => (
+            <option key={key} value={index}>
+              {shortName(key)}
+            </option>
+          ))}
+        </select>
+        {group && (
+          <label>
+            Row group
+            <input
+              type="number"
+              min={0}
+              max={rowGroups.length - 1}
+              value={at.group}
+              onChange={({ currentTarget: { valueAsNumber } }) =>
+                setAt({ ...at, group: valueAsNumber in rowGroups ? valueAsNumber : 0 })
+              }
+            />
+          </label>
+        )}
+        <span class="note">{facts.filter(Boolean).join(' · ')}</span>
+      </div>
+      {group && (
+        <table>
+          <caption>
+            {plural(group.numRows, 'row')} from row {formatCount(group.firstRow + 1)} on
+            {group.chunks.length > MAX_LISTED &&
+              `; the first ${MAX_LISTED} of ${plural(group.chunks.length, 'column')}`}
+          </caption>
+          <thead>
+            <tr>
+              {HEADINGS.map((heading) => (
+                <th key={heading} scope="col" class={NUMERIC.has(heading) ? 'number' : undefined}>
+                  {heading}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {group.chunks.slice(0, MAX_LISTED).map((chunk) => (
+              <ChunkRow key={chunk.column} {...chunk} />
+            ))}
+          </tbody>
+        </table>
+      )}
+      {Object.entries(keyValues)
+        .slice(0, MAX_LISTED)
+        .map(([key, value]) => (
+          <details key={key}>
+            <summary>{formatValue(key, MAX_CELL_CHARACTERS)}</summary>
+            <pre>{formatValue(value, MAX_DETAIL_CHARACTERS)}</pre>
+          </details>
+        ))}
+    </div>
+  )
+}
+
+function ChunkRow(chunk: ChunkMetadata): JSX.Element {
+  const { min, max, nullCount } = chunk.statistics
+  const bound = (value: unknown): string => (value === undefined ? '–' : formatValue(value, 28))
+  const indexes = [chunk.hasPageIndex && 'page', chunk.hasBloomFilter && 'bloom'].filter(Boolean)
+  return (
+    <tr>
+      <th scope="row">{chunk.column}</th>
+      <td class="dim">{chunk.physicalType.toLowerCase()}</td>
+      <td class="dim">{chunk.codec.toLowerCase()}</td>
+      <td class="dim">{chunk.encodings.join(', ').toLowerCase()}</td>
+      <td class="number">{formatBytes(chunk.length)}</td>
+      <td class="number">{formatBytes(chunk.uncompressedBytes)}</td>
+      <td class="number">{nullCount === undefined ? '–' : formatCount(nullCount)}</td>
+      <td>{bound(min)}</td>
+      <td>{bound(max)}</td>
+      <td class="dim">{indexes.join(', ') || '–'}</td>
+    </tr>
+  )
+}

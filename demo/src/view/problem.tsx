@@ -1,0 +1,72 @@
+import { type ErrorCode, ParquetFetchError } from 'parquet-fetch'
+import type { JSX } from 'preact'
+import { messageOf } from '../model/format.ts'
+import type { Viewer } from '../model/viewer.ts'
+import { CopyButton } from './copy-button.tsx'
+
+const ADVICE: Record<ErrorCode, [title: string, remedy: string]> = {
+  NOT_FOUND: ['There is no such file', 'Check the address. Keys and paths are case-sensitive.'],
+  ACCESS_DENIED: [
+    'The host refused',
+    'Use a public or presigned address, or an s3:// address with keys that may read it.',
+  ],
+  NETWORK: [
+    'The host could not be read',
+    'Check the address and your connection, or download the file and drop it here.',
+  ],
+  RANGE_UNSUPPORTED: ['The host cannot send part of a file', 'Download the file and drop it here.'],
+  FILE_CHANGED: ['The file changed while it was open', 'Open it again to read the new version.'],
+  INVALID_FILE: ['This file cannot be read', 'The address must lead to the file itself, not to a page about it.'],
+  UNSUPPORTED: ['This is not supported', 'If one column is the cause, untick it in the column list.'],
+  INVALID_QUERY: ['The query has a mistake', "Filters read like SQL: country IN ('DE', 'FR') AND total > 500."],
+  SCHEMA_MISMATCH: ['The files do not agree', 'Untick the column that differs, or open the files one at a time.'],
+  LIMIT_EXCEEDED: ['This is past a limit', 'Try fewer columns or a narrower filter.'],
+  ALREADY_EXISTS: ['The file already exists', 'Choose another name.'],
+  INTERNAL: ['Something went wrong', 'Open it again. If that fails too, please report the message above.'],
+}
+
+function corsRule(signed: boolean): string {
+  return `[{
+  "AllowedOrigins": [${JSON.stringify(location.origin)}],
+  "AllowedMethods": ["GET", "HEAD"],
+  "AllowedHeaders": [${signed ? '"*"' : '"Range"'}],
+  "ExposeHeaders": ["Content-Range", "ETag"]
+}]`
+}
+
+export function Problem({ error, viewer }: { error: unknown; viewer: Viewer }): JSX.Element {
+  const { code, url = '' } = error instanceof ParquetFetchError ? error : { code: 'INTERNAL' as const, url: '' }
+  const [title, remedy] = ADVICE[code]
+  const { view } = viewer
+  // A browser does not tell a CORS refusal from a dead host, so any failure to reach another origin may be one.
+  const maybeCors = code === 'NETWORK' && 'urls' in view.input && !url.startsWith(`${location.origin}/`)
+  const rule = corsRule(url.startsWith('s3://'))
+  const hasQuery = view.query.where !== '' || view.query.sort || view.query.columns
+  return (
+    <div class="problem" role="alert">
+      <h2>
+        {title} <code>{code}</code>
+      </h2>
+      <p class="message">{messageOf(error)}</p>
+      <p>
+        {maybeCors
+          ? 'If the host is up, it does not allow this page’s origin. On S3 or R2, paste this into the bucket’s CORS settings:'
+          : remedy}
+      </p>
+      {maybeCors && <pre>{rule}</pre>}
+      <div class="actions">
+        {maybeCors && <CopyButton label="Copy the setting" text={rule} />}
+        {code !== 'INVALID_QUERY' && (
+          <button type="button" onClick={() => viewer.open(view)}>
+            Open again
+          </button>
+        )}
+        {hasQuery && (
+          <button type="button" onClick={() => viewer.ask({ where: '', sort: undefined, columns: undefined })}>
+            Clear the query
+          </button>
+        )}
+      </div>
+    </div>
+  )
+}
