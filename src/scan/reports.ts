@@ -1,10 +1,7 @@
+import type { Counts, RowGroupPlan, SkipReason } from '../formats/reports.ts'
 import type { IoCounters } from '../io/types.ts'
-import type { ByteRange } from '../options.ts'
 
-export interface Counts {
-  read: number
-  skipped: number
-}
+export type { ChunkMetadata, ColumnPlan, Counts, FileMetadata, RowGroupPlan, SkipReason } from '../formats/reports.ts'
 
 export interface Metrics extends IoCounters {
   footerCacheHits: number
@@ -19,36 +16,6 @@ export interface Progress {
   bytesFetched: number
   /** Grows as more files are planned. */
   bytesPlanned: number
-}
-
-export type SkipReason =
-  | 'partition'
-  | 'statistics'
-  | 'bloom-filter'
-  | 'page-index'
-  | 'dictionary'
-  | 'offset'
-  | 'limit'
-  | 'shard'
-  | 'not-selected'
-  | 'unused-dictionary'
-
-export interface ColumnPlan {
-  /** The leaf's path, joined by dots. */
-  column: string
-  read: ByteRange[]
-  skipped: (ByteRange & { reason: SkipReason })[]
-  /** Read only where a row survives the filter or the order, so `read` is the most it can cost. */
-  late: boolean
-}
-
-export interface RowGroupPlan {
-  index: number
-  firstRow: number
-  numRows: number
-  skipped?: SkipReason
-  /** Empty when the row group is skipped. */
-  columns: ColumnPlan[]
 }
 
 export interface FilePlan {
@@ -72,26 +39,4 @@ export interface FileInfo {
   version: string | undefined
   numRows: number | undefined
   partition: Record<string, string | null>
-}
-
-export interface ChunkMetadata extends ByteRange {
-  /** The leaf's path, joined by dots. */
-  column: string
-  physicalType: string
-  codec: string
-  encodings: string[]
-  numValues: number
-  uncompressedBytes: number
-  /** Bounds are given as `values: 'exact'` gives values, and only where they can be trusted. They may be truncated. */
-  statistics: { min?: unknown; max?: unknown; nullCount?: number }
-  hasPageIndex: boolean
-  hasBloomFilter: boolean
-}
-
-export interface FileMetadata {
-  createdBy?: string
-  /** Absent, as the row groups are, where the format has no footer. */
-  footer?: ByteRange
-  keyValues: Record<string, string>
-  rowGroups: { firstRow: number; numRows: number; bytes: number; chunks: ChunkMetadata[] }[]
 }

@@ -1,0 +1,55 @@
+import { nullColumn } from '../../../arrow/build.ts'
+import { type RowSpan, rowsIn, spanLength } from '../../spans.ts'
+import type { ReadRequest, Segment } from '../../table-file.ts'
+import type { Leaf } from '../types.ts'
+import type { GroupPlan } from './group-plan.ts'
+
+/** The readers, promises and messages behind one chunk, so that thousands of tiny ones still fill the budget. */
+const CHUNK_OVERHEAD_BYTES = 2048
+/** Row numbers within a segment are 32-bit, and a filter holds some of them for each row. */
+const MAX_SEGMENT_ROWS = 1 << 22
+
+/** Fetched and decoded bytes together. Strings from a dictionary count as keys: they are expanded batch by batch. */
+function bytesPerRow({ group }: GroupPlan, leaves: Leaf[]): number {
+  let bytes = 0
+  for (const leaf of leaves) {
+    const chunk = group.chunk(leaf)
+    bytes += chunk.range.length + Math.max(chunk.uncompressedBytes, chunk.numValues * leaf.width)
+  }
+  return bytes / group.numRows
+}
+
+export function rowsPerSegment(plan: GroupPlan, leaves: Leaf[], request: ReadRequest): number {
+  return Math.max(1, Math.min(MAX_SEGMENT_ROWS, Math.floor(request.segmentBytes / bytesPerRow(plan, leaves))))
+}
+
+/** Cuts what is left of a row group into equal segments that fit the budget. */
+export function* segmentsOf(plan: GroupPlan, leaves: Leaf[], request: ReadRequest): Generator<Segment> {
+  if (plan.skipped) return
+  const { firstRow } = plan.group
+  const most = rowsPerSegment(plan, leaves, request)
+  const rowBytes = bytesPerRow(plan, leaves)
+  for (const { start, end, certain } of plan.spans) {
+    const step = Math.ceil((end - start) / Math.ceil((end - start) / most))
+    for (let from = start; from < end; from += step) {
+      const span: RowSpan = { start: from, end: Math.min(end, from + step) }
+      const inFile = { start: firstRow + span.start, end: firstRow + span.end }
+      if (request.picks && rowsIn(request.picks, inFile).length === 0) continue
+      yield {
+        ...inFile,
+        certain,
+        late: plan.late,
+        memory: Math.ceil(rowBytes * spanLength(span)) + leaves.length * CHUNK_OVERHEAD_BYTES,
+        async read(column, rows) {
+          const projection = plan.context.project(column)
+          // A struct without fields has no leaf to read.
+          if (projection.leaves.length === 0) return nullColumn(projection.field.type, rows?.length ?? spanLength(span))
+          return projection.assemble(
+            await Promise.all(projection.leaves.map((leaf) => plan.reader(leaf).read(span, rows))),
+          )
+        },
+        release: () => plan.release(span.end),
+      }
+    }
+  }
+}

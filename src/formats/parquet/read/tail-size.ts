@@ -1,0 +1,28 @@
+import type { ParquetMetadata } from './metadata.ts'
+
+/** Footers and page indexes seldom take more of a file than this. */
+const SHARE_OF_FILE = 1 / 64
+/** About 5 ms on a fast link; the round trip that it may save takes 40. */
+const MOST = 280_000
+const LEAST_ALONE = 64 << 10
+const LEAST_AMONG_MANY = 12 << 10
+
+/** Guesses how much of each file's end holds its footer and indexes, learning from the files of the same scan. */
+export class TailSize {
+  readonly #least: number
+  #sibling = 0
+
+  constructor(fileCount: number) {
+    this.#least = fileCount > 8 ? LEAST_AMONG_MANY : LEAST_ALONE
+  }
+
+  wish = (size: number | undefined): number => {
+    const bySize = Math.min(MOST, (size ?? 0) * SHARE_OF_FILE)
+    const least = size === undefined && this.#sibling === 0 ? LEAST_ALONE : this.#least
+    return Math.ceil(Math.max(least, bySize, this.#sibling * 1.125))
+  }
+
+  learn(metadata: ParquetMetadata): void {
+    this.#sibling = Math.max(metadata.footerRange.length, Math.min(MOST, metadata.byteLength))
+  }
+}

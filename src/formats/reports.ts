@@ -1,0 +1,58 @@
+import type { ByteRange } from '../options.ts'
+
+export interface Counts {
+  read: number
+  skipped: number
+}
+
+export type SkipReason =
+  | 'partition'
+  | 'statistics'
+  | 'bloom-filter'
+  | 'page-index'
+  | 'dictionary'
+  | 'offset'
+  | 'limit'
+  | 'shard'
+  | 'not-selected'
+  | 'unused-dictionary'
+
+export interface ColumnPlan {
+  /** The leaf's path, joined by dots. */
+  column: string
+  read: ByteRange[]
+  skipped: (ByteRange & { reason: SkipReason })[]
+  /** Read only where a row survives the filter or the order, so `read` is the most it can cost. */
+  late: boolean
+}
+
+export interface RowGroupPlan {
+  index: number
+  firstRow: number
+  numRows: number
+  skipped?: SkipReason
+  /** Empty when the row group is skipped. */
+  columns: ColumnPlan[]
+}
+
+export interface ChunkMetadata extends ByteRange {
+  /** The leaf's path, joined by dots. */
+  column: string
+  physicalType: string
+  codec: string
+  encodings: string[]
+  numValues: number
+  uncompressedBytes: number
+  /** Bounds are given as `values: 'exact'` gives values, and only where they can be trusted. They may be truncated. */
+  statistics: { min?: unknown; max?: unknown; nullCount?: number }
+  hasPageIndex: boolean
+  hasBloomFilter: boolean
+}
+
+export interface FileMetadata {
+  createdBy?: string
+  /** Absent, as the row groups are, where the format has no footer. */
+  footer?: ByteRange
+  keyValues: Record<string, string>
+  rowGroups: { firstRow: number; numRows: number; bytes: number; chunks: ChunkMetadata[] }[]
+}

@@ -1,0 +1,97 @@
+import { parseType, sameType, typeName } from '../arrow/type-names.ts'
+import type { DataType, Field, TableSchema } from '../arrow/types.ts'
+import { unionType } from '../arrow/widen.ts'
+import { ParquetFetchError, redactUrl } from '../errors.ts'
+import { pathOf } from './field-path.ts'
+import type { ReadOptions } from './query.ts'
+
+export interface FileSchema {
+  url: string
+  schema: TableSchema
+}
+
+/** The one schema of a source, whatever its files' formats. */
+export interface ResolvedSchema extends TableSchema {
+  byName: Map<string, Field>
+  /** The file that gave a column its type. */
+  origins: Map<string, string>
+  /** The first file. */
+  url: string
+  /** Columns that come from folder names. */
+  partitions: Field[]
+  /** Columns that `types` changed, wholly or in a part: their values are cast, not just widened. */
+  overridden: Set<string>
+  /** Columns with no lossless union. They are an error only for a query that asks for them. */
+  conflicts: Map<string, ParquetFetchError>
+}
+
+export function overridesOf({ types = {} }: ReadOptions): Map<string, DataType> {
+  return new Map(Object.entries(types).map(([name, type]) => [name, parseType(type)]))
+}
+
+export function typeMismatch(
+  column: string,
+  here: { url: string; type: DataType },
+  there: { url: string; type: DataType },
+): ParquetFetchError {
+  const cause = `column "${column}" is ${typeName(here.type)} here, but ${typeName(there.type)} in ${redactUrl(there.url)}.`
+  const remedy = unionType(there.type, here.type)
+    ? 'Set `unionByName: true`, or give its type in `types`.'
+    : 'No type holds both, even with `unionByName`; give one in `types`, or leave the column out.'
+  return new ParquetFetchError('SCHEMA_MISMATCH', `${cause} ${remedy}`, { url: here.url })
+}
+
+/** `files` is the first file, or all of them for a union. */
+export function resolveSchema(files: FileSchema[], folders: Field[], overrides: Map<string, DataType>): ResolvedSchema {
+  const byName = new Map<string, Field>()
+  const origins = new Map<string, string>()
+  const conflicts = new Map<string, ParquetFetchError>()
+  for (const { url, schema } of files) {
+    for (const field of schema.fields) {
+      const known = byName.get(field.name)
+      if (known && sameType(known.type, field.type)) continue
+      const type = known ? unionType(known.type, field.type) : field.type
+      if (known && !type) {
+        const there = { url: origins.get(field.name) ?? url, type: known.type }
+        if (!conflicts.has(field.name))
+          conflicts.set(field.name, typeMismatch(field.name, { url, type: field.type }, there))
+      } else if (type && !(known && sameType(known.type, type))) {
+        byName.set(field.name, { ...(known && known.type.kind !== 'null' ? known : field), type, nullable: true })
+        origins.set(field.name, url)
+      }
+    }
+  }
+  const folderNames = folders.map(({ name }) => name).filter((name) => !byName.has(name))
+  for (const field of folders) if (!byName.has(field.name)) byName.set(field.name, field)
+
+  const overridden = new Set<string>()
+  for (const [name, type] of overrides) {
+    const [head, ...rest] = byName.has(name) ? [name] : (pathOf([...byName.values()], name) ?? [name])
+    byName.set(head, retyped(byName.get(head) ?? { name: head, type, nullable: true }, rest, type))
+    overridden.add(head)
+    conflicts.delete(head)
+  }
+  const partitions = folderNames.map((name) => byName.get(name) as Field)
+  const [{ url, schema }] = files
+  return {
+    fields: [...byName.values()],
+    metadata: schema.metadata,
+    byName,
+    origins,
+    url,
+    partitions,
+    overridden,
+    conflicts,
+  }
+}
+
+function retyped(field: Field, path: string[], type: DataType): Field {
+  if (path.length === 0 || field.type.kind !== 'struct') {
+    // An annotation such as UUID, or a dictionary, belongs to the old type.
+    return { name: field.name, type, nullable: true }
+  }
+  const fields = field.type.fields.map((child) =>
+    child.name === path[0] ? retyped(child, path.slice(1), type) : child,
+  )
+  return { ...field, type: { kind: 'struct', fields } }
+}
