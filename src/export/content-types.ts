@@ -1,0 +1,20 @@
+import type { OutputFormat } from '../options.ts'
+
+const CONTENT_TYPES = {
+  arrow: 'application/vnd.apache.arrow.stream',
+  ndjson: 'application/x-ndjson',
+  csv: 'text/csv; charset=utf-8',
+  parquet: 'application/vnd.apache.parquet',
+}
+
+export function contentType(format: OutputFormat): string {
+  return CONTENT_TYPES[format]
+}
+
+/** By the extension, in any case; undefined if it names no format. */
+export function formatOfPath(path: string): OutputFormat | undefined {
+  if (/\.(parquet|parq|pq)$/i.test(path)) return 'parquet'
+  if (/\.(ndjson|jsonl)$/i.test(path)) return 'ndjson'
+  if (/\.arrows?$/i.test(path)) return 'arrow'
+  return /\.csv$/i.test(path) ? 'csv' : undefined
+}

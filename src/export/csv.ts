@@ -1,0 +1,109 @@
+import { isNested, offsetsOf } from '../arrow/storage.ts'
+import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
+import type { OutputOptions } from '../options.ts'
+import { ByteSink } from './byte-sink.ts'
+import { jsonWriter } from './ndjson.ts'
+import { asciiWriter, type CellWriter, cellWriter, writeRows } from './text-cells.ts'
+
+const SPACE = 32
+const QUOTE = 34
+const APOSTROPHE = 39
+const COMMA = 44
+const SEMICOLON = 59
+
+/** Null is an empty cell, and the empty string is `""`. */
+export function encodeCsv(
+  { fields }: TableSchema,
+  batches: AsyncIterable<Batch>,
+  options: OutputOptions,
+): AsyncIterable<Uint8Array> {
+  const sink = new ByteSink()
+  const raw = options.raw === true
+  for (const [i, field] of fields.entries()) {
+    const name = new TextEncoder().encode(field.name)
+    if (i > 0) sink.byte(COMMA)
+    writeText(sink, name, 0, name.length, raw)
+  }
+  sink.byte(10)
+
+  return writeRows(sink, batches, (columns) => {
+    const writers = fields.map((field, i) =>
+      cellWriter(
+        field,
+        columns[i],
+        () => {},
+        (plain) => valueWriter(sink, field, plain, raw),
+      ),
+    )
+    return (row) => {
+      for (let i = 0; i < writers.length; i++) {
+        if (i > 0) sink.byte(COMMA)
+        writers[i](row)
+      }
+    }
+  })
+}
+
+function valueWriter(sink: ByteSink, field: Field, column: Column, raw: boolean): CellWriter {
+  const { type } = field
+  if (isNested(type)) {
+    const json = new ByteSink()
+    const write = jsonWriter(json, field, column)
+    return (row) => {
+      json.length = 0
+      write(row)
+      writeText(sink, json.bytes, 0, json.length, true)
+    }
+  }
+  const offsets = offsetsOf(column)
+  if (type.kind === 'string') {
+    const bytes = column.values as Uint8Array
+    return (row) => writeText(sink, bytes, offsets[row], offsets[row + 1], raw)
+  }
+  const write = asciiWriter(sink, field, column)
+  return type.kind === 'binary' ? (row) => (offsets[row] < offsets[row + 1] ? write(row) : sink.ascii('""')) : write
+}
+
+function writeText(sink: ByteSink, source: Uint8Array, start: number, end: number, raw: boolean): void {
+  const formula = !raw && startsFormula(source, start, end)
+  if (!formula && copyBare(sink, source, start, end)) return
+  const bytes = sink.reserve((end - start) * 2 + 3)
+  let at = sink.length
+  bytes[at++] = QUOTE
+  if (formula) bytes[at++] = APOSTROPHE
+  for (let i = start; i < end; i++) {
+    if (source[i] === QUOTE) bytes[at++] = QUOTE
+    bytes[at++] = source[i]
+  }
+  bytes[at++] = QUOTE
+  sink.length = at
+}
+
+/**
+ * False, with nothing written, if the text needs quotes. Readers trim spaces, drop a BOM, and in many countries
+ * split at semicolons or tabs, so those count too.
+ */
+function copyBare(sink: ByteSink, source: Uint8Array, start: number, end: number): boolean {
+  if (start === end || source[start] === SPACE || source[end - 1] === SPACE) return false
+  if (source[start] === 0xef && source[start + 1] === 0xbb && source[start + 2] === 0xbf) return false
+  const bytes = sink.reserve(end - start)
+  let at = sink.length
+  for (let i = start; i < end; i++) {
+    const byte = source[i]
+    if (byte < SPACE || byte === QUOTE || byte === COMMA || byte === SEMICOLON) return false
+    bytes[at++] = byte
+  }
+  sink.length = at
+  return true
+}
+
+/** After any spaces: a tab, a line break, or one of `= + - @`, whose full-width forms some spreadsheets also run. */
+function startsFormula(source: Uint8Array, start: number, end: number): boolean {
+  let at = start
+  while (at < end && source[at] === SPACE) at++
+  if (at === end) return false
+  const first = source[at]
+  if (first === 9 || first === 10 || first === 13) return true
+  const sign = first === 0xef && source[at + 1] === 0xbc ? source[at + 2] - 0x60 : first
+  return sign === 61 || sign === 43 || sign === 45 || sign === 64
+}

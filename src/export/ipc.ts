@@ -1,0 +1,36 @@
+import { RecordBatchStreamWriter, type Schema } from 'apache-arrow'
+import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
+import type { Batch, TableSchema } from '../arrow/types.ts'
+
+const END_BYTES = 8
+
+export async function* encodeIpc(schema: TableSchema, batches: AsyncIterable<Batch>): AsyncIterable<Uint8Array> {
+  const arrowSchema = toArrowSchema(schema)
+  let started = false
+  for await (const batch of batches) {
+    if (batch.length === 0) continue
+    if (!started) yield schemaMessage(arrowSchema)
+    started = true
+    yield batchMessages(arrowSchema, batch).slice()
+  }
+  if (!started) yield schemaMessage(arrowSchema)
+  yield endOfStream()
+}
+
+export function schemaMessage(schema: Schema): Uint8Array {
+  return new RecordBatchStreamWriter().reset(undefined, schema).finish().toUint8Array(true).slice(0, -END_BYTES)
+}
+
+/**
+ * A batch's dictionaries, which replace any before them, and its rows. It is cut out of a stream of its own, since
+ * apache-arrow's writer queues without bound.
+ */
+export function batchMessages(schema: Schema, batch: Batch): Uint8Array {
+  const stream = RecordBatchStreamWriter.writeAll([toRecordBatch(schema, batch)]).toUint8Array(true)
+  const schemaBytes = 8 + new DataView(stream.buffer, stream.byteOffset).getInt32(4, true)
+  return stream.subarray(schemaBytes, -END_BYTES)
+}
+
+export function endOfStream(): Uint8Array {
+  return Uint8Array.of(255, 255, 255, 255, 0, 0, 0, 0)
+}

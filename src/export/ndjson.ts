@@ -1,0 +1,101 @@
+import { childFields, childOf, offsetsOf } from '../arrow/storage.ts'
+import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
+import { ByteSink } from './byte-sink.ts'
+import { asciiWriter, type CellWriter, cellWriter, floatReader, writeRows } from './text-cells.ts'
+
+const QUOTE = 34
+const COMMA = 44
+const BACKSLASH = 92
+
+export function encodeNdjson(schema: TableSchema, batches: AsyncIterable<Batch>): AsyncIterable<Uint8Array> {
+  const sink = new ByteSink()
+  return writeRows(sink, batches, (columns) => objectWriter(sink, schema.fields, columns))
+}
+
+/** Writes what the 'json' preset gives, except that 64-bit integers are bare digits. */
+export function jsonWriter(sink: ByteSink, field: Field, column: Column): CellWriter {
+  return cellWriter(
+    field,
+    column,
+    () => sink.ascii('null'),
+    (plain) => valueWriter(sink, field, plain),
+  )
+}
+
+function valueWriter(sink: ByteSink, field: Field, column: Column): CellWriter {
+  const { type } = field
+  switch (type.kind) {
+    case 'string': {
+      const offsets = offsetsOf(column)
+      const bytes = column.values as Uint8Array
+      return (row) => writeString(sink, bytes, offsets[row], offsets[row + 1])
+    }
+    case 'struct':
+      return objectWriter(sink, type.fields, column.children ?? [])
+    case 'list':
+    case 'fixedList':
+      return arrayWriter(sink, column, 'size' in type ? type.size : 0, jsonWriter(sink, type.item, childOf(column)))
+    case 'map': {
+      const parts = childFields(type.entries.type).map((part, i) => jsonWriter(sink, part, childOf(childOf(column), i)))
+      const pair = arrayWriter(sink, { length: 0 }, 2, (half) => parts[half & 1](half >>> 1))
+      return arrayWriter(sink, column, 0, pair)
+    }
+  }
+  const bare = asciiWriter(sink, field, column)
+  if (type.kind === 'bool' || type.kind === 'int') return bare
+  const quoted: CellWriter = (row) => {
+    sink.byte(QUOTE)
+    bare(row)
+    sink.byte(QUOTE)
+  }
+  if (type.kind !== 'float') return quoted
+  const read = floatReader(column, type.bits)
+  return (row) => (Number.isFinite(read(row)) ? bare(row) : quoted(row))
+}
+
+function objectWriter(sink: ByteSink, fields: Field[], columns: Column[]): CellWriter {
+  const encoder = new TextEncoder()
+  const keys = fields.map((field, i) => encoder.encode(`${i > 0 ? ',' : ''}${JSON.stringify(field.name)}:`))
+  const writers = fields.map((field, i) => jsonWriter(sink, field, columns[i]))
+  return (row) => {
+    sink.byte(123)
+    for (let i = 0; i < writers.length; i++) {
+      sink.short(keys[i])
+      writers[i](row)
+    }
+    sink.byte(125)
+  }
+}
+
+function arrayWriter(sink: ByteSink, { offsets }: Column, size: number, writeItem: CellWriter): CellWriter {
+  return (row) => {
+    const start = offsets ? offsets[row] : row * size
+    const end = offsets ? offsets[row + 1] : start + size
+    sink.byte(91)
+    for (let item = start; item < end; item++) {
+      if (item > start) sink.byte(COMMA)
+      writeItem(item)
+    }
+    sink.byte(93)
+  }
+}
+
+// The column already holds UTF-8, so bytes go across without becoming a JavaScript string.
+function writeString(sink: ByteSink, source: Uint8Array, start: number, end: number): void {
+  let bytes = sink.reserve(end - start + 2)
+  let at = sink.length
+  bytes[at++] = QUOTE
+  for (let i = start; i < end; i++) {
+    const byte = source[i]
+    if (byte >= 32 && byte !== QUOTE && byte !== BACKSLASH) {
+      bytes[at++] = byte
+      continue
+    }
+    sink.length = at
+    sink.ascii(JSON.stringify(String.fromCharCode(byte)).slice(1, -1))
+    bytes = sink.reserve(end - i)
+    at = sink.length
+  }
+  bytes[at++] = QUOTE
+  sink.length = at
+}

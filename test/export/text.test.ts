@@ -1,0 +1,110 @@
+import { afterEach, expect, test, vi } from 'vitest'
+import { toRows } from '../../src/arrow/rows.ts'
+import { contentType, formatOfPath } from '../../src/export/content-types.ts'
+import { build, fieldOf, sampleValues, schemaOf, TYPES } from '../arrow/tables.ts'
+import { batchOf, exported } from './support.ts'
+
+const fields = TYPES.map((name) => fieldOf(name, name))
+const schema = schemaOf(...fields)
+const batches = [150, 0, 50].map((length, seed) => ({
+  length,
+  columns: fields.map((field) => build(field.type, sampleValues(field, length, seed), seed === 2)),
+}))
+const rows = batches.flatMap((batch) => toRows(schema, batch, 'json'))
+
+/** JSON.parse would round long integers, so every number is compared as text. */
+function quoteNumbers(json: string): unknown {
+  return JSON.parse(
+    json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.e+-]*/g, (token) => (token[0] === '"' ? token : `"${token}"`)),
+  )
+}
+
+function asText(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value, (_, v) => (typeof v !== 'number' ? v : Object.is(v, -0) ? '-0.0' : `${v}`)))
+}
+
+function parseCsv(text: string): (string | null)[][] {
+  const lines: (string | null)[][] = [[]]
+  for (const [, quoted, bare, end] of text.matchAll(/(?:"((?:[^"]|"")*)"|([^",\n]*))([,\n])/gy)) {
+    lines.at(-1).push(quoted?.replaceAll('""', '"') ?? (bare || null))
+    if (end === '\n') lines.push([])
+  }
+  return lines.slice(0, -1)
+}
+
+async function textOf(type: string, values, format, options?, name = 'v'): Promise<string> {
+  const field = fieldOf(type, name)
+  return `${await exported(schemaOf(field), [batchOf([field], [values])], format, options)}`
+}
+
+afterEach(() => vi.unstubAllEnvs())
+
+test("NDJSON holds every type's 'json' values", async () => {
+  const lines = `${await exported(schema, batches, 'ndjson')}`.split('\n')
+  expect(lines.pop()).toBe('')
+  expect(lines.map(quoteNumbers)).toEqual(asText(rows))
+})
+
+test('CSV holds the same, with nested values as JSON', async () => {
+  const [header, ...lines] = parseCsv(`${await exported(schema, batches, 'csv', { raw: true })}`)
+  expect(header).toEqual(TYPES)
+  const cell = (text, i) => (text !== null && /^(bool|list|map|struct)/.test(TYPES[i]) ? quoteNumbers(text) : text)
+  expect(lines.map((line) => line.map(cell))).toEqual(asText(rows.map(Object.values)))
+})
+
+test('integers are bare digits, and what JSON has no number for is a string', async () => {
+  expect(await textOf('uint64', [2n ** 64n - 1n, 10n ** 9n], 'ndjson')).toBe(
+    '{"v":18446744073709551615}\n{"v":1000000000}\n',
+  )
+  expect(await textOf('list<float64>', [[Number.NaN, -Infinity, -0, 0.1]], 'ndjson')).toBe(
+    '{"v":["NaN","-Infinity",-0.0,0.1]}\n',
+  )
+})
+
+test('nanoseconds around midnight stay on their own day', async () => {
+  const midnight = 1_704_067_200_000_000_000n
+  expect(await textOf('timestamp(ns)', [midnight - 1n, midnight], 'csv')).toBe(
+    'v\n2023-12-31T23:59:59.999999999\n2024-01-01T00:00:00.000000000\n',
+  )
+})
+
+test.each(['ndjson', 'csv'] as const)('%s is the same in every machine time zone', async (format) => {
+  const texts = new Set<string>()
+  const offsets = new Set<number>()
+  for (const zone of ['UTC', 'America/St_Johns', 'Pacific/Kiritimati']) {
+    vi.stubEnv('TZ', zone)
+    offsets.add(new Date(1e12).getTimezoneOffset())
+    texts.add(`${await exported(schema, batches, format)}`)
+  }
+  expect([offsets.size, texts.size]).toEqual([3, 1])
+})
+
+test('in CSV, null differs from an empty value', async () => {
+  expect(await textOf('string', [null, '', ' ', 'a;b'], 'csv')).toBe('v\n\n""\n" "\n"a;b"\n')
+  expect(await textOf('binary', [null, new Uint8Array()], 'csv')).toBe('v\n\n""\n')
+})
+
+test('CSV neutralises formulas in text and headers, unless raw', async () => {
+  const formulas = ['=1+1', '+1', '-1', '@SUM(A1)', '\t=1', '\r=1', ' =1', '＝1', '＠a']
+  const cells = async (options) => parseCsv(await textOf('string', [...formulas, 'a=1'], 'csv', options, '=h')).flat()
+  expect(await cells({})).toEqual(["'=h", ...formulas.map((text) => `'${text}`), 'a=1'])
+  expect(await cells({ raw: true })).toEqual(['=h', ...formulas, 'a=1'])
+  expect(await textOf('decimal(5,2)', [-150n], 'csv')).toBe('v\n-1.50\n')
+})
+
+test('an empty result is a header in CSV, and nothing in NDJSON', async () => {
+  const empty = schemaOf(fieldOf('int8', 'a'), fieldOf('string', 'b,c'))
+  expect(`${await exported(empty, [], 'csv')}`).toBe('a,"b,c"\n')
+  expect(`${await exported(empty, [], 'ndjson')}`).toBe('')
+})
+
+test('a path names its format', () => {
+  expect(['a.PARQUET', 'a.jsonl', 'a.arrows', 'a.csv', 'a.csv.gz'].map(formatOfPath)).toEqual([
+    'parquet',
+    'ndjson',
+    'arrow',
+    'csv',
+    undefined,
+  ])
+  expect(contentType('csv')).toBe('text/csv; charset=utf-8')
+})
