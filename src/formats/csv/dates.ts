@@ -1,4 +1,4 @@
-import { parseDate, parseTimestamp } from '../../arrow/temporal.ts'
+import { daysOf, parseDate, parseTimestamp } from '../../arrow/temporal.ts'
 
 export type DateOrder = 'dmy' | 'mdy'
 
@@ -49,6 +49,21 @@ function monthNumber(name: string): string {
 
 export function readDate(text: string, order: DateOrder | undefined): number | undefined {
   return parseDate(isoText(text, order) ?? '')
+}
+
+/**
+ * The usual spelling, read several times as fast, as a count of units with `digits` decimal places.
+ * Undefined for any other, and for counts that a double cannot hold.
+ */
+export function readPlainTimestamp(text: string, digits: number): number | undefined {
+  if (!/^\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z?$/.test(text)) return undefined
+  const end = text.endsWith('Z') ? text.length - 1 : text.length
+  const pair = (at: number): number => text.charCodeAt(at) * 10 + text.charCodeAt(at + 1) - 48 * 11
+  const days = daysOf(pair(0) * 100 + pair(2), pair(5), pair(8))
+  if (days === undefined || days < 0 || end > 20 + digits) return undefined
+  let count = ((days * 24 + pair(11)) * 60 + pair(14)) * 60 + pair(17)
+  for (let at = 20; at < 20 + digits; at++) count = count * 10 + (at < end ? text.charCodeAt(at) - 48 : 0)
+  return Number.isSafeInteger(count) ? count : undefined
 }
 
 export function hasZone(iso: string): boolean {

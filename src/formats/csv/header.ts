@@ -32,13 +32,13 @@ export async function findHeader(table: Table, options: CsvOptions): Promise<Hea
   const keepEmpty = options.keepEmptyRows ?? first.cells.length === 1
 
   function isData({ cells, line }: Row): boolean {
-    if (cells.every(isBlank) && (cells.length < width || (!keepEmpty && !isWritten(cells)))) return false
+    if (cells.every(isBlank) && (cells.length < width || (!keepEmpty && !cells.includes('')))) return false
     if (cells.length === width && used.size === width) return true
     if (cells.length >= width && cells.every((cell, at) => used.has(at) || isBlank(cell))) return true
     const fault =
       cells.length === first.cells.length
         ? `has a value in a column that line ${first.line} does not name`
-        : `has ${cells.length} fields, but line ${first.line} has ${first.cells.length}`
+        : `has ${cells.length} ${cells.length === 1 ? 'field' : 'fields'}, but line ${first.line} has ${first.cells.length}`
     throw new ParquetFetchError(
       'INVALID_FILE',
       `Line ${line} ${fault} (the delimiter is ${JSON.stringify(table.dialect.delimiter)}). Mend the line, or set csv.delimiter or csv.skipLines.`,
@@ -47,11 +47,6 @@ export async function findHeader(table: Table, options: CsvOptions): Promise<Hea
 
   const dataRows = (group: Row[]): Row[] => group.filter(isData)
   return { columns: positions.map((position, i) => ({ name: names[i], position })), sample: dataRows(body), dataRows }
-}
-
-/** Empty text beside a null was written on purpose. A program that quotes every field writes blank rows as `"",""`. */
-function isWritten(cells: Row['cells']): boolean {
-  return cells.includes('') && cells.includes(null)
 }
 
 /** The sample, unless it is all blank or within one long row. */

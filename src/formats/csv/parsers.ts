@@ -1,7 +1,7 @@
 import { parseDecimal, rescale } from '../../arrow/decimal.ts'
 import { NANOS_PER_UNIT, parseTime, parseTimestamp } from '../../arrow/temporal.ts'
 import type { DataType, Scalar, TimeUnit } from '../../arrow/types.ts'
-import { type DateOrder, hasZone, isoText, readDate } from './dates.ts'
+import { type DateOrder, hasZone, isoText, readDate, readPlainTimestamp } from './dates.ts'
 import { isCode, type NumberStyle, plainNumber, specialFloat, suitsDouble } from './numbers.ts'
 
 /** How one column spells its values. */
@@ -34,12 +34,7 @@ export function parserFor(type: DataType, spelling: Spelling): Parser | undefine
     case 'time':
       return (text) => (spelling.declared || text.length >= 8 ? inUnit(parseTime(text), type.unit) : undefined)
     case 'timestamp':
-      return (text) => {
-        const iso = isoText(text, spelling.order)
-        // A time with an offset and one without are not on the same clock.
-        if (!iso || (!spelling.declared && hasZone(iso) !== (type.zone !== undefined))) return undefined
-        return inUnit(parseTimestamp(iso), type.unit)
-      }
+      return timestampParser(type.unit, type.zone !== undefined, spelling)
     default:
       return undefined
   }
@@ -85,6 +80,18 @@ function floatParser(bits: 16 | 32 | 64, spelling: Spelling): Parser {
     if (plain === undefined) return specialFloat(text)
     const value = Number(plain)
     return Math.abs(value) < overflow && (spelling.declared || suitsDouble(plain, value)) ? value : undefined
+  }
+}
+
+function timestampParser(unit: TimeUnit, zoned: boolean, { order, declared }: Spelling): Parser {
+  const digits = { s: 0, ms: 3, us: 6, ns: 9 }[unit]
+  return (text) => {
+    const quick = text.endsWith('Z') === zoned ? readPlainTimestamp(text, digits) : undefined
+    if (quick !== undefined) return quick
+    const iso = isoText(text, order)
+    // A time with an offset and one without are not on the same clock.
+    if (!iso || (!declared && hasZone(iso) !== zoned)) return undefined
+    return inUnit(parseTimestamp(iso), unit)
   }
 }
 

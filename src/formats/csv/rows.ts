@@ -7,6 +7,10 @@ export interface Dialect {
   /** A carriage return before a line feed is dropped, so files may mix the two endings. */
   newline: '\n' | '\r'
   nulls: ReadonlySet<string>
+  /** Spaces after a delimiter are layout. */
+  padded?: boolean
+  /** Every field is quoted, so `""` is the file's only way to write a null. */
+  quotesAll?: boolean
 }
 
 /** Null: an unquoted field that is empty or a null marker. */
@@ -16,6 +20,7 @@ export interface Row {
   /** Where the row starts, counted from 1. */
   line: number
   cells: Cell[]
+  allQuoted: boolean
 }
 
 export interface Split {
@@ -42,7 +47,7 @@ export function splitRows(text: string, dialect: Dialect, firstLine: number, max
     step({ data, errors, meta }: Papa.ParseStepResult<string[][]>) {
       malformed = errors.length > 0
       if (malformed) return parser.abort()
-      rows.push({ line, cells: toCells(data[0], hasQuotes ? text : '', start, dialect) })
+      rows.push(toRow(data[0], line, hasQuotes ? text : '', start, dialect))
       line += hasQuotes ? countLines(text, newline, start, meta.cursor) : 1
       start = meta.cursor
       if (rows.length >= maxRows) parser.abort()
@@ -53,7 +58,9 @@ export function splitRows(text: string, dialect: Dialect, firstLine: number, max
 }
 
 /** The parser does not tell which fields were quoted, and that is the difference between empty text and null. */
-function toCells(fields: string[], text: string, start: number, { delimiter, quote, nulls }: Dialect): Cell[] {
+function toRow(fields: string[], line: number, text: string, start: number, dialect: Dialect): Row {
+  const { delimiter, quote, nulls, padded, quotesAll } = dialect
+  let allQuoted = true
   const cells: Cell[] = fields
   const last = fields.length - 1
   for (let index = 0, at = start; index <= last; index++) {
@@ -61,13 +68,16 @@ function toCells(fields: string[], text: string, start: number, { delimiter, quo
     if (at < text.length && text[at] === quote) {
       const length = field.length + (field.includes(quote) ? field.split(quote).length + 1 : 2)
       if (index < last) at = text.indexOf(delimiter, at + length) + delimiter.length
+      if (quotesAll && (field === '' || nulls.has(field))) cells[index] = null
       continue
     }
+    allQuoted = false
     at += field.length + delimiter.length
+    if (padded) field = field.trimStart()
     if (index === last) while (field.endsWith('\r')) field = field.slice(0, -1)
     cells[index] = field === '' || (nulls.size > 0 && nulls.has(field)) ? null : field
   }
-  return cells
+  return { line, cells, allQuoted }
 }
 
 function countLines(text: string, newline: string, start: number, end: number): number {

@@ -32,14 +32,18 @@ export function sniff(text: string, line: number, newline: '\n' | '\r', name: st
       .slice(titles)
       .filter((row) => row.cells.length >= width && extentOf(row) <= header.cells.length)
     const firstLine = options.header === false || !header ? line + (hint ? 1 : 0) : header.line
-    return { dialect, firstLine, header, width, score: width > 1 ? fitting.length : 0 }
+    const quotesAll = rows.length > titles + 1 && rows.slice(titles).every((row) => row.allQuoted)
+    return { dialect: { ...dialect, quotesAll }, firstLine, header, width, score: width > 1 ? fitting.length : 0 }
   }
   const best = (given === undefined ? usual : [given])
     .map(trial)
     .reduce((a, b) => (b.score > a.score || (b.score > 0 && b.score === a.score && b.width > a.width) ? b : a))
-  if (given !== undefined || !best.header?.cells.slice(1).every((cell) => cell?.startsWith(' '))) return best
-  const spaced = trial(`${best.dialect.delimiter} `)
-  return spaced.score >= best.score && spaced.score > 0 ? spaced : best
+  const { delimiter, quote } = best.dialect
+  if (best.width < 2 || !best.header?.cells.slice(1).every((cell) => cell?.startsWith(' '))) return best
+  // The parser sees an opening quote only right after the delimiter.
+  const quotesAfterSpace = quote !== '' && text.includes(`${delimiter} ${quote}`) && !text.includes(delimiter + quote)
+  const spaced = quotesAfterSpace ? trial(`${delimiter} `) : best
+  return { ...spaced, dialect: { ...spaced.dialect, padded: true } }
 }
 
 /** Rows above the header are much narrower than the table, or narrower and set apart by a blank line or a `#`. */
