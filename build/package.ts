@@ -33,7 +33,18 @@ export function buildPackage(root: string): Promise<void> {
           transform: { target: 'es2022' },
           plugins: [wasmImport, wasmGlue(), packedWasm(), worker] as Plugin[],
           experimental: { attachDebugInfo: 'none' },
-          output: { dir, chunkFileNames: 'part-[name].js', comments: { jsdoc: false, legal: false } },
+          output: {
+            dir,
+            chunkFileNames: ({ name }) =>
+              `${name.startsWith('_virtual_') ? name.replace('_virtual_', 'text-') : 'part-[name]'}.js`,
+            comments: { jsdoc: false, legal: false },
+            // Names and line breaks stay, so that a stack trace can be read.
+            minify: {
+              compress: { keepNames: { function: true, class: true } },
+              mangle: { keepNames: { function: true, class: true } },
+              codegen: { removeWhitespace: false },
+            },
+          },
         }),
       ),
       buildWorkerFile(root, join(dir, 'worker.js')),

@@ -1,0 +1,140 @@
+import { afterEach, describe, expect, test, vi } from 'vitest'
+import { createFooterCache } from '../../src/cache/footer-cache.ts'
+import { cacheKey } from '../../src/cache/key.ts'
+import { packFooter, unpackFooter } from '../../src/cache/record.ts'
+
+const url = (name) => `https://data.test/${name}`
+const footer = (length, version = 'v1') => ({
+  size: 2 ** 33,
+  version,
+  confirmedAt: 1,
+  regions: [
+    { offset: 2 ** 32, bytes: Uint8Array.from({ length }, (_, i) => i * 7) },
+    { offset: 4, bytes: Uint8Array.of(1, 2, 3) },
+  ],
+})
+
+function mapStorage() {
+  const records = new Map()
+  return {
+    records,
+    get: async (key) => records.get(key),
+    put: async (key, bytes) => void records.set(key, bytes),
+    delete: async (key) => void records.delete(key),
+    clear: async () => records.clear(),
+  }
+}
+
+afterEach(() => vi.useRealTimers())
+
+describe('in memory', () => {
+  test('evicts the least recently used entry', async () => {
+    const cache = createFooterCache({ maxSize: 25_000 })
+    cache.put(url('a'), footer(10_000))
+    cache.put(url('b'), footer(10_000))
+    await cache.get(url('a'))
+    cache.put(url('c'), footer(10_000))
+    const kept = await Promise.all(['a', 'b', 'c'].map((name) => cache.get(url(name))))
+    expect(kept.map(Boolean)).toEqual([true, false, true])
+  })
+
+  test('an entry larger than the cache drops its old version and nothing else', async () => {
+    const cache = createFooterCache({ maxSize: 5000, lasting: mapStorage() })
+    cache.put(url('a'), footer(100))
+    cache.put(url('b'), footer(100))
+    cache.put(url('a'), footer(9000, 'v2'))
+    expect(await cache.get(url('a'))).toBeUndefined()
+    expect(await cache.get(url('b'))).toEqual(footer(100))
+  })
+})
+
+describe('over lasting storage', () => {
+  test('another cache finds the entry, as one object for all who ask', async () => {
+    const lasting = mapStorage()
+    const first = createFooterCache({ lasting })
+    first.put(url('a'), footer(100))
+    await first.flush()
+    const second = createFooterCache({ lasting })
+    const [one, two] = await Promise.all([second.get(url('a')), second.get(url('a'))])
+    expect(one).toEqual(footer(100))
+    expect(two).toBe(one)
+  })
+
+  test('a read under way does not bring back a deleted entry', async () => {
+    const lasting = mapStorage()
+    createFooterCache({ lasting }).put(url('a'), footer(100))
+    const cache = createFooterCache({ lasting })
+    const reading = cache.get(url('a'))
+    cache.delete(url('a'))
+    expect(await reading).toBeUndefined()
+  })
+
+  test('local files stay out of it', () => {
+    const lasting = mapStorage()
+    const cache = createFooterCache({ lasting })
+    for (const name of ['memory://a', 'opfs://a', 'file:///a', 's3://b/a']) cache.put(name, footer(10))
+    expect([...lasting.records.keys()]).toEqual(['s3://b/a'])
+  })
+
+  test('failures are misses', async () => {
+    const fail = () => Promise.reject(new Error('full'))
+    const cache = createFooterCache({ lasting: { get: fail, put: fail, delete: fail, clear: fail } })
+    expect(await cache.get(url('a'))).toBeUndefined()
+    cache.put(url('a'), footer(10))
+    await cache.flush()
+    expect(await cache.get(url('a'))).toEqual(footer(10))
+    await cache.clear()
+    expect(await cache.get(url('a'))).toBeUndefined()
+  })
+
+  test('a stall is waited for once', async () => {
+    vi.useFakeTimers()
+    const get = vi.fn(() => new Promise(() => {}))
+    const cache = createFooterCache({ lasting: { ...mapStorage(), get } })
+    const first = cache.get(url('a'))
+    await vi.advanceTimersByTimeAsync(1000)
+    expect(await first).toBeUndefined()
+    expect(await cache.get(url('b'))).toBeUndefined()
+    expect(get).toHaveBeenCalledTimes(1)
+  })
+})
+
+describe('records', () => {
+  test('any flipped bit, cut or foreign value is a miss', () => {
+    const record = packFooter('key', footer(101))
+    expect(unpackFooter('key', record)).toEqual(footer(101))
+    for (let bit = 0; bit < record.length * 8; bit++) {
+      const damaged = record.slice()
+      damaged[bit >> 3] ^= 1 << (bit & 7)
+      expect(unpackFooter('key', damaged)).toBeUndefined()
+      expect(unpackFooter('key', record.subarray(0, bit >> 3))).toBeUndefined()
+    }
+    for (const value of [undefined, null, 'text', {}, 5]) expect(unpackFooter('key', value)).toBeUndefined()
+    expect(unpackFooter('other', record)).toBeUndefined()
+  })
+})
+
+describe('keys', () => {
+  test.each([
+    (n) => `X-Amz-Signature=${n}&X-Amz-Date=${n}&X-Amz-Credential=${n}&X-Amz-Security-Token=${n}`,
+    (n) => `X-Goog-Signature=${n}&X-Goog-Date=${n}`,
+    (n) => `Expires=${n}&Policy=${n}&Signature=${n}&Key-Pair-Id=${n}`,
+    (n) => `sv=${n}&se=${n}&sp=r&sig=${n}`,
+  ])('leave out a signature, but not what chooses the object (%#)', (signed) => {
+    expect(cacheKey(url(`a?${signed(1)}`))).toBe(url('a'))
+    expect(cacheKey(url(`a?${signed(1)}&versionId=1`))).toBe(cacheKey(url(`a?versionId=1&${signed(2)}`)))
+    expect(cacheKey(url(`a?${signed(1)}&versionId=1`))).not.toBe(cacheKey(url(`a?${signed(1)}&versionId=2`)))
+  })
+
+  test("keep a parameter that only shares a signature's name", () => {
+    expect(cacheKey(url('a?st=CA'))).not.toBe(cacheKey(url('a?st=NY')))
+  })
+
+  test('hold no secret', () => {
+    expect(cacheKey('https://user:hunter2@data.test/a?token=hunter2#hunter2', 'hunter2')).not.toContain('hunter2')
+  })
+
+  test('tell endpoints apart', () => {
+    expect(cacheKey('s3://b/k', 'https://one.test')).not.toBe(cacheKey('s3://b/k', 'https://two.test'))
+  })
+})
