@@ -7,6 +7,8 @@ import { type Merged, wantedParts } from './merge.ts'
 import type { PendingRead } from './pending-read.ts'
 import type { VersionGuard } from './version.ts'
 
+const NOTHING = new Uint8Array(0)
+
 /** What a transfer needs of its file. */
 export interface Source {
   readonly url: string
@@ -46,16 +48,18 @@ export class Transfer {
           if (bytes !== undefined) this.#deliver(bytes.subarray(this.#position, this.#end))
           continue
         }
-        await dispatcher.run<unknown>({
+        const last = await dispatcher.run({
           route: source.route,
           order,
           describe: () => this.#describe(),
           shortcut: () => {
             source.guard.throwIfChanged()
-            return source.whole !== undefined || this.#position === this.#end ? true : undefined
+            return source.whole === undefined ? undefined : NOTHING
           },
           attempt: (attempt) => this.#attempt(attempt),
         })
+        // Only now, so that whoever waits on the last read finds the request in the metrics as ended.
+        this.#deliver(last)
       }
     } catch (error) {
       for (const member of this.#members.slice(this.#first)) member.fail(error)
@@ -68,7 +72,8 @@ export class Transfer {
     return { url: this.#source.url, purpose: this.#purpose, range, wanted }
   }
 
-  async #attempt({ signal, meter }: { signal: AbortSignal; meter: Meter }): Promise<void> {
+  /** Delivers all but the chunk that completes the range, and returns that. */
+  async #attempt({ signal, meter }: { signal: AbortSignal; meter: Meter }): Promise<Uint8Array> {
     const { url, route, guard } = this.#source
     const range = { offset: this.#position, length: this.#end - this.#position }
     const response = await route.store.read(url, range, { signal, meter, fileSize: guard.size })
@@ -79,14 +84,14 @@ export class Transfer {
       response.discard?.()
       throw error
     }
-    if (response.whole) return this.#download(response, meter)
-    await this.#receive(response, meter, signal)
-    if (this.#position > range.offset) return
+    if (response.whole) return this.#download(response, meter).then(() => NOTHING)
+    const last = await this.#receive(response, meter)
+    if (last !== undefined || this.#position > range.offset) return last ?? NOTHING
     if (route.link.local) throw guard.changed('it has become shorter')
     throw new TransientError('the host sent an empty range')
   }
 
-  async #receive({ body }: RangeResponse, meter: Meter, signal: AbortSignal): Promise<void> {
+  async #receive({ body }: RangeResponse, meter: Meter): Promise<Uint8Array | undefined> {
     // The last chunk waits for the end of the body: more bytes after it would mean that these are not the ones asked for.
     let last: Uint8Array | undefined
     try {
@@ -103,9 +108,7 @@ export class Transfer {
     } catch (error) {
       if (last === undefined || !(error instanceof TransientError)) throw error
     }
-    // A try that timed out has been replaced by another.
-    signal.throwIfAborted()
-    if (last !== undefined) this.#deliver(last)
+    return last
   }
 
   async #download(response: RangeResponse, meter: Meter): Promise<void> {

@@ -1,0 +1,98 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { Speed } from '../../src/io/speed.ts'
+import { isPattern, KIB, MIB, patternAt, readAll, rig, strided } from './rig.js'
+
+test('ranges closer than mergeGap become one request, and are counted before and after', async () => {
+  const { file, session, ranges, events } = await rig({ io: { mergeGap: 100, concurrency: 1 } })
+  await readAll(file, [
+    [109, 10],
+    [0, 10],
+    [219, 10],
+  ])
+  expect(ranges()).toEqual(['bytes=0-118', 'bytes=219-228'])
+  expect(session.counters).toMatchObject({ ranges: 3, bytesWanted: 30, requests: 2, bytesFetched: 129, retries: 0 })
+  expect(events.map(({ id, state }) => `${id} ${state}`)).toEqual(['1 started', '1 done', '2 started', '2 done'])
+  expect(events[1]).toMatchObject({
+    range: { offset: 0, length: 119 },
+    bytesFetched: 119,
+    wanted: [
+      { offset: 0, length: 10 },
+      { offset: 109, length: 10 },
+    ],
+  })
+})
+
+test('mergeGap 0 keeps even adjacent ranges apart, and requests leave in the order asked', async () => {
+  const { file, ranges } = await rig({ io: { mergeGap: 0, concurrency: 1 } })
+  await readAll(file, strided(3, 10, -10, 20))
+  expect(ranges()).toEqual(['bytes=20-29', 'bytes=10-19', 'bytes=0-9'])
+})
+
+test('any reads give their own bytes, in requests no larger than maxRequestBytes', async () => {
+  const options = {}
+  const { file, store } = await rig({ size: 20_000, io: options })
+  const reads = fc.array(fc.tuple(fc.nat(15_000), fc.nat(5000)), { maxLength: 8 })
+  const property = fc.asyncProperty(reads, fc.nat(3000), fc.nat(8000), async (wanted, mergeGap, most) => {
+    Object.assign(options, { mergeGap, maxRequestBytes: 1500 + most })
+    store.clearLog()
+    const results = await readAll(file, wanted)
+    expect(results.every((bytes, index) => isPattern(bytes, ...wanted[index]))).toBe(true)
+    expect(store.log.every((request) => request.bytesSent <= options.maxRequestBytes)).toBe(true)
+  })
+  await fc.assert(property, { seed: 7, numRuns: 30 })
+})
+
+test('a read resolves while the rest of its request is still on the way', async () => {
+  const { file, store } = await rig({ onRequest: (_, normal) => ({ ...normal(), stallAfter: 1500 }) })
+  const first = file.read(0, 1000, 'data')
+  file.read(1000, 1000, 'data')
+  expect(isPattern(await first, 0, 1000)).toBe(true)
+  expect(store.log).toMatchObject([{ range: 'bytes=0-1999', endedAt: undefined }])
+})
+
+test('a Blob is never merged', async () => {
+  const { session } = await rig({ io: { mergeGap: MIB } })
+  const file = await session.open({ url: 'a.bin', blob: new Blob([patternAt(0, 1000)]) })
+  const [, second] = await readAll(file, strided(5, 10, 20))
+  expect(isPattern(second, 20, 10)).toBe(true)
+  expect(session.counters).toMatchObject({ ranges: 5, requests: 5, bytesFetched: 50 })
+})
+
+test("a store's options lie over the client's, option by option", async () => {
+  const { file, ranges } = await rig({ io: { mergeGap: 0, maxRequestBytes: 25 }, store: { io: { mergeGap: 5 } } })
+  await readAll(file, strided(4, 10, 10))
+  expect(ranges().sort()).toEqual(['bytes=0-19', 'bytes=20-39'])
+})
+
+test.each([{ concurrency: 0 }, { mergeGap: -1 }, { retries: '3' }, { mergegap: 1 }])('%o is refused', async (io) => {
+  const { file } = await rig({ io })
+  await expect(file.read(0, 1, 'data')).rejects.toMatchObject({ code: 'INVALID_QUERY' })
+})
+
+function measured(connections, bytesPerMillisecond, latency) {
+  const speed = new Speed(connections)
+  speed.responded(latency, 0)
+  speed.bodyStarted(0)
+  for (let now = 10; now <= 10_000; now += 10) speed.received(10 * bytesPerMillisecond, now)
+  return speed
+}
+
+test('the defaults follow bandwidth, latency and the connection limit', () => {
+  expect(measured('many', 1000, 40).mergeGap(100)).toBeLessThan(4 * KIB)
+  expect(measured('many', 50_000, 40).mergeGap(100)).toBeCloseTo(150_000, -3)
+  expect(measured('few', 50_000, 40).mergeGap(100)).toBeCloseTo(150_000 + 2_000_000 / 6, -4)
+  expect(measured('few', 50_000, 40).mergeGap(2)).toBeLessThan(32 * KIB)
+  expect(measured('many', 50_000, 40).requestBytes()).toBeCloseTo(2_000_000, -4)
+  expect(measured('many', 50_000, 100).window()).toBeCloseTo(15_000_000, -5)
+})
+
+test('HTTP/1.1 is inferred from responses that come six at a time', () => {
+  const [stepped, parallel] = [measured('unknown', 50_000, 40), measured('unknown', 50_000, 40)]
+  for (let ahead = 0; ahead < 40; ahead++) {
+    stepped.responded(41 * (1 + Math.floor(ahead / 6)), ahead)
+    parallel.responded(41 + 3 * ahead, ahead)
+  }
+  expect(stepped.mergeGap(100)).toBeGreaterThan(400_000)
+  expect(parallel.mergeGap(100)).toBeLessThan(200_000)
+})
