@@ -7,7 +7,7 @@ import type { StoreOptions } from '../options.ts'
 import { memoryStore } from '../stores/memory.ts'
 
 import type { R2Bucket } from '../stores/r2-binding.ts'
-import { importedWasm } from './workerd-wasm.ts'
+import { workerdWasm } from './workerd-wasm.ts'
 
 export { type Checkpoint, type Checkpoints, openCheckpoints } from '../export/checkpoints.ts'
 export type { StoreEntry } from '../export/store.ts'
@@ -29,7 +29,7 @@ export async function write(
   return writeEncoded(
     store,
     path,
-    (format, output) => encodeData(data, format, { ...output, wasm: importedWasm }),
+    (format, output) => encodeData(data, format, { ...output, wasm: workerdWasm }),
     options,
   )
 }

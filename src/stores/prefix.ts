@@ -20,16 +20,15 @@ export function matchesPrefix(url: string, prefix: string): boolean {
   if (!inner || !outer || inner.scheme !== outer.scheme) return false
   if (outer.host === '' && outer.path === '') return true
   if (inner.host !== outer.host) return false
-  if (outer.path === '') return true
-  if (!startsWith(segments(inner), segments(outer))) return false
+  const [names, root] = [segments(inner), segments(outer)]
+  if (!root.every((name, index) => names[index] === name)) return false
+  if (root.length === 0) return true
 
-  let [path, root] = [inner.path, outer.path]
-  for (let round = 0; round <= MAX_DECODINGS; round++) {
-    if (!startsWith(resolveDots(path), resolveDots(root))) return false
-    const decoded = percentDecode(path)
-    if (decoded === path) return true
-    path = decoded
-    root = percentDecode(root)
+  let rest = inner.path.split('/').slice(root.length).join('/')
+  for (let round = 0; round <= MAX_DECODINGS && !climbsOut(rest); round++) {
+    const decoded = percentDecode(rest)
+    if (decoded === rest) return true
+    rest = decoded
   }
   return false
 }
@@ -59,16 +58,13 @@ function segments({ path, encoded }: Address): string[] {
 }
 
 /** Reads a path as the most lenient server would: backslashes divide, slashes merge, and `..;x` climbs. */
-function resolveDots(path: string): string[] {
-  const names: string[] = []
+function climbsOut(path: string): boolean {
+  let depth = 0
   // URL parsers drop tabs and line breaks, so `.\t.` climbs too.
   for (const name of path.replace(/[\t\n\r]/g, '').split(/[/\\]/)) {
-    if (/^\.\.\s*(;|$)/.test(name)) names.pop()
-    else if (name !== '' && !/^\.(;|$)/.test(name)) names.push(name)
+    if (/^\.\.\s*(;|$)/.test(name)) depth--
+    else if (!/^\.?(;|$)/.test(name)) depth++
+    if (depth < 0) return true
   }
-  return names
-}
-
-function startsWith(names: string[], root: string[]): boolean {
-  return root.every((name, index) => names[index] === name)
+  return false
 }
