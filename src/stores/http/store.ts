@@ -15,7 +15,9 @@ export function isHttp1(url: string): boolean {
   return HTTP_1.test(url)
 }
 
-export function createHttpStore(options: StoreOptions & HttpHooks): ByteStore {
+export function createHttpStore(
+  options: StoreOptions & HttpHooks,
+): ByteStore & Required<Pick<ByteStore, 'open' | 'check'>> {
   const client = new HttpClient(options)
   const siblings = new WeakMap<Requester, Siblings>()
 
