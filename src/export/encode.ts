@@ -4,6 +4,8 @@ import type { OutputFormat, OutputOptions } from '../options.ts'
 
 export interface EncodeOptions extends OutputOptions {
   wasm: () => Promise<WebAssembly.Module>
+  /** Parquet: decoded bytes in one row group, for a runtime with little memory. */
+  rowGroupBytes?: number
 }
 
 /**

@@ -1,0 +1,96 @@
+import type { LazyScan } from '../client/scan.ts'
+import { ParquetFetchError, redactUrl } from '../errors.ts'
+import { BUCKET_URL, checkOpen, checkToken, isAllowedUrl, listOf, sourceUrl } from './access.ts'
+import type { Ending } from './body.ts'
+import { corsHeaders } from './cors.ts'
+import { codeOf, errorResponse, HttpError } from './failures.ts'
+import type { Isolate } from './isolate.ts'
+import { CLIENT_IDLE_TIMEOUT } from './limits.ts'
+import { readParameters } from './parameters.ts'
+import { checkOrderedRows, QUERY_PARAMETERS, type Query, queryOf, sourcesOf } from './query.ts'
+import { type Answer, type Route, routes } from './routes.ts'
+import type { Env, Handler, HandlerOptions, LogEntry } from './types.ts'
+
+/** What the log line needs, filled in as the request gets that far. */
+interface Trail {
+  source?: string[]
+  scan?: LazyScan
+  refusal?: unknown
+}
+
+const EVERY_RESPONSE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
+
+export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler {
+  const { memory, cache, io, maxRequests, maxFetchBytes, queueTimeout, clientTimeout = CLIENT_IDLE_TIMEOUT } = options
+  const { log = (entry) => console.log(JSON.stringify(entry)) } = options
+
+  async function answer(request: Request, env: Env, trail: Trail): Promise<Answer> {
+    if (request.method === 'OPTIONS') return { response: new Response(null, { status: 204 }) }
+    checkOpen(env)
+    const url = new URL(request.url)
+    const route = routeOf(url.pathname, request.method)
+    await checkToken(request, env, route.method === 'POST')
+    const parameters = await readParameters(request, url, [...QUERY_PARAMETERS, ...route.parameters])
+    const sources = sourcesOf(parameters).map((source) => sourceUrl(source, env))
+    trail.source = sources.map(redactUrl)
+    const query = queryOf(parameters)
+    checkOrderedRows(query)
+    const { signal } = request
+
+    function scan(fitted: Query, reserve?: number): LazyScan {
+      const stores = { ...options.stores, ...(env.DATA && { [BUCKET_URL]: env.DATA }) }
+      const allowUrl = (address: string): boolean => isAllowedUrl(address, env)
+      const client = isolate.createClient({ memory, cache, io, stores }, { allowUrl, queueTimeout, reserve })
+      trail.scan = client.scan(sources, { ...fitted, maxRequests, maxFetchBytes, signal }) as LazyScan
+      return trail.scan
+    }
+    return route.answer({ env, parameters, query, signal, clientTimeout, wasm: isolate.wasm, scan })
+  }
+
+  return {
+    async fetch(request, env, context) {
+      const trail: Trail = {}
+      const answered = answer(request, env, trail).catch((error: unknown): Answer => {
+        trail.refusal = error
+        return { response: errorResponse(error) }
+      })
+      // Without this, a client that leaves takes the request with it, before the scan is closed or the line logged.
+      context.waitUntil(
+        answered.then(async ({ response, ended }) => log(entryOf(request, response, trail, await ended))),
+      )
+      const { response } = await answered
+      const cors = corsHeaders(request, options.allowedOrigins ?? listOf(env.ALLOWED_ORIGINS))
+      for (const [name, value] of Object.entries({ ...EVERY_RESPONSE, ...cors })) response.headers.set(name, value)
+      return response
+    },
+  }
+}
+
+function routeOf(path: string, method: string): Route {
+  if (!Object.hasOwn(routes, path)) {
+    throw new ParquetFetchError('NOT_FOUND', `There is no such route. There are ${Object.keys(routes).join(', ')}.`)
+  }
+  const route = routes[path]
+  if (route.method === method) return route
+  throw new HttpError('INVALID_QUERY', `${path} takes ${route.method}.`, {
+    status: 405,
+    headers: { allow: route.method },
+  })
+}
+
+function entryOf(request: Request, response: Response, trail: Trail, ending: Ending = {}): LogEntry {
+  const error = ending.error ?? trail.refusal
+  const left = ending.disconnected || (error !== undefined && request.signal.aborted)
+  const code = error === undefined || left ? undefined : codeOf(error)
+  const untold = code === 'INTERNAL' || (code !== undefined && response.ok)
+  return {
+    method: request.method,
+    route: new URL(request.url).pathname,
+    status: left && !response.ok ? 499 : response.status,
+    outcome: left ? 'disconnected' : code ? 'error' : 'ok',
+    code,
+    message: untold ? String(error) : undefined,
+    source: trail.source,
+    metrics: trail.scan?.metrics(),
+  }
+}

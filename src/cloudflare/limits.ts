@@ -1,0 +1,43 @@
+const KIB = 1024
+const MIB = 1024 * KIB
+
+// An isolate has 128 MB for all its requests. Runs get shares of ISOLATE_BUDGET; the rest is for the decoder's heap,
+// the code, the footers, and each run's batch on its way out.
+
+export const ISOLATE_BUDGET = 40 * MIB
+/** The default `memory` of one run, which is also its share. */
+export const RUN_MEMORY = 8 * MIB
+export const BATCH_BYTES = 1 * MIB
+/** The share of a run that only reads footers. */
+export const FOOTER_SHARE = 2 * MIB
+export const ROW_GROUP_BYTES = 6 * MIB
+/** Added for Parquet output: the writer is a wasm instance of its own, and holds a row group. */
+export const PARQUET_WRITER_SHARE = 4 * ROW_GROUP_BYTES
+/** Added for an export: the parts of its upload. */
+export const UPLOAD_SHARE = 24 * MIB
+export const MAX_DECODER_HEAP = 32 * MIB
+export const FOOTER_CACHE_SIZE = 4 * MIB
+
+/** Milliseconds that a run waits for its share. */
+export const QUEUE_TIMEOUT = 15_000
+export const MAX_QUEUED = 128
+export const RETRY_AFTER_SECONDS = 2
+
+/** A request may wait on six connections. */
+export const CONNECTIONS = 6
+/** Of the Paid plan's 10,000 subrequests; the rest are left for cached footers and an upload's parts. */
+export const MAX_REQUESTS = 9000
+export const MAX_CACHE_CALLS = 32
+
+/** Bytes of a request's query string, or of its JSON body. */
+export const MAX_QUERY_BYTES = 16 * KIB
+export const MAX_SOURCES = 100
+/** `offset + limit` under `orderBy`, since that many rows are held. */
+export const MAX_ORDERED_ROWS = 10_000
+export const DEFAULT_PAGE_ROWS = 100
+export const MAX_PAGE_ROWS = 10_000
+/** A page ends with the batch that takes its JSON past this many characters. */
+export const MAX_PAGE_BYTES = 2 * MIB
+export const PAGE_BATCH_BYTES = 128 * KIB
+/** Milliseconds for which a client may take no byte of `/scan`, while others wait for its share. */
+export const CLIENT_IDLE_TIMEOUT = 60_000

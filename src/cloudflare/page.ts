@@ -1,0 +1,39 @@
+import { toRows } from '../arrow/rows.ts'
+import type { Reading } from '../client/reading.ts'
+import { ParquetFetchError } from '../errors.ts'
+import { DEFAULT_PAGE_ROWS, MAX_PAGE_BYTES, MAX_PAGE_ROWS, PAGE_BATCH_BYTES } from './limits.ts'
+import type { Query } from './query.ts'
+
+/** Long names and short values make JSON many times the size of its batch. */
+const PAGE_BATCH_ROWS = 500
+
+export function pageQuery(query: Query): Query {
+  const { limit = DEFAULT_PAGE_ROWS, orderBy } = query
+  return {
+    ...query,
+    // An ordered page has no cursor to fetch the rest by, so it is refused and never cut.
+    limit: orderBy ? limit : Math.min(limit, MAX_PAGE_ROWS),
+    batchBytes: PAGE_BATCH_BYTES,
+    batchRows: PAGE_BATCH_ROWS,
+  }
+}
+
+/** The JSON of `{ rows, cursor }`. */
+export async function readPage(reading: Reading, ordered: boolean): Promise<string> {
+  const pieces: string[] = []
+  let length = 0
+  for (let batch = await reading.next(); batch; batch = await reading.next()) {
+    if (length >= MAX_PAGE_BYTES) {
+      throw new ParquetFetchError(
+        'LIMIT_EXCEEDED',
+        `The page is over ${MAX_PAGE_BYTES} bytes. Lower \`limit\`, or use /scan.`,
+      )
+    }
+    const rows = toRows(await reading.call((run) => run.schema()), batch, 'json')
+    const piece = JSON.stringify(rows).slice(1, -1)
+    pieces.push(piece)
+    length += piece.length
+    if (length >= MAX_PAGE_BYTES && !ordered) break
+  }
+  return `{"rows":[${pieces.join(',')}],"cursor":${JSON.stringify(reading.cursor ?? null)}}`
+}

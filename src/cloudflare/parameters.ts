@@ -1,0 +1,60 @@
+// A request's parameters, from its query string or its JSON body, as they were sent.
+
+import { ParquetFetchError } from '../errors.ts'
+import { MAX_QUERY_BYTES } from './limits.ts'
+
+export type Parameters = Map<string, unknown>
+
+export const invalid = (message: string): ParquetFetchError => new ParquetFetchError('INVALID_QUERY', message)
+
+function tooLong(): ParquetFetchError {
+  return new ParquetFetchError('LIMIT_EXCEEDED', `The query is longer than ${MAX_QUERY_BYTES} bytes. Split it up.`)
+}
+
+/** A misspelt `limit` or `where` would give a wrong answer, so unknown names are refused. */
+export async function readParameters(request: Request, url: URL, known: string[]): Promise<Parameters> {
+  if (request.method === 'POST' && url.search !== '') throw invalid('Send the parameters in the body, as JSON.')
+  const parameters = request.method === 'POST' ? fromJson(await boundedText(request)) : fromQuery(url)
+  for (const name of parameters.keys()) {
+    if (!known.includes(name))
+      throw invalid(`${url.pathname} has no parameter \`${name}\`. It has ${known.join(', ')}.`)
+  }
+  return parameters
+}
+
+function fromQuery({ search, searchParams }: URL): Parameters {
+  if (search.length > MAX_QUERY_BYTES) throw tooLong()
+  const parameters: Parameters = new Map()
+  for (const [name, value] of searchParams) {
+    if (value === '') continue
+    if (parameters.has(name) && name !== 'source') throw invalid(`\`${name}\` is given twice.`)
+    parameters.set(name, name === 'source' ? [...((parameters.get(name) as string[]) ?? []), value] : value)
+  }
+  return parameters
+}
+
+export function parseObject(name: string, text: string): object {
+  try {
+    const value: unknown = JSON.parse(text)
+    if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value
+  } catch {
+    // The same message fits.
+  }
+  throw invalid(`${name} must be a JSON object.`)
+}
+
+function fromJson(text: string): Parameters {
+  return new Map(Object.entries(parseObject('The body', text)).filter(([, value]) => value !== null && value !== ''))
+}
+
+async function boundedText({ body }: Request): Promise<string> {
+  const decoder = new TextDecoder()
+  let text = ''
+  let bytes = 0
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length
+    if (bytes > MAX_QUERY_BYTES) throw tooLong()
+    text += decoder.decode(chunk, { stream: true })
+  }
+  return text + decoder.decode()
+}

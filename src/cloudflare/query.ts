@@ -1,0 +1,83 @@
+// Parameters as the library's options. Text is parsed here; what JSON gives in another form, the engine checks.
+
+import { ParquetFetchError } from '../errors.ts'
+import { parseWhere } from '../filter/parse.ts'
+import type { OutputFormat } from '../options.ts'
+import type { Order, QueryOptions, ReadOptions } from '../scan/query.ts'
+import { MAX_ORDERED_ROWS, MAX_SOURCES } from './limits.ts'
+import { invalid, type Parameters, parseObject } from './parameters.ts'
+
+export type Query = QueryOptions & ReadOptions
+
+export const QUERY_PARAMETERS = [
+  ...['source', 'columns', 'where', 'orderBy', 'limit', 'offset'],
+  ...['shard', 'cursor', 'types', 'unionByName'],
+]
+
+const FORMATS: OutputFormat[] = ['ndjson', 'csv', 'arrow', 'parquet']
+
+export function queryOf(parameters: Parameters): Query {
+  function option<T>(name: string, parse: (text: string) => T): T | undefined {
+    const value = parameters.get(name)
+    return typeof value === 'string' ? parse(value) : (value as T | undefined)
+  }
+  return {
+    columns: option('columns', (text) => text.split(',').map((name) => name.trim())),
+    where: option('where', parseWhere),
+    orderBy: option('orderBy', (text) => text.split(',').map(parseOrder)),
+    limit: countOf(parameters, 'limit'),
+    offset: countOf(parameters, 'offset'),
+    shard: option('shard', parseShard),
+    cursor: option('cursor', String),
+    types: option('types', (text) => parseObject('`types`', text) as Record<string, string>),
+    unionByName: flagOf(parameters, 'unionByName'),
+  }
+}
+
+export function checkOrderedRows({ orderBy, offset = 0, limit = 0 }: Query): void {
+  if (orderBy === undefined || offset + limit <= MAX_ORDERED_ROWS) return
+  const message = `With \`orderBy\`, \`offset\` and \`limit\` may add up to ${MAX_ORDERED_ROWS}. Narrow \`where\` to go on.`
+  throw new ParquetFetchError('LIMIT_EXCEEDED', message)
+}
+
+export function sourcesOf(parameters: Parameters): string[] {
+  const sources = [parameters.get('source') ?? []].flat()
+  if (sources.length > MAX_SOURCES) {
+    throw new ParquetFetchError('LIMIT_EXCEEDED', `There are more than ${MAX_SOURCES} sources. Use a glob.`)
+  }
+  if (sources.length > 0 && sources.every((source): source is string => typeof source === 'string')) return sources
+  throw invalid('`source` is needed: a key or glob in the bucket, or an allowed URL.')
+}
+
+export function formatOf(parameters: Parameters): OutputFormat | undefined {
+  const format = parameters.get('format') as OutputFormat | undefined
+  if (format === undefined || FORMATS.includes(format)) return format
+  throw invalid(`\`format\` is one of ${FORMATS.join(', ')}.`)
+}
+
+export function flagOf(parameters: Parameters, name: string): boolean | undefined {
+  const value = parameters.get(name)
+  if (value === undefined || typeof value === 'boolean') return value
+  if (value === 'true' || value === 'false') return value === 'true'
+  throw invalid(`\`${name}\` is true or false.`)
+}
+
+function countOf(parameters: Parameters, name: string): number | undefined {
+  const value = parameters.get(name)
+  if (value === undefined) return undefined
+  if (typeof value !== 'object' && /^\d{1,15}$/.test(String(value))) return Number(value)
+  throw invalid(`\`${name}\` must be a whole number, 0 or more.`)
+}
+
+function parseOrder(text: string): Order {
+  const term = text.trim()
+  const suffix = /[\s:](asc|desc)$/i.exec(term)
+  if (!suffix) return { column: term }
+  return { column: term.slice(0, suffix.index).trim(), direction: suffix[1].toLowerCase() as Order['direction'] }
+}
+
+function parseShard(text: string): Query['shard'] {
+  const match = /^(\d{1,9})\/(\d{1,9})$/.exec(text)
+  if (!match) throw invalid('`shard` is index/count, from 0: the first of four is 0/4.')
+  return { index: Number(match[1]), count: Number(match[2]) }
+}

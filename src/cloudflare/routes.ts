@@ -1,0 +1,85 @@
+import { typeName } from '../arrow/type-names.ts'
+import { encodeData } from '../client/encode.ts'
+import type { LazyScan } from '../client/scan.ts'
+import { contentType, formatOfPath } from '../export/content-types.ts'
+import { createStore } from '../export/store.ts'
+import { writeEncoded } from '../export/write.ts'
+import { bucketOf, checkKey } from './access.ts'
+import { type Ending, startBody } from './body.ts'
+import { UPLOAD_SHARE } from './limits.ts'
+import { pageQuery, readPage } from './page.ts'
+import { invalid, type Parameters } from './parameters.ts'
+import { flagOf, formatOf, type Query } from './query.ts'
+import type { Env } from './types.ts'
+
+export interface Call {
+  env: Env
+  parameters: Parameters
+  query: Query
+  signal: AbortSignal
+  clientTimeout: number
+  wasm(): Promise<WebAssembly.Module>
+  /** Over the request's sources. `reserve` is memory that the route holds beside the scan's own. */
+  scan(query: Query, reserve?: number): LazyScan
+}
+
+export interface Answer {
+  response: Response
+  /** Where the body is still to come. */
+  ended?: Promise<Ending>
+}
+
+export interface Route {
+  method: 'GET' | 'POST'
+  /** Beside those of every query. */
+  parameters: string[]
+  answer(call: Call): Promise<Answer>
+}
+
+const json = (value: unknown): Answer => ({ response: Response.json(value) })
+
+async function stream({ scan, query, parameters, clientTimeout }: Call): Promise<Answer> {
+  const format = formatOf(parameters) ?? 'ndjson'
+  const { body, ended } = await startBody(scan(query).read(), format, clientTimeout)
+  return { response: new Response(body, { headers: { 'content-type': contentType(format) } }), ended }
+}
+
+async function page({ scan, query }: Call): Promise<Answer> {
+  const reading = scan(pageQuery(query)).read()
+  try {
+    const text = await readPage(reading, query.orderBy !== undefined)
+    return { response: new Response(text, { headers: { 'content-type': 'application/json' } }) }
+  } finally {
+    reading.close()
+  }
+}
+
+async function schema({ scan, query }: Call): Promise<Answer> {
+  const reading = scan(query).read()
+  const { fields } = await reading.call((run) => run.schema())
+  reading.close()
+  return json({ fields: fields.map(({ name, type }) => ({ name, type: typeName(type) })) })
+}
+
+async function count({ scan, query }: Call): Promise<Answer> {
+  return json({ count: await scan(query).count() })
+}
+
+async function exportRows({ scan, query, parameters, env, signal, wasm }: Call): Promise<Answer> {
+  const target = parameters.get('target')
+  if (typeof target !== 'string') throw invalid('`target` is needed: the key to write in the bucket.')
+  checkKey('target', target)
+  const format = formatOf(parameters) ?? formatOfPath(target) ?? 'ndjson'
+  const overwrite = flagOf(parameters, 'overwrite')
+  const store = createStore(bucketOf(env), {}, {})
+  const encode = () => encodeData(scan(query, UPLOAD_SHARE), format, { wasm })
+  return json({ target, ...(await writeEncoded(store, target, encode, { format, overwrite, signal })) })
+}
+
+export const routes: Record<string, Route> = {
+  '/scan': { method: 'GET', parameters: ['format'], answer: stream },
+  '/page': { method: 'GET', parameters: [], answer: page },
+  '/schema': { method: 'GET', parameters: [], answer: schema },
+  '/count': { method: 'GET', parameters: [], answer: count },
+  '/export': { method: 'POST', parameters: ['format', 'target', 'overwrite'], answer: exportRows },
+}

@@ -1,0 +1,53 @@
+import type { ClientOptions } from '../client/types.ts'
+import type { ErrorCode } from '../errors.ts'
+import type { Metrics } from '../scan/reports.ts'
+import type { R2Bucket } from '../stores/r2-binding.ts'
+
+/** The Worker's bindings. With none of PUBLIC, READ_TOKEN and WRITE_TOKEN, every route refuses. */
+export interface Env {
+  DATA?: R2Bucket
+  /** Comma-separated URL prefixes that `source` may name. */
+  ALLOWED_URLS?: string
+  /** Comma-separated origins whose pages may call the service, or `*`. */
+  ALLOWED_ORIGINS?: string
+  READ_TOKEN?: string
+  /** Reads too. */
+  WRITE_TOKEN?: string
+  /** `true`: reading needs no token. */
+  PUBLIC?: string | boolean
+}
+
+export interface HandlerOptions extends Pick<ClientOptions, 'memory' | 'cache' | 'io' | 'stores'> {
+  /** Stands for the ALLOWED_ORIGINS binding. */
+  allowedOrigins?: string[]
+  /** Subrequests that one query may send. Default 9,000. */
+  maxRequests?: number
+  maxFetchBytes?: number
+  /** Milliseconds that a request waits for memory before 503. Default 15,000. */
+  queueTimeout?: number
+  /** Milliseconds for which a client may take no byte before its `/scan` is cut. Default 60,000. */
+  clientTimeout?: number
+  /** Default: one line of JSON on the console. */
+  log?(entry: LogEntry): void
+}
+
+/** Written when the response has ended. It holds no token, no filter and no URL's query. */
+export interface LogEntry {
+  method: string
+  route: string
+  status: number
+  outcome: 'ok' | 'error' | 'disconnected'
+  code?: ErrorCode
+  /** Only where the client is not told the cause: for INTERNAL, and after the first byte. */
+  message?: string
+  source?: string[]
+  metrics?: Metrics
+}
+
+export interface ExecutionContext {
+  waitUntil(promise: Promise<unknown>): void
+}
+
+export interface Handler {
+  fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response>
+}

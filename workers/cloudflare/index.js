@@ -1,0 +1,3 @@
+import { createHandler } from 'parquet-fetch/cloudflare'
+
+export default createHandler()
