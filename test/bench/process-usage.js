@@ -18,3 +18,8 @@ export function cpuMilliseconds(pid) {
   const fields = read(pid, 'stat')?.split(') ')[1].split(' ')
   return fields && (Number(fields[11]) + Number(fields[12])) * TICK_MILLISECONDS
 }
+
+export function childPid(name) {
+  const children = read(process.pid, `task/${process.pid}/children`)?.split(' ')
+  return children?.find((pid) => pid && read(pid, 'comm')?.trim() === name)
+}

@@ -11,9 +11,8 @@ const events = ['events.parquet']
 const fromParts = { files: partNames(64), columns: ['id', 'country', 'amount'], check: 'id' }
 
 export const workloads = {
-  head: { about: 'the first 100 rows, 22 columns', files: events, limit: 100, check: 'id', target: { wan: 1.4 } },
+  head: { files: events, limit: 100, check: 'id', target: { wan: 1.4 } },
   window: {
-    about: '100 rows from row 860,000, 4 columns',
     files: events,
     columns: ['id', 'country', 'amount', 'i0'],
     offset: 860_000,
@@ -22,15 +21,13 @@ export const workloads = {
     target: { wan: 1.3 },
   },
   project: {
-    about: '3 of 22 columns, every row',
     files: events,
     columns: ['country', 'amount', 'i1'],
     check: 'i1',
     target: { wan: 1.6 },
   },
-  full: { about: 'the whole file', files: events, check: 'id', target: { wan: 1.15, lan: 1.5 } },
+  full: { files: events, check: 'id', target: { wan: 1.15, lan: 1.5 } },
   lookup: {
-    about: '16 scattered ids, 3 columns',
     files: events,
     columns: ['id', 'token', 'amount'],
     ids: sequence(16, (index) => 31_337 + index * 61_001),
@@ -38,22 +35,20 @@ export const workloads = {
     target: { wan: 1.5 },
   },
   wide: {
-    about: 'every second column of 105',
     files: ['wide.parquet'],
     columns: sequence(52, (index) => wideName(index * 2)),
     check: 'c010',
     target: { wan: 1.5 },
   },
-  parts: { about: '3 columns of 64 small files', ...fromParts, target: { wan: 1.5, h1: 1.5 } },
+  parts: { ...fromParts, target: { wan: 1.5, h1: 1.5 } },
   revisit: {
-    about: 'one id in those 64 files, after a reload',
     ...fromParts,
     ids: [200_123],
     secondVisit: true,
     target: { wan: 4 },
   },
+  // `project` again, with the download and start of code and wasm.
   cold: {
-    about: '`project`, with the download and start of code and wasm',
     files: events,
     columns: ['country', 'amount', 'i1'],
     check: 'i1',

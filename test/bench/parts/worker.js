@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { bundleWorker, startWorker } from '../../../workers/cloudflare/local.js'
+import { scratch } from '../paths.js'
+import { childPid, cpuMilliseconds } from '../process-usage.js'
+import { startStore } from '../race/store.js'
+import { workerTables } from '../report/tables.js'
+import { inspect } from './inspector.js'
+
+const WRITE_TOKEN = 'bench'
+const SNAPSHOT_MILLISECONDS = 700
+/** The process's CPU clock is coarse, so a cheap request is repeated for this long. */
+const REPEAT_MILLISECONDS = 1000
+
+const project = { columns: 'country,amount,i1' }
+const requests = {
+  '`/schema`': ['schema'],
+  '`/count`, from the footer': ['count'],
+  '`/page`, 100 rows of 2 columns': ['page', { columns: 'id,i0', offset: 860_000, limit: 100 }],
+  '`/page`, 100 rows of 22 columns': ['page', { limit: 100 }],
+  '`/count` of `amount > 100`': ['count', { where: 'amount > 100' }],
+  '`/scan`, 3 columns as Arrow': ['scan', { ...project, format: 'arrow' }],
+  '`/scan`, 3 columns as NDJSON': ['scan', project],
+  '`/scan`, the whole file as Arrow': ['scan', { format: 'arrow' }],
+}
+const crowds = {
+  '5 clients stream the whole file as Arrow': Array(5).fill(['scan', { format: 'arrow' }]),
+  '5 clients stream 200,000 rows as NDJSON': Array(5).fill(['scan', { limit: 200_000 }]),
+  '1 export of the whole file as Parquet': [['export', { target: 'out.parquet', overwrite: true }]],
+}
+
+/** Gives the size of the response. */
+async function send(origin, route, parameters) {
+  const headers = { authorization: `Bearer ${WRITE_TOKEN}`, 'accept-encoding': 'identity' }
+  const response = await (route === 'export'
+    ? fetch(`${origin}/export`, { method: 'POST', headers, body: JSON.stringify(parameters) })
+    : fetch(`${origin}/${route}?${new URLSearchParams(parameters)}`, { headers }))
+  if (!response.ok) throw new Error(await response.text())
+  let bytes = 0
+  for await (const chunk of response.body) {
+    if (Buffer.from(chunk.subarray(-40)).includes('response is incomplete')) throw new Error(`/${route} failed midway`)
+    bytes += chunk.length
+  }
+  return bytes
+}
+
+async function cpuOf(request) {
+  const pid = childPid('workerd')
+  const [before, began] = [cpuMilliseconds(pid), performance.now()]
+  let count = 0
+  let bytes
+  for (; performance.now() - began < REPEAT_MILLISECONDS; count++) bytes = await request()
+  return { bytes, cpu: pid && (cpuMilliseconds(pid) - before) / count }
+}
+
+async function peakOf(miniflare, work) {
+  const inspector = await inspect(miniflare)
+  const total = ({ wasm, buffers, heap }) => wasm + buffers + heap
+  let peak = await inspector.liveBytes()
+  const done = work().then(() => true)
+  while (!(await Promise.race([done, sleep(SNAPSHOT_MILLISECONDS)]))) {
+    const sizes = await inspector.liveBytes()
+    if (total(sizes) > total(peak)) peak = sizes
+  }
+  inspector.close()
+  return peak
+}
+
+export async function worker(options, results) {
+  const bundle = await bundleWorker(scratch('worker'))
+  // Miniflare's R2 runs inside workerd, where its work would count as the Worker's.
+  const store = await startStore({ folder: options.data })
+  const common = { source: store.url('events.parquet'), ...(options.small && { limit: 100_000 }) }
+
+  async function inFreshWorker(work) {
+    const { miniflare, close } = await startWorker(bundle, {
+      bindings: { WRITE_TOKEN, ALLOWED_URLS: store.url('') },
+      inspectorPort: 0,
+      unsafeDirectSockets: [{ host: '127.0.0.1', port: 0 }],
+      handleRuntimeStdio: (stdout, stderr) => [stdout.resume(), stderr.pipe(process.stderr)],
+    })
+    try {
+      const { origin } = await miniflare.unsafeGetDirectURL()
+      await work(([route, parameters]) => send(origin, route, { ...common, ...parameters }), miniflare)
+    } finally {
+      await close()
+    }
+  }
+
+  const result = { requests: [], streaming: [] }
+  try {
+    await inFreshWorker(async (ask) => {
+      await ask(['page', { limit: 100 }])
+      for (const [name, request] of Object.entries(requests)) {
+        result.requests.push({ name, ...(await cpuOf(() => ask(request))) })
+      }
+    })
+    for (const [name, crowd] of Object.entries(crowds)) {
+      await inFreshWorker(async (ask, miniflare) => {
+        result.streaming.push({ name, ...(await peakOf(miniflare, () => Promise.all(crowd.map(ask)))) })
+      })
+    }
+  } finally {
+    store.close()
+  }
+  results.set(['worker'], result)
+  console.log(workerTables(result))
+}
