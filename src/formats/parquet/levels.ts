@@ -63,7 +63,7 @@ export function withRowStart(page: Page, leaf: Leaf): Page {
   body.set(opening, start)
   body.set(page.body.subarray(start + cursor.at), start + opening.length)
   const details = [...page.details]
-  const patched = { ...page, body, details, uncompressedBytes: body.length }
+  const patched = { ...page, body, details, uncompressedBytes: page.uncompressedBytes + growth }
   if (page.type !== DATA_PAGE_V2) new DataView(body.buffer).setUint32(0, levels.length + growth, true)
   else {
     details[V2_REPETITION_BYTES] = levels.length + growth

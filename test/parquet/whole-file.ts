@@ -1,0 +1,82 @@
+// Reads a file in memory with the parsers and the decoder alone, without the planner or any I/O.
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { nullColumn } from '../../src/arrow/build.ts'
+import { concatColumns } from '../../src/arrow/concat.ts'
+import { layOut } from '../../src/arrow/layout.ts'
+import { toRows } from '../../src/arrow/rows.ts'
+import type { Batch, Column } from '../../src/arrow/types.ts'
+import { createDecoder } from '../../src/formats/parquet/decoder.ts'
+import { parseFooter } from '../../src/formats/parquet/footer.ts'
+import { parsePageHeader } from '../../src/formats/parquet/page-header.ts'
+import { footerLength } from '../../src/formats/parquet/tail.ts'
+import type { Chunk, Footer, Leaf, PageRun, Projection } from '../../src/formats/parquet/types.ts'
+
+const wasmPath = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm')
+export const wasmModule = WebAssembly.compile(readFileSync(wasmPath))
+export const decoder = createDecoder(() => wasmModule)
+export const signal = new AbortController().signal
+
+export function fixture(name: string): Uint8Array {
+  return new Uint8Array(readFileSync(new URL(`../fixtures/${name}.parquet`, import.meta.url)))
+}
+
+export function footerOf(file: Uint8Array): Footer {
+  return parseFooter(file.subarray(-8 - footerLength(file, file.length), -8), file.length)
+}
+
+export function bytesAt(file: Uint8Array, range: { offset: number; length: number }): Uint8Array {
+  return file.subarray(range.offset, range.offset + range.length)
+}
+
+export function runOf(file: Uint8Array, leaf: Leaf, chunk: Chunk): PageRun {
+  const run: PageRun = { leaf, codec: chunk.codec, dictionary: undefined, pages: [], verifyChecksums: true }
+  const bytes = bytesAt(file, chunk.range)
+  for (let at = 0, values = 0; values < chunk.numValues; ) {
+    const header = parsePageHeader(bytes, at)
+    if (header === undefined) break
+    const page = bytes.subarray(at, at + header.length)
+    at += header.length
+    if (header.kind === 'dictionary') run.dictionary = page
+    else {
+      run.pages.push(page)
+      values += header.numValues
+    }
+  }
+  return run
+}
+
+export function firstRun(file: Uint8Array, leafIndex = 0): PageRun {
+  const { leaves, rowGroups } = footerOf(file)
+  return runOf(file, leaves[leafIndex], rowGroups[0].chunk(leaves[leafIndex]))
+}
+
+export async function readProjection(file: Uint8Array, footer: Footer, projection: Projection): Promise<Column> {
+  const { field, leaves } = projection
+  const parts = [nullColumn(field.type, 0)]
+  for (const group of footer.rowGroups.filter(({ numRows }) => numRows > 0)) {
+    const columns: Column[] = []
+    for (const leaf of leaves) {
+      const pieces = await decoder.decode(runOf(file, leaf, group.chunk(leaf)), group.numRows, signal)
+      columns.push(concatColumns(leaf.decodedType, pieces))
+    }
+    parts.push(projection.assemble(columns))
+  }
+  return layOut(field, concatColumns(field.type, parts))
+}
+
+export async function readBatch(file: Uint8Array, footer: Footer): Promise<Batch> {
+  const columns: Column[] = []
+  for (const { name } of footer.schema.fields) columns.push(await readProjection(file, footer, footer.project([name])))
+  return { length: footer.numRows, columns }
+}
+
+export async function readRows(file: Uint8Array): Promise<Record<string, unknown>[]> {
+  const footer = footerOf(file)
+  return toRows(footer.schema, await readBatch(file, footer), 'exact') as Record<string, unknown>[]
+}
+
+/** The first column's values. */
+export async function readValues(file: Uint8Array): Promise<unknown[]> {
+  return (await readRows(file)).map((row) => Object.values(row)[0])
+}
