@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest'
+import { ParquetFetchError } from '../../src/errors.ts'
+
+/** `npm run fuzz` runs this many times the cases, from a new seed. FUZZ_SEED repeats a run. */
+const LONG_FACTOR = 100
+const isLong = import.meta.env.MODE === 'long'
+const seed = Number(process.env.FUZZ_SEED ?? (isLong ? Date.now() % 2 ** 31 : 1))
+
+export interface Random {
+  /** From 0 up to, but not including, `bound`. */
+  below(bound: number): number
+  pick<T>(items: readonly T[]): T
+}
+
+function randomOf(start: number): Random {
+  let state = start
+  const below = (bound: number): number => {
+    state = (state + 0x9e3779b9) | 0
+    let bits = Math.imul(state ^ (state >>> 16), 0x85ebca6b)
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35)
+    return Math.floor((((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32) * bound)
+  }
+  return { below, pick: (items) => items[below(items.length)] }
+}
+
+/** Every case must end in a result or in a coded error that blames the input, and some must end in a result. */
+export function fuzz(name: string, cases: number, attempt: (random: Random) => unknown): void {
+  const total = isLong ? cases * LONG_FACTOR : cases
+  test(`${name} (seed ${seed})`, { timeout: isLong ? 0 : undefined }, async () => {
+    const random = randomOf(seed)
+    let results = 0
+    for (let i = 0; i < total; i++) {
+      try {
+        await attempt(random)
+        results++
+      } catch (error) {
+        if (!blamesInput(error)) throw new Error(`Case ${i} with FUZZ_SEED=${seed} failed`, { cause: error })
+      }
+    }
+    expect(results).toBeGreaterThan(0)
+  })
+}
+
+function blamesInput(error: unknown): boolean {
+  if (!(error instanceof ParquetFetchError) || error.code === 'INTERNAL') return false
+  // A slip of our own that a catch-all has given a code.
+  return !(error.cause instanceof RangeError || error.cause instanceof ReferenceError || isSlip(error.cause))
+}
+
+function isSlip(cause: unknown): boolean {
+  return cause instanceof TypeError && /undefined|null|not a function|BigInt/.test(cause.message)
+}
