@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 
 const INPUT_FOLDERS = ['src', 'workers/browser', 'build']
 const INPUT_FILES = ['package-lock.json', 'tsconfig.json']
-/** A lock this old belongs to a build that was killed. */
-const STALE_LOCK = 60_000
+/** Milliseconds. An older lock was left behind, and its process id has been given out again. */
+const LONGEST_BUILD = 300_000
 
 /** Lets `fill` make a new dist/ and swaps it in, unless the sources are unchanged. Builds may run side by side. */
 export async function replaceOutput(root: string, fill: (dir: string) => Promise<void>): Promise<void> {
@@ -32,13 +32,21 @@ export async function replaceOutput(root: string, fill: (dir: string) => Promise
 async function takeLock(lock: string): Promise<void> {
   for (;;) {
     try {
-      return void mkdirSync(lock)
+      return writeFileSync(lock, String(process.pid), { flag: 'wx' })
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
     }
-    const takenAt = statSync(lock, { throwIfNoEntry: false })?.mtimeMs
-    if (takenAt && Date.now() - takenAt > STALE_LOCK) rmSync(lock, { recursive: true, force: true })
+    if (isAbandoned(lock)) rmSync(lock, { force: true })
     else await sleep(100)
+  }
+}
+
+function isAbandoned(lock: string): boolean {
+  try {
+    process.kill(Number(readFileSync(lock, 'utf8')), 0)
+    return Date.now() - statSync(lock).mtimeMs > LONGEST_BUILD
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH'
   }
 }
 

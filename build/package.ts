@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { build, type Plugin } from 'rolldown'
+import { build, type Plugin, type PreRenderedChunk } from 'rolldown'
 import { writeDeclarations } from './declarations.ts'
 import { licences } from './licences.ts'
 import { replaceOutput } from './output.ts'
@@ -35,8 +35,7 @@ export function buildPackage(root: string): Promise<void> {
           experimental: { attachDebugInfo: 'none' },
           output: {
             dir,
-            chunkFileNames: ({ name }) =>
-              `${name.startsWith('_virtual_') ? name.replace('_virtual_', 'text-') : 'part-[name]'}.js`,
+            chunkFileNames: chunkFileName,
             comments: { jsdoc: false, legal: false },
             // Names and line breaks stay, so that a stack trace can be read.
             minify: {
@@ -53,4 +52,9 @@ export function buildPackage(root: string): Promise<void> {
     copyFileSync(wasmPath, join(dir, WASM_FILE))
     writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.md'), licences([library, workerFile], [wasmPath]))
   })
+}
+
+function chunkFileName({ name, isDynamicEntry }: PreRenderedChunk): string {
+  if (name.startsWith('_virtual_')) return `${name.replace('_virtual_', 'text-')}.js`
+  return isDynamicEntry ? 'lazy-[name].js' : 'shared.js'
 }
