@@ -14,8 +14,11 @@ export function fieldMetadata(
   keyValues: Map<string, string>,
 ): Map<string, string> | undefined {
   const name = extensionName(element)
-  if (name === undefined && !hint?.metadata.length) return undefined
+  const utcTime = element.annotation?.kind === 'time' && element.annotation.utc
+  if (name === undefined && !utcTime && !hint?.metadata.length) return undefined
   const metadata = new Map(hint?.metadata)
+  // Arrow's time has no zone. The Parquet writer marks a time as UTC again when it finds this key.
+  if (utcTime) metadata.set('adjusted_to_utc', '')
   if (name !== undefined && !metadata.has(NAME_KEY)) {
     metadata.set(NAME_KEY, name)
     metadata.set(METADATA_KEY, element.annotation?.kind === 'geo' ? geoMetadata(element.annotation, keyValues) : '')
