@@ -1,5 +1,5 @@
 import { constantColumn, nullColumn } from '../arrow/build.ts'
-import { canCast, castColumn } from '../arrow/cast.ts'
+import { canCast, castField } from '../arrow/cast.ts'
 import { scalarAt } from '../arrow/scalar.ts'
 import { sameType, typeName } from '../arrow/type-names.ts'
 import type { Column, DataType } from '../arrow/types.ts'
@@ -17,7 +17,7 @@ import { partitionValue } from './partition-pruning.ts'
 import { typeMismatch } from './schema-resolution.ts'
 
 /** A column is read from the file, or is the same in every row: a folder's value, or null. */
-type Origin = { request: ColumnRequest; type: DataType } | { constant: Column | undefined }
+type Origin = ({ request: ColumnRequest } & Omit<Stored, 'column'>) | { constant: Column | undefined }
 
 /** Maps a query's columns onto one file's, so that every file gives the query's own types. */
 export class BoundFile {
@@ -76,13 +76,15 @@ export class BoundFile {
   /** In the file's own type, which `conform` then changes; undefined for a constant. */
   async readStored(column: QueryColumn, segment: Segment, rows?: Uint32Array): Promise<Stored | undefined> {
     const origin = this.#origin(column)
-    return 'request' in origin ? { type: origin.type, column: await segment.read(origin.request, rows) } : undefined
+    if (!('request' in origin)) return undefined
+    return { type: origin.type, metadata: origin.metadata, column: await segment.read(origin.request, rows) }
   }
 
   conform(column: QueryColumn, stored: Stored | undefined, segment: Segment, rows?: Uint32Array): Column {
     const { name, type } = column.field
     if (stored) {
-      return castColumn(stored.column, stored.type, type, (at, text) => {
+      const from = { name, type: stored.type, nullable: true, metadata: stored.metadata }
+      return castField(stored.column, from, type, (at, text) => {
         const row = segment.start + (rows ? rows[at] : at)
         const cause = `the value ${text} in column "${name}", row ${row} (counting from 0), does not fit ${typeName(type)}.`
         throw new ParquetFetchError('SCHEMA_MISMATCH', `${cause} Give a wider type in \`types\`.`, { url: this.url })
@@ -118,7 +120,7 @@ export class BoundFile {
       throw new ParquetFetchError('SCHEMA_MISMATCH', `${cause} Change its entry in \`types\`.`, { url: this.url })
     }
     if (!cast && !widens(type, field.type)) throw this.#mismatch(field.name, path[0], type, field.type)
-    return { request, type }
+    return { request, type, metadata: cast ? fieldAt(this.open.table.schema.fields, path)?.metadata : undefined }
   }
 
   /** A struct that lacks the field reads as nulls; an ancestor that is no struct at all is another schema. */
@@ -158,5 +160,7 @@ export class BoundFile {
 
 export interface Stored {
   type: DataType
+  /** Tells a cast that bytes are a UUID. */
+  metadata?: Map<string, string>
   column: Column
 }
