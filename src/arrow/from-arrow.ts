@@ -26,7 +26,8 @@ function fromField(field: arrow.Field): Field {
   const source: arrow.DataType = field.type
   const encoded = arrow.DataType.isDictionary(source)
   const type = fromType(encoded ? source.dictionary : source, field.name)
-  const out: Field = { name: field.name, type, nullable: field.nullable }
+  // apache-arrow reads an empty name from IPC as null.
+  const out: Field = { name: field.name ?? '', type, nullable: field.nullable }
   if (field.metadata.size > 0) out.metadata = new Map(field.metadata)
   if (encoded && !isNested(type) && type.kind !== 'null') out.dictionary = { ordered: source.isOrdered }
   return out

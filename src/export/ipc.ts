@@ -1,4 +1,4 @@
-import { RecordBatchStreamWriter, type Schema } from 'apache-arrow'
+import { type Field, RecordBatchStreamWriter, type Schema } from 'apache-arrow'
 import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
 import type { Batch, TableSchema } from '../arrow/types.ts'
 
@@ -9,16 +9,26 @@ export async function* encodeIpc(schema: TableSchema, batches: AsyncIterable<Bat
   let started = false
   for await (const batch of batches) {
     if (batch.length === 0) continue
-    if (!started) yield schemaMessage(arrowSchema)
+    if (!started) yield schemaMessage(schema)
     started = true
     yield batchMessages(arrowSchema, batch).slice()
   }
-  if (!started) yield schemaMessage(arrowSchema)
+  if (!started) yield schemaMessage(schema)
   yield endOfStream()
 }
 
-export function schemaMessage(schema: Schema): Uint8Array {
-  return new RecordBatchStreamWriter().reset(undefined, schema).finish().toUint8Array(true).slice(0, -END_BYTES)
+export function schemaMessage(schema: TableSchema): Uint8Array {
+  const arrowSchema = toArrowSchema(schema)
+  keepEmptyNames(arrowSchema.fields)
+  return new RecordBatchStreamWriter().reset(undefined, arrowSchema).finish().toUint8Array(true).slice(0, -END_BYTES)
+}
+
+/** apache-arrow leaves out a name that is falsy, and reads it back as null. A boxed empty string is written. */
+function keepEmptyNames(fields: Field[]): void {
+  for (const field of fields) {
+    if (field.name === '') Object.assign(field, { name: Object('') })
+    keepEmptyNames(field.type.children ?? [])
+  }
 }
 
 /**

@@ -14,7 +14,7 @@ const megabyte = {
 }
 
 describe.each(['ndjson', 'csv', 'arrow', 'parquet'] as const)('%s', (format) => {
-  const ahead = format === 'parquet' ? 16 : 1
+  const ahead = format === 'parquet' ? 8 : 1
 
   test('reads no further ahead than it must, and returns the source when cancelled', async () => {
     const source = { read: 0, closed: false }
@@ -36,7 +36,7 @@ describe.each(['ndjson', 'csv', 'arrow', 'parquet'] as const)('%s', (format) => 
     expect(source.read).toBeLessThanOrEqual(ahead)
   })
 
-  test.each([0, 17])('a source that fails after %i batches leaves the output unfinished', async (count) => {
+  test.each([0, 9])('a source that fails after %i batches leaves the output unfinished', async (count) => {
     const failure = new Error('the source broke')
     async function* failing() {
       for (let i = 0; i < count; i++) yield megabyte

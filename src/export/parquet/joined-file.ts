@@ -1,6 +1,5 @@
 import { formatBase64 } from '../../arrow/bytes-text.ts'
 import { viewOf } from '../../arrow/storage.ts'
-import { toArrowSchema } from '../../arrow/to-arrow.ts'
 import type { TableSchema } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
 import { ThriftReader } from '../../formats/parquet/thrift-reader.ts'
@@ -156,9 +155,6 @@ function placeIndexes(group: Uint8Array, columnIndexes: number, offsetIndexes: n
 function keyValues({ fields, metadata }: TableSchema): Uint8Array[] {
   const entries = new Map(metadata)
   entries.delete('ARROW:schema')
-  entries.set(
-    'ARROW:schema',
-    formatBase64(schemaMessage(toArrowSchema({ fields: fields.map(describedField), metadata: entries }))),
-  )
+  entries.set('ARROW:schema', formatBase64(schemaMessage({ fields: fields.map(describedField), metadata: entries })))
   return Array.from(entries, ([key, value]) => writeThrift({ 1: utf8Text(key), 2: utf8Text(value) }))
 }

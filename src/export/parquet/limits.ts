@@ -1,5 +1,7 @@
-/** Decoded bytes in one row group. Writing one takes about this much memory in JavaScript and twice that in wasm. */
-export const ROW_GROUP_BYTES = 16 * 1024 * 1024
+/** Decoded bytes in one row group. Writing one takes about this much memory in JavaScript and thrice that in wasm. */
+export const ROW_GROUP_BYTES = 8 * 1024 * 1024
 export const ROW_GROUP_ROWS = 1024 * 1024
 /** The footer numbers row groups with an int16. */
 export const MAX_ROW_GROUPS = 32_768
+/** Past this many leaf columns the writer uses no dictionaries, since each takes memory even while empty. */
+export const MAX_DICTIONARY_COLUMNS = 500

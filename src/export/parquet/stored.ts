@@ -10,12 +10,12 @@ import { valueReader } from '../../arrow/values.ts'
 import { ParquetFetchError } from '../../errors.ts'
 import { annotationOf } from './annotations.ts'
 
-const FIELD_ID = 'PARQUET:field_id'
+/** The field metadata that the writer turns into parts of the Parquet schema. */
+const WRITER_KEYS = ['PARQUET:field_id', 'adjusted_to_utc']
 
 /** Without dictionaries, on some of which the writer traps, and with the standard names inside lists and maps. */
 export function storedField(field: Field, column = field.name, name = field.name): Field {
-  const id = field.metadata?.get(FIELD_ID)
-  const metadata = new Map(id === undefined ? [] : [[FIELD_ID, id]])
+  const metadata = new Map([...(field.metadata ?? [])].filter(([key]) => WRITER_KEYS.includes(key)))
   // The writer would annotate a string as one, and an element takes only one annotation.
   const type: DataType =
     field.type.kind === 'string' && annotationOf(field) ? { kind: 'binary' } : storedType(field.type, column)

@@ -3,6 +3,7 @@
 
 import { rowsWithin } from '../../arrow/size.ts'
 import { sliceColumn } from '../../arrow/slice.ts'
+import { childFields } from '../../arrow/storage.ts'
 import { toArrowSchema } from '../../arrow/to-arrow.ts'
 import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
@@ -10,19 +11,20 @@ import { instantiate, type ParquetWasm } from '../../formats/parquet/wasm.ts'
 import { ByteSink } from '../byte-sink.ts'
 import { batchMessages, endOfStream, schemaMessage } from '../ipc.ts'
 import { JoinedFile } from './joined-file.ts'
-import { ROW_GROUP_BYTES, ROW_GROUP_ROWS } from './limits.ts'
+import { MAX_DICTIONARY_COLUMNS, ROW_GROUP_BYTES, ROW_GROUP_ROWS } from './limits.ts'
 import { storedColumn, storedField } from './stored.ts'
 
 export async function* encodeParquet(
   schema: TableSchema,
   batches: AsyncIterable<Batch>,
-  options: { wasm: () => Promise<WebAssembly.Module> },
+  options: { wasm: () => Promise<WebAssembly.Module>; rowGroupBytes?: number },
 ): AsyncIterable<Uint8Array> {
   const stored = schema.fields.map((field) => storedField(field))
   const wasm = await instantiate(await options.wasm())
   const file = new JoinedFile(schema)
-  for await (const { ipc, rows } of rowGroups(schema.fields, stored, batches)) {
-    yield file.add(writeFile(wasm, ipc), rows)
+  const dictionaries = countLeaves(stored) <= MAX_DICTIONARY_COLUMNS
+  for await (const { ipc, rows } of rowGroups(schema.fields, stored, batches, options.rowGroupBytes)) {
+    yield file.add(writeFile(wasm, ipc, dictionaries), rows)
   }
   yield file.finish()
 }
@@ -32,10 +34,12 @@ async function* rowGroups(
   fields: Field[],
   stored: Field[],
   batches: AsyncIterable<Batch>,
+  groupBytes = ROW_GROUP_BYTES,
 ): AsyncIterable<{ ipc: Uint8Array; rows: number }> {
-  const arrowSchema = toArrowSchema({ fields: stored, metadata: new Map() })
+  const schema: TableSchema = { fields: stored, metadata: new Map() }
+  const arrowSchema = toArrowSchema(schema)
   const sink = new ByteSink()
-  sink.long(schemaMessage(arrowSchema))
+  sink.long(schemaMessage(schema))
   const head = sink.length
   let rows = 0
   let groups = 0
@@ -49,7 +53,7 @@ async function* rowGroups(
   }
 
   // Pieces are small beside a row group, so that a group ends close below its limit.
-  const pieceBytes = ROW_GROUP_BYTES / 16
+  const pieceBytes = groupBytes / 16
   for await (const batch of batches) {
     if (fields.length === 0 && batch.length > 0) {
       throw new ParquetFetchError('UNSUPPORTED', "Parquet cannot hold rows without columns. Export as 'arrow'.")
@@ -62,17 +66,22 @@ async function* rowGroups(
       sink.long(batchMessages(arrowSchema, { length, columns }))
       start += length
       rows += length
-      if (rows >= ROW_GROUP_ROWS || sink.length - head + 2 * pieceBytes > ROW_GROUP_BYTES) yield close()
+      if (rows >= ROW_GROUP_ROWS || sink.length - head + 2 * pieceBytes > groupBytes) yield close()
     }
   }
   if (rows > 0 || groups === 0) yield close()
 }
 
-function writeFile(wasm: ParquetWasm, ipc: Uint8Array): Uint8Array {
+function countLeaves(fields: Field[]): number {
+  return fields.reduce((count, field) => count + Math.max(1, countLeaves(childFields(field.type))), 0)
+}
+
+function writeFile(wasm: ParquetWasm, ipc: Uint8Array, dictionaries: boolean): Uint8Array {
   try {
     const properties = new wasm.WriterPropertiesBuilder()
       .setCompression(wasm.Compression.SNAPPY)
       .setStatisticsEnabled(wasm.EnabledStatistics.Page)
+      .setDictionaryEnabled(dictionaries)
       .setMaxRowGroupSize(ROW_GROUP_ROWS)
       .build()
     return wasm.writeParquet(wasm.Table.fromIPCStream(ipc), properties)

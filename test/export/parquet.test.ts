@@ -1,0 +1,129 @@
+import { scan } from 'parquet-fetch'
+import { expect, test } from 'vitest'
+import { columnOf, constantColumn } from '../../src/arrow/build.ts'
+import { layOut } from '../../src/arrow/layout.ts'
+import { toRows } from '../../src/arrow/rows.ts'
+import { typeName } from '../../src/arrow/type-names.ts'
+import type { Field } from '../../src/arrow/types.ts'
+import { parseFooter } from '../../src/formats/parquet/footer.ts'
+import { footerLength } from '../../src/formats/parquet/tail.ts'
+import { fieldOf, intervalOf, sampleValues, schemaOf, TYPES } from '../arrow/tables.ts'
+import { useDuckDb } from './duckdb.ts'
+import { batchOf, exported } from './support.ts'
+
+const duckdb = useDuckDb()
+
+function footerOf(file: Uint8Array) {
+  return parseFooter(file.subarray(-8 - footerLength(file, file.length), -8), file.length)
+}
+
+function extended(field: Field, name: string, metadata = ''): Field {
+  return {
+    ...field,
+    metadata: new Map([
+      ['ARROW:extension:name', name],
+      ['ARROW:extension:metadata', metadata],
+    ]),
+  }
+}
+
+test.each([0, 120])('every type reads back, with %i rows', async (length) => {
+  // Seconds have a test of their own.
+  const names = TYPES.filter((name) => !/^time(stamp)?\(s\)/.test(name))
+  const fields = names.map((name) => fieldOf(name, name))
+  const batches = [1, 2].map((seed) =>
+    batchOf(
+      fields,
+      fields.map((field) => sampleValues(field, length, seed)),
+    ),
+  )
+  const file = await exported(schemaOf(...fields), batches, 'parquet')
+  expect(footerOf(file).schema.fields.map((field) => typeName(field.type))).toEqual(names)
+  expect(await scan(new Blob([file])).toArray()).toEqual(
+    batches.flatMap((batch) => toRows(schemaOf(...fields), batch, 'exact')),
+  )
+})
+
+test('seconds, which Parquet lacks, stay times and become milliseconds', async () => {
+  const fields = [fieldOf('timestamp(s)', 'a'), fieldOf('time(s)', 'b')]
+  const path = await duckdb.save(await exported(schemaOf(...fields), [batchOf(fields, [[61n], [61]])], 'parquet'))
+  expect(await duckdb.query(`SELECT a::VARCHAR, b::VARCHAR FROM ${path}`)).toEqual([
+    ['1970-01-01 00:01:01', '00:01:01'],
+  ])
+})
+
+test('one large batch becomes compressed row groups of bounded size, whose page indexes find a row', async () => {
+  const length = 200_000
+  const fields = [fieldOf('int32', 'id'), { ...fieldOf('string', 'text'), dictionary: { ordered: false } }]
+  const ids = { length, values: Int32Array.from({ length }, (_, i) => i) }
+  const text = layOut(fields[1], constantColumn(fields[1].type, new Uint8Array(80).fill(97), length))
+  const file = await exported(schemaOf(...fields), [{ length, columns: [ids, text] }], 'parquet')
+
+  const { rowGroups, leaves, schema } = footerOf(file)
+  expect(schema.fields[1].dictionary).toBeDefined()
+  expect(rowGroups.length).toBe(3)
+  for (const group of rowGroups) {
+    expect(group.numRows * 88).toBeLessThan(8 * 2 ** 20)
+    expect(group.chunk(leaves[0])).toMatchObject({ codec: 'SNAPPY', summary: { min: group.firstRow } })
+  }
+  const path = await duckdb.save(file)
+  expect(await duckdb.query(`SELECT count(DISTINCT id), min(length(text)) FROM ${path}`)).toEqual([['200000', '80']])
+  const lookup = scan(new Blob([file]), { columns: ['id'], where: { id: 125_000 } })
+  expect(await lookup.toArray()).toEqual([{ id: 125_000 }])
+  const { files } = await lookup.explain()
+  expect(files[0].rowGroups[1].columns[0].skipped.map((range) => range.reason)).toContain('page-index')
+})
+
+test('annotations and metadata are kept, at any depth', async () => {
+  const uuid = extended(fieldOf('binary(16)', 'id'), 'arrow.uuid')
+  const fields: Field[] = [
+    { name: 'ids', nullable: true, type: { kind: 'list', item: uuid } },
+    extended(fieldOf('string', 'doc'), 'arrow.json'),
+    fieldOf('interval', 'gap'),
+    extended(fieldOf('binary', 'place'), 'geoarrow.wkb', '{"crs":"4326","crs_type":"srid","edges":"karney"}'),
+  ]
+  const metadata = new Map([['clé', 'värde 😀']])
+  const batch = batchOf(fields, [[[new Uint8Array(16)]], ['{}'], [intervalOf(14, 3, 10n ** 9n)], [null]])
+  const file = await exported({ fields, metadata }, [batch], 'parquet')
+  const path = await duckdb.save(file)
+  expect(await duckdb.query(`SELECT typeof(ids), typeof(doc), gap::VARCHAR FROM ${path}`)).toEqual([
+    ['UUID[]', 'JSON', '1 year 2 months 3 days 00:00:01'],
+  ])
+  expect(await duckdb.query(`SELECT logical_type FROM parquet_schema(${path}) WHERE name = 'place'`)).toEqual([
+    [expect.stringMatching(/Geography.*srid:4326.*KARNEY/)],
+  ])
+  expect(footerOf(file).schema.metadata).toEqual(metadata)
+})
+
+test.each([
+  ['interval', intervalOf(0, -1, 0n)],
+  ['interval', intervalOf(0, 0, 1n)],
+  ['timestamp(s)', 2n ** 62n],
+  ['struct<>', []],
+])('%s that Parquet cannot hold is UNSUPPORTED', async (type, value) => {
+  const field = fieldOf(type, 'odd')
+  await expect(exported(schemaOf(field), [batchOf([field], [[value]])], 'parquet')).rejects.toMatchObject({
+    code: 'UNSUPPORTED',
+    message: expect.stringContaining("'odd'"),
+  })
+})
+
+test('a null in a required field is refused, not written as zero', async () => {
+  const required = { ...fieldOf('int32', 'n'), nullable: false }
+  const child = columnOf(required.type, [null])
+  for (const [field, column] of [
+    [required, child],
+    [
+      { ...fieldOf('null'), type: { kind: 'struct', fields: [required] } },
+      { length: 1, children: [child] },
+    ],
+    [
+      { ...fieldOf('null'), type: { kind: 'list', item: required } },
+      { length: 1, offsets: Int32Array.of(0, 1), children: [child] },
+    ],
+  ]) {
+    await expect(exported(schemaOf(field), [{ length: 1, columns: [column] }], 'parquet')).rejects.toMatchObject({
+      code: 'UNSUPPORTED',
+    })
+  }
+})
