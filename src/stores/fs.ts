@@ -31,7 +31,8 @@ export function createFileStore(): ByteStore {
     link: () => undefined,
     stat: (url) => explained(url, async () => identityOf(url, await stat(pathOf(url), { bigint: true }))),
     read: (url, range) => explained(url, () => readRange(url, range)),
-    list: (prefix) => walk(folderOf(prefix), pathBelow(folderOf(prefix), prefix), []),
+    list: (prefix, _, depth = Number.POSITIVE_INFINITY) =>
+      walk(folderOf(prefix), pathBelow(folderOf(prefix), prefix), depth, []),
     create: (url, { overwrite }) => explained(url, async () => atomicWriter(url, await startDraft(url, overwrite))),
     delete: (url) =>
       explained(url, async () => {
@@ -84,7 +85,7 @@ async function readRange(url: string, { offset, length }: ByteRange): Promise<Ra
 }
 
 /** `ancestors` are the folders above, by device and inode, so that a symbolic link cannot lead in a circle. */
-async function* walk(folder: string, start: string, ancestors: string[]): AsyncGenerator<ListedFile> {
+async function* walk(folder: string, start: string, depth: number, ancestors: string[]): AsyncGenerator<ListedFile> {
   const path = pathOf(folder)
   const statOf = (name: string): Promise<BigIntStats | undefined> =>
     explained(folder, () => unlessMissing(stat(join(path, name), { bigint: true })))
@@ -98,7 +99,7 @@ async function* walk(folder: string, start: string, ancestors: string[]): AsyncG
     const group = names.slice(first, first + STATS_AT_ONCE)
     for (const [index, stats] of (await Promise.all(group.map(statOf))).entries()) {
       const url = urlBelow(folder, group[index])
-      if (stats?.isDirectory()) yield* walk(`${url}/`, '', [...ancestors, id])
+      if (stats?.isDirectory() && depth > 0) yield* walk(`${url}/`, '', depth - 1, [...ancestors, id])
       else if (stats?.isFile()) yield { url, ...identityOf(url, stats) }
     }
   }

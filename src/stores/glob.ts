@@ -6,6 +6,8 @@ export interface Pattern {
   prefix: string
   /** The fixed part, up to its last slash. `pathBelow(folder, url)` gives a match's names as the store holds them. */
   folder: string
+  /** How many folders below `folder` a match can lie. */
+  depth: number
   matches(url: string): boolean
 }
 
@@ -25,6 +27,7 @@ export function parsePattern(url: string): Pattern | undefined {
   return {
     prefix,
     folder,
+    depth: depthOf(nodes),
     matches(candidate) {
       if (!candidate.startsWith(folder)) return false
       const path = pathBelow(folder, candidate)
@@ -33,6 +36,16 @@ export function parsePattern(url: string): Pattern | undefined {
       return advance(nodes, subject, [0]).at(-1) === subject.codes.length
     },
   }
+}
+
+function depthOf(nodes: GlobNode[]): number {
+  let depth = 0
+  for (const node of nodes) {
+    if (node.kind === 'path' || node.kind === 'folders') return Number.POSITIVE_INFINITY
+    if (node.kind === 'choice') depth += Math.max(...node.branches.map(depthOf))
+    else if (node.kind === 'character' && node.code === SLASH) depth++
+  }
+  return depth
 }
 
 interface Subject {

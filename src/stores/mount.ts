@@ -22,9 +22,12 @@ export function mountStore(prefix: string, { store, location }: StoreHandle): By
     link: (url) => store.link(inward(url)),
     io: () => store.io?.(),
     stat: async (url, requester) => store.stat(inward(url), requester),
+    open: async (url, requester, wish) =>
+      store.open?.(inward(url), requester, wish) ?? store.stat(inward(url), requester),
+    oneAtATime: (url) => store.oneAtATime?.(inward(url)) ?? false,
     read: async (url, range, attempt) => store.read(inward(url), range, attempt),
-    async *list(start, requester) {
-      for await (const file of store.list?.(inward(start), requester) ?? []) {
+    async *list(start, requester, depth) {
+      for await (const file of store.list?.(inward(start), requester, depth) ?? []) {
         yield { ...file, url: urlBelow(root, pathBelow(location, file.url)) }
       }
     },

@@ -37,6 +37,7 @@ export interface R2Bucket {
   list(options: {
     prefix: string
     cursor?: string
+    delimiter?: string
   }): Promise<{ objects: R2Object[]; truncated: boolean; cursor?: string }>
   createMultipartUpload(key: string, options: R2Metadata): Promise<R2Upload>
 }

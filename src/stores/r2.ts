@@ -45,12 +45,12 @@ export function createR2Store(bucket: R2Bucket, options: StoreOptions = {}): Byt
         }
       })
     },
-    async *list(prefix, requester) {
+    async *list(prefix, requester, depth) {
       const { scheme, host, key } = locationOf(prefix)
       let cursor: string | undefined
       do {
         const page = await requester.send(prefix, 'list', () =>
-          explained(prefix, () => bucket.list({ prefix: key, cursor })),
+          explained(prefix, () => bucket.list({ prefix: key, cursor, delimiter: depth === 0 ? '/' : undefined })),
         )
         for (const object of page.objects) yield { url: `${scheme}://${host}/${object.key}`, ...identityOf(object) }
         cursor = page.truncated ? page.cursor : undefined

@@ -100,8 +100,8 @@ export interface ByteStore {
   oneAtATime?(url: string): boolean
   /** One try: the I/O layer retries, resumes, and checks the identity and the length. */
   read(url: string, range: ByteRange, attempt: Attempt): Promise<RangeResponse>
-  /** Every file whose URL starts with `prefix`, at any depth and in any order. */
-  list?(prefix: string, requester: Requester): AsyncIterable<ListedFile>
+  /** Every file whose URL starts with `prefix`, in any order. It may omit those over `depth` folders further down. */
+  list?(prefix: string, requester: Requester, depth?: number): AsyncIterable<ListedFile>
   create?(url: string, options: CreateOptions, requester: Requester): Promise<AtomicWriter>
   delete?(url: string, requester: Requester): Promise<void>
   mkdirs?(url: string): Promise<void>

@@ -61,7 +61,9 @@ export function createBucket({ pageSize }) {
     },
     list({ query }) {
       const after = Buffer.from(query.get('continuation-token') ?? '', 'base64').toString()
-      const keys = [...objects.keys()].filter((key) => key.startsWith(query.get('prefix')) && key > after).sort()
+      const prefix = query.get('prefix')
+      const isShown = (key) => key.startsWith(prefix) && !(query.has('delimiter') && key.includes('/', prefix.length))
+      const keys = [...objects.keys()].filter((key) => key > after && isShown(key)).sort()
       const page = keys.slice(0, pageSize)
       const entries = page.map((key) => {
         const { bytes, headers } = objects.get(key)

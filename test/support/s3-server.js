@@ -22,7 +22,7 @@ export async function startS3({
     bucket: 'data',
     objects: bucket.objects,
     uploads: bucket.uploads,
-    put: (key, bytes) => bucket.store(key, Buffer.from(bytes)),
+    put: (key, bytes, headers) => bucket.store(key, Buffer.from(bytes), headers),
     /** The credentials that are accepted, by key. `expired: true` makes S3's answer to an old session token. */
     accounts: new Map([[credentials.accessKeyId, credentials]]),
     requests: [],

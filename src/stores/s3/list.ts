@@ -4,7 +4,12 @@ import type { ListedFile, Requester } from '../store.ts'
 import type { S3Client } from './client.ts'
 import { elementsOf, textOf } from './xml.ts'
 
-export async function* listObjects(client: S3Client, prefix: string, requester: Requester): AsyncGenerator<ListedFile> {
+export async function* listObjects(
+  client: S3Client,
+  prefix: string,
+  requester: Requester,
+  depth?: number,
+): AsyncGenerator<ListedFile> {
   const { scheme, host, key: start } = locationOf(prefix)
   const tokens = new Set<string>()
   const fault = (what: string): ParquetFetchError =>
@@ -12,6 +17,7 @@ export async function* listObjects(client: S3Client, prefix: string, requester: 
 
   // XML cannot carry every character of a key, so keys are asked for encoded.
   const query: Record<string, string> = { 'list-type': '2', 'encoding-type': 'url', prefix: start }
+  if (depth === 0) query.delimiter = '/'
   for (;;) {
     const { text } = await client.call(
       { url: prefix, method: 'GET', onBucket: true, query, expect: 'ListBucketResult' },

@@ -22,7 +22,7 @@ export function createOperations(
     open: (url, requester, wish) => client.withRenewal(url, () => http.open(url, requester, wish)),
     check: (url, requester, expected) => client.withRenewal(url, () => http.check(url, requester, expected)),
     read: (url, range, attempt) => client.withRenewal(url, () => http.read(url, range, attempt)),
-    list: (prefix, requester) => listObjects(client, prefix, requester),
+    list: (prefix, requester, depth) => listObjects(client, prefix, requester, depth),
     create: async (url, create, requester) => startUpload(client, url, { ...options, ...create }, requester),
     async delete(url, requester) {
       await client

@@ -28,8 +28,8 @@ export function createS3Store(options: StoreOptions, allowUrl?: (url: string) =>
     open: async (url, requester, wish) => (await load()).open(url, requester, wish),
     check: async (url, requester, expected) => (await load()).check(url, requester, expected),
     read: async (url, range, attempt) => (await load()).read(url, range, attempt),
-    async *list(prefix, requester) {
-      yield* (await load()).list(prefix, requester)
+    async *list(prefix, requester, depth) {
+      yield* (await load()).list(prefix, requester, depth)
     },
     create: async (url, create, requester) => (await load()).create(url, create, requester),
     delete: async (url, requester) => (await load()).delete(url, requester),
