@@ -1,0 +1,74 @@
+import { Int32, makeData, makeTable, RecordBatch, Table, tableFromIPC } from 'apache-arrow'
+import { scan } from 'parquet-fetch'
+import { openStore, write } from 'parquet-fetch/store'
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest'
+import { startS3 } from '../support/s3-server.js'
+import { MIB, noise, outcome, paths, put, readBytes, readText } from './bytes.js'
+
+const table = makeTable({ n: Int32Array.of(1, 2, 3) })
+const largeBatch = () =>
+  new RecordBatch({ n: makeData({ type: new Int32(), data: new Int32Array(noise(6 * MIB).buffer) }) })
+
+let root
+let store
+beforeEach(async ({ task }) => {
+  root = `memory://${task.id}/`
+  store = await openStore(root)
+})
+
+test('the format comes from the option, else the extension, else is Parquet', async () => {
+  for (const path of ['a.csv', 'a.ndjson', 'a.arrow', 'a.bin']) await write(store, path, table)
+  expect(await write(store, 'b.parquet', table, { format: 'ndjson' })).toEqual({ rows: 3, bytes: 24 })
+  expect((await readText(store, 'a.csv')).trim().split(/\r?\n/)).toEqual(['n', '1', '2', '3'])
+  expect(await readText(store, 'a.ndjson')).toBe('{"n":1}\n{"n":2}\n{"n":3}\n')
+  expect(await readText(store, 'b.parquet')).toBe(await readText(store, 'a.ndjson'))
+  expect([...tableFromIPC(await readBytes(store, 'a.arrow')).getChild('n')]).toEqual([1, 2, 3])
+  expect(await scan(`${root}a.bin`).toArray()).toEqual([{ n: 1 }, { n: 2 }, { n: 3 }])
+  expect(await outcome(write(store, 'c', table, { format: 'xlsx' }))).toBe('INVALID_QUERY')
+  expect(await store.exists('c')).toBe(false)
+})
+
+test('a scan is written, and an empty result keeps its schema', async () => {
+  await write(store, 'in.parquet', table)
+  expect(await write(store, 'some.parquet', scan(`${root}in.parquet`, { where: { n: { $gt: 1 } } }))).toMatchObject({
+    rows: 2,
+  })
+  expect(await scan(`${root}some.parquet`).toArray()).toEqual([{ n: 2 }, { n: 3 }])
+  for (const empty of [scan(`${root}in.parquet`, { where: { n: 9 } }), new Table(table.schema)]) {
+    expect(await write(store, 'none.parquet', empty, { overwrite: true })).toMatchObject({ rows: 0 })
+    expect((await scan(`${root}none.parquet`).schema()).names).toEqual(['n'])
+  }
+})
+
+test.each(['parquet', 'arrow', 'ndjson', 'csv'])('a source that fails leaves the old %s file', async (format) => {
+  const failure = new Error('source broke')
+  async function* batches() {
+    yield* table.batches
+    throw failure
+  }
+  await put(store, 'f', 'old')
+  await expect(write(store, 'f', batches(), { format, overwrite: true })).rejects.toThrow('source broke')
+  expect(await outcome(write(store, 'f', table, { format }))).toBe('ALREADY_EXISTS')
+  expect([await paths(store), await readText(store, 'f')]).toEqual([['f'], 'old'])
+})
+
+test.each([
+  ['the source', undefined],
+  ['the store', ({ operation }) => (operation === 'part' ? new Promise(() => {}) : undefined)],
+])('a signal ends an upload while %s stalls', async (_, intercept) => {
+  const s3 = await startS3()
+  onTestFinished(() => s3.close())
+  s3.intercept = intercept
+  async function* batches() {
+    yield largeBatch()
+    do yield largeBatch()
+    while (intercept)
+    await new Promise(() => {})
+  }
+  const controller = new AbortController()
+  const writing = write(await openStore('s3://data/', s3.options), 'f.arrow', batches(), { signal: controller.signal })
+  await vi.waitFor(() => expect(s3.requests.map(({ operation }) => operation)).toContain('part'), 30_000)
+  controller.abort('enough')
+  await expect(writing).rejects.toBe('enough')
+  expect([s3.objects.size, s3.uploads.size]).toEqual([0, 0])
+})
