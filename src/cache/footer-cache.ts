@@ -1,5 +1,5 @@
 import { cacheKey } from './key.ts'
-import { DEFAULT_CACHE_SIZE, STORAGE_TIMEOUT } from './limits.ts'
+import { DEFAULT_CACHE_SIZE, FIRST_STORAGE_TIMEOUT, STALL_PAUSE, STORAGE_TIMEOUT } from './limits.ts'
 import { packFooter, unpackFooter } from './record.ts'
 import type { CachedFooter, FooterCache, LastingFooters } from './types.ts'
 
@@ -22,7 +22,10 @@ export function createFooterCache(options: FooterCacheOptions = {}): FooterCache
   let held = 0
   /** Counts removals, so that a read which began before one does not bring the entry back. */
   let removals = 0
+  let patience = FIRST_STORAGE_TIMEOUT
   let stalledUntil = 0
+  /** Bytes on their way to storage, which would pile up behind a stall. */
+  let unwritten = 0
 
   const keyOf = (url: string): string => cacheKey(url, options.scopeOf?.(url))
   const storageOf = (url: string): LastingFooters | undefined => (REMOTE.test(url) ? lasting : undefined)
@@ -49,11 +52,12 @@ export function createFooterCache(options: FooterCacheOptions = {}): FooterCache
   function attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
     return new Promise((resolve) => {
       const timer = setTimeout(() => {
-        stalledUntil = Date.now() + 30 * STORAGE_TIMEOUT
+        stalledUntil = Date.now() + STALL_PAUSE
         resolve(undefined)
-      }, STORAGE_TIMEOUT)
+      }, patience)
       const finish = (value?: T): void => {
         clearTimeout(timer)
+        patience = STORAGE_TIMEOUT
         stalledUntil = 0
         resolve(value)
       }
@@ -64,6 +68,16 @@ export function createFooterCache(options: FooterCacheOptions = {}): FooterCache
   function write(work: () => Promise<void>): void {
     const done: Promise<unknown> = attempt(work).then(() => writes.delete(done))
     writes.add(done)
+  }
+
+  async function store(storage: LastingFooters, key: string, entry: CachedFooter): Promise<void> {
+    const record = packFooter(key, entry)
+    unwritten += record.length
+    try {
+      await storage.put(key, record)
+    } finally {
+      unwritten -= record.length
+    }
   }
 
   const stalled = (): boolean => Date.now() < stalledUntil
@@ -88,7 +102,7 @@ export function createFooterCache(options: FooterCacheOptions = {}): FooterCache
       const key = keyOf(url)
       const storage = storageOf(url)
       const fits = remember(key, entry)
-      if (storage && !stalled()) write(() => (fits ? storage.put(key, packFooter(key, entry)) : storage.delete(key)))
+      if (storage) write(() => (fits && unwritten < maxSize ? store(storage, key, entry) : storage.delete(key)))
     },
     delete(url) {
       const key = keyOf(url)

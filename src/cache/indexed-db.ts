@@ -121,5 +121,7 @@ async function apply(store: IDBObjectStore, changes: Map<string, Change>, maxSiz
     total -= size
   }
   store.put(ledger, LEDGER)
+  // Otherwise it commits only after every request has reported back, which a reload would prevent.
+  store.transaction.commit()
   return promisifyRequest(store.transaction)
 }

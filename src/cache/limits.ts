@@ -4,5 +4,9 @@ export const DEFAULT_CACHE_SIZE = 64 * 2 ** 20
 /** Entries in IndexedDB. Its list of entries is rewritten with every change, so it has to stay short. */
 export const MAX_STORED_FOOTERS = 4096
 
-/** Milliseconds after which lasting storage counts as stalled, and the network is asked instead. */
-export const STORAGE_TIMEOUT = 1000
+/** Milliseconds after which lasting storage counts as stalled. Once it has answered, it is more likely just busy. */
+export const FIRST_STORAGE_TIMEOUT = 1500
+export const STORAGE_TIMEOUT = 5000
+
+/** Milliseconds for which nothing waits for stalled storage, unless it answers sooner. */
+export const STALL_PAUSE = 60_000

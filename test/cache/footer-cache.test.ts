@@ -87,12 +87,22 @@ describe('over lasting storage', () => {
     expect(await cache.get(url('a'))).toBeUndefined()
   })
 
+  test('storage that is only slow still gets what was put meanwhile', async () => {
+    vi.useFakeTimers()
+    const lasting = { ...mapStorage(), get: () => new Promise(() => {}) }
+    const cache = createFooterCache({ lasting })
+    cache.get(url('a'))
+    await vi.advanceTimersByTimeAsync(1500)
+    cache.put(url('a'), footer(10))
+    expect([...lasting.records.keys()]).toEqual([url('a')])
+  })
+
   test('a stall is waited for once', async () => {
     vi.useFakeTimers()
     const get = vi.fn(() => new Promise(() => {}))
     const cache = createFooterCache({ lasting: { ...mapStorage(), get } })
     const first = cache.get(url('a'))
-    await vi.advanceTimersByTimeAsync(1000)
+    await vi.advanceTimersByTimeAsync(1500)
     expect(await first).toBeUndefined()
     expect(await cache.get(url('b'))).toBeUndefined()
     expect(get).toHaveBeenCalledTimes(1)
