@@ -28,7 +28,8 @@ export function buildPackage(root: string): Promise<void> {
           cwd: root,
           input: Object.fromEntries(entries.map((name) => [name, sourceOf(name)])),
           platform: 'neutral',
-          resolve: { mainFields: ['module', 'main'] },
+          // The browser builds of our dependencies are the ones without Node's built-ins, and run everywhere.
+          resolve: { mainFields: ['browser', 'module', 'main'] },
           external: ['apache-arrow', /^node:/, /^cloudflare:/],
           transform: { target: 'es2022' },
           plugins: [wasmImport, wasmGlue(), packedWasm(), worker] as Plugin[],

@@ -1,0 +1,55 @@
+import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest'
+import { startBrowser } from '../support/browser.js'
+import { startLoopback } from '../support/loopback.js'
+
+/**
+ * One browser for the test file; a fresh page and store for each test. The page has `lib` (the package), `at(path)`
+ * (a URL of the store), `ids(scan)`, `failure(promise)` and `workers` (every Worker made so far).
+ */
+export function useBrowser(makeFiles, options) {
+  const t = {}
+  beforeAll(async () => {
+    ;[t.site, t.files] = await Promise.all([startBrowser(options), makeFiles()])
+    t.page = await t.site.newPage()
+  })
+  afterAll(() => t.site?.close())
+
+  beforeEach(async () => {
+    t.store = await startLoopback({ files: { ...t.files } })
+    t.site.requests.length = 0
+    await t.load(t.page)
+  })
+  afterEach(async () => {
+    // Cheaper than a new context, which starts a process.
+    await t.page.goto(t.site.origin)
+    const session = await t.page.context().newCDPSession(t.page)
+    await session.send('Storage.clearDataForOrigin', { origin: t.site.origin, storageTypes: 'all' })
+    await Promise.all([session.detach(), t.store.close()])
+    expect(t.page.errors.splice(0)).toEqual([])
+  })
+
+  t.load = (page) => page.evaluate(addHelpers, t.store.origin)
+  t.run = (script, argument) => t.page.evaluate(script, argument)
+  t.reload = () => t.page.reload().then(() => t.load(t.page))
+  return t
+}
+
+async function addHelpers(origin) {
+  window.at = (path) => `${origin}/${path}`
+  window.ids = async (scan) => [...(await scan.toTable()).getChild('id')]
+  window.failure = (promise) =>
+    promise.then(
+      () => 'no failure',
+      (error) => ({ coded: error instanceof lib.ParquetFetchError, code: error.code, message: error.message }),
+    )
+  window.workers = []
+  window.Worker = class extends Worker {
+    constructor(...args) {
+      super(...args)
+      workers.push(this)
+    }
+  }
+  window.lib = await load('parquet-fetch')
+}
+
+export const range = (length, first = 0) => Array.from({ length }, (_, i) => first + i)

@@ -1,0 +1,201 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { expect, test } from 'vitest'
+import { sampleFile } from '../support/sample-file.js'
+import { range, useBrowser } from './setup.js'
+
+const MB = 2 ** 20
+const t = useBrowser(
+  async () => ({
+    'a.parquet': await sampleFile({ rows: 100 }),
+    'big.parquet': await sampleFile({ rows: 600_000, groupRows: 20_480, noiseColumns: 4 }),
+  }),
+  { args: ['--js-flags=--expose-gc'], files: { '/broken.js': 'throw new Error("broken script")' } },
+)
+const eventually = (read) => expect.poll(read, { timeout: 30_000 })
+
+/** Serves big.parquet's footer and first few row groups, and never the rest. */
+function stallBigFile() {
+  const size = t.files['big.parquet'].length
+  const stalls = ({ path, headers }) => {
+    const [, start, end] = /(\d+)-(\d+)/.exec(headers.range) ?? []
+    return path === 'big.parquet' && start > 4 * MB && end < size - 1
+  }
+  t.store.configure({ onRequest: (request, normal) => (stalls(request) ? { ...normal(), stallAfter: 1 } : undefined) })
+}
+
+async function bytesOnceQuiet() {
+  for (let before = -1; before !== t.store.bytesSent() || t.store.active() > 0; await sleep(500))
+    before = t.store.bytesSent()
+  return t.store.bytesSent()
+}
+
+test.each([
+  [8 * MB, 12 * MB],
+  [undefined, 128 * MB],
+])('a paused consumer stops the network (memory: %s)', async (memory, most) => {
+  await t.run(async (memory) => {
+    window.batches = lib
+      .createClient({ memory })
+      .scan(Array(12).fill(at('big.parquet')))
+      [Symbol.asyncIterator]()
+    await batches.next()
+  }, memory)
+  const paused = await bytesOnceQuiet()
+  expect(paused).toBeLessThan(most)
+  await t.run(async () => {
+    for (let rows = 0; rows < 1_000_000; ) rows += (await batches.next()).value.numRows
+  })
+  expect(await bytesOnceQuiet()).toBeGreaterThan(paused)
+})
+
+test.each(['break', 'abort', 'cancel'])("%s cancels that scan's requests and no other's", async (how) => {
+  stallBigFile()
+  await t.run(async (how) => {
+    const controller = new AbortController()
+    const scan = lib.scan(at('big.parquet'), { signal: controller.signal })
+    const reader = how === 'cancel' && scan.toStream('arrow').getReader()
+    const batches = scan[Symbol.asyncIterator]()
+    await (reader ? reader.read() : batches.next())
+    window.end = { break: () => batches.return(), abort: () => controller.abort(), cancel: () => reader.cancel() }[how]
+  }, how)
+  await eventually(() => t.store.active()).toBeGreaterThan(0)
+  const other = await t.run(async () => {
+    const other = ids(lib.scan(at('a.parquet')))
+    await end()
+    return other
+  })
+  expect(other).toEqual(range(100))
+  await eventually(() => t.store.active()).toBe(0)
+})
+
+test("an abort rejects with the signal's own reason, and hands over no batch that was fetched ahead", async () => {
+  const same = await t.run(async () => {
+    const reason = { mine: true }
+    const controller = new AbortController()
+    const { signal } = controller
+    const batches = lib.scan(at('a.parquet'), { signal, batchRows: 10 })[Symbol.asyncIterator]()
+    await batches.next()
+    await new Promise((resolve) => setTimeout(resolve, 100))
+    const opening = lib.open(at('big.parquet'), { signal })
+    controller.abort(reason)
+    const calls = [batches.next(), opening, lib.scan(at('a.parquet'), { signal }).count()]
+    return (await Promise.allSettled(calls)).map((result) => result.reason === reason)
+  })
+  expect(same).toEqual([true, true, true])
+})
+
+test('close() during a scan fails it, and leaves no request or worker', async () => {
+  stallBigFile()
+  await t.run(() => {
+    window.client = lib.createClient()
+    window.outcome = failure(client.scan(at('big.parquet')).toTable())
+  })
+  await eventually(() => t.store.bytesSent()).toBeGreaterThan(MB)
+  const errors = await t.run(async () => {
+    await client.close()
+    return [await outcome, await failure(client.scan(at('a.parquet')).count())]
+  })
+  for (const error of errors) expect(error).toMatchObject({ coded: true, message: expect.stringContaining('closed') })
+  await eventually(() => t.store.active() + t.page.workers().length).toBe(0)
+})
+
+test.each([
+  ['the scan worker is terminated', () => t.run(() => workers[0].terminate())],
+  ['a decode worker is terminated', () => t.run(() => workers[1].terminate())],
+  ['a worker throws', () => t.page.workers()[1].evaluate(() => void setTimeout(() => null.boom))],
+])('when %s, the scan fails and the next ones get new workers', async (_, kill) => {
+  stallBigFile()
+  await t.run(async () => {
+    window.client = lib.createClient({ workers: 1 })
+    await client.ready()
+    window.dataset = await client.open(at('a.parquet'))
+    window.outcome = failure(client.scan(at('big.parquet')).toTable())
+  })
+  await eventually(() => t.store.bytesSent()).toBeGreaterThan(MB)
+  await kill()
+  expect(await t.run(() => outcome)).toEqual({
+    coded: true,
+    code: 'INTERNAL',
+    message: expect.stringContaining('again'),
+  })
+  expect(await t.run(() => ids(client.scan(at('a.parquet'))))).toEqual(range(100))
+  expect(await t.run(() => ids(dataset.scan()))).toEqual(range(100))
+  t.page.errors.length = 0
+})
+
+test.each(['/missing.js', '/broken.js'])(
+  'a worker script like %s names the remedy, and is tried again',
+  async (path) => {
+    const [error, rows] = await t.run(async (path) => {
+      const client = lib.createClient({ createWorker: () => new Worker(path) })
+      const error = await failure(client.scan(at('a.parquet')).count())
+      path = '/dist/worker.js'
+      return [error, await ids(client.scan(at('a.parquet')))]
+    }, path)
+    expect(error).toEqual({ coded: true, code: 'UNSUPPORTED', message: expect.stringContaining('createWorker') })
+    expect(rows).toEqual(range(100))
+    t.page.errors.length = 0
+  },
+)
+
+test('a wasm file that is missing fails the scan, and is asked for again', async () => {
+  const read = () => {
+    window.client ??= lib.createClient({ wasm: at('decoder.wasm') })
+    return failure(ids(client.scan(at('a.parquet'))))
+  }
+  expect(await t.run(read)).toMatchObject({ code: 'NOT_FOUND', message: expect.stringContaining('`wasm`') })
+  t.store.put(
+    'decoder.wasm',
+    Buffer.from(await (await fetch(`${t.site.origin}/dist/parquet_wasm_bg.wasm`)).arrayBuffer()),
+  )
+  expect(await t.run(read)).toBe('no failure')
+})
+
+test('1,000 aborted scans leave no request, memory or unhandled rejection', async () => {
+  await t.run(async () => {
+    window.client = lib.createClient({ workers: 1 })
+    await client.ready()
+  })
+  const [scanner] = t.page.workers()
+  await scanner.evaluate(() => {
+    self.unhandled = []
+    self.addEventListener('unhandledrejection', (event) => unhandled.push(String(event.reason)))
+    // Each run has a controller, which lives as long as anything of the run does.
+    self.controllers = []
+    self.AbortController = class extends AbortController {
+      constructor() {
+        super()
+        controllers.push(new WeakRef(this.signal))
+      }
+    }
+  })
+  const aborted = await t.run(async () => {
+    async function abortOne(n) {
+      const controller = new AbortController()
+      const abort = () => controller.abort()
+      const scan = client.scan(at('big.parquet'), { columns: ['id', 'kind'], signal: controller.signal })
+      if (n % 4 === 0) queueMicrotask(abort)
+      else if (n % 50 !== 1) setTimeout(abort, n % 37)
+      try {
+        for await (const _ of scan) abort()
+      } catch (error) {
+        return error === controller.signal.reason
+      }
+    }
+    let count = 0
+    for (let n = 0; n < 1000; n += 20) {
+      count += (await Promise.all(Array.from({ length: 20 }, (_, i) => abortOne(n + i)))).filter(Boolean).length
+    }
+    return count
+  })
+  expect(aborted).toBe(1000)
+  await eventually(() => t.store.active()).toBe(0)
+  expect(await t.run(() => ids(client.scan(at('a.parquet'))))).toEqual(range(100))
+  expect(await scanner.evaluate(() => unhandled)).toEqual([])
+  expect(await scanner.evaluate(() => controllers.length)).toBeGreaterThan(500)
+  const alive = async () => {
+    await gc({ execution: 'async', type: 'major' })
+    return controllers.filter((ref) => ref.deref()).length
+  }
+  await eventually(() => scanner.evaluate(alive)).toBeLessThan(20)
+})
