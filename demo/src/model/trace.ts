@@ -10,6 +10,17 @@ export interface Totals {
   ranges: number
 }
 
+function onClock(event: RequestEvent, id: number, origin: number): TracedRequest {
+  const shift = (time: number | undefined): number | undefined => (time === undefined ? undefined : origin + time)
+  return {
+    ...event,
+    id,
+    startedAt: origin + event.startedAt,
+    respondedAt: shift(event.respondedAt),
+    endedAt: shift(event.endedAt),
+  }
+}
+
 /** Every request made for one view, over all its scans. The clock runs only while one of them does. */
 export class Trace extends Observable {
   readonly requests: TracedRequest[] = []
@@ -29,27 +40,26 @@ export class Trace extends Observable {
   /** Runs one call of the library, which is to pass `onRequest` on. */
   async record<T>(work: (onRequest: (event: RequestEvent) => void) => Promise<T>): Promise<T> {
     if (this.#running++ === 0) this.#resumedAt = performance.now()
-    const origin = this.now()
-    const places = new Map<number, number>()
-    const onClock = (time: number | undefined): number | undefined => (time === undefined ? undefined : origin + time)
+    const calledAt = this.now()
+    const events = new Map<number, { place: number; event: RequestEvent }>()
+    // Events count from the run's start in the worker, which may be well after this call if the worker has to start.
+    // No event arrives before it happened, so the quickest delivery tells when that was.
+    let origin = Number.POSITIVE_INFINITY
     this.changed()
     try {
       return await work((event) => {
-        const id = places.get(event.id) ?? this.requests.length
-        places.set(event.id, id)
-        this.requests[id] = {
-          ...event,
-          id,
-          startedAt: origin + event.startedAt,
-          respondedAt: onClock(event.respondedAt),
-          endedAt: onClock(event.endedAt),
-        }
+        const entry = { place: events.get(event.id)?.place ?? this.requests.length, event }
+        events.set(event.id, entry)
+        const latestOrigin = Math.max(calledAt, this.now() - (event.endedAt ?? event.startedAt))
+        const moved = latestOrigin < origin ? events.values() : [entry]
+        origin = Math.min(origin, latestOrigin)
+        for (const { place, event } of moved) this.requests[place] = onClock(event, place, origin)
         this.changed()
       })
     } finally {
       const endedAt = this.now()
       // An aborted scan rejects at once, which may be before the worker has reported its last requests.
-      for (const id of places.values()) {
+      for (const { place: id } of events.values()) {
         if (this.requests[id].state === 'started')
           this.requests[id] = { ...this.requests[id], state: 'cancelled', endedAt }
       }

@@ -4,7 +4,8 @@ import { BLOCK_ROWS } from '../model/limits.ts'
 import type { Result } from '../model/result.ts'
 
 const CHARACTER_WIDTH = 8.4
-const TEXT_CHARACTER_WIDTH = 7.4
+const TEXT_CHARACTER_WIDTH = 7
+const CAPITAL_WIDTH = 9.8
 const PADDING = 26
 const MAX_CHARACTERS = 34
 const SORT_MARK_CHARACTERS = 2
@@ -28,6 +29,8 @@ export function columnWidths(result: Result, known: Map<Field, number>): number[
 }
 
 function widthOfText(text: string): number {
-  const wide = text.replace(/[^\dA-Z]/g, '').length
-  return Math.ceil(wide * CHARACTER_WIDTH + (text.length - wide) * TEXT_CHARACTER_WIDTH + PADDING)
+  const digits = text.replace(/\D/g, '').length
+  const capitals = text.replace(/[^A-Z]/g, '').length
+  const others = text.length - digits - capitals
+  return Math.ceil(digits * CHARACTER_WIDTH + capitals * CAPITAL_WIDTH + others * TEXT_CHARACTER_WIDTH + PADDING)
 }

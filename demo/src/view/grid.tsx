@@ -56,7 +56,7 @@ export function Grid({ result, sort, handle, onSort, onOpen }: Props): JSX.Eleme
   const scroll = useScroll(element, length * ROW_HEIGHT - bodyHeight)
   const [active, setActive] = useState<Position>({ row: 0, column: 0 })
   const widths = columnWidths(result, useRef(new Map<Field, number>()).current)
-  const gutter = widthOfDigits(Math.max(3, formatCount(length).length) * 0.85)
+  const gutter = widthOfDigits(Math.max(4, formatCount(length).length) * 0.85)
 
   useLayoutEffect(() => {
     scroll.scrollTo(0)

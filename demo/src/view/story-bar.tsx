@@ -58,7 +58,7 @@ export function StoryBar({ viewer }: { viewer: Viewer }): JSX.Element {
             Merge ranges
           </label>
         </div>
-        <p class="note">Each real request for a sample waits this long. A change reruns cold.</p>
+        <p class="note">Real sample requests wait this long. Changes rerun cold.</p>
       </div>
     </section>
   )

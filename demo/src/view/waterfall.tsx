@@ -10,7 +10,7 @@ interface Props {
 }
 
 /** From this many requests on, rows are thin and lose their words, so that the shape of the whole stays in sight. */
-const DENSE_FROM = 13
+const DENSE_FROM = 20
 
 function summaryOf({ id, purpose, url, bytesFetched, wanted, state, startedAt, endedAt }: TracedRequest): string {
   const parts = [`Request ${id + 1}`, purpose, shortName(url), formatBytes(bytesFetched)]
@@ -36,7 +36,10 @@ export function Waterfall({ trace, hovered, onHover }: Props): JSX.Element {
       : plural(requests.length, 'request')
 
   return (
-    <div class={requests.length >= DENSE_FROM ? 'waterfall dense' : 'waterfall'}>
+    <div
+      class={requests.length >= DENSE_FROM ? 'waterfall dense' : 'waterfall'}
+      style={{ '--requests': requests.length }}
+    >
       <div class="map-key">
         <ul class="legend">
           <li>
