@@ -114,6 +114,8 @@ test.each([
   ['2020,2021\n3,4', { header: true }, ['2020', '2021'], 1],
   ['x,y\n"odd\na,b\n1,2', { skipLines: 2 }, ['a', 'b'], 1],
   ['a::b\n1::2', { delimiter: '::' }, ['a', 'b'], 1],
+  ['tags\na|b\nc|d\ne|f\n', {}, ['tags'], 3],
+  ['Sales\nid;name\n1;a\n2;b\n', {}, ['id', 'name'], 2],
   ['a,b\n', {}, ['a', 'b'], 0],
   ['a\n1\n\n2\n', {}, ['a'], 3],
   ['a,b\n,\n\n1,2\n', { keepEmptyRows: true }, ['a', 'b'], 2],

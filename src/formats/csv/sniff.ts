@@ -1,5 +1,5 @@
 import type { CsvOptions } from './options.ts'
-import { type Dialect, extentOf, isBlank, type Row, splitRows } from './rows.ts'
+import { type Cell, type Dialect, extentOf, isBlank, type Row, splitRows } from './rows.ts'
 
 const DELIMITERS = [',', ';', '\t', '|']
 const TRIAL_ROWS = 200
@@ -56,10 +56,22 @@ function countTitles(rows: Row[]): number {
   const count = rows.findIndex((row) => extentOf(row) >= width)
   if (count < 1 || count > MAX_TITLE_ROWS || count === rows.length - 1) return 0
   const apart = rows[count].line > rows[count - 1].line + 1
+  // One lone cell may be the header of a single column whose values hold the delimiter.
+  const lone = count === 1 && !apart && rows[0].cells.length === 1
+  if (lone && !rows[1].cells.some((cell, at) => isWord(cell) && isFigure(rows[2].cells[at] ?? null))) return 0
   const isTitle = (row: Row): boolean => apart || extentOf(row) <= width / 2 || !!row.cells[0]?.startsWith('#')
   return rows.slice(0, count).every(isTitle) && hasWords(rows[count]) ? count : 0
 }
 
 export function hasWords({ cells }: Row): boolean {
-  return cells.some((cell) => !isBlank(cell) && !/^\s*[+-]?\d[\d.,:/\s-]*$/.test(cell as string))
+  return cells.some(isWord)
+}
+
+function isWord(cell: Cell): boolean {
+  return !isBlank(cell) && !isFigure(cell)
+}
+
+/** A number, a date or a time. */
+function isFigure(cell: Cell): boolean {
+  return /^\s*[+-]?\d[\d.,:/\s-]*$/.test(cell ?? '')
 }
