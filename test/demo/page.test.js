@@ -154,6 +154,16 @@ describe('the grid', () => {
     await poll(() => count(page)).toBe('500,000 rows')
   })
 
+  test('hiding a column is answered from cached pages', async () => {
+    const page = await visit()
+    demo.log.length = 0
+    await page.getByRole('checkbox', { name: 'placed_at' }).click()
+    await poll(async () => (await rowText(page, 1)).length).toBe(10)
+    await expectFiguresOfServer(page)
+    expect(demo.sampleRequests()).toEqual([])
+    expect(await page.locator('.byte-map .legend').textContent()).toMatch(/Needed 0 B.*Cached \d{3} kB/)
+  })
+
   test('a heading sorts up, then down, and Back undoes it', async () => {
     const page = await visit()
     const heading = page.getByRole('columnheader', { name: 'total' })

@@ -60,7 +60,10 @@ export class Viewer extends Observable {
       void this.open(view)
       return
     }
-    this.opened.earlier = this.opened.earlier.concat(this.trace.requests)
+    const { earlier, footers } = this.opened
+    this.opened.earlier = earlier.concat(this.trace.requests)
+    // The dataset holds its footers, so only the view that opened it paid for them.
+    this.opened.footers = { fetched: 0, cached: footers.cached + footers.fetched }
     this.#begin(view)
     this.#read(this.opened)
   }

@@ -45,12 +45,16 @@ export function ByteMap({ files, partial, hovered, onHover }: Props): JSX.Elemen
 
   const total = (state: ByteState): number => files.reduce((sum, file) => sum + sizeOf(file[state]), 0)
   const size = files.reduce((sum, file) => sum + file.info.size, 0)
+  const skipped = size - PAINT_ORDER.reduce((sum, state) => sum + total(state), 0)
   const legend: [string, string, number][] = [
     ['fetched', 'Needed', total('fetched')],
     ['gap', 'Merged gap', total('gap')],
     ['cached', 'Cached', total('cached')],
-    ['skipped', 'Skipped', size - PAINT_ORDER.reduce((sum, state) => sum + total(state), 0)],
+    ['skipped', 'Skipped', skipped],
   ]
+  const why = reasons.slice(0, 2).map(([reason, bytes]) => `${formatBytes(bytes)}: ${REASONS[reason]}`)
+  if (why.length === 0 && skipped > 0 && files.some((file) => file.plan))
+    why.push('The scan had its rows before it needed the rest')
   const spot = spotAt(pointer)
   const subject = `${partial ? 'the first ' : ''}${files.length === 1 ? 'file' : plural(files.length, 'file')}`
 
@@ -91,10 +95,7 @@ export function ByteMap({ files, partial, hovered, onHover }: Props): JSX.Elemen
               <b>{spot.place}</b> {spot.fate}
             </>
           ) : (
-            [
-              ...(partial ? [`Only ${subject} ${files.length === 1 ? 'is' : 'are'} drawn`] : []),
-              ...reasons.slice(0, 2).map(([reason, bytes]) => `${formatBytes(bytes)}: ${REASONS[reason]}`),
-            ].join(' · ')
+            [...(partial ? [`Only ${subject} ${files.length === 1 ? 'is' : 'are'} drawn`] : []), ...why].join(' · ')
           )}
         </p>
       </div>

@@ -50,7 +50,7 @@ export function Problem({ error, viewer }: { error: unknown; viewer: Viewer }): 
       <p class="message">{messageOf(error)}</p>
       <p>
         {maybeCors
-          ? 'If the host is up, it does not allow this page’s origin. On S3 or R2, paste this into the bucket’s CORS settings:'
+          ? 'If the host is up, the likely cause is CORS. On S3 or R2, paste this into the bucket’s CORS settings:'
           : remedy}
       </p>
       {maybeCors && <pre>{rule}</pre>}

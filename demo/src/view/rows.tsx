@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { useRef, useState } from 'preact/hooks'
+import { useRef } from 'preact/hooks'
 import { formatCount, plural } from '../model/format.ts'
 import type { Result } from '../model/result.ts'
 import type { Viewer } from '../model/viewer.ts'
@@ -18,7 +18,7 @@ function countText({ matches, seen, length }: Result): string {
 export function Rows({ viewer }: { viewer: Viewer }): JSX.Element {
   const { result, opened, view, error } = viewer
   const grid = useRef<GridHandle>(null)
-  const [target, setTarget] = useState('')
+  const [target, setTarget] = useDraft('', result)
   const [detail, setDetail] = useDraft<number | undefined>(undefined, result)
   const detailRow = detail === undefined ? undefined : result?.row(detail)
 
