@@ -96,8 +96,8 @@ describe('a cached footer of a replaced file', () => {
   ])('never yields %s', async (_, ask, expected) => {
     const { client, store, urls } = await serve({ 'a.parquet': numbered(0, 50_000) })
     await client.scan(urls[0]).count()
-    const ids = ints(range(500_000, 520_000))
-    store.put('a.parquet', parquetOf({ id: ids, fresh: ids }))
+    const ids = range(500_000, 520_000)
+    store.put('a.parquet', parquetOf({ id: ints(ids), fresh: ints(ids) }))
     expect(await ask((options) => client.scan(urls[0], options))).toEqual(expected)
   })
 
