@@ -155,6 +155,19 @@ test('`authorize` and `credentials` run on the page', async () => {
     expect(headers.authorization).toMatch(path === 'a.parquet' ? 'Bearer page' : 'PAGEKEY')
 })
 
+test('a prefix may be relative to the page', async () => {
+  const asked = await t.run(async () => {
+    const asked = new Set()
+    const authorize = async ({ url }) => asked.add(url) && {}
+    await lib
+      .createClient({ stores: { '/data/': { authorize } } })
+      .scan('/data/here.csv')
+      .count()
+    return [...asked]
+  })
+  expect(asked).toEqual([`${t.site.origin}/data/here.csv`])
+})
+
 test.each(['memory', 'opfs'])('the worker reads what the page wrote to %s://, also through a Store', async (scheme) => {
   const result = await t.run(async (scheme) => {
     const { openStore, write } = await load('parquet-fetch/store')

@@ -4,12 +4,16 @@ import { sampleFile } from '../support/sample-file.js'
 import { range, useBrowser } from './setup.js'
 
 const MB = 2 ** 20
+const SCRIPTS = {
+  '/broken.js': 'throw new Error("broken script")',
+  '/lockless.js': "Object.defineProperty(navigator, 'locks', {}); importScripts('/dist/worker.js')",
+}
 const t = useBrowser(
   async () => ({
     'a.parquet': await sampleFile({ rows: 100 }),
     'big.parquet': await sampleFile({ rows: 600_000, groupRows: 20_480, noiseColumns: 4 }),
   }),
-  { args: ['--js-flags=--expose-gc'], files: { '/broken.js': 'throw new Error("broken script")' } },
+  { args: ['--js-flags=--expose-gc'], files: SCRIPTS },
 )
 const eventually = (read) => expect.poll(read, { timeout: 30_000 })
 
@@ -34,14 +38,13 @@ test.each([
   [undefined, 128 * MB],
 ])('a paused consumer stops the network (memory: %s)', async (memory, most) => {
   await t.run(async (memory) => {
-    window.batches = lib
-      .createClient({ memory })
-      .scan(Array(12).fill(at('big.parquet')))
-      [Symbol.asyncIterator]()
+    window.client = lib.createClient({ memory })
+    window.batches = client.scan(Array(12).fill(at('big.parquet')))[Symbol.asyncIterator]()
     await batches.next()
   }, memory)
   const paused = await bytesOnceQuiet()
   expect(paused).toBeLessThan(most)
+  expect(await t.run(() => ids(client.scan(at('a.parquet'))))).toEqual(range(100))
   await t.run(async () => {
     for (let rows = 0; rows < 1_000_000; ) rows += (await batches.next()).value.numRows
   })
@@ -137,6 +140,23 @@ test.each(['/missing.js', '/broken.js'])(
     t.page.errors.length = 0
   },
 )
+
+test('without Web Locks, a terminated worker is noticed by its silence', async () => {
+  const error = await t.run(async () => {
+    const pulses = []
+    window.setInterval = (pulse) => pulses.push(pulse)
+    const client = lib.createClient({ createWorker: () => new Worker('/lockless.js') })
+    await client.scan(at('a.parquet')).count()
+    for (let i = 0; i < 10; i++) await pulses[0]()
+    await client.scan(at('a.parquet')).count()
+    workers[0].terminate()
+    const outcome = failure(client.scan(at('a.parquet')).count())
+    await new Promise((resolve) => setTimeout(resolve))
+    for (let i = 0; i < 10; i++) pulses[0]()
+    return { ...(await outcome), workers: workers.length }
+  })
+  expect(error).toMatchObject({ code: 'INTERNAL', message: expect.stringContaining('no longer answers'), workers: 1 })
+})
 
 test('a wasm file that is missing fails the scan, and is asked for again', async () => {
   const read = () => {

@@ -24,6 +24,9 @@ export interface CrewConfig {
 
 /** Milliseconds for a worker to load and answer. */
 const START_TIMEOUT = 30_000
+/** Half a minute of silence is far longer than any page takes to decode. */
+const PULSE_INTERVAL = 5000
+const MAX_UNANSWERED = 6
 const START_REMEDY =
   "Under a Content-Security-Policy, allow `worker-src blob:`, or serve this version's parquet-fetch/worker and start " +
   'it in `createWorker`. `workers: 0` needs no worker.'
@@ -124,10 +127,26 @@ export class Crew {
       started = true
       clearTimeout(timer)
       if (protocol !== PROTOCOL) this.stop(notStarted('its script is of another version'))
-      // A worker that is killed sends no event, but its lock comes free.
-      if (lock) navigator.locks.request(lock, { signal }, () => this.stop(died('it was terminated'))).catch(() => {})
+      else this.#watch(remote, lock)
     })
     return remote
+  }
+
+  /** A worker that is killed sends no event. But its lock comes free, and one without a lock stops answering. */
+  #watch(remote: WorkerApi, lock: string | undefined): void {
+    const { signal } = this.#stopped
+    if (signal.aborted) return
+    if (lock) {
+      navigator.locks.request(lock, { signal }, () => this.stop(died('it was terminated'))).catch(() => {})
+      return
+    }
+    let unanswered = 0
+    const pulse = setInterval(async () => {
+      if (++unanswered > MAX_UNANSWERED) return this.stop(died('it no longer answers'))
+      await remote.hello()
+      unanswered = 0
+    }, PULSE_INTERVAL)
+    signal.addEventListener('abort', () => clearInterval(pulse))
   }
 }
 
