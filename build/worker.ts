@@ -20,13 +20,22 @@ async function importPart(name) {
 }
 `
 
+/** Text inside Papa Parse looks like CommonJS, so tools that guess a file's format would misjudge the whole worker. */
+const hideGlobal: Plugin = {
+  name: 'hide-global',
+  transform: {
+    filter: { id: /papaparse/ },
+    handler: (code) => code.replace(' global.IS_PAPA_WORKER=', ' (global).IS_PAPA_WORKER='),
+  },
+}
+
 function workerOptions(root: string): BuildOptions {
   return {
     cwd: root,
     input: { worker: join(root, 'workers/browser/main.ts') },
     platform: 'browser',
     transform: { target: 'es2022' },
-    plugins: [wasmGlue() as Plugin],
+    plugins: [wasmGlue() as Plugin, hideGlobal],
   }
 }
 
