@@ -54,6 +54,7 @@ export async function startS3({
       }
       return { status: 200, headers: allowed }
     }
+    if (method === 'PUT' && !headers['content-length']) return s3Error(411, 'MissingContentLength')
     const url = new URL(incoming.url, 'http://127.0.0.1')
     const [, name, ...path] = decodeURIComponent(url.pathname).split('/')
     const [key, query] = [path.join('/'), url.searchParams]

@@ -1,7 +1,7 @@
 import { AwsV4Signer } from 'aws4fetch'
 import { hasCode, inFile, ParquetFetchError } from '../../errors.ts'
 import type { StoreOptions } from '../../options.ts'
-import { inBrowser } from '../http/runtime.ts'
+import { inBrowser, inWorkerd } from '../http/runtime.ts'
 import { sendRequest } from '../http/send.ts'
 import { errorForResponse } from '../http/status.ts'
 import { type Attempt, type Requester, TransientError } from '../store.ts'
@@ -104,10 +104,10 @@ export function createS3Client(options: StoreOptions, keyring: Keyring, allowUrl
     const address = extra?.url ?? signed.url
     if (allowUrl && !allowUrl(address))
       throw new ParquetFetchError('ACCESS_DENIED', 'This store is not allowed.', { url })
+    const headers = { ...signed.headers, ...extra?.headers }
     const response = await sendRequest(address, {
       method,
-      headers: { ...signed.headers, ...extra?.headers },
-      body,
+      ...(body && request.query?.partNumber ? withoutCopies(body, headers) : { body, headers }),
       signal: request.signal ? AbortSignal.any([signal, request.signal]) : signal,
       ...(options.withCredentials && inBrowser() && { credentials: 'include' }),
       // A signature holds for one host, and a followed redirect may turn a POST into a GET.
@@ -132,4 +132,20 @@ export function createS3Client(options: StoreOptions, keyring: Keyring, allowUrl
         requester.send(request.url, request.method === 'GET' ? 'list' : 'write', (attempt) => send(request, attempt)),
       ),
   }
+}
+
+/** Node's fetch copies a byte array but not a stream. Over a long upload, the copies cost some 90 MB. */
+function withoutCopies(
+  bytes: Uint8Array<ArrayBuffer>,
+  headers: Record<string, string>,
+): RequestInit & { duplex?: 'half' } {
+  // Other runtimes send a stream without its length, which S3 refuses.
+  if (inBrowser() || inWorkerd() || !globalThis.process?.versions?.undici) return { body: bytes, headers }
+  const body = new ReadableStream({
+    start(controller) {
+      controller.enqueue(bytes)
+      controller.close()
+    },
+  })
+  return { body, duplex: 'half', headers: { ...headers, 'content-length': `${bytes.length}` } }
 }
