@@ -53,7 +53,7 @@ export class Flight implements Meter {
   }
 
   asking(range: ByteRange): void {
-    this.#order(range.length)
+    this.#order(range.length - this.#onOrder)
     if (this.#event.purpose === 'open') return
     if (range.offset < 0) this.#suffix = range.length
     else if (range.length > 0) this.#event.range = range

@@ -140,7 +140,9 @@ export class Link {
         // Requests that left together fail together, and are one signal.
         if (outcome === 'refused' && slowdowns === this.#slowdowns) {
           this.#slowdowns++
-          this.#tolerated = Math.max(1, Math.min(this.#tolerated, Math.max(this.#active, CONNECTIONS)) / 2)
+          // The refusal of a lone request says little about how many the host will take.
+          const crowd = this.#active > LEAST_REQUESTS ? this.#active : DEFAULT_CONCURRENCY / 2
+          this.#tolerated = Math.max(1, Math.min(this.#tolerated, crowd) / 2)
         }
         order(-onOrder)
         share.active--

@@ -114,7 +114,7 @@ export class Transfer {
   async #download(response: RangeResponse, meter: Meter): Promise<void> {
     const source = this.#source
     if (source.whole !== undefined) return response.discard?.()
-    const download = collect(response.body, (length) => meter.received(length), source.guard.size).then((bytes) => {
+    const download = collect(response.body, meter, source.guard.size).then((bytes) => {
       if (bytes?.length !== source.guard.size) throw source.guard.changed(`it is not ${source.guard.size} bytes long`)
       source.downloaded(bytes)
       return bytes

@@ -73,6 +73,14 @@ test('a host that refuses a crowd gets fewer requests at once', async () => {
   expect(session.counters.retries).toBeLessThan(100)
 })
 
+test('a stalled body is resumed from the first missing byte, as often as it gets further', async () => {
+  const onRequest = (_, normal) => ({ ...normal(), stallAfter: 400 })
+  const { file, session, ranges } = await rig({ onRequest, io: { retries: 1, idleTimeout: 500 } })
+  expect(isPattern(await file.read(0, 1000, 'data'), 0, 1000)).toBe(true)
+  expect([...new Set(ranges())]).toEqual(['bytes=0-999', 'bytes=400-999', 'bytes=800-999'])
+  expect(session.counters.bytesFetched).toBe(1000)
+})
+
 test('maxFetchBytes refuses before the request is sent', async () => {
   const { file, store } = await rig({ budget: { maxFetchBytes: 1000 } })
   await file.read(0, 600, 'data')

@@ -1,5 +1,5 @@
 import { ParquetFetchError } from '../../errors.ts'
-import { TransientError } from '../store.ts'
+import { type Meter, TransientError } from '../store.ts'
 import { contentLength } from './headers.ts'
 import { maxDownloadBytes } from './limits.ts'
 
@@ -47,13 +47,13 @@ export async function* downloadOf(response: Response, url: string): AsyncGenerat
 /** Undefined once there are more than `limit` bytes. */
 export async function collect(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
-  onChunk: (length: number) => void,
+  meter: Meter | undefined,
   limit = Number.POSITIVE_INFINITY,
 ): Promise<Uint8Array | undefined> {
   const parts: Uint8Array[] = []
   let length = 0
   for await (const chunk of chunks) {
-    onChunk(chunk.length)
+    meter?.received(chunk.length)
     length += chunk.length
     if (length > limit) return undefined
     parts.push(chunk)

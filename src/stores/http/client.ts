@@ -5,9 +5,10 @@ import { discardBody } from './body.ts'
 import { contentRange, versionsOf } from './headers.ts'
 import { MAX_HOSTS } from './limits.ts'
 import { type Arrival, type Outgoing, originOf, sendFollowing } from './redirects.ts'
-import { needsCors } from './runtime.ts'
+import { inBrowser, needsCors } from './runtime.ts'
 import { NoResponseError } from './send.ts'
 import { errorForResponse, isTransient } from './status.ts'
+import { UnrangedFiles } from './unranged.ts'
 
 export interface HttpHooks {
   /** Maps a store's URL, such as s3://bucket/key, to the request to send. Range is added afterwards, unsigned. */
@@ -16,8 +17,6 @@ export interface HttpHooks {
     method: string
     headers: Record<string, string>
   }): Promise<{ url: string; headers: Record<string, string> }>
-  /** Called after a refusal. True: try once more. */
-  refresh?(): Promise<boolean>
   /** A better error for a failed response. */
   explain?(response: Response, url: string): Promise<Error | undefined>
   /** Asked about every redirect's target. */
@@ -30,7 +29,7 @@ export interface Habits {
   /** Undefined until it has sent a range. */
   showsContentRange?: boolean
   ignoresSuffix: boolean
-  /** HEAD requests refused in a row. */
+  /** HEAD requests refused, or left out for that reason, in a row. */
   headRefusals: number
 }
 
@@ -38,6 +37,7 @@ export interface Habits {
 export class HttpClient {
   readonly #options: StoreOptions & HttpHooks
   readonly #habits = new Map<string, Habits>()
+  readonly #unranged = new UnrangedFiles()
   // Kept for one run only: a redirect's old target would go on serving a file that has been replaced.
   readonly #targets = new WeakMap<object, Map<string, string>>()
 
@@ -60,13 +60,13 @@ export class HttpClient {
   /** Any status comes back as a response. */
   async send(url: string, method: 'GET' | 'HEAD', range: string | undefined, attempt: Attempt): Promise<Response> {
     const habits = this.habits(url)
+    let sent = 0
+    const sendOne = (verb: string, bytes: string | undefined): Promise<Response> => {
+      if (sent++ > 0) attempt.meter?.resending()
+      return this.#sendToTarget(url, verb, bytes, attempt)
+    }
     try {
-      let response = await this.#sendToTarget(url, method, range, attempt)
-      if (method === 'GET' && [400, 401, 403].includes(response.status) && (await this.#options.refresh?.())) {
-        discardBody(response)
-        attempt.meter?.resending()
-        response = await this.#sendToTarget(url, method, range, attempt)
-      }
+      const response = await (inBrowser() ? this.#unranged.send(url, method, range, sendOne) : sendOne(method, range))
       habits.answered = true
       if (response.status === 206) habits.showsContentRange = contentRange(response.headers) !== undefined
       return response

@@ -1,4 +1,4 @@
-import { hasCode, ParquetFetchError } from '../../errors.ts'
+import { ParquetFetchError } from '../../errors.ts'
 import type { Attempt, FileEnd, FileIdentity, Requester } from '../store.ts'
 import type { HttpClient } from './client.ts'
 import { MAX_SIZE_PROBES } from './limits.ts'
@@ -11,7 +11,8 @@ import type { Siblings } from './siblings.ts'
 const SLACK = 64 * 1024
 /** When a guess proves too high and the host hides the size, a file this small is read whole. */
 const SMALL_FILE = 2 * 1024 * 1024
-const HEAD_REFUSALS = 2
+/** After so many refusals in a row HEAD is left out, until it is tried again in case they were passing faults. */
+const HEAD_REFUSALS = { giveUp: 2, tryAgain: 32 }
 /** These signatures cover the method, so HEAD is refused. */
 const SIGNED_FOR_GET = /[?&](x-amz-signature|x-goog-signature|awsaccesskeyid|googleaccessid)=/i
 
@@ -29,8 +30,6 @@ export async function openFile(opening: Opening): Promise<FileEnd> {
   try {
     await opening.siblings?.turn()
     return await settle(opening, await askFirst(opening))
-  } catch (error) {
-    return await downloadInstead(opening, error)
   } finally {
     opening.siblings?.release()
   }
@@ -40,7 +39,7 @@ export async function openFile(opening: Opening): Promise<FileEnd> {
 export async function checkFile(opening: Opening, expected: FileIdentity): Promise<FileEnd> {
   const { client, url, requester } = opening
   if (takesHead(opening)) {
-    const seen = await requester.send(url, 'open', (attempt) => head(opening, attempt))
+    const seen = await requester.send(url, 'open', (attempt) => probeHead(client, url, attempt))
     const same = seen?.size === expected.size && [seen.version, seen.dateVersion].includes(expected.version)
     if (seen?.size !== undefined && (same || seen.certain)) return { ...seen, size: seen.size }
   }
@@ -82,7 +81,7 @@ async function askSuffix({ client, url, wish }: Opening, attempt: Attempt): Prom
 async function askGuessOrHead(opening: Opening, attempt: Attempt): Promise<Lead | undefined> {
   const guess = guessProbe(opening)
   if (guess === undefined) {
-    const seen = await head(opening, attempt)
+    const seen = await probeHead(opening.client, opening.url, attempt)
     return seen && { size: seen.size, certain: false }
   }
   const seen = await probeEnd(opening.client, opening.url, guess, attempt)
@@ -90,7 +89,7 @@ async function askGuessOrHead(opening: Opening, attempt: Attempt): Promise<Lead 
   return { ...seen, certain: seen.certain || (seen.tail !== undefined && seen.size >= guess.least) }
 }
 
-function guessProbe({ client, url, wish, siblings }: Opening): (Probe & { start: number; least: number }) | undefined {
+function guessProbe({ client, url, wish, siblings }: Opening): (Probe & { least: number }) | undefined {
   const likely = siblings?.guess()
   if (likely === undefined || wish === undefined) return undefined
   const start = Math.max(0, likely.least - wish(likely.least))
@@ -99,14 +98,9 @@ function guessProbe({ client, url, wish, siblings }: Opening): (Probe & { start:
 }
 
 function takesHead({ client, url }: Opening): boolean {
-  return client.habits(url).headRefusals < HEAD_REFUSALS && !SIGNED_FOR_GET.test(url)
-}
-
-async function head({ client, url }: Opening, attempt: Attempt): Promise<Probed | undefined> {
-  const seen = await probeHead(client, url, attempt)
   const habits = client.habits(url)
-  habits.headRefusals = seen === undefined ? habits.headRefusals + 1 : 0
-  return seen
+  if (SIGNED_FOR_GET.test(url)) return false
+  return habits.headRefusals < HEAD_REFUSALS.giveUp || ++habits.headRefusals % HEAD_REFUSALS.tryAgain === 0
 }
 
 /** Reads from near the supposed end until the host states the size, or two of its answers agree on it. */
@@ -119,7 +113,8 @@ async function settle({ client, url, requester, wish }: Opening, lead: Lead | un
     const length: number = wish && !disputed ? wish(claim) : 1
     const start: number = claim === undefined ? 0 : Math.max(0, claim - length)
     const keep = Math.max(length + SLACK, lead?.keep ?? 0)
-    const probe = { start, expected: Math.min(length, claim ?? length), keep }
+    const sizeOnly = claim === undefined && lead?.keep === undefined && client.habits(url).showsContentRange
+    const probe = { start, sizeOnly, expected: Math.min(length, claim ?? length), keep }
     const seen: Probed = await requester.send(url, wish ? 'footer' : 'open', (attempt) =>
       probeEnd(client, url, probe, attempt),
     )
@@ -134,15 +129,4 @@ async function settle({ client, url, requester, wish }: Opening, lead: Lead | un
   }
   const message = `the host does not show the file's size. Have it send and expose Content-Range, or pass { url, size }.`
   throw new ParquetFetchError('RANGE_UNSUPPORTED', message, { url })
-}
-
-/** A browser rejects a range of a gzipped body without saying why. If the host answers otherwise, try the whole file. */
-async function downloadInstead({ client, url, requester }: Opening, error: unknown): Promise<FileEnd> {
-  const unexplained = hasCode(error, 'NETWORK') && error.cause instanceof NoResponseError
-  if (!unexplained || !inBrowser() || !client.habits(url).answered) throw error
-  const seen = await requester.send(url, 'data', (attempt) =>
-    probeEnd(client, url, { start: undefined, expected: 0, keep: 0 }, attempt).catch(() => undefined),
-  )
-  if (seen?.size === undefined || !seen.whole) throw error
-  return { ...seen, size: seen.size }
 }

@@ -2,6 +2,7 @@ import { type Attempt, type FileEnd, TransientError } from '../store.ts'
 import { chunksOf, collect, discardBody, downloadOf } from './body.ts'
 import type { HttpClient } from './client.ts'
 import { contentLength, contentRange, isCompressed, isPartial } from './headers.ts'
+import { maxDownloadBytes } from './limits.ts'
 import { getRange } from './read.ts'
 import { inBrowser } from './runtime.ts'
 import { NoResponseError } from './send.ts'
@@ -15,8 +16,10 @@ export interface Probed extends Partial<FileEnd> {
 }
 
 export interface Probe {
-  /** The first byte to ask for. Negative: a suffix range. Undefined: no Range header. */
-  start: number | undefined
+  /** The first byte to ask for. Negative: a suffix range. */
+  start: number
+  /** Asks for one byte only, to learn the size from Content-Range. */
+  sizeOnly?: boolean
   /** About how many bytes should come. */
   expected: number
   /** A longer body is cancelled. */
@@ -25,16 +28,20 @@ export interface Probe {
 
 /** Undefined where the host refuses HEAD, or its answer says nothing. */
 export async function probeHead(client: HttpClient, url: string, attempt: Attempt): Promise<Probed | undefined> {
+  const habits = client.habits(url)
   let response: Response
   try {
     // With a Range, the length is that of the bytes as stored, not of a gzipped transfer.
     response = await client.send(url, 'HEAD', 'bytes=0-', attempt)
   } catch (error) {
-    if (error instanceof NoResponseError && inBrowser()) return undefined
-    throw error
+    if (!(error instanceof NoResponseError && inBrowser())) throw error
+    habits.headRefusals++
+    return undefined
   }
   attempt.meter?.responded()
   if (response.status === 429 || response.status === 503) throw await client.failure(response, url)
+  if (response.ok) habits.headRefusals = 0
+  else if (response.status !== 404) habits.headRefusals++
   if (!response.ok || isCompressed(response.headers)) return undefined
   const stated = contentRange(response.headers)?.size
   const size = stated ?? contentLength(response.headers)
@@ -44,27 +51,26 @@ export async function probeHead(client: HttpClient, url: string, attempt: Attemp
 /** Asks for everything from `start` to the end of the file. */
 export async function probeEnd(client: HttpClient, url: string, probe: Probe, attempt: Attempt): Promise<Probed> {
   const { start } = probe
-  attempt.meter?.asking({ offset: start ?? 0, length: probe.expected })
-  const range = start === undefined ? undefined : start < 0 ? `bytes=${start}` : `bytes=${start}-`
+  attempt.meter?.asking({ offset: start, length: probe.expected })
+  const range = start < 0 ? `bytes=${start}` : `bytes=${start}-${probe.sizeOnly ? start : ''}`
   const response = await getRange(client, url, range, attempt)
   const stated = contentRange(response.headers)?.size
   attempt.meter?.responded(stated)
 
-  const refusesSuffix = start !== undefined && start < 0 && [400, 501].includes(response.status)
+  const refusesSuffix = start < 0 && [400, 501].includes(response.status)
   if (response.status === 416 || refusesSuffix) {
     discardBody(response)
     if (start === 0 || stated === 0) return { size: 0, tail: new Uint8Array(0), certain: true }
     return { size: stated, certain: false, rangeless: refusesSuffix }
   }
   if (!response.ok) throw await client.failure(response, url)
-  const count = (length: number): void => attempt.meter?.received(length)
-  const found = isPartial(response) ? await readEnd(response, probe, count) : await readAll(response, url, probe, count)
+  const found = await (isPartial(response) ? readEnd(response, probe, attempt) : readAll(response, url, probe, attempt))
   return { ...client.versionsOf(response), ...found }
 }
 
-async function readEnd(response: Response, probe: Probe, count: (length: number) => void): Promise<Probed> {
+async function readEnd(response: Response, probe: Probe, { meter }: Attempt): Promise<Probed> {
   const sent = contentRange(response.headers)
-  const start = sent?.start ?? probe.start ?? 0
+  const start = sent?.start ?? probe.start
   const length = sent?.end === undefined ? contentLength(response.headers) : sent.end - start
   const size = sent?.size ?? (length === undefined || start < 0 ? undefined : start + length)
   const found = { size, certain: sent?.size !== undefined }
@@ -73,7 +79,7 @@ async function readEnd(response: Response, probe: Probe, count: (length: number)
     return { ...found, rangeless: start < 0 }
   }
   try {
-    const tail = await collect(chunksOf(response), count, probe.keep)
+    const tail = await collect(chunksOf(response), meter, probe.keep)
     if (tail !== undefined && length === undefined) return { size: start + tail.length, tail, certain: false }
     return tail?.length === length ? { ...found, tail } : found
   } catch (error) {
@@ -83,15 +89,17 @@ async function readEnd(response: Response, probe: Probe, count: (length: number)
   }
 }
 
-async function readAll(response: Response, url: string, probe: Probe, count: (n: number) => void): Promise<Probed> {
+async function readAll(response: Response, url: string, probe: Probe, { meter }: Attempt): Promise<Probed> {
   // Hosts that do serve ranges may still answer a suffix range, or one from 0, with the whole file.
-  const mayServeRanges = probe.start !== undefined && probe.start <= 0 && !isCompressed(response.headers)
+  const mayServeRanges = probe.start <= 0 && !isCompressed(response.headers)
   const length = contentLength(response.headers)
   if (mayServeRanges && length !== undefined && length > probe.keep) {
     discardBody(response)
     return { size: length, certain: false, rangeless: true }
   }
-  const tail = await collect(downloadOf(response, url), count, mayServeRanges ? probe.keep : undefined)
+  const body = downloadOf(response, url)
+  meter?.asking({ offset: 0, length: Math.min(length ?? probe.expected, maxDownloadBytes()) })
+  const tail = await collect(body, meter, mayServeRanges ? probe.keep : undefined)
   if (tail === undefined) return { size: probe.keep + 1, certain: false, rangeless: true }
   return { size: tail.length, tail, whole: true, certain: true }
 }

@@ -38,12 +38,7 @@ export async function readRange(
 }
 
 /** A range of a compressed body cannot be unpacked, so such a file is asked for whole. */
-export async function getRange(
-  client: HttpClient,
-  url: string,
-  range: string | undefined,
-  attempt: Attempt,
-): Promise<Response> {
+export async function getRange(client: HttpClient, url: string, range: string, attempt: Attempt): Promise<Response> {
   const response = await client.send(url, 'GET', range, attempt)
   if (!isPartial(response) || !isCompressed(response.headers)) return response
   discardBody(response)

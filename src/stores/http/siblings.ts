@@ -2,7 +2,8 @@ const SCOUTS = 6
 const ENOUGH = 3
 const REMEMBERED = 8
 const MAX_SPREAD = 128 * 1024
-const MAX_WAIT = 100
+/** Milliseconds: about a first response on a new connection. */
+const MAX_WAIT = 250
 
 /**
  * The sizes of the files that one run has opened on a host. Parts of one table are often nearly equal in size, and then
