@@ -33,6 +33,8 @@ export interface ReadRequest {
   filter?: FileFilter
   /** A limit may end the scan at any row. */
   stopsEarly: boolean
+  /** The consumer is waiting for these rows first, so a small first segment is worth some extra work. */
+  first: boolean
   /** The memory that one segment should stay under. */
   segmentBytes: number
   /** The bytes of bloom filters and dictionaries that the first planning wave may fetch. */

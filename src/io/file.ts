@@ -59,6 +59,10 @@ export class StoredFile implements ByteFile, Source {
     return read.result
   }
 
+  sent(): Promise<void> {
+    return this.#run.turn.end()
+  }
+
   confirm(): Promise<void> {
     if (this.#confirming === undefined) {
       this.#confirming = this.#confirm()

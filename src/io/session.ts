@@ -35,12 +35,12 @@ export class Session implements IoSession {
     return this.#dispatcher.run({ route: this.#routeTo({ url }), describe: () => ({ url, purpose }), attempt })
   }
 
-  async *list(prefix: string): AsyncIterable<ListedFile> {
+  async *list(prefix: string, depth?: number): AsyncIterable<ListedFile> {
     const { store } = this.#routeTo({ url: prefix })
     if (store.list === undefined) {
       throw new ParquetFetchError('UNSUPPORTED', 'this store cannot list files. Name each file.', { url: prefix })
     }
-    for await (const file of store.list(prefix, this)) {
+    for await (const file of store.list(prefix, this, depth)) {
       this.#run.signal.throwIfAborted()
       yield file
     }

@@ -33,6 +33,8 @@ export interface ByteFile extends FileIdentity {
    * soon as its own bytes are in. The result may be a view of a buffer that other reads share: never transfer it.
    */
   read(offset: number, length: number, purpose: RequestPurpose, hints?: ReadHints): Promise<Uint8Array>
+  /** Resolves once the reads asked for so far are on their way: later ones will not merge with them. */
+  sent(): Promise<void>
   /** Resolves once a response or a listing has shown this version; sends a request only if none is under way. */
   confirm(): Promise<void>
   /** The bytes that could arrive in the time of one round trip. A `mergeGap` that the user set stands for it. */
@@ -61,8 +63,8 @@ export interface SessionOptions {
 /** The I/O of one run of one query. */
 export interface IoSession extends Requester {
   readonly counters: IoCounters
-  /** Every file below a prefix, unsorted. */
-  list(prefix: string): AsyncIterable<ListedFile>
+  /** Every file below a prefix, unsorted. A store may leave out those deeper than `depth`. */
+  list(prefix: string, depth?: number): AsyncIterable<ListedFile>
   /** Learns size and version. Sends nothing for a listed file. */
   open(ref: FileRef): Promise<ByteFile>
   /** Learns size and version and reads the file's end, in as few round trips as the host allows. */

@@ -56,7 +56,7 @@ async function matches(
 ): Promise<FileRef[]> {
   const encoder = new TextEncoder()
   const found: { key: Uint8Array; ref: FileRef }[] = []
-  for await (const file of session.list(pattern.prefix)) {
+  for await (const file of session.list(pattern.prefix, pattern.depth)) {
     if (!pattern.matches(file.url)) continue
     checkFileCount(found.length + 1)
     const key = encoder.encode(file.url.startsWith('file:') ? decodeURIComponent(file.url) : file.url)

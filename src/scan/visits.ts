@@ -32,6 +32,7 @@ export class Visit {
   readonly rows: RowSpan
   readonly #pass: Pass
   readonly #fileCount: number
+  readonly #first: boolean
 
   static async open(pass: Pass, setup: Setup, route: Route, source: SourceFile, firstRow = 0): Promise<Visit> {
     const open = await setup.opener.open(source)
@@ -41,17 +42,18 @@ export class Visit {
         start: firstRow,
         end: table.numRows ?? Number.POSITIVE_INFINITY,
       })
-      return new Visit(pass, new BoundFile(open, setup.query), rows, route.files.length)
+      return new Visit(pass, new BoundFile(open, setup.query), rows, route)
     } catch (error) {
       return pass.rethrow(inFile(error, source.ref.url))
     }
   }
 
-  private constructor(pass: Pass, file: BoundFile, rows: RowSpan, fileCount: number) {
+  private constructor(pass: Pass, file: BoundFile, rows: RowSpan, { files }: Route) {
     this.#pass = pass
     this.file = file
     this.rows = rows
-    this.#fileCount = fileCount
+    this.#fileCount = files.length
+    this.#first = file.open.source === files[0]
   }
 
   get mayMatch(): boolean {
@@ -72,6 +74,7 @@ export class Visit {
       picks,
       filter: picks ? undefined : this.file.filter(),
       stopsEarly,
+      first: this.#first && columns.length > 0 && this.file.query.order.length === 0,
       segmentBytes,
       // Many files are planned at once, and a limit may need only the first row group.
       planBytes: segmentBytes / (stopsEarly ? 16 : Math.min(32, this.#fileCount)),

@@ -35,6 +35,8 @@ export class GroupPlan {
   late = false
   /** Reading all of it takes more than one segment. */
   split = false
+  /** Its first rows are the first of the whole scan. */
+  first = false
   readonly #keep: boolean
   readonly #pages = new Map<number, IndexedPage[]>()
   readonly #readers = new Map<Leaf, ChunkReader>()
@@ -86,9 +88,9 @@ export class GroupPlan {
     return joinAdjacent(mayUseDictionary(chunk, wanted[0]) ? [dictionaryRange(chunk, pages), ...wanted] : wanted)
   }
 
-  bytesOf(leaves: Leaf[]): number {
+  bytesOf(leaves: Leaf[], spans: RowSpan[] = this.spans): number {
     let bytes = 0
-    for (const leaf of leaves) for (const range of this.rangesOf(leaf)) bytes += range.length
+    for (const leaf of leaves) for (const range of this.rangesOf(leaf, spans)) bytes += range.length
     return bytes
   }
 

@@ -49,12 +49,14 @@ export class Planner {
   /** Every row group that has requested rows, skipped or not, in order. */
   async *plans(): AsyncGenerator<GroupPlan> {
     const { filter, segmentBytes } = this.#request
-    let allowance = this.#request.planBytes
+    let { first, planBytes: allowance } = this.#request
     let plans: GroupPlan[] = []
     let pruners: GroupPruner[] = []
     let bytes = 0
     for (const plan of this.#requested()) {
       plans.push(plan)
+      plan.first = first
+      first = false
       const pruner = filter && new GroupPruner(plan, filter)
       if (pruner && !plan.certain) {
         pruners.push(pruner)
@@ -112,7 +114,7 @@ export class Planner {
     const affordable = (ranges: ByteRange[]): boolean => pays || ranges.every((range) => this.#context.atHand(range))
 
     const offsetIndexes = new Map<GroupPlan, Promise<unknown>>()
-    for (const plan of new Set([...partly, ...live.filter(({ split }) => split)])) {
+    for (const plan of new Set([...partly, ...live.filter(({ split, first }) => split || first)])) {
       const indexed = this.#leavesFor(plan).filter((leaf) => {
         const { offsetIndex, dataPageCount } = plan.group.chunk(leaf)
         return offsetIndex && dataPageCount !== 1 && affordable([offsetIndex])

@@ -2,12 +2,15 @@ import { nullColumn } from '../../../arrow/build.ts'
 import { type RowSpan, rowsIn, spanLength } from '../../spans.ts'
 import type { ReadRequest, Segment } from '../../table-file.ts'
 import type { Leaf } from '../types.ts'
-import type { GroupPlan } from './group-plan.ts'
+import type { GroupPlan, PlannedSpan } from './group-plan.ts'
 
 /** The readers, promises and messages behind one chunk, so that thousands of tiny ones still fill the budget. */
 const CHUNK_OVERHEAD_BYTES = 2048
 /** Row numbers within a segment are 32-bit, and a filter holds some of them for each row. */
 const MAX_SEGMENT_ROWS = 1 << 22
+
+/** Less would not pay for decoding the dictionaries twice. */
+const MIN_HEAD_START_BYTES = 2 << 20
 
 /** Fetched and decoded bytes together. Strings from a dictionary count as keys: they are expanded batch by batch. */
 function bytesPerRow({ group }: GroupPlan, leaves: Leaf[]): number {
@@ -23,13 +26,42 @@ export function rowsPerSegment(plan: GroupPlan, leaves: Leaf[], request: ReadReq
   return Math.max(1, Math.min(MAX_SEGMENT_ROWS, Math.floor(request.segmentBytes / bytesPerRow(plan, leaves))))
 }
 
-/** Cuts what is left of a row group into equal segments that fit the budget. */
-export function* segmentsOf(plan: GroupPlan, leaves: Leaf[], request: ReadRequest): Generator<Segment> {
+/** The first page's rows, if they would arrive more than a round trip sooner than the rest of the row group. */
+function headStart(plan: GroupPlan, leaves: Leaf[]): PlannedSpan | undefined {
+  const [span] = plan.spans
+  if (!plan.first || !span.certain) return undefined
+  const pageEnd = (leaf: Leaf): number => plan.pagesOf(leaf)?.find(({ end }) => end > span.start)?.end ?? span.end
+  const head = { ...span, end: leaves.reduce((end, leaf) => Math.min(end, pageEnd(leaf)), span.end) }
+  const { bytes } = plan.context.input
+  const sooner = plan.bytesOf(leaves, [span]) - plan.bytesOf(leaves, [head])
+  return sooner > Math.max(MIN_HEAD_START_BYTES, bytes.roundTripBytes()) ? head : undefined
+}
+
+/** Cuts what is left of a row group into segments that fit the budget. */
+export async function* segmentsOf(plan: GroupPlan, leaves: Leaf[], request: ReadRequest): AsyncGenerator<Segment> {
   if (plan.skipped) return
+  const head = headStart(plan, leaves)
+  let { spans } = plan
+  if (head) {
+    plan.split = true
+    yield* equalSegments(plan, leaves, request, [head])
+    // Asked for in the same turn, the rest would merge into the same requests.
+    await plan.context.input.bytes.sent()
+    spans = [{ ...spans[0], start: head.end }, ...spans.slice(1)]
+  }
+  yield* equalSegments(plan, leaves, request, spans)
+}
+
+function* equalSegments(
+  plan: GroupPlan,
+  leaves: Leaf[],
+  request: ReadRequest,
+  spans: PlannedSpan[],
+): Generator<Segment> {
   const { firstRow } = plan.group
   const most = rowsPerSegment(plan, leaves, request)
   const rowBytes = bytesPerRow(plan, leaves)
-  for (const { start, end, certain } of plan.spans) {
+  for (const { start, end, certain } of spans) {
     const step = Math.ceil((end - start) / Math.ceil((end - start) / most))
     for (let from = start; from < end; from += step) {
       const span: RowSpan = { start: from, end: Math.min(end, from + step) }
