@@ -3,10 +3,15 @@ import { ParquetFetchError } from '../errors.ts'
 import type { OutputFormat } from '../options.ts'
 import { spoiler } from './spoiler.ts'
 
+/** workerd's own. A write to it fails once the client is gone, whereas a ReadableStream is not always cancelled. */
+declare const IdentityTransformStream: new () => TransformStream<Uint8Array, Uint8Array>
+
 export interface Ending {
   error?: unknown
   disconnected?: boolean
 }
+
+type Delivery = 'taken' | 'gone' | 'stalled'
 
 /** Rejects if the scan fails before its first byte. After that, `ended` tells how the body ended. */
 export async function startBody(
@@ -14,48 +19,43 @@ export async function startBody(
   format: OutputFormat,
   clientTimeout: number,
 ): Promise<{ body: ReadableStream<Uint8Array>; ended: Promise<Ending> }> {
-  let ready = await reading.nextChunk(format, {})
-  let timer: ReturnType<typeof setTimeout> | undefined
-  let stalled: ParquetFetchError | undefined
-  let report: (ending: Ending) => void
-  const ended = new Promise<Ending>((resolve) => {
-    report = resolve
-  })
+  const first = await reading.nextChunk(format, {})
+  const { readable, writable } = new IdentityTransformStream()
+  const writer = writable.getWriter()
 
-  function end(ending: Ending): void {
-    clearTimeout(timer)
-    reading.close()
-    report(ending)
+  function deliver(chunk: Uint8Array): Promise<Delivery> {
+    let timer: ReturnType<typeof setTimeout>
+    return new Promise<Delivery>((resolve) => {
+      timer = setTimeout(() => resolve('stalled'), clientTimeout)
+      writer.write(chunk).then(
+        () => resolve('taken'),
+        () => resolve('gone'),
+      )
+    }).finally(() => clearTimeout(timer))
   }
 
-  function watchClient(): void {
-    timer = setTimeout(() => {
-      stalled = new ParquetFetchError('LIMIT_EXCEEDED', `The client took no byte for ${clientTimeout} ms.`)
-      ready = spoiler(format, stalled.code)
-      end({ error: stalled })
-    }, clientTimeout)
-  }
-
-  const source: UnderlyingDefaultSource<Uint8Array> = {
-    start: watchClient,
-    async pull(controller) {
-      clearTimeout(timer)
-      if (stalled && !ready) throw stalled
-      try {
-        const chunk = ready ?? (await reading.nextChunk(format, {}))
-        ready = undefined
-        if (!chunk) {
-          end({})
-          return controller.close()
+  async function pump(): Promise<Ending> {
+    // Nothing below waits for the client, which may never read again.
+    const ignore = (): void => {}
+    try {
+      for (let chunk = first; chunk; chunk = await reading.nextChunk(format, {})) {
+        const delivery = await deliver(chunk)
+        if (delivery === 'gone') return { disconnected: true }
+        if (delivery === 'stalled') {
+          const error = new ParquetFetchError('LIMIT_EXCEEDED', `The client took no data for ${clientTimeout} ms.`)
+          writer.write(spoiler(format, error.code)).then(() => writer.abort(error), ignore)
+          return { error }
         }
-        controller.enqueue(chunk)
-        if (!stalled) watchClient()
-      } catch (error) {
-        end({ error })
-        throw error
       }
-    },
-    cancel: () => end({ disconnected: true }),
+      writer.close().catch(ignore)
+      return {}
+    } catch (error) {
+      writer.abort(error).catch(ignore)
+      return { error }
+    } finally {
+      reading.close()
+    }
   }
-  return { body: new ReadableStream(source, { highWaterMark: 0 }), ended }
+
+  return { body: readable, ended: pump() }
 }

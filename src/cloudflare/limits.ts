@@ -39,5 +39,5 @@ export const MAX_PAGE_ROWS = 10_000
 /** A page ends with the batch that takes its JSON past this many characters. */
 export const MAX_PAGE_BYTES = 2 * MIB
 export const PAGE_BATCH_BYTES = 128 * KIB
-/** Milliseconds for which a client may take no byte of `/scan`, while others wait for its share. */
+/** Milliseconds that a client may take to accept one chunk of `/scan`, while others wait for its share. */
 export const CLIENT_IDLE_TIMEOUT = 60_000

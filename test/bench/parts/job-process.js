@@ -1,5 +1,6 @@
 import { createClient } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
+import { peakResidentBytes } from '../process-usage.js'
 
 const client = createClient()
 
@@ -24,6 +25,8 @@ const jobs = {
 await client.ready()
 const began = performance.now()
 const result = await jobs[process.argv[2]](JSON.parse(process.argv[3]))
-const usage = { time: performance.now() - began, memory: process.resourceUsage().maxRSS * 1024 }
+// On Linux, maxRSS starts from the parent's.
+const memory = peakResidentBytes(process.pid) ?? process.resourceUsage().maxRSS * 1024
+const usage = { time: performance.now() - began, memory }
 await client.close()
 console.log(JSON.stringify({ ...result, ...usage }))
