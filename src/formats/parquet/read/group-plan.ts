@@ -103,6 +103,8 @@ export class GroupPlan {
 
   release(row: number): void {
     for (const reader of this.#readers.values()) reader.release(row)
+    // Plans last as long as their file, and each reader holds its dictionary.
+    if (row >= (this.spans.at(-1)?.end ?? 0)) this.#readers.clear()
   }
 
   #createReader(leaf: Leaf): ChunkReader {
