@@ -1,4 +1,3 @@
-import { ParquetFetchError } from '../errors.ts'
 import { PageCache } from '../formats/parquet/read/page-cache.ts'
 import type { SeekableFile } from '../options.ts'
 import { openDataset } from './dataset.ts'
@@ -32,7 +31,7 @@ export function createEngine({ io, decoder, cache, maxAge = 0, memory = DEFAULT_
       await cache?.clear()
     },
     close() {
-      const reason = new ParquetFetchError('INTERNAL', 'The client has been closed. Create a new one to go on.')
+      const reason = invalidQuery('The client has been closed. Create a new one to go on.')
       for (const end of shared.runs) end(reason)
       shared.pageCache.clear()
     },
