@@ -22,6 +22,11 @@ function bytesPerRow({ group }: GroupPlan, leaves: Leaf[]): number {
   return bytes / group.numRows
 }
 
+function dictionaryBytes({ group }: GroupPlan, leaves: Leaf[]): number {
+  const chunks = leaves.map((leaf) => group.chunk(leaf))
+  return chunks.reduce((bytes, { range, dataOffset = range.offset }) => bytes + dataOffset - range.offset, 0)
+}
+
 export function rowsPerSegment(plan: GroupPlan, leaves: Leaf[], request: ReadRequest): number {
   return Math.max(1, Math.min(MAX_SEGMENT_ROWS, Math.floor(request.segmentBytes / bytesPerRow(plan, leaves))))
 }
@@ -67,11 +72,13 @@ function* equalSegments(
       const span: RowSpan = { start: from, end: Math.min(end, from + step) }
       const inFile = { start: firstRow + span.start, end: firstRow + span.end }
       if (request.picks && rowsIn(request.picks, inFile).length === 0) continue
+      // The first of several segments brings in the whole dictionaries, not just its rows' part of them.
+      const dictionaries = plan.split && from === plan.spans[0].start ? dictionaryBytes(plan, leaves) : 0
       yield {
         ...inFile,
         certain,
         late: plan.late,
-        memory: Math.ceil(rowBytes * spanLength(span)) + leaves.length * CHUNK_OVERHEAD_BYTES,
+        memory: Math.ceil(rowBytes * spanLength(span)) + leaves.length * CHUNK_OVERHEAD_BYTES + dictionaries,
         async read(column, rows) {
           const projection = plan.context.project(column)
           // A struct without fields has no leaf to read.
