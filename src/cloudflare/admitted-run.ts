@@ -8,7 +8,7 @@ import { spoiler } from './spoiler.ts'
 export type Admit = (claim: Omit<Claim, 'timeout'>) => Promise<void>
 
 /** A run that waits for its share of the isolate's memory before its first step, and gives it back when closed. */
-export function admittedRun(inner: HostRun, memory: number, admit: Admit): HostRun {
+export function admittedRun(inner: HostRun, share: number, admit: Admit): HostRun {
   const closing = new AbortController()
   let run: HostRun | undefined = inner
   let admitted: Promise<void> | undefined
@@ -31,10 +31,10 @@ export function admittedRun(inner: HostRun, memory: number, admit: Admit): HostR
 
   return {
     schema: () => step(FOOTER_SHARE, (run) => run.schema()),
-    next: () => step(memory, (run) => run.next()),
+    next: () => step(share, (run) => run.next()),
     async nextChunk(format, options) {
       if (failure) throw failure.error
-      const bytes = memory + (format === 'parquet' ? PARQUET_WRITER_SHARE : 0)
+      const bytes = share + (format === 'parquet' ? PARQUET_WRITER_SHARE : 0)
       const fitted = { ...options, rowGroupBytes: ROW_GROUP_BYTES }
       try {
         const chunk = await step(bytes, (run) => run.nextChunk(format, fitted))
@@ -46,8 +46,8 @@ export function admittedRun(inner: HostRun, memory: number, admit: Admit): HostR
         return spoiler(format, codeOf(error))
       }
     },
-    count: () => step(memory, (run) => run.count()),
-    explain: () => step(memory, (run) => run.explain()),
+    count: () => step(share, (run) => run.count()),
+    explain: () => step(share, (run) => run.explain()),
     cursor: () => current().cursor(),
     metrics: () => current().metrics(),
     close() {

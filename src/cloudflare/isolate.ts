@@ -40,15 +40,16 @@ export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'scheme
       cache: options.cache !== false && { maxSize: limits.FOOTER_CACHE_SIZE, ...options.cache },
     }
     const fresh = (): Host => createLocalHost(fitted, { wasm, schemes, decoder, allowUrl, lasting: footers() })
+    const share = memory + limits.RUN_OVERHEAD
     const admit: Admit = (claim) => budget.claim({ ...claim, bytes: claim.bytes + reserve, timeout: queueTimeout })
 
     return {
-      run: (source, query, hooks) => admittedRun(fresh().run(source, withDefaults(query), hooks), memory, admit),
+      run: (source, query, hooks) => admittedRun(fresh().run(source, withDefaults(query), hooks), share, admit),
       async open(source, read, hooks) {
         const dataset = await fresh().open(source, read, hooks)
         return {
           ...dataset,
-          run: (query, hooks) => admittedRun(dataset.run(withDefaults(query), hooks), memory, admit),
+          run: (query, hooks) => admittedRun(dataset.run(withDefaults(query), hooks), share, admit),
         }
       },
       openFile: (source) => fresh().openFile(source),

@@ -2,12 +2,14 @@ const KIB = 1024
 const MIB = 1024 * KIB
 
 // An isolate has 128 MB for all its requests. Runs get shares of ISOLATE_BUDGET; the rest is for the decoder's heap,
-// the code, the footers, and each run's batch on its way out.
+// the code and the footers.
 
-export const ISOLATE_BUDGET = 40 * MIB
-/** The default `memory` of one run, which is also its share. */
-export const RUN_MEMORY = 8 * MIB
-export const BATCH_BYTES = 1 * MIB
+export const ISOLATE_BUDGET = 80 * MIB
+/** The default `memory` of one run. */
+export const RUN_MEMORY = 4 * MIB
+/** A run's share beside its `memory`: a row group's dictionaries, pages read in part, and the batch on its way out. */
+export const RUN_OVERHEAD = 12 * MIB
+export const BATCH_BYTES = 512 * KIB
 /** The share of a run that only reads footers. */
 export const FOOTER_SHARE = 2 * MIB
 export const ROW_GROUP_BYTES = 6 * MIB

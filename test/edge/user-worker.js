@@ -8,7 +8,7 @@ const shared = createClient()
 const handlers = {
   default: createHandler(),
   // One run takes the isolate's whole budget.
-  greedy: createHandler({ memory: 40 * 2 ** 20, queueTimeout: 300 }),
+  greedy: createHandler({ memory: 80 * 2 ** 20, queueTimeout: 300 }),
   impatient: createHandler({ clientTimeout: 300 }),
   frugal: createHandler({ maxRequests: 1 }),
 }
@@ -32,7 +32,7 @@ const uses = {
     return Response.json(await client.scan('r2://data/*.parquet').count())
   },
   async abandon(url) {
-    const batches = createClient({ memory: 40 * 2 ** 20 })
+    const batches = createClient({ memory: 80 * 2 ** 20 })
       .scan(url)
       [Symbol.asyncIterator]()
     return Response.json((await batches.next()).done)
