@@ -6,9 +6,9 @@ const MIB = 1024 * KIB
 
 export const ISOLATE_BUDGET = 80 * MIB
 /** The default `memory` of one run. */
-export const RUN_MEMORY = 4 * MIB
+export const RUN_MEMORY = 2 * MIB
 /** A run's share beside its `memory`: a row group's dictionaries, pages read in part, and the batch on its way out. */
-export const RUN_OVERHEAD = 12 * MIB
+export const RUN_OVERHEAD = 14 * MIB
 export const BATCH_BYTES = 512 * KIB
 /** The share of a run that only reads footers. */
 export const FOOTER_SHARE = 2 * MIB

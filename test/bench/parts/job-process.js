@@ -2,7 +2,8 @@ import { createClient } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { peakResidentBytes } from '../process-usage.js'
 
-const client = createClient()
+const input = JSON.parse(process.argv[3])
+const client = createClient({ memory: input.memory })
 
 const jobs = {
   async scan({ source }) {
@@ -24,7 +25,7 @@ const jobs = {
 
 await client.ready()
 const began = performance.now()
-const result = await jobs[process.argv[2]](JSON.parse(process.argv[3]))
+const result = await jobs[process.argv[2]](input)
 // On Linux, maxRSS starts from the parent's.
 const memory = peakResidentBytes(process.pid) ?? process.resourceUsage().maxRSS * 1024
 const usage = { time: performance.now() - began, memory }

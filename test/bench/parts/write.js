@@ -4,6 +4,12 @@ import { startLoopback } from '../../support/loopback.js'
 import { writeTable } from '../report/tables.js'
 import { runJob } from './job.js'
 
+const EXPORTS = [
+  { name: '`write` of a scan as Arrow', format: 'arrow' },
+  { name: 'the same with `memory` at 8 MiB', format: 'arrow', memory: 8 * 2 ** 20 },
+  { name: '`write` of a scan as Parquet, `memory` at 8 MiB', format: 'parquet', memory: 8 * 2 ** 20 },
+]
+
 /** As much of S3 as an upload needs. It counts the bytes and keeps none. */
 async function startSink() {
   let received = 0
@@ -39,10 +45,10 @@ export async function write(options, results) {
   const sink = await startSink()
   try {
     const rows = [{ name: '`createAtomic`, 1 MiB a write', ...(await sink.run('writeBytes', { bytes })) }]
-    for (const format of ['arrow', 'parquet']) {
-      const once = await sink.run('writeScan', { source: events, format })
+    for (const { name, ...settings } of EXPORTS) {
+      const once = await sink.run('writeScan', { source: events, ...settings })
       const source = Array(Math.ceil(bytes / once.bytes)).fill(events)
-      rows.push({ name: `\`write\` of a scan, as \`${format}\``, ...(await sink.run('writeScan', { source, format })) })
+      rows.push({ name, ...(source.length > 1 ? await sink.run('writeScan', { source, ...settings }) : once) })
     }
     results.set(['write'], rows)
     console.log(writeTable(rows))
