@@ -30,6 +30,8 @@ export class GroupPlan {
   /** The rows that were asked for, before any pruning. */
   readonly window: RowSpan
   spans: PlannedSpan[]
+  /** Where only single rows of `spans` are read, those rows. */
+  picked: RowSpan[] | undefined
   skipped: SkipReason | undefined
   /** Other columns wait for the filter's. */
   late = false
@@ -124,7 +126,7 @@ export class GroupPlan {
         )
       : new WalkedPages({
           ...input,
-          wanted: this.spans,
+          wanted: this.picked ?? this.spans,
           atOnce: this.whole && !this.split,
           countRows: (pages) => decoder.countRows({ ...run, dictionary: undefined, pages }, signal),
         })

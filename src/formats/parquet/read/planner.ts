@@ -1,5 +1,5 @@
 import type { ByteRange } from '../../../options.ts'
-import { firstWhere, intersect, rowsIn, spanLength } from '../../spans.ts'
+import { firstWhere, intersect, rowsIn, spanLength, spansOfRows } from '../../spans.ts'
 import type { ReadRequest } from '../../table-file.ts'
 import type { Leaf } from '../types.ts'
 import type { FileContext } from './context.ts'
@@ -79,12 +79,13 @@ export class Planner {
     for (let index = first; index < groups.length && groups[index].firstRow < rows.end; index++) {
       const { firstRow, numRows } = groups[index]
       let span = intersect(rows, { start: firstRow, end: firstRow + numRows })
-      if (picks) {
-        const mine = rowsIn(picks, span)
-        span = mine.length > 0 ? { start: mine[0], end: mine[mine.length - 1] + 1 } : { start: 0, end: 0 }
-      }
+      const mine = picks && rowsIn(picks, span)
+      if (mine) span = mine.length > 0 ? { start: mine[0], end: mine[mine.length - 1] + 1 } : { start: 0, end: 0 }
       if (spanLength(span) === 0) continue
-      yield new GroupPlan(this.#context, index, { start: span.start - firstRow, end: span.end - firstRow }, keep)
+      const window = { start: span.start - firstRow, end: span.end - firstRow }
+      const plan = new GroupPlan(this.#context, index, window, keep)
+      plan.picked = mine && spansOfRows(mine, -firstRow)
+      yield plan
     }
   }
 

@@ -1,0 +1,39 @@
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
+import { Binary, makeData, Vector } from 'apache-arrow'
+import { expect, test } from 'vitest'
+import { idsOf, ints, parquetOf, range, serve } from './support.js'
+
+setFlagsFromString('--expose-gc')
+const collectGarbage = runInNewContext('gc')
+
+function heldBytes() {
+  // Buffers are freed in the background, which the next collection waits for.
+  collectGarbage()
+  collectGarbage()
+  return process.memoryUsage().arrayBuffers
+}
+
+test('orderBy drops the pages between its winners in a chunk without a page index', async () => {
+  const rows = range(0, 12_000)
+  const last = rows.length - 1
+  const valueOffsets = Int32Array.from([...rows, rows.length], (row) => row * 4000)
+  const file = parquetOf(
+    {
+      id: ints(rows),
+      score: ints(rows.map((row) => Number(row === 0 || row === last))),
+      payload: new Vector([makeData({ type: new Binary(), valueOffsets, data: new Uint8Array(valueOffsets.at(-1)) })]),
+    },
+    { pageRows: 50, pageIndex: false },
+  )
+  const { client, store, urls } = await serve({ 'a.parquet': file }, { memory: 1 << 20 })
+  await client.ready()
+  const before = heldBytes()
+  let nearTheEnd
+  const onRequest = () => {
+    if (store.bytesSent() > file.length * 0.8) nearTheEnd ??= heldBytes()
+  }
+  const winners = client.scan(urls[0], { orderBy: { column: 'score', direction: 'desc' }, limit: 2, onRequest })
+  expect(await idsOf(winners)).toEqual([0, last])
+  expect(nearTheEnd - before).toBeLessThan(file.length / 2)
+})
