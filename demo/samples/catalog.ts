@@ -5,12 +5,15 @@ export const ORDER_COUNT = 500_000
 export const FIRST_ORDER_ID = 9_100_000_000_000_001n
 export const READING_COUNT = 10_000_000
 
-export const DAYS = Array.from({ length: 30 }, (_, day) => `2025-06-${String(day + 1).padStart(2, '0')}`)
-export const dailyPath = (day: string): string => `daily/day=${day}/orders.parquet`
+/** The first thirty Mondays of 2025. */
+export const WEEKS = Array.from({ length: 30 }, (_, week) =>
+  new Date(Date.UTC(2025, 0, 6 + 7 * week)).toISOString().slice(0, 10),
+)
+export const weeklyPath = (week: string): string => `weekly/week=${week}/orders.parquet`
 
 export const SAMPLES = {
   orders: { title: 'A year of shop orders', paths: ['orders.parquet'] },
-  daily: { title: 'A month of orders, a file a day', paths: DAYS.map(dailyPath) },
+  weekly: { title: 'Orders, a file a week', paths: WEEKS.map(weeklyPath) },
   billion: {
     title: 'A billion rows: one file listed 100 times',
     paths: Array<string>(100).fill('readings.parquet'),

@@ -35,10 +35,9 @@ async function writeSamples(folder: string): Promise<void> {
     await sql.run(queries.SETUP)
     await copy('FROM orders', 'orders.parquet', 'FORMAT parquet')
     await sql.run(`CREATE VIEW first_orders AS FROM ${quoted('orders.parquet')} LIMIT 20000`)
-    await sql.run(`CREATE TABLE june AS FROM ${quoted('orders.parquet')}
-      WHERE placed_at >= '2025-06-01' AND placed_at < '2025-07-01'`)
-    for (const day of catalog.DAYS) {
-      await copy(`FROM june WHERE placed_at::TIMESTAMP::DATE = '${day}'`, catalog.dailyPath(day), 'FORMAT parquet')
+    for (const week of catalog.WEEKS) {
+      const within = `placed_at >= '${week}' AND placed_at < (DATE '${week}' + 7)::TIMESTAMPTZ`
+      await copy(`FROM ${quoted('orders.parquet')} WHERE ${within}`, catalog.weeklyPath(week), 'FORMAT parquet')
     }
     await copy(queries.CSV_ORDERS, 'orders.csv', 'FORMAT csv')
     await copy(queries.LOG_LINES, 'access.log', "FORMAT csv, HEADER false, QUOTE '', DELIMITER '\t'")

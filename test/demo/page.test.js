@@ -92,14 +92,14 @@ describe('stories', () => {
     const page = await visit()
     demo.log.length = 0
     await button(page, 'Open 30 files').click()
-    await poll(() => count(page)).toMatch(/^41,\d\d\d rows/)
+    await poll(() => count(page)).toMatch(/^287,\d\d\d rows/)
     await expectFiguresOfServer(page)
     expect(new Set(demo.sampleRequests().map(({ path }) => path)).size).toBe(30)
     expect(await figure(page, 'Footers from cache')).toBe('0')
     expect(await page.locator('.waterfall ol li').count()).toBe(demo.sampleRequests().length)
 
     await Promise.all([page.waitForEvent('load'), button(page, 'Reload from cache').click()])
-    expect((await rowText(page, 1)).at(-1)).toBe('2025-06-01')
+    expect((await rowText(page, 1)).at(-1)).toBe('2025-01-06')
     expect(await figure(page, 'Footers from cache')).toBe('30')
     const sinceReload = demo.log.slice(demo.log.findLastIndex(({ path }) => path.includes('story=reload')))
     const files = sinceReload.filter(({ path }) => path.includes('/samples/')).map(({ path }) => path)

@@ -1,4 +1,4 @@
-import { DAYS, FIRST_ORDER_ID } from '../../samples/catalog.ts'
+import { FIRST_ORDER_ID, WEEKS } from '../../samples/catalog.ts'
 import type { Input, Query, StoryName } from './view.ts'
 import type { Viewer } from './viewer.ts'
 
@@ -17,15 +17,15 @@ export const STORIES: Record<StoryName, Story> = {
     query: { where: `order_id = ${FIRST_ORDER_ID + 337_211n}` },
   },
   waves: {
-    title: `Open ${DAYS.length} files`,
+    title: `Open ${WEEKS.length} files`,
     text: 'The footers are asked for together, in waves as wide as the connections allow. Data is read only for the rows on screen.',
-    input: { sample: 'daily' },
+    input: { sample: 'weekly' },
     query: { where: '' },
   },
   reload: {
     title: 'Reload from cache',
     text: 'The page has reloaded, and its footers come from IndexedDB. For five minutes they are trusted without asking the host.',
-    input: { sample: 'daily' },
+    input: { sample: 'weekly' },
     query: { where: '' },
   },
 }

@@ -68,6 +68,12 @@ export class Trace extends Observable {
     }
   }
 
+  /** Leaves out of the clock what has run so far. */
+  restartClock(): void {
+    this.#banked = 0
+    this.#resumedAt = performance.now()
+  }
+
   markFirstRows(): void {
     this.firstRowsAfter ??= this.now()
   }

@@ -36,6 +36,7 @@ export class Viewer extends Observable {
       const opened = await this.trace.record(async () => {
         if (cold) await client.clearCache()
         signal.throwIfAborted()
+        this.trace.restartClock()
         return openInput(client, view.input, this.trace, signal)
       })
       signal.throwIfAborted()
