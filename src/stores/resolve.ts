@@ -31,8 +31,8 @@ export function createResolver({ stores = {}, schemes = {}, allowUrl }: Resolver
     .sort((a, b) => b.depth - a.depth)
   const built = new Map<string, ByteStore>()
 
-  function fromOptions(url: string, scheme: string, options: StoreOptions): ByteStore {
-    if (isWebUrl(url)) return createHttpStore({ ...options, allowUrl })
+  function fromOptions(url: string, scheme: string, prefix: string, options: StoreOptions): ByteStore {
+    if (isWebUrl(url)) return createHttpStore({ ...options, allowUrl, prefix })
     if (Object.hasOwn(schemes, scheme)) {
       return options.io ? { ...schemes[scheme], io: () => options.io } : schemes[scheme]
     }
@@ -45,7 +45,7 @@ export function createResolver({ stores = {}, schemes = {}, allowUrl }: Resolver
     const handle = storeBehind(value)
     if (handle) return mountStore(prefix, handle)
     if (isByteStore(value)) return value
-    return isR2Bucket(value) ? createR2Store(value) : fromOptions(url, scheme, value)
+    return isR2Bucket(value) ? createR2Store(value) : fromOptions(url, scheme, prefix, value)
   }
 
   return (url) => {

@@ -1,5 +1,8 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { inspect } from 'node:util'
-import { expect, test } from 'vitest'
+import { createClient } from 'parquet-fetch'
+import { expect, onTestFinished, test } from 'vitest'
 import { isPattern, rig } from './rig.js'
 
 test("authorize's address and headers reach the host, but not the origin that it redirects to", async () => {
@@ -12,6 +15,26 @@ test("authorize's address and headers reach the host, but not the origin that it
     ['secret', 'secret'],
   ])
   expect(JSON.stringify([events, target.store.log.map(({ headers }) => headers)])).not.toContain('secret')
+})
+
+test.each([
+  ['/mine/b.csv', 'secret'],
+  ['/theirs/b.csv', undefined],
+  ['/mine-too/b.csv', undefined],
+  ['/mine/..%2Ftheirs/b.csv', undefined],
+])('after a redirect to %s on the same origin, the header of /mine/ is %s', async (location, expected) => {
+  const seen = new Set()
+  const server = createServer((request, response) => {
+    if (request.url === '/mine/a.csv') return response.writeHead(302, { location }).end()
+    seen.add(request.headers['x-token'])
+    response.end('a\n1\n')
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  const prefix = `http://127.0.0.1:${server.address().port}/mine/`
+  const client = createClient({ stores: { [prefix]: { headers: { 'X-Token': 'secret' } } } })
+  expect(await client.scan(`${prefix}a.csv`).toArray()).toEqual([{ a: 1n }])
+  expect([...seen]).toEqual([expected])
 })
 
 test('a header that HTTP does not allow is refused without being quoted', async () => {

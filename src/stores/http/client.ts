@@ -1,5 +1,6 @@
 import { ParquetFetchError } from '../../errors.ts'
 import type { StoreOptions } from '../../options.ts'
+import { matchesPrefix } from '../prefix.ts'
 import { type Attempt, type Sighting, TransientError } from '../store.ts'
 import { discardBody } from './body.ts'
 import { contentRange, versionsOf } from './headers.ts'
@@ -21,6 +22,8 @@ export interface HttpHooks {
   explain?(response: Response, url: string): Promise<Error | undefined>
   /** Asked about every redirect's target. */
   allowUrl?(url: string): boolean
+  /** The key in `stores` that the options came from. Their headers follow no redirect out of it. */
+  prefix?: string
 }
 
 /** What a host has shown of itself. It only picks among ways to ask, so a wrong guess costs time and nothing else. */
@@ -108,7 +111,7 @@ export class HttpClient {
   }
 
   async #prepare(name: string, method: string, range: string | undefined): Promise<Outgoing> {
-    const { sign, authorize, withCredentials, allowUrl } = this.#options
+    const { sign, authorize, withCredentials, allowUrl, prefix } = this.#options
     const plain = { url: name, headers: { ...this.#options.headers } }
     let { url, headers } = sign ? await sign({ ...plain, method }) : plain
     if (authorize) {
@@ -116,7 +119,11 @@ export class HttpClient {
       url = granted?.url ?? url
       headers = { ...lowerCased(headers), ...lowerCased(granted?.headers ?? {}) }
     }
-    return { name, url, method, range, headers, home: originOf(url), withCredentials, allowUrl }
+    // An address from `sign` or `authorize` may lie outside the prefix, and then only its origin is known.
+    const home = prefix !== undefined && matchesPrefix(url, prefix) ? prefix : undefined
+    const isHome = (target: string): boolean =>
+      originOf(target) === originOf(url) && (home === undefined || matchesPrefix(target, home))
+    return { name, url, method, range, headers, isHome, withCredentials, allowUrl }
   }
 }
 

@@ -11,9 +11,9 @@ export interface Outgoing {
   url: string
   method: string
   range: string | undefined
-  /** The user's headers, which go to the origin `home` and to no other. */
+  /** The user's headers, which go only to the addresses that `isHome` accepts. */
   headers: Record<string, string>
-  home: string
+  isHome(url: string): boolean
   withCredentials: boolean | undefined
   allowUrl: ((url: string) => boolean) | undefined
 }
@@ -57,7 +57,7 @@ async function followBlindly(request: Outgoing, attempt: Attempt): Promise<Arriv
   const response = await sendOnce(request, request.url, Object.fromEntries(portable), 'follow', attempt)
   if (!response.redirected) return { response }
   const target = allowedTarget(request, response.url, request.url)
-  if (!guarded || new URL(target).origin !== request.home) return { response, target }
+  if (!guarded || !request.isHome(target)) return { response, target }
   discardBody(response)
   attempt.meter?.resending()
   return { response: await sendOnce(request, target, headers, 'manual', attempt), target }
@@ -76,7 +76,7 @@ function sendOnce(
 }
 
 function headersFor(request: Outgoing, url: string): Record<string, string> {
-  return originOf(url) === request.home ? request.headers : {}
+  return request.isHome(url) ? request.headers : {}
 }
 
 function allowedTarget(request: Outgoing, location: string, base: string): string {
