@@ -23,6 +23,11 @@ export async function* streamText(bytes: AsyncIterable<Uint8Array>, options: Tex
 
   function decode(piece: Uint8Array, last: boolean): string {
     if (!decoder) {
+      if (!atStart && held.length === 0) {
+        // The native decoder finds plain ASCII many times as fast as a loop does.
+        const text = ascii.decode(piece)
+        if (text.length === piece.length && !text.includes('\ufffd')) return text
+      }
       const input = held.length > 0 ? joined(held, piece) : piece
       const telling = atStart && utf16Of(input) ? 0 : firstPastAscii(input)
       const undecided = !last && input.length - telling < LOOK_AHEAD

@@ -142,6 +142,28 @@ test.each([{ delimeter: ';' }, { encoding: 'klingon' }, { skipLines: -1 }])('ref
   await expect(read('a\n1', { csv })).rejects.toEqual(failure('INVALID_QUERY', `csv.${Object.keys(csv)}`))
 })
 
+test('an export with a row of only nulls reads back whole with keepEmptyRows', async () => {
+  const text = 'a,b\n1,x\n,\n2,y\n'
+  const exported = await query(text, { csv: { keepEmptyRows: true } }).toResponse('csv')
+  expect(await exported.text()).toBe(text)
+})
+
+test.each([
+  ['utf8', 'é'],
+  ['utf8', '\ufeffx\ufffd'],
+  ['latin1', 'é'],
+])('the first character past ASCII may come late, in %s', async (encoding, name) => {
+  const rows = await read(Buffer.from(`id,name\n${'1,plain\n'.repeat(50_000)}2,${name}\n`, encoding), {
+    offset: 50_000,
+  })
+  expect(rows).toEqual([{ id: 2n, name }])
+})
+
+test.each(['2023-02-29', '2024-13-01', '2024-00-10'])('%s is no date', async (text) => {
+  expect(await column(['1969-12-31', '2024-02-29'], { types: { x: 'date' } })).toEqual(['1969-12-31', '2024-02-29'])
+  await expect(column([text], { types: { x: 'date' } })).rejects.toEqual(failure('SCHEMA_MISMATCH', text))
+})
+
 test('a row may be a few megabytes long, and no longer', async () => {
   const text = (length) => `a,b\n1,x\n2,"${'y'.repeat(length)}"\n3,z\n`
   expect((await read(text(3e6))).map((row) => row.b.length)).toEqual([1, 3e6, 1])

@@ -48,7 +48,16 @@ function monthNumber(name: string): string {
 }
 
 export function readDate(text: string, order: DateOrder | undefined): number | undefined {
-  return parseDate(isoText(text, order) ?? '')
+  return /^\d{4}-\d\d-\d\d$/.test(text) ? leadingDays(text) : parseDate(isoText(text, order) ?? '')
+}
+
+/** For text that starts with `YYYY-MM-DD`. */
+function leadingDays(text: string): number | undefined {
+  return daysOf(pair(text, 0) * 100 + pair(text, 2), pair(text, 5), pair(text, 8))
+}
+
+function pair(text: string, at: number): number {
+  return text.charCodeAt(at) * 10 + text.charCodeAt(at + 1) - 48 * 11
 }
 
 /**
@@ -58,10 +67,9 @@ export function readDate(text: string, order: DateOrder | undefined): number | u
 export function readPlainTimestamp(text: string, digits: number): number | undefined {
   if (!/^\d{4}-\d\d-\d\d[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z?$/.test(text)) return undefined
   const end = text.endsWith('Z') ? text.length - 1 : text.length
-  const pair = (at: number): number => text.charCodeAt(at) * 10 + text.charCodeAt(at + 1) - 48 * 11
-  const days = daysOf(pair(0) * 100 + pair(2), pair(5), pair(8))
+  const days = leadingDays(text)
   if (days === undefined || days < 0 || end > 20 + digits) return undefined
-  let count = ((days * 24 + pair(11)) * 60 + pair(14)) * 60 + pair(17)
+  let count = ((days * 24 + pair(text, 11)) * 60 + pair(text, 14)) * 60 + pair(text, 17)
   for (let at = 20; at < 20 + digits; at++) count = count * 10 + (at < end ? text.charCodeAt(at) - 48 : 0)
   return Number.isSafeInteger(count) ? count : undefined
 }

@@ -75,8 +75,10 @@ function exactParser(scale: number, min: bigint, max: bigint, spelling: Spelling
 
 function floatParser(bits: 16 | 32 | 64, spelling: Spelling): Parser {
   const overflow = { 16: 65_520, 32: 2 ** 128 - 2 ** 103, 64: Infinity }[bits]
+  const pointed = spelling.numbers?.mark === '.'
   return (text) => {
-    const plain = numberText(text, spelling)
+    const isUsual = pointed && text.length <= 15 && /^-?(?:0|[1-9]\d*)\.\d+$/.test(text)
+    const plain = isUsual ? text : numberText(text, spelling)
     if (plain === undefined) return specialFloat(text)
     const value = Number(plain)
     return Math.abs(value) < overflow && (spelling.declared || suitsDouble(plain, value)) ? value : undefined
