@@ -1,3 +1,4 @@
+import { ParquetFetchError } from '../errors.ts'
 import type { OutputFormat, OutputOptions } from '../options.ts'
 import { contentType, formatOfPath } from './content-types.ts'
 import type { Store } from './store.ts'
@@ -21,7 +22,7 @@ export async function writeEncoded(
   store: Store,
   path: string,
   encode: Encoder,
-  { format = formatOfPath(path) ?? 'parquet', overwrite, signal, ...output }: WriteOptions,
+  { format = defaultFormat(path), overwrite, signal, ...output }: WriteOptions,
 ): Promise<WriteResult> {
   signal?.throwIfAborted()
   const encoded = encode(format, output)
@@ -44,6 +45,15 @@ export async function writeEncoded(
     throw error
   }
   return { rows: encoded.rows(), bytes }
+}
+
+function defaultFormat(path: string): OutputFormat {
+  const misleading = /\.(?:tsv|json|(?:csv|tsv|json|ndjson|jsonl)\.gz)$/i.exec(path)
+  if (!misleading) return formatOfPath(path) ?? 'parquet'
+  throw new ParquetFetchError(
+    'INVALID_QUERY',
+    `No output format makes a ${misleading[0]} file. End the path in .parquet, .arrow, .ndjson or .csv, or set \`format\`.`,
+  )
 }
 
 function unlessAborted<T>(start: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {

@@ -72,3 +72,9 @@ test.each([
   await expect(writing).rejects.toBe('enough')
   expect([s3.objects.size, s3.uploads.size]).toEqual([0, 0])
 })
+
+test.each(['a.tsv', 'a.json', 'a.CSV.gz'])('%s does not become a Parquet file unasked', async (path) => {
+  await expect(write(store, path, table)).rejects.toMatchObject({ code: 'INVALID_QUERY' })
+  expect(await store.exists(path)).toBe(false)
+  expect(await write(store, path, table, { format: 'ndjson' })).toEqual({ rows: 3, bytes: 24 })
+})
