@@ -6,6 +6,7 @@ import { ParquetFetchError } from '../errors.ts'
 import { contentType } from '../export/content-types.ts'
 import type { OutputFormat, OutputOptions } from '../options.ts'
 import type { Metrics, Plan } from '../scan/reports.ts'
+import { closeIfDropped, type Place } from './dropped.ts'
 import type { HostRun } from './host.ts'
 import type { Lifetime } from './lifetime.ts'
 import { noMetrics, Reading, type StartRun } from './reading.ts'
@@ -30,10 +31,8 @@ export class LazyScan implements Scan {
   }
 
   [Symbol.asyncIterator](): AsyncIterator<RecordBatch> {
-    return this.#batches((schema) => {
-      const arrowSchema = toArrowSchema(schema)
-      return (batch) => toRecordBatch(arrowSchema, batch)
-    })
+    const place: Place = {}
+    return closeIfDropped(this.#batches(recordBatchMaker, place), place)
   }
 
   async schema(): Promise<Schema> {
@@ -99,8 +98,9 @@ export class LazyScan implements Scan {
     return answer
   }
 
-  async *#batches<T>(converterFor: (schema: TableSchema) => (batch: Batch) => T): AsyncGenerator<T> {
+  async *#batches<T>(converterFor: (schema: TableSchema) => (batch: Batch) => T, place: Place = {}): AsyncGenerator<T> {
     const reading = this.read()
+    place.reading = reading
     try {
       // The schema is asked for second: with a cached footer, waiting for it would put a round trip before the data.
       let batch = await reading.next()
@@ -110,6 +110,11 @@ export class LazyScan implements Scan {
       reading.close()
     }
   }
+}
+
+function recordBatchMaker(schema: TableSchema): (batch: Batch) => RecordBatch {
+  const arrowSchema = toArrowSchema(schema)
+  return (batch) => toRecordBatch(arrowSchema, batch)
 }
 
 /** Reads nothing ahead. A `first` chunk comes from a run that has already started. */

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { Binary, makeData, Vector } from 'apache-arrow'
 import { expect, test } from 'vitest'
-import { idsOf, ints, parquetOf, range, serve } from './support.js'
+import { idsOf, ints, numbered, parquetOf, range, serve } from './support.js'
 
 setFlagsFromString('--expose-gc')
 const collectGarbage = runInNewContext('gc')
@@ -36,4 +36,26 @@ test('orderBy drops the pages between its winners in a chunk without a page inde
   const winners = client.scan(urls[0], { orderBy: { column: 'score', direction: 'desc' }, limit: 2, onRequest })
   expect(await idsOf(winners)).toEqual([0, last])
   expect(nearTheEnd - before).toBeLessThan(file.length / 2)
+})
+
+test('an iterator that is dropped unfinished ends its run', async () => {
+  let stalled = 0
+  const onRequest = (request, normal) => {
+    const start = Number(/^bytes=(\d+)-\d/.exec(request.range)?.[1] ?? 0)
+    if (start < 1_200_000) return undefined
+    stalled++
+    return { ...normal(), stallAfter: 1 }
+  }
+  const { client, store, urls } = await serve(
+    { 'a.parquet': numbered(0, 200_000, { groupRows: 50_000 }) },
+    {},
+    { onRequest },
+  )
+  await client.scan(urls[0])[Symbol.asyncIterator]().next()
+  await expect.poll(() => stalled).toBeGreaterThan(0)
+  const activeAfterCollection = () => {
+    collectGarbage()
+    return store.active()
+  }
+  await expect.poll(activeAfterCollection, { timeout: 10_000 }).toBe(0)
 })
