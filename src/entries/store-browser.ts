@@ -1,13 +1,11 @@
-import type { RecordBatch, Table } from 'apache-arrow'
-import { encodeData } from '../client/encode.ts'
-import type { Scan } from '../client/types.ts'
 import { createStore, type Store } from '../export/store.ts'
-import { type WriteOptions, type WriteResult, writeEncoded } from '../export/write.ts'
+import type { WriteOptions, WriteResult } from '../export/write.ts'
 import type { StoreOptions } from '../options.ts'
 import { memoryStore } from '../stores/memory.ts'
 import { createOpfsStore } from '../stores/opfs.ts'
 import type { R2Bucket } from '../stores/r2-binding.ts'
 import { bundledWasm } from './bundled-wasm.ts'
+import { type Write, writeWith } from './write.ts'
 
 export { type Checkpoint, type Checkpoints, openCheckpoints } from '../export/checkpoints.ts'
 export type { StoreEntry } from '../export/store.ts'
@@ -20,16 +18,4 @@ export async function openStore(location: string | URL | R2Bucket, options: Stor
 }
 
 /** Streams `data` into one file, which appears whole or not at all. */
-export async function write(
-  store: Store,
-  path: string,
-  data: Scan | Table | AsyncIterable<RecordBatch>,
-  options: WriteOptions = {},
-): Promise<WriteResult> {
-  return writeEncoded(
-    store,
-    path,
-    (format, output) => encodeData(data, format, { ...output, wasm: bundledWasm }),
-    options,
-  )
-}
+export const write: Write = /* @__PURE__ */ writeWith(bundledWasm)

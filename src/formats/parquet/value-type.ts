@@ -1,3 +1,4 @@
+import { byteWidth } from '../../arrow/storage.ts'
 import type { DataType } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
 import { timestampType } from './arrow-hints.ts'
@@ -110,24 +111,7 @@ export function isFixed(element: Element, length: number): boolean {
   return element.physicalType === 'FIXED_LEN_BYTE_ARRAY' && element.typeLength === length
 }
 
+/** A string takes an offset or a key, and a bool is rounded up to a byte. */
 export function widthOf(type: DataType): number {
-  switch (type.kind) {
-    case 'int':
-    case 'float':
-    case 'decimal':
-      return type.bits / 8
-    case 'time':
-      return type.unit === 's' || type.unit === 'ms' ? 4 : 8
-    case 'timestamp':
-    case 'duration':
-      return 8
-    case 'interval':
-      return 16
-    case 'fixedBinary':
-      return type.size
-    case 'bool':
-      return 1
-    default:
-      return 4
-  }
+  return type.kind === 'bool' ? 1 : byteWidth(type) || 4
 }

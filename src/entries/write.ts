@@ -1,0 +1,18 @@
+import type { RecordBatch, Table } from 'apache-arrow'
+import { encodeData } from '../client/encode.ts'
+import type { Scan } from '../client/types.ts'
+import type { LoadWasm } from '../client/wasm.ts'
+import type { Store } from '../export/store.ts'
+import { type WriteOptions, type WriteResult, writeEncoded } from '../export/write.ts'
+
+export type Write = (
+  store: Store,
+  path: string,
+  data: Scan | Table | AsyncIterable<RecordBatch>,
+  options?: WriteOptions,
+) => Promise<WriteResult>
+
+export function writeWith(wasm: LoadWasm): Write {
+  return async (store, path, data, options = {}) =>
+    writeEncoded(store, path, (format, output) => encodeData(data, format, { ...output, wasm }), options)
+}
