@@ -5,6 +5,11 @@ declare module 'virtual:packed-wasm' {
   export default base64
 }
 
+declare module 'virtual:rehearsal-file' {
+  const base64: string
+  export default base64
+}
+
 declare module 'virtual:worker' {
   /** A classic script. */
   export const source: string

@@ -35,11 +35,14 @@ export async function fetchWasm(wasm: string | URL | WebAssembly.Module): Promis
     : WebAssembly.compile(await response.arrayBuffer())
 }
 
-/** Compiles gzipped wasm given as base64, the one form that every bundler and CDN carries without configuration. */
-export async function compilePacked(base64: string): Promise<WebAssembly.Module> {
+/** Unpacks gzipped bytes given as base64, the one form that every bundler and CDN carries without configuration. */
+export function unpack(base64: string): Promise<ArrayBuffer> {
   const text = atob(base64)
   const zipped = new Uint8Array(text.length)
   for (let i = 0; i < text.length; i++) zipped[i] = text.charCodeAt(i)
-  const unzipped = new Blob([zipped]).stream().pipeThrough(new DecompressionStream('gzip'))
-  return WebAssembly.compile(await new Response(unzipped).arrayBuffer())
+  return new Response(new Blob([zipped]).stream().pipeThrough(new DecompressionStream('gzip'))).arrayBuffer()
+}
+
+export async function compilePacked(base64: string): Promise<WebAssembly.Module> {
+  return WebAssembly.compile(await unpack(base64))
 }

@@ -21,7 +21,7 @@ let workerUrl: string | undefined
 let compiledWasm: WebAssembly.Module | undefined
 
 export function createClient(options: ClientOptions = {}): Client {
-  return buildClient(options, async () => {
+  const client = buildClient(options, async () => {
     const absolute = withAbsolutePrefixes(options)
     const { wasm: given, workers, createWorker } = options
     const wasm = given === undefined ? undefined : loadOnce(() => fetchWasm(given))
@@ -42,6 +42,16 @@ export function createClient(options: ClientOptions = {}): Client {
       },
     }
   })
+  let rehearsed: Promise<void> | undefined
+  return {
+    ...client,
+    async ready() {
+      // On the page's own thread a rehearsal would be a stall, and a failed one only leaves the first query slower.
+      if (options.workers !== 0)
+        rehearsed ??= import('./rehearsal.ts').then(({ rehearse }) => rehearse(client)).catch(() => {})
+      await Promise.all([client.ready(), rehearsed])
+    },
+  }
 }
 
 export const { scan, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
