@@ -5,17 +5,36 @@ const TIME_LIMIT = 120_000
 /** A visitor stays a moment, in which a contender may finish writing its cache. */
 const VISIT_MILLISECONDS = 300
 
-/** A page and its workers share one renderer process, and a fresh context gets a fresh one. */
-async function rendererPeak(browser) {
+const IDLE = { milliseconds: 150, cpuSeconds: 0.015, tries: 40 }
+
+async function processesOf(browser) {
   const session = await browser.newBrowserCDPSession()
   const { processInfo } = await session.send('SystemInfo.getProcessInfo')
   await session.detach()
+  return processInfo
+}
+
+/** A new window keeps Chromium busy for a second or two, drawing its own interface. */
+async function idle(browser) {
+  let before = Number.NaN
+  for (let tries = 0; tries < IDLE.tries; tries++) {
+    const now = (await processesOf(browser)).reduce((sum, { cpuTime }) => sum + cpuTime, 0)
+    if (Math.abs(now - before) <= IDLE.cpuSeconds) return
+    before = now
+    await sleep(IDLE.milliseconds)
+  }
+}
+
+/** A page and its workers share one renderer process, and a fresh context gets a fresh one. */
+async function rendererPeak(browser) {
+  const processInfo = await processesOf(browser)
   const peaks = processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => peakResidentBytes(id) ?? 0)
   return Math.max(0, ...peaks) || undefined
 }
 
 async function visit(page, { store, contender, workload, client }) {
   await page.goto(store.pageUrl)
+  await idle(page.context().browser())
   if (!workload.cold) await page.evaluate((args) => bench.load(...args), [contender, { client }])
   await store.takeLog()
   const result = await page.evaluate(
