@@ -20,7 +20,7 @@ export function indexedDbFooters(maxSize: number = DEFAULT_CACHE_SIZE): LastingF
   let useTimer: ReturnType<typeof setTimeout> | undefined
   let lastWrite: Promise<unknown> = Promise.resolve()
   let nextWrite: Promise<void> | undefined
-  let nextRead: Promise<IDBObjectStore> | undefined
+  let nextRead: { keys: Set<string>; found: Promise<Map<string, Uint8Array>> } | undefined
 
   async function transaction<T>(mode: IDBTransactionMode, work: (store: IDBObjectStore) => T): Promise<Awaited<T>> {
     connection ??= createStore('parquet-fetch', 'footers')
@@ -54,6 +54,19 @@ export function indexedDbFooters(maxSize: number = DEFAULT_CACHE_SIZE): LastingF
     return nextWrite
   }
 
+  /** Keys gather until the transaction begins. */
+  function startRead(): NonNullable<typeof nextRead> {
+    const keys = new Set<string>()
+    const close = (): void => {
+      if (nextRead?.keys === keys) nextRead = undefined
+    }
+    const found = transaction('readonly', (store) => {
+      close()
+      return readAll(store, keys)
+    })
+    return { keys, found: found.finally(close) }
+  }
+
   function change(key: string, what: Change): void {
     changes.delete(key)
     changes.set(key, what)
@@ -70,10 +83,9 @@ export function indexedDbFooters(maxSize: number = DEFAULT_CACHE_SIZE): LastingF
   return {
     async get(key) {
       if (changes.get(key) === 'deleted') return undefined
-      nextRead ??= transaction('readonly', (store) => store).finally(() => {
-        nextRead = undefined
-      })
-      const bytes = await promisifyRequest<Uint8Array | undefined>((await nextRead).get(key))
+      nextRead ??= startRead()
+      nextRead.keys.add(key)
+      const bytes = (await nextRead.found).get(key)
       if (bytes) touch(key)
       return bytes
     },
@@ -95,6 +107,20 @@ export function indexedDbFooters(maxSize: number = DEFAULT_CACHE_SIZE): LastingF
       })
     },
   }
+}
+
+/** Each request is a trip to another process, so the neighbouring keys of one folder are read with two. */
+async function readAll(store: IDBObjectStore, wanted: Set<string>): Promise<Map<string, Uint8Array>> {
+  let keys = [...wanted].sort()
+  let values: Promise<Uint8Array[]> | undefined
+  if (keys.length > 2) {
+    const range = IDBKeyRange.bound(keys[0], keys[keys.length - 1])
+    const stored = (await promisifyRequest(store.getAllKeys(range))) as string[]
+    keys = stored.filter((key) => wanted.has(key))
+    if (keys.length > 0 && keys.length === stored.length) values = promisifyRequest(store.getAll(range))
+  }
+  const found = await (values ?? Promise.all(keys.map((key) => promisifyRequest<Uint8Array>(store.get(key)))))
+  return new Map(keys.map((key, index) => [key, found[index]]))
 }
 
 async function apply(store: IDBObjectStore, changes: Map<string, Change>, maxSize: number): Promise<void> {

@@ -4,8 +4,8 @@ import type { Meter } from '../stores/store.ts'
 import type { Ledger } from './ledger.ts'
 import type { Link, Slot } from './link.ts'
 
-/** A smaller body says more about the event loop than about the link. */
-const MEASURABLE_BYTES = 32 * 1024
+/** A smaller body comes in one or two chunks, whose times say little. */
+const MEASURABLE_BYTES = 128 * 1024
 
 export interface RequestSpec {
   url: string
@@ -27,6 +27,7 @@ export class Flight implements Meter {
   #onOrder: number
   #announced = false
   #measuring = false
+  #chunks = 0
   #suffix: number | undefined
 
   /** Throws where the request would break a budget. */
@@ -85,16 +86,21 @@ export class Flight implements Meter {
     this.progress++
     if (bytes > this.#onOrder) this.#order(bytes - this.#onOrder)
     this.#onOrder -= bytes
+    if (this.#measuring) this.#link.speed.received(bytes, performance.now(), this.#event.bytesFetched === 0)
     this.#event.bytesFetched += bytes
+    this.#chunks++
     this.scope.received(bytes)
-    if (this.#measuring) this.#link.speed.received(bytes, performance.now())
     this.#slot.received(bytes)
   }
 
   end(state: RequestEvent['state']): void {
     const event = this.#event
     const endedAt = this.scope.now()
-    if (this.#measuring) this.#link.speed.bodyEnded()
+    const { speed } = this.#link
+    if (this.#measuring) speed.bodyEnded()
+    else if (state === 'done' && this.#chunks > 1 && event.respondedAt !== undefined) {
+      speed.smallBody(event.bytesFetched, endedAt - event.respondedAt, this.#slot.ahead)
+    }
     this.#order(-this.#onOrder)
     this.scope.counters.ioMilliseconds += endedAt - event.startedAt
     // A request for a file's end learns its true extent from the answer.

@@ -4,8 +4,8 @@ import { CONNECTIONS, Speed } from './speed.ts'
 
 const DEFAULT_CONCURRENCY = 64
 const LOCAL_CONCURRENCY = 16
-/** A run starts with this many bytes on order, and adds what it has received. */
-const FIRST_WINDOW = 4 * 1024 * 1024
+/** A run may put this many bytes on order before its first data arrives. */
+const FIRST_WINDOW = 8 * 1024 * 1024
 /** A run may always have this many requests out, so one stalled request, its own or another run's, does not stop it. */
 const LEAST_REQUESTS = 2
 
@@ -113,7 +113,9 @@ export class Link {
     if (waiter === undefined || this.#active >= (waiter.concurrency ?? this.#defaultConcurrency)) return false
     if (this.#active >= this.#tolerated && share.active > 0) return false
     if (!waiter.bulk || this.local || share.active < LEAST_REQUESTS) return true
-    return this.#onOrder < this.speed.window() && share.onOrder < FIRST_WINDOW + share.received
+    // After its first burst a run keeps the link just busy, so that those bytes, which hold its first rows, come early.
+    const own = share.received === 0 ? FIRST_WINDOW : Math.max(1.5 * this.speed.roundTripBytes(), share.received / 2)
+    return this.#onOrder < this.speed.window() && share.onOrder < own
   }
 
   #occupy(claim: Claim, share: Share): Slot {
@@ -131,7 +133,7 @@ export class Link {
       ahead,
       received: (bytes) => {
         this.activity++
-        share.received += bytes
+        if (claim.bulk) share.received += bytes
         order(-Math.min(bytes, onOrder))
         this.#advance()
       },

@@ -6,14 +6,16 @@ export const CONNECTIONS = 6
 
 const ASSUMED_LATENCY = 40
 /** The assumed 40 MB/s counts as a measurement of this size, which real ones soon outweigh. */
-const ASSUMED = { bytes: 400_000, milliseconds: 10 }
+const ASSUMED = { bytes: 2_000_000, milliseconds: 50 }
 const MEMORY_BYTES = 16 * MIB
 /** A longer silence is a stall or a blocked thread, not the link's rate. */
 const MAX_PAUSE = 250
-/** Below this, the event loop delays the next request more than the link does. */
-const LEAST_TURNAROUND = 20
+/** A reader that keeps up gets no larger chunks than this. */
+const MAX_FRESH_CHUNK = 64 * KIB
 /** What one more request costs in CPU time: when it has the machine to itself, and among many. */
-const REQUEST_MILLISECONDS = { alone: 0.5, crowded: 3 }
+const REQUEST_MILLISECONDS = { alone: 0.5, crowded: 4 }
+/** A request should last this long, so that its own cost is small beside that of its bytes. */
+const WORTHWHILE_MILLISECONDS = 80
 
 const clamp = (value: number, least: number, most: number): number => Math.round(Math.min(most, Math.max(least, value)))
 
@@ -54,39 +56,51 @@ export class Speed {
     this.#bodies--
   }
 
-  received(bytes: number, now: number): void {
+  /** `first`: the body's first chunk, which may have been there since its headers were. */
+  received(bytes: number, now: number, first = false): void {
+    // Bytes that piled up while this machine was busy show that the link is fast enough, and no more.
+    const piledUp = first || bytes > MAX_FRESH_CHUNK
+    const longest = piledUp ? bytes / this.#bandwidth() : MAX_PAUSE
     this.#bytes += bytes
-    this.#milliseconds += Math.min(MAX_PAUSE, now - this.#lastByteAt)
+    this.#milliseconds += Math.min(longest, now - this.#lastByteAt)
     this.#lastByteAt = now
     if (this.#bytes < MEMORY_BYTES) return
     this.#bytes /= 2
     this.#milliseconds = Math.max(1, this.#milliseconds / 2)
   }
 
+  /** A small body says more about the event loop than about the link, unless it is slower than any busy thread. */
+  smallBody(bytes: number, milliseconds: number, ahead: number): void {
+    if (milliseconds <= MAX_PAUSE) return
+    // It shared the link, and so the time, with the requests ahead of it.
+    this.#bytes += bytes
+    this.#milliseconds += milliseconds / (ahead + 1)
+  }
+
   roundTripBytes(): number {
-    return clamp(this.#bandwidth() * (this.#latency ?? ASSUMED_LATENCY), 16 * KIB, 16 * MIB)
+    return clamp(this.#pipe(), 16 * KIB, 16 * MIB)
   }
 
   /** The gap that takes as long to download as one more request costs, with this many to send. */
   mergeGap(requests: number): number {
     const bandwidth = this.#bandwidth()
     if (requests <= CONNECTIONS) return clamp(bandwidth * REQUEST_MILLISECONDS.alone, KIB, 32 * KIB)
-    const forCpu = clamp(bandwidth * REQUEST_MILLISECONDS.crowded, KIB, 192 * KIB)
+    const forCpu = clamp(bandwidth * REQUEST_MILLISECONDS.crowded, KIB, 256 * KIB)
     const few = this.#connections === 'few' || (this.#connections === 'unknown' && this.#queueing > 0.7)
     return few ? clamp(forCpu + this.roundTripBytes() / CONNECTIONS, KIB, MIB) : forCpu
   }
 
   requestBytes(): number {
-    return clamp(this.#pipe(), 512 * KIB, 8 * MIB)
+    return clamp(Math.max(this.#pipe(), this.#bandwidth() * WORTHWHILE_MILLISECONDS), 512 * KIB, 8 * MIB)
   }
 
   /** Bytes to have on order: enough that the link never idles, few enough that the first of them come early. */
   window(): number {
-    return clamp(3 * this.#pipe(), MIB, 64 * MIB)
+    return clamp(3 * Math.max(this.#pipe(), this.requestBytes()), MIB, 64 * MIB)
   }
 
   #pipe(): number {
-    return this.#bandwidth() * Math.max(LEAST_TURNAROUND, this.#latency ?? ASSUMED_LATENCY)
+    return this.#bandwidth() * (this.#latency ?? ASSUMED_LATENCY)
   }
 
   /** Bytes a millisecond. */

@@ -8,8 +8,8 @@ import type { SourceFile } from './catalog.ts'
 import type { Pass, Setup } from './pass.ts'
 import { rowsOfShare, type Share, sharesOf } from './shard.ts'
 
-/** Three segments fit the budget: one arriving, one being decoded and one with the consumer. */
-const SEGMENTS_IN_BUDGET = 3
+/** One with the consumer, one being decoded, one arriving, and one asked for so that the link never idles. */
+const SEGMENTS_IN_BUDGET = 4
 /** Smaller segments would each cost more in requests and calls than they hold. */
 const MIN_SEGMENT_BYTES = 256 << 10
 

@@ -74,16 +74,16 @@ function measured(connections, bytesPerMillisecond, latency) {
   const speed = new Speed(connections)
   speed.responded(latency, 0)
   speed.bodyStarted(0)
-  for (let now = 10; now <= 10_000; now += 10) speed.received(10 * bytesPerMillisecond, now)
+  for (let now = 1; now <= 60_000; now++) speed.received(bytesPerMillisecond, now)
   return speed
 }
 
 test('the defaults follow bandwidth, latency and the connection limit', () => {
-  expect(measured('many', 1000, 40).mergeGap(100)).toBeLessThan(4 * KIB)
-  expect(measured('many', 50_000, 40).mergeGap(100)).toBeCloseTo(150_000, -3)
-  expect(measured('few', 50_000, 40).mergeGap(100)).toBeCloseTo(150_000 + 2_000_000 / 6, -4)
+  expect(measured('many', 1000, 40).mergeGap(100)).toBeCloseTo(4000, -3)
+  expect(measured('many', 50_000, 40).mergeGap(100)).toBeCloseTo(200_000, -3)
+  expect(measured('few', 50_000, 40).mergeGap(100)).toBeCloseTo(200_000 + 2_000_000 / 6, -4)
   expect(measured('few', 50_000, 40).mergeGap(2)).toBeLessThan(32 * KIB)
-  expect(measured('many', 50_000, 40).requestBytes()).toBeCloseTo(2_000_000, -4)
+  expect(measured('many', 50_000, 40).requestBytes()).toBeCloseTo(4_000_000, -4)
   expect(measured('many', 50_000, 100).window()).toBeCloseTo(15_000_000, -5)
 })
 
@@ -94,5 +94,16 @@ test('HTTP/1.1 is inferred from responses that come six at a time', () => {
     parallel.responded(41 + 3 * ahead, ahead)
   }
   expect(stepped.mergeGap(100)).toBeGreaterThan(400_000)
-  expect(parallel.mergeGap(100)).toBeLessThan(200_000)
+  expect(parallel.mergeGap(100)).toBeLessThan(210_000)
+})
+
+test('a busy machine is not taken for a slow link, but slow small bodies are', () => {
+  const [busy, slow] = [measured('many', 50_000, 40), new Speed('many')]
+  for (let body = 1; body <= 100; body++) {
+    busy.received(20_000, 60_000 + 400 * body, true)
+    busy.received(250_000, 60_000 + 400 * body + 200)
+    slow.smallBody(12_000, 1200, 9)
+  }
+  expect(busy.mergeGap(100)).toBeCloseTo(200_000, -3)
+  expect(slow.mergeGap(100)).toBeLessThan(2 * KIB)
 })

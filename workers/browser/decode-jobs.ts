@@ -11,7 +11,11 @@ export interface Job {
 }
 
 export type JobResult = Column[] | Column | PageRows[]
-export type ParcelReply = Outcome<JobResult>[]
+export interface ParcelReply {
+  outcomes: Outcome<JobResult>[]
+  /** The parcel's own buffer, to be filled again: fresh memory costs more than the copy into it. */
+  spare: ArrayBuffer
+}
 
 /** A job with lengths in place of its bytes, which lie end to end in the parcel. */
 interface PackedJob extends Omit<Job, 'run'>, Omit<PageRun, 'dictionary' | 'pages'> {
@@ -29,8 +33,8 @@ export function jobBytes({ run }: Job): number {
 }
 
 /** Pages are views of whole responses, all of which cloning would copy. */
-export function packJobs(jobs: Job[]): Parcel {
-  const bytes = new Uint8Array(jobs.reduce((sum, job) => sum + jobBytes(job), 0))
+export function packJobs(jobs: Job[], bufferOf: (size: number) => ArrayBuffer): Parcel {
+  const bytes = new Uint8Array(bufferOf(jobs.reduce((sum, job) => sum + jobBytes(job), 0)))
   let at = 0
   function add(part: Uint8Array): number {
     bytes.set(part, at)

@@ -8,6 +8,8 @@ const PARCELS_PER_WORKER = 3
 /** Work is reckoned in bytes of pages. A full parcel takes a few milliseconds, which dwarfs the cost of its message. */
 const PARCEL_WORK = 512 * 1024
 const WORK_PER_JOB = 8 * 1024
+/** Holds nearly every parcel; only the part that has been written to takes memory. */
+const SPARE_BYTES = 4 * 1024 * 1024
 
 interface Waiting extends Job {
   work: number
@@ -20,6 +22,8 @@ interface Lane {
   port: MessagePort
   parcels: Waiting[][]
   work: number
+  /** No more than it has had parcels at once. */
+  spares: ArrayBuffer[]
 }
 
 /** Spreads jobs over the decode workers, first come first served. `start` spawns them. */
@@ -45,12 +49,13 @@ export function createDecodePool(start: () => Promise<MessagePort[]>): Decoder {
   }
 
   function connect(port: MessagePort): Lane {
-    const lane: Lane = { port, parcels: [], work: 0 }
+    const lane: Lane = { port, parcels: [], work: 0, spares: [] }
     port.onmessage = ({ data }: MessageEvent<ParcelReply>) => {
       for (const [i, job] of (lane.parcels.shift() ?? []).entries()) {
         lane.work -= job.work
-        settle(job, data[i])
+        settle(job, data.outcomes[i])
       }
+      if (data.spare.byteLength === SPARE_BYTES) lane.spares.push(data.spare)
       dispatch()
     }
     port.onmessageerror = () => reportError(new Error('decoded data could not be received'))
@@ -106,7 +111,9 @@ export function createDecodePool(start: () => Promise<MessagePort[]>): Decoder {
 
 function send(lane: Lane, jobs: Waiting[]): void {
   try {
-    const parcel = packJobs(jobs)
+    const parcel = packJobs(jobs, (size) =>
+      size > SPARE_BYTES ? new ArrayBuffer(size) : (lane.spares.pop() ?? new ArrayBuffer(SPARE_BYTES)),
+    )
     lane.port.postMessage(parcel, [parcel.bytes.buffer])
   } catch (error) {
     for (const job of jobs) job.reject(error)
@@ -116,7 +123,7 @@ function send(lane: Lane, jobs: Waiting[]): void {
   for (const job of jobs) lane.work += job.work
 }
 
-function settle(job: Waiting, outcome: ParcelReply[number]): void {
+function settle(job: Waiting, outcome: ParcelReply['outcomes'][number]): void {
   try {
     job.signal.throwIfAborted()
     job.resolve(unwrap(outcome))

@@ -19,10 +19,10 @@ export async function serveDecoding(port: MessagePort, wasm: WebAssembly.Module)
   }
 
   async function answer(parcel: Parcel): Promise<void> {
-    const reply: ParcelReply = []
+    const reply: ParcelReply = { outcomes: [], spare: parcel.bytes.buffer }
     const columns: Column[] = []
-    for (const job of unpackJobs(parcel)) reply.push(await outcomeOf(() => perform(job, columns)))
-    port.postMessage(reply, buffersOf(columns))
+    for (const job of unpackJobs(parcel)) reply.outcomes.push(await outcomeOf(() => perform(job, columns)))
+    port.postMessage(reply, [...buffersOf(columns), reply.spare])
   }
 
   port.onmessage = (event: MessageEvent<Parcel>) => {

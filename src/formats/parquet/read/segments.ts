@@ -12,12 +12,15 @@ const MAX_SEGMENT_ROWS = 1 << 22
 /** Less would not pay for decoding the dictionaries twice. */
 const MIN_HEAD_START_BYTES = 2 << 20
 
-/** Fetched and decoded bytes together. Strings from a dictionary count as keys: they are expanded batch by batch. */
+/**
+ * Pages are let go as they are decoded, so a chunk takes the larger of its two sizes. Strings from a dictionary count
+ * as keys: they are expanded batch by batch.
+ */
 function bytesPerRow({ group }: GroupPlan, leaves: Leaf[]): number {
   let bytes = 0
   for (const leaf of leaves) {
     const chunk = group.chunk(leaf)
-    bytes += chunk.range.length + Math.max(chunk.uncompressedBytes, chunk.numValues * leaf.width)
+    bytes += Math.max(chunk.range.length, chunk.uncompressedBytes, chunk.numValues * leaf.width)
   }
   return bytes / group.numRows
 }

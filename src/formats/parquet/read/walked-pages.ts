@@ -76,8 +76,12 @@ export class WalkedPages implements PageSource<WalkedUnit> {
     const { overhang } = units[units.length - 1]
     const pages = units.flatMap((unit) => unit.pages)
     if (overhang) pages.push(overhang.page)
+    const dictionary = pages.some((page) => page.header.usesDictionary) ? this.#dictionary : undefined
+    // A unit is loaded only once, and its bytes should not outlast their decoding.
+    for (const unit of units) unit.pages = []
+    if (this.#finished && this.#units.every((unit) => unit.pages.length === 0)) this.#dictionary = undefined
     return {
-      dictionary: pages.some((page) => page.header.usesDictionary) ? this.#dictionary : undefined,
+      dictionary,
       pages: pages.map((page) => page.bytes),
       extraRows: overhang?.rows ?? 0,
     }
@@ -193,6 +197,7 @@ export class WalkedPages implements PageSource<WalkedUnit> {
     if (this.#rows !== numRows) throw damagedChunk(leaf, `its pages hold ${this.#rows} rows, not ${numRows}`)
     if (!this.#hasAllValues() && this.#unparsed.length > 0) throw damagedChunk(leaf, 'its last page is cut off')
     this.#settle()
+    this.#unparsed = new Uint8Array(0)
     this.#finished = true
   }
 }
