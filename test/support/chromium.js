@@ -13,7 +13,19 @@ const USUAL_PLACES = [
   'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
   'C:\\Program Files (x86)\\Google\\Chrome\\Application\\chrome.exe',
 ]
+// Chromium heeds only the last such list, so this one replaces Playwright's.
+const UNWANTED_FEATURES = [
+  // Each new window would spend over a second of CPU on an address bar that nobody sees.
+  ['WebUIOmniboxPopup', 'WebUIOmniboxAimPopup', 'WebUIOmniboxFullPopup', 'PreloadTopChromeWebUI'],
+  // These call other hosts.
+  ['MediaRouter', 'DialMediaRouteProvider', 'OptimizationHints', 'Translate', 'AimEnabled', 'LensOverlay'],
+  ['NetworkTimeServiceQuerying', 'PreconnectToSearch', 'HttpsFirstBalancedModeAutoEnable'],
+  // These get in the way of a driver.
+  ['HttpsUpgrades', 'PaintHolding', 'RenderDocument', 'DestroyProfileOnBrowserClose', 'GlobalMediaControls'],
+].flat()
 const QUIET = [
+  `--disable-features=${UNWANTED_FEATURES}`,
+  '--disable-gpu',
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-sync',

@@ -14,7 +14,7 @@ async function processesOf(browser) {
   return processInfo
 }
 
-/** A new window keeps Chromium busy for a second or two, drawing its own interface. */
+/** A new window keeps Chromium busy for a moment. */
 async function idle(browser) {
   let before = Number.NaN
   for (let tries = 0; tries < IDLE.tries; tries++) {
