@@ -34,7 +34,7 @@ function rehearsalFile(): Uint8Array {
   const properties = new parquet.WriterPropertiesBuilder()
     .setCompression(parquet.Compression.SNAPPY)
     .setColumnDictionaryEnabled('plain', false)
-    .setMaxRowGroupSize(ROWS / 4)
+    .setMaxRowGroupSize(ROWS / 16)
     .setDataPageSizeLimit(32_768)
     .build()
   return parquet.writeParquet(parquet.Table.fromIPCStream(tableToIPC(table)), properties)

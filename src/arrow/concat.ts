@@ -63,8 +63,12 @@ function concatEncoded(type: DataType, pieces: Column[], length: number): Column
   return { length, values: keys, dictionary: concatColumns(type, [...bases.keys()]) }
 }
 
-/** Copies a plain piece's values, since a dictionary must outlive any transfer of the piece, and fills in its keys. */
+/** A plain piece's values without its nulls; fills in its keys. Joining it to the other dictionaries copies it. */
 function asEntries(type: DataType, piece: Column, keys: Int32Array): Column {
+  if (!piece.validity) {
+    for (let row = 0; row < keys.length; row++) keys[row] = row
+    return piece
+  }
   const rows = new Uint32Array(piece.length)
   let count = 0
   for (let row = 0; row < piece.length; row++) {

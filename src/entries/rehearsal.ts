@@ -8,6 +8,6 @@ import { unpack } from '../client/wasm.ts'
  */
 export async function rehearse(client: Client): Promise<void> {
   const blob = new Blob([await unpack(file)])
-  await client.scan(blob).toTable()
+  await client.scan([blob, blob, blob]).toTable()
   await client.scan(blob, { where: { int64: { $in: [1, 2] }, int32: { $gte: 0 } }, offset: 1, limit: 200 }).toTable()
 }

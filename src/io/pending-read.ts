@@ -28,14 +28,14 @@ export class PendingRead implements Wanted {
   }
 
   /** Takes what it needs of `chunk`, which lies at `at` in the file. Each byte must be offered once only. */
-  fill(chunk: Uint8Array, at: number): void {
+  fill(chunk: Uint8Array, at: number, lent = false): void {
     const start = Math.max(at, this.offset)
     const end = Math.min(at + chunk.length, this.offset + this.length)
     if (end <= start || this.#missing === 0) return
     const part = new Uint8Array(chunk.buffer, chunk.byteOffset + start - at, end - start)
     this.#missing -= part.length
     // A view saves a copy, but keeps its whole buffer alive.
-    if (part.length === this.length && part.length * 2 >= chunk.buffer.byteLength) {
+    if (!lent && part.length === this.length && part.length * 2 >= chunk.buffer.byteLength) {
       this.#settle.resolve(part)
       return
     }

@@ -91,7 +91,7 @@ export class Transfer {
     throw new TransientError('the host sent an empty range')
   }
 
-  async #receive({ body }: RangeResponse, meter: Meter): Promise<Uint8Array | undefined> {
+  async #receive({ body, lent }: RangeResponse, meter: Meter): Promise<Uint8Array | undefined> {
     // The last chunk waits for the end of the body: more bytes after it would mean that these are not the ones asked for.
     let last: Uint8Array | undefined
     try {
@@ -102,8 +102,8 @@ export class Transfer {
           last = undefined
           throw new TransientError('the host sent more bytes than were asked for, as it does when it gzips a file')
         }
-        if (chunk.length < room) this.#deliver(chunk)
-        else last ??= chunk
+        if (chunk.length < room) this.#deliver(chunk, lent)
+        else last ??= lent ? chunk.slice() : chunk
       }
     } catch (error) {
       if (last === undefined || !(error instanceof TransientError)) throw error
@@ -126,14 +126,14 @@ export class Transfer {
     await download
   }
 
-  #deliver(chunk: Uint8Array): void {
+  #deliver(chunk: Uint8Array, lent = false): void {
     const at = this.#position
     const members = this.#members
     this.#position += chunk.length
     for (let index = this.#first; index < members.length; index++) {
       const member = members[index] as PendingRead
       if (member.offset >= this.#position) break
-      member.fill(chunk, at)
+      member.fill(chunk, at, lent)
       if (index === this.#first && member.offset + member.length <= this.#position) this.#first++
     }
   }

@@ -61,6 +61,8 @@ export class TransientError extends Error {
 export interface RangeResponse {
   identity: Sighting
   body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>
+  /** A chunk is valid only until the next is asked for. */
+  lent?: boolean
   /** The host ignored the range: `body` is the whole file. */
   whole?: boolean
   /** Lets go of a body that will not be read. */

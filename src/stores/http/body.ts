@@ -2,6 +2,7 @@ import { ParquetFetchError } from '../../errors.ts'
 import { type Meter, TransientError } from '../store.ts'
 import { contentLength } from './headers.ts'
 import { maxDownloadBytes } from './limits.ts'
+import { inBrowser } from './runtime.ts'
 
 export function discardBody(response: Response): void {
   response.body?.cancel().catch(() => undefined)
@@ -16,10 +17,52 @@ export async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> 
     for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value
     ended = true
   } catch (cause) {
-    throw new TransientError('the connection broke in the middle of a response', { cause })
+    throw brokenBody(cause)
   } finally {
     if (!ended) reader.cancel().catch(() => undefined)
   }
+}
+
+const SCRATCH_BYTES = 256 * 1024
+const MAX_SCRATCHES = 16
+const scratches: ArrayBuffer[] = []
+
+/**
+ * Like `chunksOf`, but each chunk is overwritten by the next. A browser would otherwise allocate the whole download a
+ * second time, and fresh memory costs more than the copy into it.
+ */
+export async function* lentChunksOf(response: Response): AsyncGenerator<Uint8Array> {
+  const reader = inBrowser() ? byteReaderOf(response) : undefined
+  if (reader === undefined) return yield* chunksOf(response)
+  let scratch = scratches.pop() ?? new ArrayBuffer(SCRATCH_BYTES)
+  let ended = false
+  try {
+    while (!ended) {
+      const { done, value } = await reader.read(new Uint8Array(scratch))
+      ended = done
+      if (value === undefined) return
+      scratch = value.buffer
+      if (value.length > 0) yield value
+    }
+    if (scratches.length < MAX_SCRATCHES) scratches.push(scratch)
+  } catch (cause) {
+    throw brokenBody(cause)
+  } finally {
+    if (!ended) reader.cancel().catch(() => undefined)
+  }
+}
+
+function byteReaderOf({ body }: Response): ReadableStreamBYOBReader | undefined {
+  try {
+    return body?.getReader({ mode: 'byob' })
+  } catch {
+    // Not every browser's bodies are byte streams.
+    return undefined
+  }
+}
+
+function brokenBody(cause: unknown): TransientError {
+  return new TransientError('the connection broke in the middle of a response', { cause })
 }
 
 /** The body of a response that holds the whole file, up to the limit. */

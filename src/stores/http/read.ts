@@ -1,6 +1,6 @@
 import type { ByteRange } from '../../options.ts'
 import { type Attempt, type RangeResponse, TransientError } from '../store.ts'
-import { chunksOf, discardBody, downloadOf } from './body.ts'
+import { chunksOf, discardBody, downloadOf, lentChunksOf } from './body.ts'
 import type { HttpClient } from './client.ts'
 import { contentLength, contentRange, isCompressed, isPartial } from './headers.ts'
 import { inBrowser } from './runtime.ts'
@@ -28,13 +28,18 @@ export async function readRange(
       return { identity, body: otherBytes(response), discard }
     }
     const exact = sent.start === offset && sent.end <= offset + length
-    return { identity, body: exact ? chunksOf(response) : trimmed(response, offset - sent.start, length), discard }
+    return {
+      identity,
+      body: exact ? lentChunksOf(response) : trimmed(response, offset - sent.start, length),
+      lent: true,
+      discard,
+    }
   }
   if (testsEnd && (sentLength === length || sentLength === length + 1)) {
     return { identity: { ...versions, size: offset + sentLength }, body: chunksOf(response), discard }
   }
   const misplaced = response.headers.has('content-range') || (sentLength ?? 0) > length
-  return { identity: versions, body: misplaced ? otherBytes(response) : chunksOf(response), discard }
+  return { identity: versions, body: misplaced ? otherBytes(response) : lentChunksOf(response), lent: true, discard }
 }
 
 /** A range of a compressed body cannot be unpacked, so such a file is asked for whole. */

@@ -9,6 +9,8 @@ import { rowsPerSegment } from './segments.ts'
 
 /** Bounds the chunk descriptions that one wave parses and holds. */
 const MAX_CHUNKS_A_WAVE = 8192
+/** A full scan has no index reads to merge, so its first requests leave after this many, while the rest is planned. */
+const FIRST_CHUNKS = 128
 
 export interface Leaves {
   output: Leaf[]
@@ -50,6 +52,7 @@ export class Planner {
   async *plans(): AsyncGenerator<GroupPlan> {
     const { filter, segmentBytes } = this.#request
     let { first, planBytes: allowance } = this.#request
+    let chunks = first && !filter ? FIRST_CHUNKS : MAX_CHUNKS_A_WAVE
     let plans: GroupPlan[] = []
     let pruners: GroupPruner[] = []
     let bytes = 0
@@ -62,8 +65,10 @@ export class Planner {
         pruners.push(pruner)
         bytes += lengthOf([...pruner.bloomProbes(), ...pruner.dictionaryProbes()])
       }
-      if (bytes < allowance && plans.length * this.#leaves.all.length < MAX_CHUNKS_A_WAVE) continue
+      if (bytes < allowance && plans.length * this.#leaves.all.length < chunks) continue
       yield* await this.#wave(plans, pruners)
+      if (chunks === FIRST_CHUNKS) await this.#context.input.bytes.sent()
+      chunks = MAX_CHUNKS_A_WAVE
       plans = []
       pruners = []
       bytes = 0
