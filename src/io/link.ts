@@ -5,7 +5,7 @@ import { CONNECTIONS, Speed } from './speed.ts'
 const DEFAULT_CONCURRENCY = 64
 const LOCAL_CONCURRENCY = 16
 /** A run may put this many bytes on order before its first data arrives. */
-const FIRST_WINDOW = 8 * 1024 * 1024
+const FIRST_WINDOW = 2 * 1024 * 1024
 /** A run may always have this many requests out, so one stalled request, its own or another run's, does not stop it. */
 const LEAST_REQUESTS = 2
 
