@@ -5,7 +5,8 @@ import type { RolldownOutput } from 'rolldown'
 const INTRODUCTION = `# Third-party licences
 
 parquet-fetch includes code of the packages below. parquet-wasm's binary is compiled from Apache Arrow's Rust
-implementation (Apache-2.0, Copyright The Apache Software Foundation) and the crates that it depends on.
+implementation (Apache-2.0, Copyright The Apache Software Foundation) and the crates that it depends on. It is changed
+to import its memory, and its JavaScript is changed to allow several instances.
 `
 
 /** The licences of every package that has a module in one of these bundles, or one of these files. */

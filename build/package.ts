@@ -1,11 +1,12 @@
-import { copyFileSync, existsSync, writeFileSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { build, type Plugin, type PreRenderedChunk } from 'rolldown'
 import { writeDeclarations } from './declarations.ts'
 import { licences } from './licences.ts'
 import { replaceOutput } from './output.ts'
-import { packedWasm, wasmPath } from './packed-wasm.ts'
+import { packedWasm } from './packed-wasm.ts'
 import { rehearsalModule } from './rehearsal-file.ts'
+import { wasmBinary, wasmPath } from './wasm-binary.ts'
 import { wasmGlue } from './wasm-glue.ts'
 import { buildWorkerFile, workerAsText } from './worker.ts'
 
@@ -51,7 +52,7 @@ export function buildPackage(root: string): Promise<void> {
       buildWorkerFile(root, join(dir, 'worker.js')),
       writeDeclarations(root, dir, entries),
     ])
-    copyFileSync(wasmPath, join(dir, WASM_FILE))
+    writeFileSync(join(dir, WASM_FILE), wasmBinary().bytes)
     writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.md'), licences([library, workerFile], [wasmPath]))
   })
 }

@@ -1,12 +1,11 @@
+import { createHash } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import type { Plugin } from 'vite'
+import { wasmBinary, wasmPath } from './wasm-binary.ts'
 
 const ID = 'virtual:packed-wasm'
-
-export const wasmPath = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm')
 
 /** Serves parquet-wasm's binary, gzipped and in base64, as a module. */
 export function packedWasm(): Plugin {
@@ -26,10 +25,11 @@ export function packedWasm(): Plugin {
 
 /** Zipping takes a second, so the result is kept inside the package that it comes from, and goes when that does. */
 function packedFile(): string {
-  const path = join(dirname(wasmPath), '.cache', 'packed.txt')
+  const { bytes } = wasmBinary()
+  const path = join(dirname(wasmPath), '.cache', `${createHash('sha1').update(bytes).digest('hex')}.txt`)
   if (!existsSync(path)) {
     mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(`${path}.${process.pid}`, gzipSync(readFileSync(wasmPath), { level: 9 }).toString('base64'))
+    writeFileSync(`${path}.${process.pid}`, gzipSync(bytes, { level: 9 }).toString('base64'))
     renameSync(`${path}.${process.pid}`, path)
   }
   return path

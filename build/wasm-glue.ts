@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import type { Plugin } from 'vite'
+import { wasmBinary } from './wasm-binary.ts'
 
 const ID = 'virtual:parquet-wasm-glue'
 const RESOLVED_ID = `\0${ID}`
@@ -45,12 +46,13 @@ function wrapGlue(source: string): string {
     .slice(0, end)
     .replace(/^\s*\/\*\*[\s\S]*?\*\//gm, '')
     .replace(/^export /gm, '')
-  return `export async function instantiateGlue(module) {
+  return `export async function instantiateGlue(module, maximumPages) {
 // A finalizer would call into an instance that has trapped, where nothing can catch what it throws.
 const FinalizationRegistry = undefined
 ${body}
 ${READ_PARTS}
-__wbg_finalize_init(await WebAssembly.instantiate(module, __wbg_get_imports()), module)
+const host = { memory: new WebAssembly.Memory({ initial: ${wasmBinary().initialPages}, maximum: maximumPages }) }
+__wbg_finalize_init(await WebAssembly.instantiate(module, { ...__wbg_get_imports(), host }), module)
 return { ${EXPORTS.join(', ')}, readParquetParts }
 }`
 }

@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs'
-import { wasmPath } from '../../build/packed-wasm.ts'
+import { wasmBinary } from '../../build/wasm-binary.ts'
 import type { Batch, Field, TableSchema } from '../../src/arrow/types.ts'
 import { encode } from '../../src/export/encode.ts'
 import type { OutputFormat, OutputOptions } from '../../src/options.ts'
@@ -8,7 +7,7 @@ import { build, type Value } from '../arrow/tables.ts'
 let compiled: Promise<WebAssembly.Module> | undefined
 
 export function wasm(): Promise<WebAssembly.Module> {
-  compiled ??= WebAssembly.compile(readFileSync(wasmPath))
+  compiled ??= WebAssembly.compile(wasmBinary().bytes)
   return compiled
 }
 

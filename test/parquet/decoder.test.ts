@@ -5,10 +5,13 @@ import { buffersOf } from '../../src/arrow/transfer.ts'
 import type { Column } from '../../src/arrow/types.ts'
 import { valueReader } from '../../src/arrow/values.ts'
 import { crc32 as ourCrc32 } from '../../src/formats/parquet/crc32.ts'
+import { decodeRun } from '../../src/formats/parquet/decode-run.ts'
 import { createDecoder } from '../../src/formats/parquet/decoder.ts'
 import { parsePageHeader } from '../../src/formats/parquet/page-header.ts'
+import { LEAST_ROOM } from '../../src/formats/parquet/room.ts'
 import type { ThriftStruct } from '../../src/formats/parquet/thrift-writer.ts'
 import type { PageRun } from '../../src/formats/parquet/types.ts'
+import { instantiate } from '../../src/formats/parquet/wasm.ts'
 import {
   byteArrays,
   type CraftedPage,
@@ -298,6 +301,25 @@ describe('limits', () => {
     const run = runFor(ints, [page(1, int32s(1), { compress: () => compress(new Uint8Array(1e6)) })], codec)
     await expectFailure(() => decoder.decode(run, 1, signal), 'INVALID_FILE', /size that it states/)
   })
+
+  // Its last member has the stated size, so nothing but unpacking it shows the lie.
+  test('a gzip stream that hides a gigabyte stops at the maximum of the memory', async () => {
+    const members = [...Array(1024).fill(gzipSync(new Uint8Array(2 ** 20))), gzipSync(int32s(1))]
+    const run = runFor(ints, [page(1, int32s(1), { compress: () => Buffer.concat(members) })], 'GZIP')
+    const wasm = await instantiate(await wasmModule, LEAST_ROOM)
+    expect(() => decodeRun(wasm, run, 1)).toThrow()
+    expect(wasm.wasmMemory().buffer.byteLength).toBeLessThanOrEqual(LEAST_ROOM)
+    await expectFailure(() => decoder.decode(run, 1, signal), 'INVALID_FILE', /out of memory/)
+  })
+
+  test('jobs that are honestly larger get the room that they need, side by side', async () => {
+    const small = createDecoder(() => wasmModule, { maxHeap: 1 })
+    const counts = [2e7, 1, 3e7]
+    const sevens = (count: number) =>
+      runFor(ints, [dictionaryPage(1, int32s(7)), page(count, [0, ...varints(2 * count)], BY_KEY)])
+    const results = await Promise.all(counts.map((count) => small.decode(sevens(count), count, signal)))
+    expect(results.map(([column]) => [column.length, column.values?.at(-1)])).toEqual(counts.map((count) => [count, 7]))
+  })
 })
 
 describe('instances', () => {
@@ -334,7 +356,8 @@ describe('instances', () => {
     expect(state.starts).toBe(1)
     const [column] = await state.decoder.decode(sevens(5e6), 5e6, signal)
     await state.decoder.decode(good, 1, signal)
-    expect([column.values?.at(-1), state.starts]).toEqual([7, 2])
+    // One start gave the large job its room, and one replaced that instance.
+    expect([column.values?.at(-1), state.starts]).toEqual([7, 3])
   })
 
   test('a failed start is coded, and tried again by the next job', async () => {

@@ -1,6 +1,6 @@
 // Reads a file in memory with the parsers and the decoder alone, without the planner or any I/O.
 import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
+import { wasmBinary } from '../../build/wasm-binary.ts'
 import { nullColumn } from '../../src/arrow/build.ts'
 import { concatColumns } from '../../src/arrow/concat.ts'
 import { layOut } from '../../src/arrow/layout.ts'
@@ -12,8 +12,7 @@ import { parsePageHeader } from '../../src/formats/parquet/page-header.ts'
 import { footerLength } from '../../src/formats/parquet/tail.ts'
 import type { Chunk, Footer, Leaf, PageRun, Projection } from '../../src/formats/parquet/types.ts'
 
-const wasmPath = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm')
-export const wasmModule = WebAssembly.compile(readFileSync(wasmPath))
+export const wasmModule = WebAssembly.compile(wasmBinary().bytes)
 export const decoder = createDecoder(() => wasmModule)
 export const signal = new AbortController().signal
 

@@ -8,6 +8,7 @@ import { DATA_PAGE_V2 } from './enums.ts'
 import { continuesRow, rowsOf, withRowStart } from './levels.ts'
 import { columnName, openPages, type Page, type Pages } from './pages.ts'
 import { asPlainPage, decompress, readSlice } from './read-slice.ts'
+import { requireRoom } from './room.ts'
 import { countValues } from './slice.ts'
 import type { Leaf, PageRows, PageRun } from './types.ts'
 import type { ParquetWasm } from './wasm.ts'
@@ -36,6 +37,7 @@ export function decodeRun(wasm: ParquetWasm, run: PageRun, rows: number): Column
   const pieces = splitByEncoding(pages, leaf)
   for (const piece of pieces) size += expandedBytes(wasm, piece, leaf)
   checkDecodedSize(size, leaf)
+  requireRoom(wasm, pages, size)
 
   const columns = pieces.map((piece) => decodePiece(wasm, piece, leaf))
   if (startsMidRow) columns[0] = sliceColumn(leaf.decodedType, columns[0], 1, columns[0].length)
@@ -51,7 +53,9 @@ export function decodeDictionaryPage(wasm: ParquetWasm, run: PageRun): Column {
   if (dictionary.numValues === 0) return nullColumn(valueType, 0)
   const leaf: Leaf = { ...run.leaf, decodedType: valueType, nullable: false }
   const pages: Pages = { codec, dictionary: undefined, data: [asPlainPage(dictionary, dictionary.numValues)] }
-  checkDecodedSize(statedSize(pages, leaf), leaf)
+  const size = statedSize(pages, leaf)
+  checkDecodedSize(size, leaf)
+  requireRoom(wasm, pages, size)
   const column = decodePiece(wasm, pages, leaf)
   checkRows(run, column.length, dictionary.numValues)
   return column

@@ -3,6 +3,7 @@ import { damaged } from './damaged.ts'
 import { countPageRows, decodeDictionaryPage, decodeRun } from './decode-run.ts'
 import { DEFAULT_MAX_HEAP } from './limits.ts'
 import { columnName } from './pages.ts'
+import { LEAST_ROOM, NeedsRoom } from './room.ts'
 import type { Decoder, PageRun } from './types.ts'
 import { instantiate, type ParquetWasm } from './wasm.ts'
 
@@ -12,9 +13,9 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
   let current: ParquetWasm | undefined
   let starting: Promise<void> | undefined
 
-  function ready(): Promise<void> {
+  function ready(room = 0): Promise<void> {
     if (current !== undefined) return Promise.resolve()
-    starting ??= start(wasm)
+    starting ??= start(wasm, Math.max(room, maxHeap, LEAST_ROOM))
       .then((instance) => {
         current = instance
       })
@@ -24,10 +25,15 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
     return starting
   }
 
-  async function perform<T>(run: PageRun, signal: AbortSignal, job: (instance: ParquetWasm) => T): Promise<T> {
+  async function perform<T>(
+    run: PageRun,
+    signal: AbortSignal,
+    job: (instance: ParquetWasm) => T,
+    room = 0,
+  ): Promise<T> {
     signal.throwIfAborted()
     // A job that was waiting too may use up the new instance first.
-    while (current === undefined) await ready()
+    while (current === undefined) await ready(room)
     signal.throwIfAborted()
     const instance = current
     try {
@@ -36,6 +42,7 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
       if (error instanceof ParquetFetchError) throw error
       // A trap unwinds nothing, so the instance's stack and heap are left as they were.
       current = undefined
+      if (error instanceof NeedsRoom) return perform(run, signal, job, error.bytes)
       throw failure(error, run)
     } finally {
       if (current !== undefined && instance.wasmMemory().buffer.byteLength > maxHeap) current = undefined
@@ -43,16 +50,16 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
   }
 
   return {
-    ready,
+    ready: () => ready(),
     decode: (run, rows, signal) => perform(run, signal, (instance) => decodeRun(instance, run, rows)),
     decodeDictionary: (run, signal) => perform(run, signal, (instance) => decodeDictionaryPage(instance, run)),
     countRows: (run, signal) => perform(run, signal, (instance) => countPageRows(instance, run)),
   }
 }
 
-async function start(wasm: () => Promise<WebAssembly.Module>): Promise<ParquetWasm> {
+async function start(wasm: () => Promise<WebAssembly.Module>, room: number): Promise<ParquetWasm> {
   try {
-    return await instantiate(await wasm())
+    return await instantiate(await wasm(), room)
   } catch (error) {
     if (error instanceof ParquetFetchError) throw error
     const message = `The decoder cannot start (${textOf(error)}). The \`wasm\` option must give parquet-wasm 0.8.0.`

@@ -2,6 +2,7 @@ import { CArray } from './c-array.ts'
 import { damaged } from './damaged.ts'
 import { DATA_PAGE, ENCODINGS } from './enums.ts'
 import type { Page, Pages } from './pages.ts'
+import { requireRoom } from './room.ts'
 import { countValues, type SliceColumn, writeSlice } from './slice.ts'
 import type { ParquetWasm } from './wasm.ts'
 
@@ -47,9 +48,9 @@ export function decompress(wasm: ParquetWasm, page: Page, codec: string): Page {
       nullable: false,
     }
     const value = asPlainPage({ ...page, body: page.body.subarray(levelBytes), uncompressedBytes: size }, 1)
-    readSlice(wasm, column, { codec, dictionary: undefined, data: [value] }, false, (array) =>
-      body.set(array.bytes(1, size), levelBytes),
-    )
+    const pages: Pages = { codec, dictionary: undefined, data: [value] }
+    requireRoom(wasm, pages, size)
+    readSlice(wasm, column, pages, false, (array) => body.set(array.bytes(1, size), levelBytes))
   }
   return { ...page, body, compressed: false }
 }

@@ -1,0 +1,33 @@
+// The decoder unpacks gzip, Brotli and LZ4 to their end before it compares sizes. So an instance's memory has a
+// maximum, which follows the sizes that the pages state.
+
+import type { Pages } from './pages.ts'
+import { countValues } from './slice.ts'
+import type { ParquetWasm } from './wasm.ts'
+
+/** The decoder's own data, and the largest window of a codec. */
+const BASE_BYTES = 40 * 2 ** 20
+/** Buffers double as they grow, leave their old places unused, and are copied once more for nested types. */
+const GROWTH = 12
+/** Booleans, nulls and short integers are wider inside the decoder than they come out. */
+const LEAST_VALUE_BYTES = 4
+
+export const LEAST_ROOM = 64 * 2 ** 20
+
+/** Asks for the job to be done again by an instance with this much room. */
+export class NeedsRoom extends Error {
+  readonly bytes: number
+
+  constructor(bytes: number) {
+    super(`the decoder needs ${bytes} bytes`)
+    this.bytes = bytes
+  }
+}
+
+export function requireRoom(wasm: ParquetWasm, { dictionary, data }: Pages, decodedBytes: number): void {
+  const pages = dictionary ? [dictionary, ...data] : data
+  const input = pages.reduce((sum, page) => sum + page.body.length, 0)
+  const needed = BASE_BYTES + input + GROWTH * Math.max(decodedBytes, LEAST_VALUE_BYTES * countValues(pages))
+  // Rounded up, so that jobs of growing sizes do not each start an instance.
+  if (needed > wasm.room) throw new NeedsRoom(2 ** Math.ceil(Math.log2(needed)))
+}
