@@ -39,6 +39,17 @@ describe.each([true, false])('one huge row group, page index: %s', (pageIndex) =
     expect(await idsOf(rows)).toEqual(range(444_950, 445_050))
     expect(meter.bytes).toBeLessThan(pageIndex ? 41_000 : 1_900_000)
   })
+
+  test("a dataset's later windows fetch only the pages near them", async () => {
+    const { client, urls } = await serve({ 'a.parquet': file })
+    const dataset = await client.open(urls[0])
+    await dataset.scan({ columns: ['id'], offset: 400_000, limit: 50 }).toTable()
+    for (const offset of [405_000, 410_000, 414_990, 100_000, 0]) {
+      const rows = dataset.scan({ columns: ['id'], offset, limit: 50 })
+      expect(await idsOf(rows)).toEqual(range(offset, offset + 50))
+      expect(rows.metrics().bytesFetched).toBeLessThan(70_000)
+    }
+  })
 })
 
 describe('many files', () => {
@@ -130,6 +141,10 @@ describe('any window is that part of the whole', () => {
     expect(await scan(file).toArray()).toEqual(rowsOf(range(0, 300)))
     for (let offset = 0; offset < 300; offset += 3) {
       expect(await scan(file, { offset, limit: 4 }).toArray()).toEqual(rowsOf(range(offset, Math.min(300, offset + 4))))
+    }
+    const dataset = await createClient().open(file)
+    for (const offset of range(0, 100).map((step) => (step * 113) % 296)) {
+      expect(await dataset.scan({ offset, limit: 4 }).toArray()).toEqual(rowsOf(range(offset, offset + 4)))
     }
     const picked = [0, 7, 8, 57, 120, 121, 207, 299]
     expect(await scan(file, { where: { id: { $in: picked } } }).toArray()).toEqual(rowsOf(picked))

@@ -94,11 +94,11 @@ export class ChunkReader {
       return { start, end, at: rows - (end - start) }
     })
     const decode = async (): Promise<Column> => {
-      const { dictionary, pages, extraRows } = await source.load(units)
+      const { dictionary, pages, extraRows, trail } = await source.load(units)
       onPages(pages.length - (extraRows > 0 ? 1 : 0))
       const pieces = await decoder.decode({ ...run, dictionary, pages }, rows + extraRows, signal)
       const column = concatColumns(run.leaf.decodedType, pieces)
-      kept?.cache.add(kept.key, { column, units: places }, dictionary)
+      kept?.cache.add(kept.key, { column, units: places }, trail ?? { dictionary, starts: [] })
       return column
     }
     const column = quiet(decode())

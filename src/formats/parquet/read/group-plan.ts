@@ -127,6 +127,7 @@ export class GroupPlan {
       : new WalkedPages({
           ...input,
           wanted: this.picked ?? this.spans,
+          trail: key ? cache.get(key) : undefined,
           atOnce: this.whole && !this.split,
           countRows: (pages) => decoder.countRows({ ...run, dictionary: undefined, pages }, signal),
         })

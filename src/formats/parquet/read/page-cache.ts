@@ -1,6 +1,7 @@
 import { columnBytes } from '../../../arrow/size.ts'
 import type { Column } from '../../../arrow/types.ts'
 import type { RowSpan } from '../../spans.ts'
+import type { Trail } from './page-source.ts'
 
 /** Decoded pages: `units` say which rows lie where in `column`. */
 export interface KeptRun {
@@ -8,13 +9,13 @@ export interface KeptRun {
   units: (RowSpan & { at: number })[]
 }
 
-export interface KeptChunk {
-  dictionary?: Uint8Array
+export interface KeptChunk extends Trail {
   runs: KeptRun[]
 }
 
 /** A grid looks at a few places in a chunk; without a bound, scrolling through a huge one would evict all the others. */
 const RUNS_PER_CHUNK = 6
+const PAGE_START_BYTES = 64
 
 /** Recently decoded pages and their dictionaries; the least recently used chunk leaves first. */
 export class PageCache {
@@ -40,15 +41,17 @@ export class PageCache {
     return chunk
   }
 
-  add(key: string, run: KeptRun, dictionary: Uint8Array | undefined): void {
+  add(key: string, run: KeptRun, trail: Trail): void {
     const before = this.#chunks.get(key)
     this.#remove(key)
     // The dictionary is a view of a whole response, which it would keep alive.
-    const kept = before?.dictionary ?? dictionary?.slice()
+    const kept = before?.dictionary ?? trail.dictionary?.slice()
+    const starts = before && before.starts.length > trail.starts.length ? before.starts : trail.starts
     const runs = [run, ...(before?.runs ?? [])].slice(0, RUNS_PER_CHUNK)
-    const bytes = runs.reduce((sum, { column }) => sum + columnBytes(column), kept?.length ?? 0)
+    const trailBytes = (kept?.length ?? 0) + starts.length * PAGE_START_BYTES
+    const bytes = runs.reduce((sum, { column }) => sum + columnBytes(column), trailBytes)
     if (bytes > this.#maxBytes) return
-    this.#chunks.set(key, { dictionary: kept, runs, bytes })
+    this.#chunks.set(key, { dictionary: kept, starts, runs, bytes })
     this.#bytes += bytes
     for (const oldest of this.#chunks.keys()) {
       if (this.#bytes <= this.#maxBytes) break

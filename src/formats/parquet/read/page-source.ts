@@ -10,12 +10,26 @@ export interface PageUnit extends RowSpan {
   decoded?: { column: Promise<Column>; at: number }
 }
 
+/** A page that begins with a new row, and the rows and values before it. */
+export interface PageStart {
+  offset: number
+  row: number
+  values: number
+}
+
+/** What a walk through a chunk has learnt. With it, the next one need not begin at the chunk's start. */
+export interface Trail {
+  dictionary: Uint8Array | undefined
+  starts: PageStart[]
+}
+
 export interface LoadedPages {
   /** Only if one of the pages uses it. */
   dictionary: Uint8Array | undefined
   pages: Uint8Array[]
   /** Rows that follow the wanted ones, in a page that is needed because the last wanted row ends in it. */
   extraRows: number
+  trail?: Trail
 }
 
 /** Finds and fetches the pages of one chunk. */

@@ -1,8 +1,16 @@
 import { quiet } from '../../../quiet.ts'
-import { overlapping, type RowSpan } from '../../spans.ts'
+import { firstWhere, overlapping, type RowSpan } from '../../spans.ts'
 import { parsePageHeader } from '../page-header.ts'
 import type { PageHeader, PageRows } from '../types.ts'
-import { type ChunkInput, damagedChunk, type LoadedPages, type PageSource, type PageUnit } from './page-source.ts'
+import {
+  type ChunkInput,
+  damagedChunk,
+  type LoadedPages,
+  type PageSource,
+  type PageStart,
+  type PageUnit,
+  type Trail,
+} from './page-source.ts'
 
 /** Pages before the wanted rows are fetched and dropped this many bytes at a time. */
 const SKIP_BYTES = 4 << 20
@@ -14,6 +22,9 @@ const HEADER_BYTES = 16 << 10
 interface Page {
   header: PageHeader
   bytes: Uint8Array
+  offset: number
+  /** Values in the pages before it. */
+  values: number
 }
 
 interface WalkedUnit extends PageUnit {
@@ -26,24 +37,34 @@ interface WalkedUnit extends PageUnit {
 export interface WalkInput extends ChunkInput {
   /** The rows that may be asked for; other pages are dropped as they pass. */
   wanted: RowSpan[]
+  trail: Trail | undefined
   /** The whole chunk is decoded at once, so rows need not be counted page by page. */
   atOnce: boolean
   countRows(pages: Uint8Array[]): Promise<PageRows[]>
 }
 
 /** Where in a chunk the pages up to a row probably end, if pages are of equal size. */
-export function estimatedEnd({ chunk, numRows }: Pick<ChunkInput, 'chunk' | 'numRows'>, row: number): number {
+export function estimatedEnd(
+  { chunk, numRows }: Pick<ChunkInput, 'chunk' | 'numRows'>,
+  row: number,
+  known?: PageStart,
+): number {
   const end = chunk.range.offset + chunk.range.length
   const start = chunk.dataOffset ?? chunk.range.offset
+  const from = known ?? { offset: start, row: 0 }
   const page = chunk.dataPageCount ? ((end - start) / chunk.dataPageCount) * 1.25 : USUAL_PAGE_BYTES
-  return Math.min(end, Math.ceil(start + ((end - start) * row) / numRows + page))
+  return Math.min(end, Math.ceil(from.offset + ((end - from.offset) * (row - from.row)) / (numRows - from.row) + page))
 }
 
-/** Reads a chunk from its start, header by header, as far as the wanted rows reach. */
+/** Reads a chunk header by header as far as the wanted rows reach, from its start or from a page of an earlier walk. */
 export class WalkedPages implements PageSource<WalkedUnit> {
   readonly #input: WalkInput
   readonly #blocks: Promise<Uint8Array>[] = []
+  readonly #starts: PageStart[]
+  readonly #origin: number
   #requested: number
+  /** Where `#unparsed` begins in the file. */
+  #parsed: number
   #unparsed: Uint8Array = new Uint8Array(0)
   /** Bytes that the page at the head of `#unparsed` still lacks. */
   #lacking = 1
@@ -59,15 +80,24 @@ export class WalkedPages implements PageSource<WalkedUnit> {
 
   constructor(input: WalkInput) {
     this.#input = input
-    this.#requested = input.chunk.range.offset
+    const starts = input.trail?.starts ?? []
+    const resumed = starts[firstWhere(starts.length, (index) => starts[index].row > input.wanted[0].start) - 1]
+    this.#starts = [...starts]
+    this.#origin = resumed?.offset ?? input.chunk.range.offset
+    this.#requested = this.#origin
+    this.#parsed = this.#origin
+    if (!resumed) return
+    this.#rows = resumed.row
+    this.#values = resumed.values
+    this.#dictionary = input.trail?.dictionary
   }
 
   async locate(spans: RowSpan[]): Promise<WalkedUnit[]> {
     const { end } = spans[spans.length - 1]
-    const target = estimatedEnd(this.#input, end)
+    const target = this.#endOf(end)
     // Asking now, rather than when the walk gets there, lets the read merge with other columns' and run ahead.
     const from = Math.max(this.#requested, estimatedEnd(this.#input, 0))
-    if (estimatedEnd(this.#input, spans[0].start) - from <= SKIP_BYTES) this.#request(target)
+    if (this.#endOf(spans[0].start) - from <= SKIP_BYTES) this.#request(target)
     await this.#walk(() => (this.#unsettled?.start ?? this.#rows) >= end, target)
     return overlapping(this.#units, spans)
   }
@@ -77,6 +107,7 @@ export class WalkedPages implements PageSource<WalkedUnit> {
     const pages = units.flatMap((unit) => unit.pages)
     if (overhang) pages.push(overhang.page)
     const dictionary = pages.some((page) => page.header.usesDictionary) ? this.#dictionary : undefined
+    const trail = { dictionary: this.#dictionary, starts: this.#starts }
     // A unit is loaded only once, and its bytes should not outlast their decoding.
     for (const unit of units) unit.pages = []
     if (this.#finished && this.#units.every((unit) => unit.pages.length === 0)) this.#dictionary = undefined
@@ -84,6 +115,7 @@ export class WalkedPages implements PageSource<WalkedUnit> {
       dictionary,
       pages: pages.map((page) => page.bytes),
       extraRows: overhang?.rows ?? 0,
+      trail,
     }
   }
 
@@ -97,6 +129,14 @@ export class WalkedPages implements PageSource<WalkedUnit> {
   release(row: number): void {
     this.#released = row
     this.#units = this.#units.filter((unit) => unit.end > row)
+  }
+
+  /** Where the pages up to a row end, as far as an earlier walk can tell. */
+  #endOf(row: number): number {
+    const starts = this.#input.trail?.starts ?? []
+    // Only the next page shows where the last row of a repeated column ends.
+    const next = firstWhere(starts.length, (index) => starts[index].row >= row) + Number(this.#input.leaf.repeated)
+    return starts[next]?.offset ?? estimatedEnd(this.#input, row, starts.at(-1))
   }
 
   #request(upTo: number): void {
@@ -124,7 +164,7 @@ export class WalkedPages implements PageSource<WalkedUnit> {
 
   /** Once the estimate has fallen short, a request a page would make small pages slow. */
   #overshoot(): number {
-    return Math.min(SKIP_BYTES, Math.ceil((this.#requested - this.#input.chunk.range.offset) / 4))
+    return Math.min(SKIP_BYTES, Math.ceil((this.#requested - this.#origin) / 4))
   }
 
   /** The whole data pages that this block completes. */
@@ -142,11 +182,13 @@ export class WalkedPages implements PageSource<WalkedUnit> {
       this.#lacking = header ? at + header.length - bytes.length : HEADER_BYTES
       if (!header || this.#lacking > 0) break
       const page = bytes.subarray(at, at + header.length)
+      const offset = this.#parsed
       at += header.length
+      this.#parsed += header.length
       if (header.kind === 'dictionary') this.#dictionary ??= page
       if (header.kind !== 'data' || header.numValues === 0) continue
+      pages.push({ header, bytes: page, offset, values: this.#values })
       this.#values += header.numValues
-      pages.push({ header, bytes: page })
     }
     this.#unparsed = bytes.subarray(at)
     return pages
@@ -168,6 +210,9 @@ export class WalkedPages implements PageSource<WalkedUnit> {
         continue
       }
       if (previous && continues) previous.overhang = { page, rows }
+      if (!continues && this.#rows > (this.#starts.at(-1)?.row ?? -1)) {
+        this.#starts.push({ offset: page.offset, row: this.#rows, values: page.values })
+      }
       this.#settle()
       this.#unsettled = { start: this.#rows, end: this.#rows + rows, pages: [page] }
       this.#rows += rows
