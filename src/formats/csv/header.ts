@@ -3,8 +3,8 @@ import { MAX_CSV_COLUMNS } from '../stream-limits.ts'
 import { uniqueNames } from '../stream-names.ts'
 import type { CsvOptions } from './options.ts'
 import { extentOf, isBlank, type Row } from './rows.ts'
-import { hasWords } from './sniff.ts'
 import type { Table } from './table.ts'
+import { hasWords } from './titles.ts'
 
 export interface Header {
   columns: { name: string; position: number }[]
@@ -31,8 +31,8 @@ export async function findHeader(table: Table, options: CsvOptions): Promise<Hea
   const width = positions[positions.length - 1] + 1
   const keepEmpty = options.keepEmptyRows ?? first.cells.length === 1
 
-  function isData({ cells, line }: Row): boolean {
-    if (cells.every(isBlank) && (cells.length < width || (!keepEmpty && !cells.includes('')))) return false
+  function isData({ cells, line, marked }: Row): boolean {
+    if (cells.every(isBlank) && (cells.length < width || (!keepEmpty && !marked && !cells.includes('')))) return false
     if (cells.length === width && used.size === width) return true
     if (cells.length >= width && cells.every((cell, at) => used.has(at) || isBlank(cell))) return true
     const fault =

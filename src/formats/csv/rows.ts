@@ -21,6 +21,8 @@ export interface Row {
   line: number
   cells: Cell[]
   allQuoted: boolean
+  /** Some null is spelled out, so the row is not an empty one. */
+  marked: boolean
 }
 
 export interface Split {
@@ -61,23 +63,29 @@ export function splitRows(text: string, dialect: Dialect, firstLine: number, max
 function toRow(fields: string[], line: number, text: string, start: number, dialect: Dialect): Row {
   const { delimiter, quote, nulls, padded, quotesAll } = dialect
   let allQuoted = true
+  let marked = false
   const cells: Cell[] = fields
   const last = fields.length - 1
+  const setNull = (index: number, field: string): void => {
+    cells[index] = null
+    marked ||= field !== ''
+  }
   for (let index = 0, at = start; index <= last; index++) {
     let field = fields[index]
     if (at < text.length && text[at] === quote) {
       const length = field.length + (field.includes(quote) ? field.split(quote).length + 1 : 2)
       if (index < last) at = text.indexOf(delimiter, at + length) + delimiter.length
-      if (quotesAll && (field === '' || nulls.has(field))) cells[index] = null
+      if (quotesAll && (field === '' || nulls.has(field))) setNull(index, field)
       continue
     }
     allQuoted = false
     at += field.length + delimiter.length
     if (padded) field = field.trimStart()
     if (index === last) while (field.endsWith('\r')) field = field.slice(0, -1)
-    cells[index] = field === '' || (nulls.size > 0 && nulls.has(field)) ? null : field
+    if (field === '' || (nulls.size > 0 && nulls.has(field))) setNull(index, field)
+    else cells[index] = field
   }
-  return { line, cells, allQuoted }
+  return { line, cells, allQuoted, marked }
 }
 
 function countLines(text: string, newline: string, start: number, end: number): number {

@@ -1,9 +1,9 @@
 import type { CsvOptions } from './options.ts'
-import { type Cell, type Dialect, extentOf, isBlank, type Row, splitRows } from './rows.ts'
+import { type Dialect, extentOf, splitRows } from './rows.ts'
+import { countTitles } from './titles.ts'
 
 const DELIMITERS = [',', ';', '\t', '|']
 const TRIAL_ROWS = 200
-const MAX_TITLE_ROWS = 30
 
 export interface Shape {
   dialect: Dialect
@@ -25,7 +25,7 @@ export function sniff(text: string, line: number, newline: '\n' | '\r', name: st
     const dialect = { delimiter, newline, quote: options.quote ?? '"', nulls: new Set(options.nulls) }
     const all = splitRows(text, dialect, line, TRIAL_ROWS).rows.slice(hint ? 1 : 0)
     const rows = all.filter((row) => extentOf(row) > 0)
-    const titles = options.skipLines === undefined && options.header !== false ? countTitles(rows) : 0
+    const titles = options.skipLines === undefined && options.header !== false ? countTitles(rows, delimiter) : 0
     const [header] = rows.slice(titles)
     const width = header ? extentOf(header) : 0
     const fitting = rows
@@ -44,34 +44,4 @@ export function sniff(text: string, line: number, newline: '\n' | '\r', name: st
   const quotesAfterSpace = quote !== '' && text.includes(`${delimiter} ${quote}`) && !text.includes(delimiter + quote)
   const spaced = quotesAfterSpace ? trial(`${delimiter} `) : best
   return { ...spaced, dialect: { ...spaced.dialect, padded: true } }
-}
-
-/** Rows above the header are much narrower than the table, or narrower and set apart by a blank line or a `#`. */
-function countTitles(rows: Row[]): number {
-  const extents = rows
-    .slice(rows.length >> 1)
-    .map(extentOf)
-    .sort((a, b) => a - b)
-  const width = extents[(extents.length - 1) >> 1]
-  const count = rows.findIndex((row) => extentOf(row) >= width)
-  if (count < 1 || count > MAX_TITLE_ROWS || count === rows.length - 1) return 0
-  const apart = rows[count].line > rows[count - 1].line + 1
-  // One lone cell may be the header of a single column whose values hold the delimiter.
-  const lone = count === 1 && !apart && rows[0].cells.length === 1
-  if (lone && !rows[1].cells.some((cell, at) => isWord(cell) && isFigure(rows[2].cells[at] ?? null))) return 0
-  const isTitle = (row: Row): boolean => apart || extentOf(row) <= width / 2 || !!row.cells[0]?.startsWith('#')
-  return rows.slice(0, count).every(isTitle) && hasWords(rows[count]) ? count : 0
-}
-
-export function hasWords({ cells }: Row): boolean {
-  return cells.some(isWord)
-}
-
-function isWord(cell: Cell): boolean {
-  return !isBlank(cell) && !isFigure(cell)
-}
-
-/** A number, a date or a time. */
-function isFigure(cell: Cell): boolean {
-  return /^\s*[+-]?\d[\d.,:/\s-]*$/.test(cell ?? '')
 }
