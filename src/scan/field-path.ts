@@ -20,6 +20,17 @@ export function pathOf(fields: Field[], name: string): string[] | undefined {
   return undefined
 }
 
+/** Where a field of this name is, or else belongs: in the innermost struct that the name reaches. */
+export function placeOf(fields: Field[], name: string): string[] {
+  const path = pathOf(fields, name)
+  if (path) return path
+  for (const { name: head, type } of fields) {
+    if (type.kind === 'struct' && name.startsWith(`${head}.`))
+      return [head, ...placeOf(type.fields, name.slice(head.length + 1))]
+  }
+  return [name]
+}
+
 export function dottedNames(fields: Field[]): string[] {
   return fields.flatMap(({ name, type }) => {
     return [name, ...(type.kind === 'struct' ? dottedNames(type.fields).map((rest) => `${name}.${rest}`) : [])]

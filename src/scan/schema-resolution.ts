@@ -2,7 +2,7 @@ import { parseType, sameType, typeName } from '../arrow/type-names.ts'
 import type { DataType, Field, TableSchema } from '../arrow/types.ts'
 import { unionType } from '../arrow/widen.ts'
 import { ParquetFetchError, redactUrl } from '../errors.ts'
-import { pathOf } from './field-path.ts'
+import { pathOf, placeOf } from './field-path.ts'
 import type { ReadOptions } from './query.ts'
 
 export interface FileSchema {
@@ -47,7 +47,7 @@ export function resolveSchema(files: FileSchema[], folders: Field[], overrides: 
   const origins = new Map<string, string>()
   const conflicts = new Map<string, ParquetFetchError>()
   for (const { url, schema } of files) {
-    for (const field of schema.fields) {
+    for (const field of withInnerTypes(schema.fields, overrides)) {
       const known = byName.get(field.name)
       if (known && sameType(known.type, field.type)) continue
       const type = known ? unionType(known.type, field.type) : field.type
@@ -66,7 +66,7 @@ export function resolveSchema(files: FileSchema[], folders: Field[], overrides: 
 
   const overridden = new Set<string>()
   for (const [name, type] of overrides) {
-    const [head, ...rest] = byName.has(name) ? [name] : (pathOf([...byName.values()], name) ?? [name])
+    const [head, ...rest] = byName.has(name) ? [name] : placeOf([...byName.values()], name)
     byName.set(head, retyped(byName.get(head) ?? { name: head, type, nullable: true }, rest, type))
     overridden.add(head)
     conflicts.delete(head)
@@ -85,6 +85,19 @@ export function resolveSchema(files: FileSchema[], folders: Field[], overrides: 
   }
 }
 
+/** A struct whose field `types` settles has no conflict left, so its other fields still join a union. */
+function withInnerTypes(fields: Field[], overrides: Map<string, DataType>): Field[] {
+  return fields.map((field) => {
+    if (field.type.kind !== 'struct') return field
+    let changed = field
+    for (const [name, type] of overrides) {
+      const path = name.startsWith(`${field.name}.`) ? pathOf(fields, name) : undefined
+      if (path?.[0] === field.name) changed = retyped(changed, path.slice(1), type)
+    }
+    return changed
+  })
+}
+
 function retyped(field: Field, path: string[], type: DataType): Field {
   if (path.length === 0 || field.type.kind !== 'struct') {
     // An annotation such as UUID, or a dictionary, belongs to the old type.
@@ -93,5 +106,6 @@ function retyped(field: Field, path: string[], type: DataType): Field {
   const fields = field.type.fields.map((child) =>
     child.name === path[0] ? retyped(child, path.slice(1), type) : child,
   )
+  if (!fields.some(({ name }) => name === path[0])) fields.push({ name: path[0], type, nullable: true })
   return { ...field, type: { kind: 'struct', fields } }
 }

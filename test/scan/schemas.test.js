@@ -72,6 +72,14 @@ describe('types', () => {
     ])
   })
 
+  test('add a struct field that only a later file has, or settle one in a union', async () => {
+    const first = named('1.parquet', { s: structs([{ x: 1 }], { x: new Int32() }) })
+    const second = named('2.parquet', { s: structs([{ x: 'a', y: 2 }], { x: new Utf8(), y: new Int32() }) })
+    const rows = [{ s: { x: '1', y: null } }, { s: { x: 'a', y: 2 } }]
+    expect(await scan([first, second], { types: { 's.x': 'string', 's.y': 'int32' } }).toArray()).toEqual(rows)
+    expect(await scan([first, second], { types: { 's.x': 'string' }, unionByName: true }).toArray()).toEqual(rows)
+  })
+
   test('a misfit names file, column and row', async () => {
     const error = await failure(
       scan(named('big.parquet', { n: ints([1, 2, 300]) }), { types: { n: 'int8' }, offset: 1 }).toTable(),
