@@ -6,6 +6,9 @@ import type { OrderKey } from './bound-query.ts'
 import { MAX_ORDERED_ROWS } from './limits.ts'
 import { type Matches, rowNumber } from './matching-rows.ts'
 
+/** As many as a double holds exactly. */
+const LEAD_BYTES = 6
+
 export interface Ranked {
   keys: (Scalar | null)[]
   file: number
@@ -20,6 +23,15 @@ function tier(value: Scalar | null): number {
 export function compareKeys(a: Scalar | null, b: Scalar | null, descending: boolean): number {
   if (a === null || b === null || Number.isNaN(a) || Number.isNaN(b)) return tier(a) - tier(b)
   return descending ? compareScalars(b, a) : compareScalars(a, b)
+}
+
+/** A number that orders as its key does, though different keys may share one. */
+function leadOf(key: Scalar | null, descending: boolean): number {
+  if (key === null || Number.isNaN(key)) return Number.POSITIVE_INFINITY
+  let lead = 0
+  if (typeof key === 'object') for (let at = 0; at < LEAD_BYTES; at++) lead = lead * 256 + (key[at] ?? 0)
+  else lead = Number(key)
+  return descending ? -lead : lead
 }
 
 /** The best value that rows with this summary may hold; undefined if it is unknown. */
@@ -77,7 +89,15 @@ export class Ranking {
       const message = `\`orderBy\` holds at most ${MAX_ORDERED_ROWS} rows. Lower \`offset\` and \`limit\`, or narrow \`where\`.`
       throw new ParquetFetchError('LIMIT_EXCEEDED', message)
     }
-    this.#rows = this.#rows.sort(this.#compare).slice(0, this.#size)
+    const rows = this.#rows
+    const { descending } = this.#order[0]
+    // Most comparisons end in this one array, and never touch the rows, which lie all over the heap.
+    const leads = new Float64Array(rows.length)
+    for (let at = 0; at < rows.length; at++) leads[at] = leadOf(rows[at].keys[0], descending)
+    const places = [...rows.keys()].sort((a, b) =>
+      leads[a] < leads[b] ? -1 : leads[a] > leads[b] ? 1 : this.#compare(rows[a], rows[b]),
+    )
+    this.#rows = places.slice(0, this.#size).map((at) => rows[at])
     this.#last = this.#rows[this.#size - 1]
   }
 

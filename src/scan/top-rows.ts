@@ -108,7 +108,9 @@ async function rank(pass: Pass, query: BoundQuery, visits: Visit[], size: number
 
 async function readWinners(pass: Pass, query: BoundQuery, visits: Visit[], winners: Ranked[]): Promise<Batch> {
   if (winners.length === 0) return { length: 0, columns: [] }
-  const stored = winners.map((winner, rank) => ({ ...winner, rank })).sort((a, b) => a.file - b.file || a.row - b.row)
+  const stored = winners
+    .map(({ file, row }, rank) => ({ file, row, rank }))
+    .sort((a, b) => a.file - b.file || a.row - b.row)
   const picksByFile = new Map<number, number[]>(stored.map(({ file }) => [file, []]))
   for (const { file, row } of stored) picksByFile.get(file)?.push(row)
 
