@@ -23,6 +23,12 @@ test('tells Common from Combined', async () => {
   ])
 })
 
+test('does not take a virtual host for the client', async () => {
+  expect(await read(`a.test:443 ${COMMON.replace('ann lee', '-')} "-" "curl"`)).toEqual([
+    { ...COMMON_ROW, server: 'a.test', port: 443, user: null, referer: null, user_agent: 'curl' },
+  ])
+})
+
 test('keeps a request line that is not HTTP', async () => {
   const [row] = await read('::1 - - [01/Jan/2024:00:00:00 +0000] "\\x16\\x03\\x01" 400 -')
   expect(row).toMatchObject({ request: '\\x16\\x03\\x01', method: null, url: null, status: 400, bytes: null })

@@ -6,6 +6,9 @@ import type { LogOptions } from './options.ts'
 
 const COMMON = '%h %l %u %t "%r" %>s %b'
 const COMBINED = `${COMMON} "%{Referer}i" "%{User-Agent}i"`
+/** Debian's other_vhosts_access.log. It would pass for Combined, with the host, ident and user each one place off. */
+const VHOST_COMBINED = `%v:%p ${COMBINED}`
+const VHOST_LINE = /^[^\s:]+:\d+ \S+ \S+ \S+ \[/
 const DIRECTIVE = /%[<>!\d,]*(?:\{([^{}]*)\})?[<>]?(.?)/g
 
 export interface Layout {
@@ -31,6 +34,7 @@ export function chooseLayout(
   const [unknown] = Object.keys(others)
   if (unknown !== undefined) throw invalidOption(`log.${unknown} is not an option. The only one is log.format.`)
   if (format === undefined) {
+    if (line !== undefined && VHOST_LINE.test(line)) return layoutOf(VHOST_COMBINED)
     const common = layoutOf(COMMON)
     const isCommon = line === undefined ? known.size > 0 && !known.has('referer') : common.parse(line)
     return isCommon ? common : layoutOf(COMBINED)
