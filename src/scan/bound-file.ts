@@ -144,7 +144,8 @@ export class BoundFile {
 
   #mismatch(name: string, top: string, here: DataType, there: DataType): ParquetFetchError {
     const { origins, url } = this.query.source
-    return typeMismatch(name, { url: this.url, type: here }, { url: origins.get(top) ?? url, type: there })
+    const guessed = this.open.source.format === 'csv'
+    return typeMismatch(name, { url: this.url, type: here, guessed }, { url: origins.get(top) ?? url, type: there })
   }
 
   #refuseExtra(names: Iterable<string>): void {

@@ -168,7 +168,11 @@ export class Pass {
       : options.unionByName
         ? await this.openAll()
         : [await opener.open(opener.first as SourceFile)]
-    const schemas = basis.map(({ source, table }) => ({ url: source.ref.url, schema: table.schema }))
+    const schemas = basis.map(({ source, table }) => ({
+      url: source.ref.url,
+      schema: table.schema,
+      guessed: source.format === 'csv',
+    }))
     const schema = dataset?.schema ?? resolveSchema(schemas, catalog.partitionFields, overrides)
     const shadowed = schema.partitions.length < catalog.partitionFields.length
     let confirmed: Promise<unknown> | undefined

@@ -104,6 +104,24 @@ describe('types', () => {
     expect(await query(text, { types: { id: 'float64' } }).count()).toBe(50_002)
   })
 
+  test('whole numbers or days in one file join fractions or times in the next', async () => {
+    const files = ['n,at\n1,2024-01-01\n', 'n,at\n1.5,2024-01-02 09:30\n'].map((text) => new File([text], 'a.csv'))
+    await expect(scan(files).toArray()).rejects.toEqual(failure('SCHEMA_MISMATCH', /Set `unionByName/))
+    expect(await scan(files, { unionByName: true }).toArray()).toEqual([
+      { n: 1, at: '2024-01-01T00:00:00.000000' },
+      { n: 1.5, at: '2024-01-02T09:30:00.000000' },
+    ])
+    const long = new File(['n\n9007199254740993\n'], 'b.csv')
+    await expect(scan([long, ...files], { unionByName: true }).toArray()).rejects.toEqual(
+      failure('SCHEMA_MISMATCH', /9007199254740993/),
+    )
+  })
+
+  test('a date in doubt in a later file names the option that settles it', async () => {
+    const files = ['day\n25/12/2024\n', 'day\n03/04/2025\n'].map((text) => new File([text], 'a.csv'))
+    await expect(scan(files).toArray()).rejects.toEqual(failure('SCHEMA_MISMATCH', /dateOrder/))
+  })
+
   test('a declared date in doubt names the option that settles it', async () => {
     await expect(column(['03/04/2024'], { types: { x: 'date' } })).rejects.toEqual(
       failure('SCHEMA_MISMATCH', /dateOrder/),
