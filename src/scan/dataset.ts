@@ -10,9 +10,13 @@ import { invalidQuery } from './validate.ts'
 
 async function pin(pass: Pass): Promise<PinnedDataset> {
   const [files, { catalog, query }] = await Promise.all([pass.openAll(), pass.setup()])
+  // A column in a file wins over its folder's, so such a folder cannot rule the file out.
+  const partitions = query.source.partitions.filter(
+    ({ name }) => !files.some(({ table }) => table.schema.fields.some((field) => field.name === name)),
+  )
   return {
     catalog,
-    schema: query.source,
+    schema: { ...query.source, partitions },
     files: files.map(({ table: { bytes, schema }, metadata }) => {
       return { size: bytes.size, version: bytes.version, schema, metadata }
     }),

@@ -152,6 +152,12 @@ describe('partitions', () => {
     expect(await scan(root, { where: { id: 20 } }).toArray()).toEqual([{ id: 20 }])
   })
 
+  test("in a dataset, so does a later file's", async () => {
+    const later = parquetOf({ id: ints([2]), n: ints([1]) })
+    const dataset = await open(await folder('later', { 'n=1/a.parquet': row(1), 'n=2/a.parquet': later }))
+    expect(await dataset.scan({ columns: ['id'], where: { n: 1 } }).toArray()).toEqual([{ id: 1 }, { id: 2 }])
+  })
+
   test('10,000 files', async () => {
     const bytes = row(1)
     const root = await folder('many', Object.fromEntries(range(0, 10_000).map((n) => [`n=${n}/a.parquet`, bytes])))
