@@ -34,6 +34,9 @@ describe('a file as people save it reads like the clean one', () => {
       tabs: semicolons.replaceAll(';', '\t'),
       'a title': `Sales, by day\n\n${clean}`,
       'a title padded with delimiters': `Sales,,,\nMade:,today,,\n,,,\n${clean}`,
+      'a title with a comma': `Sales, Q1, 2024\n${clean}`,
+      'a title with more commas than the table': `Sales, by day, by shop, in euros, net\n${clean}`,
+      'a row of group names': `Item,,Sale,\n${clean}`,
       'blank rows': `\n${lines[0]}\n\n${lines[1]}\n  \n,,,\n${lines[2]}\n,,,\n\n`,
       'unused columns': lines.map((line) => `,${line},,`).join('\n'),
       'spaces after delimiters': clean.replace(/,(?! )/g, ', '),
@@ -101,6 +104,24 @@ describe('types', () => {
     expect(await query(text, { types: { id: 'float64' } }).count()).toBe(50_002)
   })
 
+  test('whole numbers or days in one file join fractions or times in the next', async () => {
+    const files = ['n,at\n1,2024-01-01\n', 'n,at\n1.5,2024-01-02 09:30\n'].map((text) => new File([text], 'a.csv'))
+    await expect(scan(files).toArray()).rejects.toEqual(failure('SCHEMA_MISMATCH', /Set `unionByName/))
+    expect(await scan(files, { unionByName: true }).toArray()).toEqual([
+      { n: 1, at: '2024-01-01T00:00:00.000000' },
+      { n: 1.5, at: '2024-01-02T09:30:00.000000' },
+    ])
+    const long = new File(['n\n9007199254740993\n'], 'b.csv')
+    await expect(scan([long, ...files], { unionByName: true }).toArray()).rejects.toEqual(
+      failure('SCHEMA_MISMATCH', /9007199254740993/),
+    )
+  })
+
+  test('a date in doubt in a later file names the option that settles it', async () => {
+    const files = ['day\n25/12/2024\n', 'day\n03/04/2025\n'].map((text) => new File([text], 'a.csv'))
+    await expect(scan(files).toArray()).rejects.toEqual(failure('SCHEMA_MISMATCH', /dateOrder/))
+  })
+
   test('a declared date in doubt names the option that settles it', async () => {
     await expect(column(['03/04/2024'], { types: { x: 'date' } })).rejects.toEqual(
       failure('SCHEMA_MISMATCH', /dateOrder/),
@@ -116,6 +137,16 @@ test.each([
   ['a::b\n1::2', { delimiter: '::' }, ['a', 'b'], 1],
   ['tags\na|b\nc|d\ne|f\n', {}, ['tags'], 3],
   ['Sales\nid;name\n1;a\n2;b\n', {}, ['id', 'name'], 2],
+  ['Report, 2024\nid,sum\n1,2\n2,3\n', {}, ['id', 'sum'], 2],
+  ['Made:,today\n\nid,city\n1,Oslo\n', {}, ['id', 'city'], 1],
+  ['Customers\nname,city\nAnn,Oslo\nBob,Rome\n', {}, ['name', 'city'], 2],
+  ['Sales\nland,2020,2021\nDE,1,2\nFR,3,4\n', {}, ['land', '2020', '2021'], 2],
+  ['Report,,\nid,city,note\n1,,\n2,,\n3,,\n', {}, ['id', 'city', 'note'], 3],
+  ['code\n\nA1\n12\n', {}, ['code'], 3],
+  ['name,sum\n\nAnn,NA\nBob,1\n', {}, ['name', 'sum'], 2],
+  ['id,sum\n1,2\n\nid,sum\n3,4\n', {}, ['id', 'sum'], 3],
+  ['a,,,\n1,x,y,z\n2,p,q,r\n3,s,t,u\n', {}, ['a', 'column2', 'column3', 'column4'], 3],
+  ['a,b\n1,2\nNA,NA\n,\n', { nulls: ['NA'] }, ['a', 'b'], 2],
   ['a,b\n', {}, ['a', 'b'], 0],
   ['a\n1\n\n2\n', {}, ['a'], 3],
   ['a,b\n,\n\n1,2\n', { keepEmptyRows: true }, ['a', 'b'], 2],
@@ -127,6 +158,8 @@ test.each([
 test.each([
   ['a,b\n1,2\n3,4,5\n', 'INVALID_FILE', /Line 3 has 3 fields, but line 1 has 2/],
   ['a,b\nx,y\np,q,r,s\n', 'INVALID_FILE', /Line 3 has 4 fields/],
+  ['a,b\n1,x,y,z\n2,p,q,r\n3,s,t,u\n', 'INVALID_FILE', /Line 2 has 4 fields/],
+  ['a,b\nw,x,y,z\no,p,q,r\nv,s,t,u\n', 'INVALID_FILE', /Line 2 has 4 fields/],
   ['a,b\n"1\n",2\n3\n', 'INVALID_FILE', /Line 4 has 1 field,/],
   ['a,b\n1,2\n3,"open\n4,5\n', 'INVALID_FILE', /Line 3 has a quoted field/],
   ['a,b\n1,"x"y\n2,"z"\n', 'INVALID_FILE', /Line 2 has a quoted field/],

@@ -72,6 +72,14 @@ describe('types', () => {
     ])
   })
 
+  test('add a struct field that only a later file has, or settle one in a union', async () => {
+    const first = named('1.parquet', { s: structs([{ x: 1 }], { x: new Int32() }) })
+    const second = named('2.parquet', { s: structs([{ x: 'a', y: 2 }], { x: new Utf8(), y: new Int32() }) })
+    const rows = [{ s: { x: '1', y: null } }, { s: { x: 'a', y: 2 } }]
+    expect(await scan([first, second], { types: { 's.x': 'string', 's.y': 'int32' } }).toArray()).toEqual(rows)
+    expect(await scan([first, second], { types: { 's.x': 'string' }, unionByName: true }).toArray()).toEqual(rows)
+  })
+
   test('a misfit names file, column and row', async () => {
     const error = await failure(
       scan(named('big.parquet', { n: ints([1, 2, 300]) }), { types: { n: 'int8' }, offset: 1 }).toTable(),
@@ -142,6 +150,12 @@ describe('partitions', () => {
   test("a column in the file wins over a folder's", async () => {
     const root = await folder('shadow', { 'id=1/a.parquet': row(10), 'id=2/a.parquet': row(20) })
     expect(await scan(root, { where: { id: 20 } }).toArray()).toEqual([{ id: 20 }])
+  })
+
+  test("in a dataset, so does a later file's", async () => {
+    const later = parquetOf({ id: ints([2]), n: ints([1]) })
+    const dataset = await open(await folder('later', { 'n=1/a.parquet': row(1), 'n=2/a.parquet': later }))
+    expect(await dataset.scan({ columns: ['id'], where: { n: 1 } }).toArray()).toEqual([{ id: 1 }, { id: 2 }])
   })
 
   test('10,000 files', async () => {
