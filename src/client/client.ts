@@ -2,6 +2,7 @@ import { toArrowSchema } from '../arrow/to-arrow.ts'
 import { ParquetFetchError } from '../errors.ts'
 import type { Host, HostDataset } from './host.ts'
 import { Lifetime } from './lifetime.ts'
+import { plain } from './plain.ts'
 import { LazyScan } from './scan.ts'
 import { sourceEntries, sourceEntry } from './source.ts'
 import type { Client, ClientOptions, Dataset, ScanOptions } from './types.ts'
@@ -24,17 +25,15 @@ export function buildClient(options: ClientOptions, startHost: () => Host | Prom
 
   return {
     scan(source, scanOptions = {}) {
-      const query = withoutHooks(scanOptions)
-      return new LazyScan(
-        async (hooks) => (await host()).run(sourceEntries(source), query, hooks),
-        lifetime,
-        scanOptions,
-      )
+      const entries = asOfNow(() => sourceEntries(source))
+      const query = asOfNow(() => queryOf(scanOptions))
+      return new LazyScan(async (hooks) => (await host()).run(entries(), query(), hooks), lifetime, { ...scanOptions })
     },
     open: (source, { signal: userSignal, onRequest, ...read } = {}) =>
       lifetime.run(async (signal, task) => {
         const hooks = { signal, onRequest: task.guard(onRequest) }
-        const dataset = await (await host()).open(sourceEntries(source), read, hooks)
+        const [entries, readOptions] = [sourceEntries(source), plain(read, 'the options')]
+        const dataset = await (await host()).open(entries, readOptions, hooks)
         return publicDataset(dataset, lifetime)
       }, userSignal),
     openFile: (source) => lifetime.run(async () => (await host()).openFile(sourceEntry(source))),
@@ -69,15 +68,27 @@ function publicDataset(dataset: HostDataset, lifetime: Lifetime): Dataset {
     files: dataset.files,
     metadata: (file) => lifetime.run(() => dataset.metadata(file)),
     scan(options = {}) {
-      const query = withoutHooks(options)
-      return new LazyScan(async (hooks) => dataset.run(query, hooks), lifetime, options)
+      const query = asOfNow(() => queryOf(options))
+      return new LazyScan(async (hooks) => dataset.run(query(), hooks), lifetime, { ...options })
     },
   }
 }
 
-function withoutHooks<T extends ScanOptions>(options: T): Omit<T, 'signal' | 'onProgress' | 'onRequest'> {
+/** A scan runs later, when the caller may have reused its arguments. Their faults still surface only then. */
+function asOfNow<T>(copy: () => T): () => T {
+  try {
+    const value = copy()
+    return () => value
+  } catch (error) {
+    return () => {
+      throw error
+    }
+  }
+}
+
+function queryOf<T extends ScanOptions>(options: T): Omit<T, 'signal' | 'onProgress' | 'onRequest'> {
   const { signal: _signal, onProgress: _onProgress, onRequest: _onRequest, ...query } = options
-  return query
+  return plain(query, 'the options')
 }
 
 function checkCount(name: string, value: number | undefined): void {

@@ -1,5 +1,34 @@
 import { ParquetFetchError } from '../errors.ts'
+import { nearestName } from '../filter/nearest.ts'
 import type { Order, QueryOptions, ReadOptions } from './query.ts'
+
+const OPTIONS = Object.keys({
+  format: 0,
+  types: 0,
+  unionByName: 0,
+  verifyChecksums: 0,
+  csv: 0,
+  log: 0,
+  columns: 0,
+  where: 0,
+  orderBy: 0,
+  limit: 0,
+  offset: 0,
+  cursor: 0,
+  shard: 0,
+  batchRows: 0,
+  batchBytes: 0,
+  maxFetchBytes: 0,
+  maxRequests: 0,
+  prune: 0,
+} satisfies Record<keyof (ReadOptions & QueryOptions), 0>)
+/** Other readers' names for our options. */
+const FOREIGN = new Map([
+  ['filter', 'where'],
+  ['filters', 'where'],
+  ['rowStart', 'offset'],
+  ['rowEnd', 'limit'],
+])
 
 export function invalidQuery(message: string): ParquetFetchError {
   return new ParquetFetchError('INVALID_QUERY', message)
@@ -37,7 +66,18 @@ export function checkReadOptions({ format, types, unionByName, verifyChecksums }
   checkFlag('verifyChecksums', verifyChecksums)
 }
 
+/** To ignore a misspelt option would give wrong rows. Keys that resemble none are the caller's own. */
+function checkNames(options: object): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined || OPTIONS.includes(name)) continue
+    const alike = OPTIONS.filter((option) => Math.abs(option.length - name.length) <= 2)
+    const meant = FOREIGN.get(name) ?? nearestName(name, alike)
+    if (meant) throw invalidQuery(`\`${name}\` is not an option. Did you mean \`${meant}\`?`)
+  }
+}
+
 export function checkQuery(query: QueryOptions): void {
+  checkNames(query)
   checkBound('limit', query.limit, 0)
   checkCount('offset', query.offset, 0)
   checkBound('batchRows', query.batchRows, 1)

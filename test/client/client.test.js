@@ -21,6 +21,28 @@ test('a scan is lazy, and each reading runs it anew', async () => {
   expect([await ids(rows), await ids(rows), await rows.count()]).toEqual([[0, 1], [0, 1], 5000])
 })
 
+test('a scan keeps the arguments that it was made with', async () => {
+  const sources = [url]
+  const options = { where: { id: { $in: [1] } } }
+  const scans = [scan(sources, options), (await open(url)).scan(options)]
+  sources.push(url)
+  options.where.id.$in[0] = 2
+  expect(await Promise.all(scans.map(ids))).toEqual([[1], [1]])
+})
+
+test.each([
+  ['colums', 'columns'],
+  ['order_by', 'orderBy'],
+  ['filter', 'where'],
+])('the option %s is refused, not ignored', async (name, meant) => {
+  const message = expect.stringContaining(`Did you mean \`${meant}\`?`)
+  await expect(scan(url, { [name]: {} }).count()).rejects.toMatchObject({ code: 'INVALID_QUERY', message })
+})
+
+test("keys that resemble no option are the caller's own", async () => {
+  expect(await ids(scan(url, { name: 'first', rows: 1, files: [], limit: 1 }))).toEqual([0])
+})
+
 test('an empty table keeps its schema, and all batches share one', async () => {
   expect((await scan(url, { where: { id: -1 } }).toTable()).schema.names).toEqual(['id', 'kind', 'noise'])
   const schemas = new Set()

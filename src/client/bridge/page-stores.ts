@@ -4,10 +4,10 @@ import { storeBehind } from '../../stores/handle.ts'
 import { memoryStore } from '../../stores/memory.ts'
 import { isR2Bucket } from '../../stores/r2-binding.ts'
 import type { ListedFile, Requester } from '../../stores/store.ts'
+import { plain } from '../plain.ts'
 import { absoluteUrl } from '../source.ts'
 import type { ClientOptions } from '../types.ts'
 import { outcomeOf } from './outcome.ts'
-import { plain } from './plain.ts'
 import type { Authorize, PageStoresApi, WireStore } from './protocol.ts'
 
 /** Lets a prefix be relative to the page, as a source can be. */

@@ -2,9 +2,9 @@ import { ParquetFetchError } from '../../errors.ts'
 import type { RunHooks } from '../../scan/engine-types.ts'
 import type { ReadOptions, SourceEntry } from '../../scan/query.ts'
 import type { Host, HostDataset } from '../host.ts'
+import { plain } from '../plain.ts'
 import { Crew, type CrewConfig } from './crew.ts'
 import { unwrap } from './outcome.ts'
-import { plain } from './plain.ts'
 import type { DatasetFacts } from './protocol.ts'
 import { remoteRun } from './remote-run.ts'
 
@@ -72,14 +72,13 @@ export function createRemoteHost(config: CrewConfig): Omit<Host, 'openFile'> {
         const { crew, from } = await revived()
         return unwrap(await crew.call((scans) => scans.metadata(from, plain(file, 'the file number'))))
       },
-      run: (query, hooks) => remoteRun(++lastId, revived, plain(query, 'the options'), hooks),
+      run: (query, hooks) => remoteRun(++lastId, revived, query, hooks),
     }
   }
 
   return {
-    run: (from, options, hooks) =>
-      remoteRun(++lastId, async () => ({ crew: liveCrew(), from }), plain(options, 'the options'), hooks),
-    open: async (source, options, hooks) => open(source, plain(options, 'the options'), hooks),
+    run: (from, options, hooks) => remoteRun(++lastId, async () => ({ crew: liveCrew(), from }), options, hooks),
+    open,
     ready: async () => unwrap(await liveCrew().call((scans) => scans.ready())),
     clearCache: async () => unwrap(await liveCrew().call((scans) => scans.clearCache())),
     async close() {

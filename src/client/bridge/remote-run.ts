@@ -1,10 +1,10 @@
 import type { TableSchema } from '../../arrow/types.ts'
 import type { RunHooks } from '../../scan/engine-types.ts'
 import type { HostRun } from '../host.ts'
+import { plain } from '../plain.ts'
 import { noMetrics } from '../reading.ts'
 import type { Crew } from './crew.ts'
 import { unwrap } from './outcome.ts'
-import { plain } from './plain.ts'
 import type { Answers, Question, Report, RunSpec } from './protocol.ts'
 
 /** A run in the scan worker. `place` finds its crew and source, at the first question. */

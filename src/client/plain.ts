@@ -1,30 +1,39 @@
-import { ParquetFetchError } from '../../errors.ts'
+import { ParquetFetchError } from '../errors.ts'
 
 /** Far past the filter's own limit, and well short of where cloning overflows the stack. */
 const MAX_DEPTH = 1000
 
 /**
- * A copy that can be posted to a worker. `postMessage` refuses the proxies that UI frameworks wrap state in, and
- * turns an instance of a class into a bare object that might pass for something else.
+ * A copy that later changes do not reach, and that can be posted to a worker. `postMessage` refuses the proxies that UI
+ * frameworks wrap state in, and turns an instance of a class into a bare object that might pass for something else.
  */
 export function plain<T>(value: T, name: string): T {
   const copies = new Map<object, unknown>()
 
   function copy(item: unknown, key: string, depth: number): unknown {
     if (typeof item === 'function' || typeof item === 'symbol') throw unfit(key, `a ${typeof item}`)
-    if (typeof item !== 'object' || item === null || item instanceof Date) return item
+    if (typeof item !== 'object' || item === null) return item
+    // By its tag, since a test runner or a frame has classes of its own.
+    const tag = Object.prototype.toString.call(item)
+    if (tag === '[object Date]') return new Date(item as Date)
     // Cloning a view would copy the whole buffer behind it.
-    if (item instanceof Uint8Array) return new Uint8Array(item)
+    if (tag === '[object Uint8Array]') return new Uint8Array(item as Uint8Array)
     if (copies.has(item)) return copies.get(item)
     if (depth > MAX_DEPTH) throw new ParquetFetchError('LIMIT_EXCEEDED', `${name} is nested too deeply. Flatten it.`)
     const prototype = Object.getPrototypeOf(item)
     const isRecord = prototype === null || Object.getPrototypeOf(prototype) === null
     if (!isRecord && !Array.isArray(item)) throw unfit(key, `a ${item.constructor?.name}`)
-    // Without a prototype, `__proto__` is a key like any other.
-    const result = Array.isArray(item) ? new Array(item.length) : Object.create(null)
-    copies.set(item, result)
-    for (const [inner, child] of Object.entries(item)) result[inner] = copy(child, isRecord ? inner : key, depth + 1)
-    return result
+    if (Array.isArray(item)) {
+      const items: unknown[] = []
+      copies.set(item, items)
+      for (const child of item) items.push(copy(child, key, depth + 1))
+      return items
+    }
+    // Spreading makes `__proto__` a key like any other.
+    const record: Record<string, unknown> = { ...item }
+    copies.set(item, record)
+    for (const inner of Object.keys(record)) record[inner] = copy(record[inner], inner, depth + 1)
+    return record
   }
 
   function unfit(key: string, what: string): ParquetFetchError {
