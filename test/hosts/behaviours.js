@@ -45,6 +45,11 @@ export const capsRanges = (most) => (request, normal) => {
   return normal({ range: `bytes=${start}-${start + most - 1}` })
 }
 
+export const sendsRangesAs200 = (_, normal) => {
+  const reply = normal()
+  return reply.status === 206 ? { ...reply, status: 200 } : reply
+}
+
 export const movesRanges = (before, after) => (request, normal) => {
   const bounds = boundsOf(request)
   return bounds && normal({ range: `bytes=${Math.max(0, bounds[0] - before)}-${bounds[1] + after}` })

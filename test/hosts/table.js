@@ -105,6 +105,8 @@ export function describeHosts(run, { browser }) {
 
     reads('sends fewer bytes than asked', () => ({ onRequest: host.capsRanges(10_000) }))
 
+    reads('sends ranges with status 200', () => ({ onRequest: host.sendsRangesAs200 }))
+
     it('sends more bytes than asked', async (serve) => {
       const outcome = await (await serve({ onRequest: host.movesRanges(100, 100) })).read({ io: { retries: 1 } })
       expect(outcome).toMatchObject(cors === HIDDEN ? { rows: 0, ...failure('NETWORK', /other bytes/) } : right)
@@ -227,6 +229,20 @@ export function describeHosts(run, { browser }) {
     })
 
     if (browser) {
+      reads('ignores Range, and once ends a body of no stated length early', () => {
+        const half = {
+          status: 200,
+          headers: { 'content-length': undefined },
+          body: files.first.bytes.subarray(0, 200_000),
+        }
+        return {
+          onRequest: host.all(
+            host.faultsGets(1, () => half),
+            host.ignoresRange,
+          ),
+        }
+      })
+
       it('replaces the file between two visits that share a footer cache', async (serve) => {
         const store = await serve({ headers: { 'last-modified': new Date(0).toUTCString() } })
         const count = () => store.read({ client: { cache: {} }, scan: { where: { id: { $gte: ROWS } } } })

@@ -114,7 +114,7 @@ async function settle({ client, url, requester, wish }: Opening, lead: Lead | un
     const start: number = claim === undefined ? 0 : Math.max(0, claim - length)
     const keep = Math.max(length + SLACK, lead?.keep ?? 0)
     const sizeOnly = claim === undefined && lead?.keep === undefined && client.habits(url).showsContentRange
-    const probe = { start, sizeOnly, expected: Math.min(length, claim ?? length), keep }
+    const probe = { start, sizeOnly, expected: Math.min(length, claim ?? length), keep, least: claim }
     const seen: Probed = await requester.send(url, wish ? 'footer' : 'open', (attempt) =>
       probeEnd(client, url, probe, attempt),
     )

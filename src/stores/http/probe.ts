@@ -24,6 +24,8 @@ export interface Probe {
   expected: number
   /** A longer body is cancelled. */
   keep: number
+  /** The size that other answers let us expect, at the least. */
+  least?: number
 }
 
 /** Undefined where the host refuses HEAD, or its answer says nothing. */
@@ -65,7 +67,14 @@ export async function probeEnd(client: HttpClient, url: string, probe: Probe, at
   }
   if (!response.ok) throw await client.failure(response, url)
   const found = await (isPartial(response) ? readEnd(response, probe, attempt) : readAll(response, url, probe, attempt))
-  return { ...client.versionsOf(response), ...found }
+  if (!mayBePart(found, response, probe)) return { ...client.versionsOf(response), ...found }
+  attempt.meter?.resending()
+  return probeEnd(client, url, { start: 0, expected: probe.expected, keep: maxDownloadBytes() }, attempt)
+}
+
+/** A range with status 200 and a hidden Content-Range passes for a short file. So does a cut body of no stated length. */
+function mayBePart({ whole, size = 0 }: Probed, { headers }: Response, { start, keep, least = 0 }: Probe): boolean {
+  return whole === true && size < least && (contentLength(headers) === undefined || (start > 0 && size <= keep))
 }
 
 async function readEnd(response: Response, probe: Probe, { meter }: Attempt): Promise<Probed> {
