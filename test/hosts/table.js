@@ -98,6 +98,14 @@ export function describeHosts(run, { browser }) {
       const outcome = await store.read({ client: { cache: {} }, times: 2, rowsPerFile: ROWS })
       expect(outcome).toMatchObject({ rows: 2 * ROWS, marks: [1], metrics: { footerCacheHits: 1 } })
     })
+    it('serves the file gzipped, and is asked for it only once while its ETag stays', async (serve) => {
+      const store = await serve({
+        cors: cors === HIDDEN ? { expose: ['ETag'] } : cors,
+        onRequest: host.servesGzippedWhole(files.first.bytes),
+      })
+      const outcome = await store.read({ client: { cache: {} }, times: 2, rowsPerFile: ROWS })
+      expect(outcome).toMatchObject({ rows: 2 * ROWS, marks: [1], metrics: { bytesFetched: 0 } })
+    })
     reads('serves ranges of the gzipped file', () => ({
       files: { 'a.parquet': gzipSync(files.first.bytes) },
       onRequest: host.labelsGzip,

@@ -3,7 +3,7 @@ import type { StoreOptions } from '../../options.ts'
 import { matchesPrefix } from '../prefix.ts'
 import { type Attempt, type Sighting, TransientError } from '../store.ts'
 import { discardBody } from './body.ts'
-import { contentRange, versionsOf } from './headers.ts'
+import { contentRange, isCompressed, versionsOf } from './headers.ts'
 import { MAX_HOSTS } from './limits.ts'
 import { type Arrival, type Outgoing, originOf, sendFollowing } from './redirects.ts'
 import { inBrowser, needsCors } from './runtime.ts'
@@ -58,6 +58,11 @@ export class HttpClient {
 
   versionsOf(response: Response): Sighting {
     return versionsOf(response.headers, this.#options.validator)
+  }
+
+  /** CORS may hide Content-Encoding, and then only the browser's refusal of ranges tells. */
+  isGzipped(url: string, response: Response): boolean {
+    return isCompressed(response.headers) || this.#unranged.has(url)
   }
 
   /** Any status comes back as a response. */

@@ -1,5 +1,5 @@
 import { ParquetFetchError } from '../../errors.ts'
-import type { Attempt, FileEnd, FileIdentity, Requester } from '../store.ts'
+import { type Attempt, DATE_VERSION, type FileEnd, type FileIdentity, type Requester } from '../store.ts'
 import type { HttpClient } from './client.ts'
 import { MAX_SIZE_PROBES } from './limits.ts'
 import { type Probe, type Probed, probeEnd, probeHead } from './probe.ts'
@@ -40,10 +40,16 @@ export async function checkFile(opening: Opening, expected: FileIdentity): Promi
   const { client, url, requester } = opening
   if (takesHead(opening)) {
     const seen = await requester.send(url, 'open', (attempt) => probeHead(client, url, attempt))
-    const same = seen?.size === expected.size && [seen.version, seen.dateVersion].includes(expected.version)
-    if (seen?.size !== undefined && (same || seen.certain)) return { ...seen, size: seen.size }
+    // The HEAD of a gzipped file shows no size, and asking for one downloads the file. An ETag vouches for it.
+    const size = seen?.size ?? (hasEtag(expected) ? expected.size : undefined)
+    const same = size === expected.size && [seen?.version, seen?.dateVersion].includes(expected.version)
+    if (seen !== undefined && size !== undefined && (same || seen.certain)) return { ...seen, size }
   }
   return settle({ client, url, requester }, { size: expected.size, certain: false })
+}
+
+function hasEtag({ version }: FileIdentity): boolean {
+  return version !== undefined && !version.startsWith(DATE_VERSION)
 }
 
 interface Lead extends Probed {

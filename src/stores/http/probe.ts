@@ -28,7 +28,7 @@ export interface Probe {
   least?: number
 }
 
-/** Undefined where the host refuses HEAD, or its answer says nothing. */
+/** Undefined where the host refuses HEAD. */
 export async function probeHead(client: HttpClient, url: string, attempt: Attempt): Promise<Probed | undefined> {
   const habits = client.habits(url)
   let response: Response
@@ -44,10 +44,11 @@ export async function probeHead(client: HttpClient, url: string, attempt: Attemp
   if (response.status === 429 || response.status === 503) throw await client.failure(response, url)
   if (response.ok) habits.headRefusals = 0
   else if (response.status !== 404) habits.headRefusals++
-  if (!response.ok || isCompressed(response.headers)) return undefined
+  if (!response.ok) return undefined
+  if (client.isGzipped(url, response)) return { ...client.versionsOf(response), certain: false }
   const stated = contentRange(response.headers)?.size
   const size = stated ?? contentLength(response.headers)
-  return size === undefined ? undefined : { ...client.versionsOf(response), size, certain: stated !== undefined }
+  return { ...client.versionsOf(response), size, certain: stated !== undefined }
 }
 
 /** Asks for everything from `start` to the end of the file. */

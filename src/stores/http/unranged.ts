@@ -11,8 +11,12 @@ export class UnrangedFiles {
   /** A number counts the failures of a file that has never answered a range. */
   readonly #states = new Map<string, 'ranged' | 'unranged' | number>()
 
+  has(url: string): boolean {
+    return this.#states.get(url) === 'unranged'
+  }
+
   async send(url: string, method: 'GET' | 'HEAD', range: string | undefined, send: Send): Promise<Response> {
-    if (this.#states.get(url) === 'unranged') return send(method, undefined)
+    if (this.has(url)) return send(method, undefined)
     try {
       const response = await send(method, range)
       if (response.ok && method === 'GET') this.#set(url, 'ranged')
