@@ -4,7 +4,7 @@ import { matchesPrefix } from '../prefix.ts'
 import { type Attempt, type Sighting, TransientError } from '../store.ts'
 import { discardBody } from './body.ts'
 import { contentRange, isCompressed, versionsOf } from './headers.ts'
-import { MAX_HOSTS } from './limits.ts'
+import { MAX_HOSTS, RESOLVE_TRIES } from './limits.ts'
 import { type Arrival, type Outgoing, originOf, sendFollowing } from './redirects.ts'
 import { inBrowser, needsCors } from './runtime.ts'
 import { NoResponseError } from './send.ts'
@@ -36,13 +36,16 @@ export interface Habits {
   headRefusals: number
 }
 
+/** Where each address last redirected to. Undefined once that target has expired. */
+type Targets = Map<string, string | undefined>
+
 /** Sends one store's requests for files: authorised, signed, and redirected safely. */
 export class HttpClient {
   readonly #options: StoreOptions & HttpHooks
   readonly #habits = new Map<string, Habits>()
   readonly #unranged = new UnrangedFiles()
   // Kept for one run only: a redirect's old target would go on serving a file that has been replaced.
-  readonly #targets = new WeakMap<object, Map<string, string>>()
+  readonly #targets = new WeakMap<object, Targets>()
 
   constructor(options: StoreOptions & HttpHooks) {
     this.#options = options
@@ -101,16 +104,20 @@ export class HttpClient {
     if (known !== undefined) {
       const response = await tryTarget({ ...request, url: known }, attempt)
       if (response !== undefined) return response
-      if (targets.get(url) === known) targets.delete(url)
+      if (targets.get(url) === known) targets.set(url, undefined)
       attempt.meter?.resending()
     }
-    const { response, target }: Arrival = await sendFollowing(request, attempt)
+    const { response, target } = await resolveTarget(
+      request,
+      attempt,
+      method === 'GET' && targets.has(url) ? RESOLVE_TRIES : 1,
+    )
     if (target !== undefined && method === 'GET' && response.ok) targets.set(url, target)
     return response
   }
 
-  #targetsOf({ meter }: Attempt): Map<string, string> {
-    const targets = (meter && this.#targets.get(meter.scope)) ?? new Map<string, string>()
+  #targetsOf({ meter }: Attempt): Targets {
+    const targets: Targets = (meter && this.#targets.get(meter.scope)) ?? new Map()
     if (meter) this.#targets.set(meter.scope, targets)
     return targets
   }
@@ -130,6 +137,16 @@ export class HttpClient {
       originOf(target) === originOf(url) && (home === undefined || matchesPrefix(target, home))
     return { name, url, method, range, headers, isHome, withCredentials, allowUrl }
   }
+}
+
+/** Where targets expire, a new one may do so before the request that was redirected to it arrives. */
+async function resolveTarget(request: Outgoing, attempt: Attempt, tries: number): Promise<Arrival> {
+  const arrival = await sendFollowing(request, attempt)
+  const { response, target } = arrival
+  if (tries <= 1 || target === undefined || response.ok || isTransient(response.status)) return arrival
+  discardBody(response)
+  attempt.meter?.resending()
+  return resolveTarget(request, attempt, tries - 1)
 }
 
 /** Undefined when the target refuses, as an expired one does. */
