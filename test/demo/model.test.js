@@ -1,5 +1,7 @@
+import { DateDay, Decimal, DurationMillisecond, Field, Int32, List, Utf8 } from 'apache-arrow'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { columnFacts } from '../../demo/src/model/column-facts.ts'
 import { intersect, subtract, union } from '../../demo/src/model/ranges.ts'
 import { ScrollScale } from '../../demo/src/model/scroll-scale.ts'
 import { splitUrls } from '../../demo/src/model/view.ts'
@@ -25,6 +27,36 @@ test('a scaled scroll reaches both ends, and leaves room for a small move anywhe
     const from = scale.scrollTopFor(top)
     expect([scale.follow(top, from, from - 90), scale.follow(top, from, from + 90)]).toEqual([top - 90, top + 90])
   }
+})
+
+function factsOf(type, values) {
+  const chunk = (value) => ({
+    column: 'c',
+    length: 1,
+    numValues: 1,
+    statistics: { min: value, max: value, nullCount: 0 },
+  })
+  const metadata = { rowGroups: values.map((value) => ({ chunks: [chunk(value)] })) }
+  return columnFacts({ dataset: { schema: { fields: [new Field('c', type)] } }, files: [{ metadata }] })[0]
+}
+
+test.each([
+  [new DurationMillisecond(), ['-PT1M', '-PT0.5S', 'PT0S', 'PT9S', 'PT9.25S', 'PT10S', 'PT1M40S', 'PT1H']],
+  [new DateDay(), ['-000495-11-20', '-000221-09-04', '-000221-10-01', '2020-01-02', '+010183-09-21']],
+  [new Decimal(2, 9), ['-10.00', '-9.00', '9.50', '10.00']],
+  [new Utf8(), ['', 'a', 'ab', '\uff21', '😀']],
+])('a column’s bounds follow the order of its type, not of its text: %s', (type, ascending) => {
+  for (const [index, max] of ascending.slice(1).entries()) {
+    const min = ascending[index]
+    expect([factsOf(type, [min, max]), factsOf(type, [max, min])]).toMatchObject([
+      { min, max },
+      { min, max },
+    ])
+  }
+})
+
+test('a list that is a bare repeated leaf does not show its items’ figures as its own', () => {
+  expect(Object.keys(factsOf(new List(new Field('item', new Int32())), [1]))).toEqual(['field', 'bytes'])
 })
 
 test('addresses split where the next begins, not inside a key', () => {

@@ -1,6 +1,7 @@
-import { DataType, type Field } from 'apache-arrow'
+import type { Field } from 'apache-arrow'
 import type { ChunkMetadata } from 'parquet-fetch'
 import type { Opened } from './opened.ts'
+import { isBefore, isOrdered } from './order.ts'
 
 /** What the footers say of one column. A fact that any chunk lacks is left out. */
 export interface ColumnFacts {
@@ -32,23 +33,17 @@ function factsOf(field: Field, chunks: ChunkMetadata[]): ColumnFacts {
   if (chunks.length === 0) return { field }
   const facts: ColumnFacts = { field, bytes: chunks.reduce((sum, chunk) => sum + chunk.length, 0) }
   // A nested column's statistics are those of its leaves, not of its rows.
-  if (chunks.some((chunk) => chunk.column !== field.name)) return facts
+  if (field.type.children?.length || chunks.some((chunk) => chunk.column !== field.name)) return facts
   if (chunks.every((chunk) => chunk.statistics.nullCount !== undefined)) {
     facts.nulls = chunks.reduce((sum, chunk) => sum + (chunk.statistics.nullCount ?? 0), 0)
   }
   const bounds = chunks
     .filter((chunk) => chunk.statistics.nullCount !== chunk.numValues)
     .map((chunk) => chunk.statistics)
-  if (bounds.length > 0 && bounds.every(({ min, max }) => isOrdered(min) && isOrdered(max))) {
-    // Decimals come as text with a fixed scale, so without the point they compare as integers.
-    const key = (value: unknown): Ordered =>
-      DataType.isDecimal(field.type) ? BigInt(String(value).replace('.', '')) : (value as Ordered)
-    facts.min = bounds.map(({ min }) => min).reduce((a, b) => (key(b) < key(a) ? b : a))
-    facts.max = bounds.map(({ max }) => max).reduce((a, b) => (key(b) > key(a) ? b : a))
+  const [mins, maxes] = [bounds.map(({ min }) => min), bounds.map(({ max }) => max)]
+  if (bounds.length > 0 && mins.every(isOrdered) && maxes.every(isOrdered)) {
+    facts.min = mins.reduce((a, b) => (isBefore(b, a, field.type) ? b : a))
+    facts.max = maxes.reduce((a, b) => (isBefore(a, b, field.type) ? b : a))
   }
   return facts
 }
-
-type Ordered = string | number | bigint | boolean
-
-const isOrdered = (value: unknown): value is Ordered => value !== undefined && typeof value !== 'object'

@@ -1,4 +1,4 @@
-import { DataType, TimeUnit } from 'apache-arrow'
+import { DataType, type Field, TimeUnit } from 'apache-arrow'
 import type { SkipReason } from 'parquet-fetch'
 
 const integers = new Intl.NumberFormat('en')
@@ -59,16 +59,31 @@ const UNITS = {
   [TimeUnit.NANOSECOND]: 'ns',
 }
 
-export function formatType(type: DataType): string {
-  if (DataType.isDictionary(type)) return formatType(type.dictionary)
+const EXTENSIONS = new Map([
+  ['arrow.uuid', 'uuid'],
+  ['arrow.json', 'json'],
+  ['arrow.parquet.variant', 'variant'],
+  ['geoarrow.wkb', 'geometry'],
+])
+
+export function formatType({ type, metadata }: Field): string {
+  return EXTENSIONS.get(metadata.get('ARROW:extension:name') ?? '') ?? storageName(type)
+}
+
+function storageName(type: DataType): string {
+  if (DataType.isDictionary(type)) return storageName(type.dictionary)
   if (DataType.isUtf8(type) || DataType.isLargeUtf8(type)) return 'string'
   if (DataType.isDecimal(type)) return `decimal(${type.precision},${type.scale})`
   if (DataType.isTimestamp(type)) return `timestamp(${UNITS[type.unit]}${type.timezone ? `, ${type.timezone}` : ''})`
   if (DataType.isDate(type)) return 'date'
+  if (DataType.isTime(type)) return `time(${UNITS[type.unit]})`
+  if (DataType.isDuration(type)) return `duration(${UNITS[type.unit]})`
+  if (DataType.isInterval(type)) return 'interval'
+  if (DataType.isFixedSizeBinary(type)) return `binary(${type.byteWidth})`
   if (DataType.isStruct(type)) return 'struct'
   if (DataType.isMap(type)) return 'map'
   const item = type.children?.[0]
-  return item ? `list<${formatType(item.type)}>` : String(type).toLowerCase()
+  return item ? `list<${formatType(item)}>` : String(type).toLowerCase()
 }
 
 export const isNumeric = (type: DataType): boolean =>

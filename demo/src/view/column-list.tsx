@@ -71,11 +71,12 @@ export function ColumnList({ viewer }: { viewer: Viewer }): JSX.Element {
 }
 
 function Facts({ field, nulls, min, max }: ColumnFacts): JSX.Element {
-  const bounds = min === undefined ? undefined : [min, max].map((bound) => formatValue(bound, MAX_CELL_CHARACTERS))
+  const bounds =
+    min === undefined ? undefined : [min, max].map((bound) => formatValue(bound, MAX_CELL_CHARACTERS) || '""')
   return (
     <>
       <span class="fact">
-        {formatType(field.type)}
+        {formatType(field)}
         {nulls !== undefined && ` · ${nulls === 0 ? 'no nulls' : plural(nulls, 'null')}`}
       </span>
       {bounds && (

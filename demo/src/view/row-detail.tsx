@@ -22,13 +22,13 @@ export function RowDetail({ index, row, fields, onClose }: Props): JSX.Element {
         <button type="submit">Close</button>
       </form>
       <dl>
-        {fields.map(({ name, type }) => (
-          <div key={name}>
+        {fields.map((field) => (
+          <div key={field.name}>
             <dt>
-              {name} <small>{formatType(type)}</small>
+              {field.name} <small>{formatType(field)}</small>
             </dt>
-            <dd class={row[name] === null ? 'null' : undefined}>
-              {row[name] === '' ? '""' : formatValue(row[name], MAX_DETAIL_CHARACTERS)}
+            <dd class={row[field.name] === null ? 'null' : undefined}>
+              {row[field.name] === '' ? '""' : formatValue(row[field.name], MAX_DETAIL_CHARACTERS)}
             </dd>
           </div>
         ))}

@@ -1,0 +1,31 @@
+import { DataType } from 'apache-arrow'
+
+export type Ordered = string | number | bigint | boolean
+
+export const isOrdered = (value: unknown): value is Ordered => value !== undefined && typeof value !== 'object'
+
+/** Compares two `'exact'` values of a type. Many come as text whose order is not theirs. */
+export function isBefore(a: Ordered, b: Ordered, type: DataType): boolean {
+  if (typeof a !== 'string' || typeof b !== 'string') return a < b
+  const [left, right] = [partsOf(a, type), partsOf(b, type)]
+  const at = left.findIndex((part, index) => part !== right[index])
+  return at < 0 ? left.length < right.length : at < right.length && left[at] < right[at]
+}
+
+function partsOf(text: string, type: DataType): (number | bigint | string)[] {
+  if (DataType.isDictionary(type)) return partsOf(text, type.dictionary)
+  // The scale is fixed, so without the point decimals compare as integers.
+  if (DataType.isDecimal(type)) return [BigInt(text.replace('.', ''))]
+  if (DataType.isDate(type) || DataType.isTimestamp(type))
+    return [Number.parseInt(text, 10), text.slice(text.indexOf('-', 1))]
+  if (DataType.isDuration(type)) return [nanosecondsOf(text)]
+  // Code points are in the order of UTF-8 bytes; JavaScript's own order is not.
+  return Array.from(text, (character) => character.codePointAt(0) ?? 0)
+}
+
+function nanosecondsOf(duration: string): bigint {
+  const [, sign, hours = '0', minutes = '0', seconds = '0', fraction = ''] =
+    /^(-?)PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)(?:\.(\d+))?S)?$/.exec(duration) ?? []
+  const whole = (BigInt(hours) * 60n + BigInt(minutes)) * 60n + BigInt(seconds)
+  return BigInt(`${sign ?? ''}${whole}${fraction.padEnd(9, '0')}`)
+}
