@@ -162,6 +162,11 @@ describe('the grid', () => {
     await expectFiguresOfServer(page)
     expect(demo.sampleRequests()).toEqual([])
     expect(await page.locator('.byte-map .legend').textContent()).toMatch(/Needed 0 B.*Cached \d{3} kB/)
+    expect(await page.locator('.columns h2').textContent()).toBe('10 of 11 columns')
+
+    await page.goBack()
+    await poll(async () => (await rowText(page, 1)).length).toBe(11)
+    await poll(() => page.locator('.byte-map .legend').textContent()).toMatch(/Needed 0 B.*Cached \d{3} kB/)
   })
 
   test('a heading sorts up, then down, and Back undoes it', async () => {
@@ -240,6 +245,8 @@ describe('input and output', () => {
     await poll(async () => (await rowText(page, 1))[0]).toMatch(/^203\.0\.113\./)
     await goTo(page, '999999')
     await rowText(page, 20_000)
+    await drop(page, 'empty.csv', [])
+    await poll(() => count(page)).toBe('0 rows')
   })
 
   test('the result exports in each format, and an export can be cancelled', async () => {
@@ -259,6 +266,7 @@ describe('input and output', () => {
     }
     const { tableFromIPC } = await import('apache-arrow')
     expect(tableFromIPC(await readFile(await save('arrow'))).numRows).toBe(250)
+    await page.getByText('Exported 250 rows, 2 of 11 columns').waitFor()
 
     await page.getByLabel('Sample').selectOption('billion')
     await poll(() => count(page)).toBe('1,000,000,000 rows')
@@ -296,6 +304,11 @@ describe('input and output', () => {
       await openAddress(page, store.url('missing.parquet'))
       await poll(() => page.getByRole('alert').textContent()).toMatch(/no such file.*NOT_FOUND.*missing\.parquet/)
 
+      store.configure({ onRequest: () => ({ status: 400 }) })
+      await openAddress(page, store.url('a.parquet'))
+      await poll(() => page.getByRole('alert').textContent()).toMatch(/NETWORK.*400/)
+      expect(await page.getByRole('alert').textContent()).not.toContain('CORS')
+
       store.configure({ onRequest: (request) => request.closed })
       await openAddress(page, `${store.url('a.parquet')} ${store.url('b.parquet')}`)
       await poll(() => store.active()).toBeGreaterThan(0)
@@ -321,6 +334,7 @@ describe('input and output', () => {
       await poll(() => count(page)).toBe('1 row')
       expect(store.log.find(({ method }) => method === 'GET').headers.authorization).toContain('Credential=TESTKEY/')
       await tab(page, 'Code')
+      expect(await page.locator('.code').textContent()).toContain(`{ endpoint: '${store.origin}', credentials: {`)
       const storage = JSON.stringify(await page.context().storageState({ indexedDB: true }))
       expect(page.url() + storage + (await page.locator('.code').textContent())).not.toMatch(/TESTKEY|TESTSECRET/)
     } finally {

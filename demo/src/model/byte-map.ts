@@ -28,9 +28,14 @@ function byFile(requests: TracedRequest[]): Map<string, TracedRequest[]> {
 const received = ({ range, bytesFetched }: TracedRequest): ByteRange[] =>
   range ? [{ offset: range.offset, length: Math.min(range.length, bytesFetched) }] : []
 
-export function mapFiles(opened: Opened, requests: TracedRequest[], plan: Plan | undefined): MappedFile[] {
+export function mapFiles(
+  opened: Opened,
+  requests: TracedRequest[],
+  before: TracedRequest[],
+  plan: Plan | undefined,
+): MappedFile[] {
   const now = byFile(requests)
-  const earlier = byFile(opened.earlier)
+  const earlier = byFile(before)
   // Of a file that is listed more than once, the listing that is read says the most.
   const plans = new Map(plan?.files.toSorted((a, b) => a.bytes - b.bytes).map((file) => [fileKey(file.url), file]))
   let end = 0

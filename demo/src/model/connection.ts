@@ -1,7 +1,7 @@
 import { type Client, type ClientOptions, createClient, type StoreOptions } from 'parquet-fetch'
 import { samplesUrl, type View } from './view.ts'
 
-/** Never written to the address, to storage or into the Code tab. */
+/** Never written to the address or to storage. The Code tab shows only the endpoint and the region. */
 export interface S3Access {
   endpoint: string
   region: string

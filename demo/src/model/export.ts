@@ -20,20 +20,24 @@ export interface ExportJob {
   onProgress(progress: Progress): void
 }
 
+export interface Exported {
+  blob: Blob
+  rows: number
+}
+
 /** The download begins only once the file is whole, so a failed or cancelled export leaves nothing behind. */
-export function exportRows({ dataset, query, format, trace, signal, onProgress }: ExportJob): Promise<Blob> {
+export function exportRows({ dataset, query, format, trace, signal, onProgress }: ExportJob): Promise<Exported> {
   return trace.record(async (onRequest) => {
     const limit = query.sort ? MAX_SORTED_ROWS : undefined
-    const stream = dataset
-      .scan({ ...scanOptionsOf(dataset, query), limit, signal, onProgress, onRequest })
-      .toStream(format)
+    const scan = dataset.scan({ ...scanOptionsOf(dataset, query), limit, signal, onProgress, onRequest })
+    const stream = scan.toStream(format)
     // A Blob for each chunk lets the browser move a large export to disk.
     const parts: Blob[] = []
     await stream.pipeTo(
       new WritableStream({ write: (chunk) => void parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>])) }),
       { signal },
     )
-    return new Blob(parts)
+    return { blob: new Blob(parts), rows: scan.metrics().rows }
   })
 }
 

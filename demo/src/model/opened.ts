@@ -1,6 +1,6 @@
 import type { Client, Dataset, FileInfo, FileMetadata } from 'parquet-fetch'
 import { MAX_DESCRIBED_FILES } from './limits.ts'
-import type { Trace, TracedRequest } from './trace.ts'
+import type { Trace } from './trace.ts'
 import { type Input, sourcesOf } from './view.ts'
 
 export interface DescribedFile {
@@ -18,8 +18,6 @@ export interface Opened {
   complete: boolean
   bytes: number
   footers: { fetched: number; cached: number }
-  /** Requests made for earlier views of this dataset. */
-  earlier: TracedRequest[]
 }
 
 /** Request events leave out a web address's query, which may hold a signature. */
@@ -50,7 +48,6 @@ export async function openInput(client: Client, input: Input, trace: Trace, sign
       complete: files.length === dataset.files.length,
       bytes: dataset.files.reduce((sum, file) => sum + file.size, 0),
       footers: { fetched, cached: withFooter.length - fetched },
-      earlier: [],
     }
   })
 }

@@ -1,5 +1,6 @@
 import type { Field } from 'apache-arrow'
 import { type Dataset, type Plan, parseWhere, type ScanOptions } from 'parquet-fetch'
+import { formatCount, plural } from './format.ts'
 import { BLOCK_ROWS, DEFAULT_COLUMNS, MAX_BLOCKS_KEPT, MAX_SORTED_ROWS } from './limits.ts'
 import { Observable } from './observable.ts'
 import type { Trace } from './trace.ts'
@@ -11,9 +12,16 @@ export function shownColumns(dataset: Dataset, query: Query): string[] {
   return query.columns ?? dataset.schema.fields.slice(0, DEFAULT_COLUMNS).map((field) => field.name)
 }
 
+export function columnsText(dataset: Dataset, query: Query): string {
+  const [shown, all] = [shownColumns(dataset, query).length, dataset.schema.fields.length]
+  return `${shown < all ? `${formatCount(shown)} of ` : ''}${plural(all, 'column')}`
+}
+
 export function scanOptionsOf(dataset: Dataset, query: Query): ScanOptions {
+  const columns = shownColumns(dataset, query)
   return {
-    columns: shownColumns(dataset, query),
+    // A file may have no columns, and an empty list is refused.
+    columns: columns.length > 0 ? columns : undefined,
     where: query.where ? parseWhere(query.where) : undefined,
     orderBy: query.sort,
   }

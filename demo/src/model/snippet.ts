@@ -1,5 +1,5 @@
 import type { Dataset } from 'parquet-fetch'
-import { bucketsOf, tuningOf } from './connection.ts'
+import { bucketsOf, type S3Access, tuningOf } from './connection.ts'
 import { BLOCK_ROWS } from './limits.ts'
 import { shownColumns } from './result.ts'
 import { sourcesOf, type View } from './view.ts'
@@ -20,12 +20,21 @@ function sourceOf(view: View): string {
   return `[\n${urls.map((url) => `  ${url},\n`).join('')}]`
 }
 
-function clientOptionsOf(view: View): string[] {
+function storeOptionsOf({ endpoint, region, accessKeyId, sessionToken }: S3Access): string {
+  const token = sessionToken && ", sessionToken: 'YOUR_TOKEN'"
+  return [
+    endpoint && `endpoint: ${literal(endpoint)}`,
+    region && `region: ${literal(region)}`,
+    accessKeyId && `credentials: { accessKeyId: 'YOUR_KEY', secretAccessKey: 'YOUR_SECRET'${token} }`,
+  ]
+    .filter(Boolean)
+    .join(', ')
+}
+
+function clientOptionsOf(view: View, access: S3Access | undefined): string[] {
   const { io, cache } = tuningOf(view)
-  const stores = bucketsOf(view).map(
-    (bucket) =>
-      `    ${literal(bucket)}: { region: 'YOUR_REGION', credentials: { accessKeyId: 'YOUR_KEY', secretAccessKey: 'YOUR_SECRET' } },\n`,
-  )
+  const store = access && storeOptionsOf(access)
+  const stores = store ? bucketsOf(view).map((bucket) => `    ${literal(bucket)}: { ${store} },\n`) : []
   return [
     io && `io: { mergeGap: ${io.mergeGap} }`,
     cache && `cache: { maxAge: ${cache.maxAge} }`,
@@ -36,10 +45,10 @@ function clientOptionsOf(view: View): string[] {
 const object = (members: string[]): string => `{\n${members.map((member) => `  ${member},\n`).join('')}}`
 
 /** A module that reads the block of rows at `offset` of the view. */
-export function snippetOf(view: View, dataset: Dataset, offset: number): string {
+export function snippetOf(view: View, dataset: Dataset, offset: number, access: S3Access | undefined): string {
   const { where, sort } = view.query
   const columns = shownColumns(dataset, view.query)
-  const client = clientOptionsOf(view)
+  const client = clientOptionsOf(view, access)
   const options = [
     String(columns) !== String(dataset.schema.names) && `columns: [${columns.map(literal).join(', ')}]`,
     where !== '' && `where: parseWhere(${literal(where)})`,

@@ -1,8 +1,9 @@
+import type { Client } from 'parquet-fetch'
 import { Connection, type S3Access } from './connection.ts'
 import { Observable } from './observable.ts'
 import { type Opened, openInput } from './opened.ts'
 import { Result } from './result.ts'
-import { Trace } from './trace.ts'
+import { Trace, type TracedRequest } from './trace.ts'
 import { addressOf, type Input, type Query, type View, viewOfAddress } from './view.ts'
 
 /** The page's state: a view, the one dataset opened for it, and the rows and requests that followed. */
@@ -14,6 +15,17 @@ export class Viewer extends Observable {
   readonly #connection = new Connection()
   #opening = new AbortController()
   #openError: unknown
+  #client: Client | undefined
+  /** Requests for earlier views, whose pages the client may still hold. */
+  #earlier: TracedRequest[] = []
+
+  get access(): S3Access | undefined {
+    return this.#connection.access
+  }
+
+  get earlier(): TracedRequest[] {
+    return this.#earlier
+  }
 
   get error(): unknown {
     return this.#openError ?? this.result?.error
@@ -33,6 +45,9 @@ export class Viewer extends Observable {
     this.#begin(view)
     try {
       const client = this.#connection.clientFor(view)
+      // Dropped files are known by their names alone, which other files may have had.
+      if (cold || client !== this.#client || 'files' in view.input) this.#earlier = []
+      this.#client = client
       const opened = await this.trace.record(async () => {
         if (cold) await client.clearCache()
         signal.throwIfAborted()
@@ -61,8 +76,7 @@ export class Viewer extends Observable {
       void this.open(view)
       return
     }
-    const { earlier, footers } = this.opened
-    this.opened.earlier = earlier.concat(this.trace.requests)
+    const { footers } = this.opened
     // The dataset holds its footers, so only the view that opened it paid for them.
     this.opened.footers = { fetched: 0, cached: footers.cached + footers.fetched }
     this.#begin(view)
@@ -88,6 +102,7 @@ export class Viewer extends Observable {
     this.result?.stop()
     this.result = undefined
     this.view = view
+    this.#earlier = this.#earlier.concat(this.trace.requests)
     this.trace = new Trace()
     this.trace.subscribe(() => this.changed())
     const address = addressOf(view)

@@ -3,7 +3,7 @@ import { useMemo } from 'preact/hooks'
 import { type ColumnFacts, columnFacts } from '../model/column-facts.ts'
 import { formatBytes, formatCount, formatType, formatValue, plural } from '../model/format.ts'
 import { MAX_CELL_CHARACTERS, MAX_LISTED } from '../model/limits.ts'
-import { shownColumns } from '../model/result.ts'
+import { columnsText, shownColumns } from '../model/result.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { useDraft } from './hooks.ts'
 
@@ -51,7 +51,7 @@ export function ColumnList({ viewer }: { viewer: Viewer }): JSX.Element {
   return (
     <section class="columns" aria-label="Columns">
       <h2>
-        {opened ? plural(facts.length, 'column') : 'Columns'}
+        {opened ? columnsText(opened.dataset, view.query) : 'Columns'}
         {opened && !opened.complete && (
           <small>figures of the first {opened.files.length === 1 ? 'file' : `${opened.files.length} files`}</small>
         )}

@@ -3,6 +3,8 @@ import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import { download, exportRows, FORMATS } from '../model/export.ts'
 import { formatBytes, messageOf, plural } from '../model/format.ts'
+import { MAX_SORTED_ROWS } from '../model/limits.ts'
+import { columnsText } from '../model/result.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { useDraft } from './hooks.ts'
 
@@ -20,7 +22,7 @@ export function ExportControl({ viewer }: { viewer: Viewer }): JSX.Element {
     setJob(controller)
     setRows(0)
     try {
-      const blob = await exportRows({
+      const { blob, rows } = await exportRows({
         dataset: opened.dataset,
         query: view.query,
         format,
@@ -29,7 +31,9 @@ export function ExportControl({ viewer }: { viewer: Viewer }): JSX.Element {
         onProgress: (progress) => setRows(progress.rows),
       })
       download(blob, `rows.${FORMATS[format].extension}`)
-      setOutcome(`Exported ${formatBytes(blob.size)}`)
+      const top = view.query.sort && rows === MAX_SORTED_ROWS ? 'the top ' : ''
+      const columns = columnsText(opened.dataset, view.query)
+      setOutcome(`Exported ${top}${plural(rows, 'row')}, ${columns}, ${formatBytes(blob.size)}`)
     } catch (error) {
       setOutcome(signal.aborted ? 'Export cancelled' : messageOf(error))
     }

@@ -98,6 +98,7 @@ export function Grid({ result, sort, handle, onSort, onOpen }: Props): JSX.Eleme
     const next = positionAfter(event, active, Math.floor(bodyHeight / ROW_HEIGHT))
     if (next) void moveTo(next)
     else if (event.key !== 'Enter' && event.key !== ' ') return
+    else if (fields.length === 0) return
     else if (active.row === HEADER) onSort(fields[active.column].name)
     else if (result.row(active.row)) onOpen(active.row)
     event.preventDefault()

@@ -35,7 +35,8 @@ export function Inspector({ viewer, hovered, onHover }: Props): JSX.Element {
   if (tab === 'Waterfall') panel = <Waterfall trace={trace} hovered={hovered} onHover={onHover} />
   else if (tab === 'Plan' && result?.plan) panel = <PlanPanel plan={result.plan} />
   else if (tab === 'Metadata' && opened) panel = <MetadataPanel key={keyOf(opened)} files={opened.files} />
-  else if (tab === 'Code' && opened) panel = <CodePanel code={snippetOf(view, opened.dataset, result?.offset ?? 0)} />
+  else if (tab === 'Code' && opened)
+    panel = <CodePanel code={snippetOf(view, opened.dataset, result?.offset ?? 0, viewer.access)} />
 
   return (
     <section class="card" aria-label="Behind the rows">

@@ -17,7 +17,7 @@ export function Page({ viewer }: { viewer: Viewer }): JSX.Element {
   const { opened, trace, result } = viewer
   const [hovered, setHovered] = useState<number>()
   const files = useMemo(
-    () => (opened ? mapFiles(opened, trace.requests, result?.plan) : []),
+    () => (opened ? mapFiles(opened, trace.requests, viewer.earlier, result?.plan) : []),
     [opened, trace, trace.revision, result?.plan],
   )
   return (

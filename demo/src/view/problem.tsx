@@ -16,10 +16,13 @@ const ADVICE: Record<ErrorCode, [title: string, remedy: string]> = {
   ],
   RANGE_UNSUPPORTED: ['The host cannot send part of a file', 'Download the file and drop it here.'],
   FILE_CHANGED: ['The file changed while it was open', 'Open it again to read the new version.'],
-  INVALID_FILE: ['This file cannot be read', 'The address must lead to the file itself, not to a page about it.'],
+  INVALID_FILE: [
+    'This file cannot be read',
+    'This page reads Parquet, and CSV or access logs whose names end in .csv or .log.',
+  ],
   UNSUPPORTED: ['This is not supported', 'If one column is the cause, untick it in the column list.'],
   INVALID_QUERY: ['The query has a mistake', "Filters read like SQL: country IN ('DE', 'FR') AND total > 500."],
-  SCHEMA_MISMATCH: ['The files do not agree', 'Untick the column that differs, or open the files one at a time.'],
+  SCHEMA_MISMATCH: ['A column changes its type', 'Untick that column, or open several files one at a time.'],
   LIMIT_EXCEEDED: ['This is past a limit', 'Try fewer columns or a narrower filter.'],
   ALREADY_EXISTS: ['The file already exists', 'Choose another name.'],
   INTERNAL: ['Something went wrong', 'Open it again. If that fails too, please report the message above.'],
@@ -38,8 +41,9 @@ export function Problem({ error, viewer }: { error: unknown; viewer: Viewer }): 
   const { code, url = '' } = error instanceof ParquetFetchError ? error : { code: 'INTERNAL' as const, url: '' }
   const [title, remedy] = ADVICE[code]
   const { view } = viewer
-  // A browser does not tell a CORS refusal from a dead host, so any failure to reach another origin may be one.
-  const maybeCors = code === 'NETWORK' && 'urls' in view.input && !url.startsWith(`${location.origin}/`)
+  const message = messageOf(error)
+  // A browser does not tell a CORS refusal from a dead host, so the two share a code. A host that answered is neither.
+  const maybeCors = code === 'NETWORK' && message.includes('CORS')
   const rule = corsRule(url.startsWith('s3://'))
   const hasQuery = view.query.where !== '' || view.query.sort || view.query.columns
   return (
@@ -47,13 +51,12 @@ export function Problem({ error, viewer }: { error: unknown; viewer: Viewer }): 
       <h2>
         {title} <code>{code}</code>
       </h2>
-      <p class="message">{messageOf(error)}</p>
+      <p class="message">{message}</p>
       <p>
         {maybeCors
-          ? 'If the host is up, the likely cause is CORS. On S3 or R2, paste this into the bucket’s CORS settings:'
+          ? 'If the host is up, the likely cause is CORS. On S3 or R2, paste the setting below into the bucket’s CORS settings.'
           : remedy}
       </p>
-      {maybeCors && <pre>{rule}</pre>}
       <div class="actions">
         {maybeCors && <CopyButton label="Copy the setting" text={rule} />}
         {code !== 'INVALID_QUERY' && (
@@ -67,6 +70,7 @@ export function Problem({ error, viewer }: { error: unknown; viewer: Viewer }): 
           </button>
         )}
       </div>
+      {maybeCors && <pre>{rule}</pre>}
     </div>
   )
 }
