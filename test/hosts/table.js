@@ -168,11 +168,11 @@ export function describeHosts(run, { browser }) {
       })
     }
 
-    it('redirects to an address that has expired on arrival, after one that served', async (serve) => {
-      const target = await serve({ onRequest: host.faultsGets(2, () => ({ status: 403 }), 2) })
+    it('redirects to an address that has expired on arrival', async (serve) => {
+      const target = await serve({ onRequest: host.faultsGets(2, () => ({ status: 403 })) })
       const store = await serve({ onRequest: host.expiringRedirect(() => target.origin, Infinity).origin })
       expect(await store.read({ io: SMALL_REQUESTS })).toEqual(right)
-      target.configure({ onRequest: host.faultsGets(Infinity, () => ({ status: 403 }), 2) })
+      target.configure({ onRequest: () => ({ status: 403 }) })
       expect(await store.read({ io: SMALL_REQUESTS })).toMatchObject(failure('ACCESS_DENIED', /403/))
     })
 

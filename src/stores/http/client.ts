@@ -11,6 +11,9 @@ import { NoResponseError } from './send.ts'
 import { errorForResponse, isTransient } from './status.ts'
 import { UnrangedFiles } from './unranged.ts'
 
+/** How hosts refuse a signed address that has expired. */
+const EXPIRED = [400, 401, 403, 410]
+
 export interface HttpHooks {
   /** Maps a store's URL, such as s3://bucket/key, to the request to send. Range is added afterwards, unsigned. */
   sign?(request: {
@@ -36,16 +39,13 @@ export interface Habits {
   headRefusals: number
 }
 
-/** Where each address last redirected to. Undefined once that target has expired. */
-type Targets = Map<string, string | undefined>
-
 /** Sends one store's requests for files: authorised, signed, and redirected safely. */
 export class HttpClient {
   readonly #options: StoreOptions & HttpHooks
   readonly #habits = new Map<string, Habits>()
   readonly #unranged = new UnrangedFiles()
   // Kept for one run only: a redirect's old target would go on serving a file that has been replaced.
-  readonly #targets = new WeakMap<object, Targets>()
+  readonly #targets = new WeakMap<object, Map<string, string>>()
 
   constructor(options: StoreOptions & HttpHooks) {
     this.#options = options
@@ -104,20 +104,16 @@ export class HttpClient {
     if (known !== undefined) {
       const response = await tryTarget({ ...request, url: known }, attempt)
       if (response !== undefined) return response
-      if (targets.get(url) === known) targets.set(url, undefined)
+      if (targets.get(url) === known) targets.delete(url)
       attempt.meter?.resending()
     }
-    const { response, target } = await resolveTarget(
-      request,
-      attempt,
-      method === 'GET' && targets.has(url) ? RESOLVE_TRIES : 1,
-    )
+    const { response, target } = await resolveTarget(request, attempt, method === 'GET' ? RESOLVE_TRIES : 1)
     if (target !== undefined && method === 'GET' && response.ok) targets.set(url, target)
     return response
   }
 
-  #targetsOf({ meter }: Attempt): Targets {
-    const targets: Targets = (meter && this.#targets.get(meter.scope)) ?? new Map()
+  #targetsOf({ meter }: Attempt): Map<string, string> {
+    const targets = (meter && this.#targets.get(meter.scope)) ?? new Map<string, string>()
     if (meter) this.#targets.set(meter.scope, targets)
     return targets
   }
@@ -139,11 +135,11 @@ export class HttpClient {
   }
 }
 
-/** Where targets expire, a new one may do so before the request that was redirected to it arrives. */
+/** A signed target may expire before the request that was redirected to it arrives. */
 async function resolveTarget(request: Outgoing, attempt: Attempt, tries: number): Promise<Arrival> {
   const arrival = await sendFollowing(request, attempt)
   const { response, target } = arrival
-  if (tries <= 1 || target === undefined || response.ok || isTransient(response.status)) return arrival
+  if (tries <= 1 || target === undefined || !EXPIRED.includes(response.status)) return arrival
   discardBody(response)
   attempt.meter?.resending()
   return resolveTarget(request, attempt, tries - 1)

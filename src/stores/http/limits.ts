@@ -3,7 +3,7 @@ import { inWorkerd } from './runtime.ts'
 const MIB = 1024 * 1024
 
 export const MAX_REDIRECTS = 10
-/** New targets asked of a redirect in a row, once an earlier one has expired. */
+/** New targets of one redirect that may be refused in a row. */
 export const RESOLVE_TRIES = 4
 /** Requests spent on finding a size that the host states inconsistently. */
 export const MAX_SIZE_PROBES = 6
