@@ -98,12 +98,22 @@ export function describeHosts(run, { browser }) {
       const outcome = await store.read({ client: { cache: {} }, times: 2, rowsPerFile: ROWS })
       expect(outcome).toMatchObject({ rows: 2 * ROWS, marks: [1], metrics: { footerCacheHits: 1 } })
     })
+    it('serves the file gzipped, and is asked for it only once while its ETag stays', async (serve) => {
+      const store = await serve({
+        cors: cors === HIDDEN ? { expose: ['ETag'] } : cors,
+        onRequest: host.servesGzippedWhole(files.first.bytes),
+      })
+      const outcome = await store.read({ client: { cache: {} }, times: 2, rowsPerFile: ROWS })
+      expect(outcome).toMatchObject({ rows: 2 * ROWS, marks: [1], metrics: { bytesFetched: 0 } })
+    })
     reads('serves ranges of the gzipped file', () => ({
       files: { 'a.parquet': gzipSync(files.first.bytes) },
       onRequest: host.labelsGzip,
     }))
 
     reads('sends fewer bytes than asked', () => ({ onRequest: host.capsRanges(10_000) }))
+
+    reads('sends ranges with status 200', () => ({ onRequest: host.sendsRangesAs200 }))
 
     it('sends more bytes than asked', async (serve) => {
       const outcome = await (await serve({ onRequest: host.movesRanges(100, 100) })).read({ io: { retries: 1 } })
@@ -157,6 +167,14 @@ export function describeHosts(run, { browser }) {
         expect(gets(store).length).toBeLessThanOrEqual(gets(target).length / 2)
       })
     }
+
+    it('redirects to an address that has expired on arrival', async (serve) => {
+      const target = await serve({ onRequest: host.faultsGets(2, () => ({ status: 403 })) })
+      const store = await serve({ onRequest: host.expiringRedirect(() => target.origin, Infinity).origin })
+      expect(await store.read({ io: SMALL_REQUESTS })).toEqual(right)
+      target.configure({ onRequest: () => ({ status: 403 }) })
+      expect(await store.read({ io: SMALL_REQUESTS })).toMatchObject(failure('ACCESS_DENIED', /403/))
+    })
 
     it("keeps the user's headers from another origin that a redirect leads to", async (serve) => {
       const target = await serve()
@@ -227,6 +245,20 @@ export function describeHosts(run, { browser }) {
     })
 
     if (browser) {
+      reads('ignores Range, and once ends a body of no stated length early', () => {
+        const half = {
+          status: 200,
+          headers: { 'content-length': undefined },
+          body: files.first.bytes.subarray(0, 200_000),
+        }
+        return {
+          onRequest: host.all(
+            host.faultsGets(1, () => half),
+            host.ignoresRange,
+          ),
+        }
+      })
+
       it('replaces the file between two visits that share a footer cache', async (serve) => {
         const store = await serve({ headers: { 'last-modified': new Date(0).toUTCString() } })
         const count = () => store.read({ client: { cache: {} }, scan: { where: { id: { $gte: ROWS } } } })

@@ -3,13 +3,16 @@ import type { StoreOptions } from '../../options.ts'
 import { matchesPrefix } from '../prefix.ts'
 import { type Attempt, type Sighting, TransientError } from '../store.ts'
 import { discardBody } from './body.ts'
-import { contentRange, versionsOf } from './headers.ts'
-import { MAX_HOSTS } from './limits.ts'
+import { contentRange, isCompressed, versionsOf } from './headers.ts'
+import { MAX_HOSTS, RESOLVE_TRIES } from './limits.ts'
 import { type Arrival, type Outgoing, originOf, sendFollowing } from './redirects.ts'
 import { inBrowser, needsCors } from './runtime.ts'
 import { NoResponseError } from './send.ts'
 import { errorForResponse, isTransient } from './status.ts'
 import { UnrangedFiles } from './unranged.ts'
+
+/** How hosts refuse a signed address that has expired. */
+const EXPIRED = [400, 401, 403, 410]
 
 export interface HttpHooks {
   /** Maps a store's URL, such as s3://bucket/key, to the request to send. Range is added afterwards, unsigned. */
@@ -60,6 +63,11 @@ export class HttpClient {
     return versionsOf(response.headers, this.#options.validator)
   }
 
+  /** CORS may hide Content-Encoding, and then only the browser's refusal of ranges tells. */
+  isGzipped(url: string, response: Response): boolean {
+    return isCompressed(response.headers) || this.#unranged.has(url)
+  }
+
   /** Any status comes back as a response. */
   async send(url: string, method: 'GET' | 'HEAD', range: string | undefined, attempt: Attempt): Promise<Response> {
     const habits = this.habits(url)
@@ -99,7 +107,7 @@ export class HttpClient {
       if (targets.get(url) === known) targets.delete(url)
       attempt.meter?.resending()
     }
-    const { response, target }: Arrival = await sendFollowing(request, attempt)
+    const { response, target } = await resolveTarget(request, attempt, method === 'GET' ? RESOLVE_TRIES : 1)
     if (target !== undefined && method === 'GET' && response.ok) targets.set(url, target)
     return response
   }
@@ -125,6 +133,16 @@ export class HttpClient {
       originOf(target) === originOf(url) && (home === undefined || matchesPrefix(target, home))
     return { name, url, method, range, headers, isHome, withCredentials, allowUrl }
   }
+}
+
+/** A signed target may expire before the request that was redirected to it arrives. */
+async function resolveTarget(request: Outgoing, attempt: Attempt, tries: number): Promise<Arrival> {
+  const arrival = await sendFollowing(request, attempt)
+  const { response, target } = arrival
+  if (tries <= 1 || target === undefined || !EXPIRED.includes(response.status)) return arrival
+  discardBody(response)
+  attempt.meter?.resending()
+  return resolveTarget(request, attempt, tries - 1)
 }
 
 /** Undefined when the target refuses, as an expired one does. */

@@ -24,9 +24,11 @@ export interface Probe {
   expected: number
   /** A longer body is cancelled. */
   keep: number
+  /** The size that other answers let us expect, at the least. */
+  least?: number
 }
 
-/** Undefined where the host refuses HEAD, or its answer says nothing. */
+/** Undefined where the host refuses HEAD. */
 export async function probeHead(client: HttpClient, url: string, attempt: Attempt): Promise<Probed | undefined> {
   const habits = client.habits(url)
   let response: Response
@@ -42,10 +44,11 @@ export async function probeHead(client: HttpClient, url: string, attempt: Attemp
   if (response.status === 429 || response.status === 503) throw await client.failure(response, url)
   if (response.ok) habits.headRefusals = 0
   else if (response.status !== 404) habits.headRefusals++
-  if (!response.ok || isCompressed(response.headers)) return undefined
+  if (!response.ok) return undefined
+  if (client.isGzipped(url, response)) return { ...client.versionsOf(response), certain: false }
   const stated = contentRange(response.headers)?.size
   const size = stated ?? contentLength(response.headers)
-  return size === undefined ? undefined : { ...client.versionsOf(response), size, certain: stated !== undefined }
+  return { ...client.versionsOf(response), size, certain: stated !== undefined }
 }
 
 /** Asks for everything from `start` to the end of the file. */
@@ -65,7 +68,14 @@ export async function probeEnd(client: HttpClient, url: string, probe: Probe, at
   }
   if (!response.ok) throw await client.failure(response, url)
   const found = await (isPartial(response) ? readEnd(response, probe, attempt) : readAll(response, url, probe, attempt))
-  return { ...client.versionsOf(response), ...found }
+  if (!mayBePart(found, response, probe)) return { ...client.versionsOf(response), ...found }
+  attempt.meter?.resending()
+  return probeEnd(client, url, { start: 0, expected: probe.expected, keep: maxDownloadBytes() }, attempt)
+}
+
+/** A range with status 200 and a hidden Content-Range passes for a short file. So does a cut body of no stated length. */
+function mayBePart({ whole, size = 0 }: Probed, { headers }: Response, { start, keep, least = 0 }: Probe): boolean {
+  return whole === true && size < least && (contentLength(headers) === undefined || (start > 0 && size <= keep))
 }
 
 async function readEnd(response: Response, probe: Probe, { meter }: Attempt): Promise<Probed> {
