@@ -6,6 +6,7 @@ import { batchesOf } from './batches.ts'
 import type { QueryColumn } from './bound-query.ts'
 import type { SourceFile } from './catalog.ts'
 import { type Matches, readMatches, rowNumber } from './matching-rows.ts'
+import { Offset } from './offset.ts'
 import type { Pass, Setup } from './pass.ts'
 import { runAhead, type Step } from './run-ahead.ts'
 import type { Tracker } from './tracker.ts'
@@ -17,7 +18,7 @@ const FILE_BYTES = 64 << 10
 
 interface Result {
   visit: Visit
-  /** Matching rows before these that the offset skipped unread. */
+  /** Matching rows before these that the offset skipped. */
   skipped: number
   /** Absent at the end of a file. */
   found?: { matches: Matches; end: number }
@@ -47,9 +48,8 @@ export async function* rowsInOrder(pass: Pass, tracker: Tracker, counting: boole
     const { open } = visit.file
     await setup.confirmSchema()
     await pass.show(open)
-    const dropped = Math.min(tracker.toSkip - skipped, found?.matches.length ?? 0)
-    tracker.toSkip -= skipped + dropped
-    tracker.skipped += skipped + dropped
+    tracker.toSkip -= skipped
+    tracker.skipped += skipped
     if (!found) {
       tracker.finishFile(open)
       setup.opener.close(open.source)
@@ -58,7 +58,7 @@ export async function* rowsInOrder(pass: Pass, tracker: Tracker, counting: boole
       continue
     }
     const { matches, end } = found
-    const rows = { start: dropped, end: Math.min(matches.length, dropped + tracker.toTake) }
+    const rows = { start: 0, end: Math.min(matches.length, tracker.toTake) }
     for (const { batch, end } of batchesOf(run, setup.query.schema.fields, matches.columns, rows)) {
       tracker.toTake -= batch.length
       tracker.reach(open, rowNumber(matches, end - 1) + 1)
@@ -82,6 +82,7 @@ async function* stepsOf(
 ): AsyncGenerator<Step<Result>> {
   const files = route.files.filter(({ index }) => index >= firstFile)
   const quota = new Quota(toSkip, toTake)
+  const offset = new Offset(toSkip)
   const open = async (source: SourceFile): Promise<{ visit: Visit; planned?: AsyncIterable<Segment> }> => {
     const visit = await Visit.open(pass, setup, route, source, source.index === firstFile ? firstRow : 0)
     // The rows of a countable file depend on the files before it. Any other can fetch its indexes right away.
@@ -90,12 +91,18 @@ async function* stepsOf(
   for await (const { visit, planned } of wave(files, open, (taken) => pass.filesAhead(files, finished(), taken))) {
     const { file } = visit
     let { rows, skipped } = quota.narrow(visit)
+    offset.turn()(skipped)
     let hasRows = false
     for await (const segment of planned ?? visit.segments(columns, rows)) {
       const result = { visit, skipped }
+      const turn = offset.turn()
       const read = async (): Promise<Result> => {
         if (columns.length > 0 || !segment.certain) pass.run.tally.filesRead.add(file.open.source.index)
-        const matches = await readMatches(file, segment, columns, toSkip + toTake)
+        const matches = await readMatches(file, segment, columns, async (matching) => {
+          const start = await turn(matching)
+          result.skipped += start
+          return { start, end: Math.min(matching, start + toTake) }
+        })
         // As a rule the responses above have done this, at no cost.
         await file.open.confirm()
         return { ...result, found: { matches, end: segment.end } }

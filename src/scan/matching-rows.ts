@@ -2,7 +2,7 @@ import { takeColumn } from '../arrow/take.ts'
 import type { Batch, Column } from '../arrow/types.ts'
 import { inFile } from '../errors.ts'
 import { selectRows } from '../filter/evaluate.ts'
-import { spanLength } from '../formats/spans.ts'
+import { type RowSpan, spanLength } from '../formats/spans.ts'
 import type { Segment } from '../formats/table-file.ts'
 import { quiet } from '../quiet.ts'
 import type { BoundFile } from './bound-file.ts'
@@ -19,17 +19,22 @@ export function rowNumber({ start, rows }: Matches, index: number): number {
   return start + (rows ? rows[index] : index)
 }
 
-/** Reads the filter's columns, then `columns` for the first `most` rows that pass. */
+/** Told how many rows of a segment pass, it says which of those are wanted. */
+export type Choose = (matching: number) => Promise<RowSpan>
+
+/** Reads the filter's columns, then `columns` for the chosen rows. */
 export async function readMatches(
   file: BoundFile,
   segment: Segment,
   columns: QueryColumn[],
-  most: number,
+  choose: Choose = async (matching) => ({ start: 0, end: matching }),
 ): Promise<Matches> {
   try {
-    if (!segment.certain) return await filtered(file, segment, columns, most)
-    const rows = most < spanLength(segment) ? Uint32Array.from({ length: most }, (_, row) => row) : undefined
-    return await readRows(file, segment, columns, rows)
+    if (!segment.certain) return await filtered(file, segment, columns, choose)
+    const chosen = await choose(spanLength(segment))
+    const length = spanLength(chosen)
+    const rows = length < spanLength(segment) ? Uint32Array.from({ length }, (_, row) => chosen.start + row) : undefined
+    return await readRows(file, segment, length > 0 ? columns : [], rows)
   } catch (error) {
     throw inFile(error, file.url)
   }
@@ -45,7 +50,7 @@ export async function readRows(
   return { start: segment.start, rows, length: rows?.length ?? spanLength(segment), columns: read }
 }
 
-async function filtered(file: BoundFile, segment: Segment, columns: QueryColumn[], most: number): Promise<Matches> {
+async function filtered(file: BoundFile, segment: Segment, columns: QueryColumn[], choose: Choose): Promise<Matches> {
   const { predicate, tested } = file.query
   const reading = Promise.all(
     [...tested].map(async ([name, column]) => [name, await file.read(column, segment)] as const),
@@ -54,8 +59,9 @@ async function filtered(file: BoundFile, segment: Segment, columns: QueryColumn[
   const early = new Map(others.map((column) => [column, quiet(file.readStored(column, segment))]))
   const values = new Map(await reading)
   const length = spanLength(segment)
-  const passed = predicate && selectRows(predicate, (name) => values.get(name) as Column, length).subarray(0, most)
-  const rows = passed?.length === length ? undefined : passed
+  const passed = predicate && selectRows(predicate, (name) => values.get(name) as Column, length)
+  const chosen = await choose(passed?.length ?? length)
+  const rows = spanLength(chosen) === length ? undefined : passed?.subarray(chosen.start, chosen.end)
   if (rows?.length === 0) {
     // Their memory counts against the budget only as long as this step lasts.
     await Promise.all(early.values())

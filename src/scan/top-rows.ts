@@ -89,7 +89,7 @@ async function rank(pass: Pass, query: BoundQuery, visits: Visit[], size: number
         const read = async (): Promise<[number, Matches] | undefined> => {
           if (excluded(candidate)) return undefined
           pass.run.tally.filesRead.add(candidate.file)
-          return [candidate.file, await readMatches(candidate.visit.file, segment, keys, Number.POSITIVE_INFINITY)]
+          return [candidate.file, await readMatches(candidate.visit.file, segment, keys)]
         }
         yield { memory: segment.memory, run: read, release: segment.release }
       }

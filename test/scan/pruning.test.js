@@ -38,6 +38,15 @@ describe('skipping', () => {
     expect(plan.files[0].rowGroups[0].columns.map(({ late }) => late)).toEqual([true, false, true])
   })
 
+  test('nor for surviving rows that the offset skips', async () => {
+    const matching = range(0, 200_000).filter((id) => noise(id) > 0)
+    const offset = matching.filter((id) => id < 150_000).length - 2
+    const { result, bytes } = await run(file, { where: { a: { $gt: 0 } }, offset, limit: 4 })
+    expect(result).toEqual(matching.slice(offset, offset + 4))
+    // All of `a`, and of the two others a page on each side of a row group's border.
+    expect(bytes).toBeLessThan(45 * PAGE)
+  })
+
   test('a dictionary rules a row group out before its pages are fetched', async () => {
     const ids = range(0, 200_000)
     const word = (id) => (id === 70_000 ? 'm-rare' : `${noise(id) & 1 ? 'a' : 'z'}${noise(id) & 254}`)
