@@ -1,6 +1,7 @@
-import { type Field, RecordBatchStreamWriter, type Schema } from 'apache-arrow'
+import { AsyncByteQueue, type Field, RecordBatchStreamWriter, type Schema } from 'apache-arrow'
 import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
 import type { Batch, TableSchema } from '../arrow/types.ts'
+import { joinBytes } from '../stores/join-bytes.ts'
 
 const END_BYTES = 8
 
@@ -11,7 +12,7 @@ export async function* encodeIpc(schema: TableSchema, batches: AsyncIterable<Bat
     if (batch.length === 0) continue
     if (!started) yield schemaMessage(schema)
     started = true
-    yield batchMessages(arrowSchema, batch).slice()
+    yield joinBytes(batchMessages(arrowSchema, batch))
   }
   if (!started) yield schemaMessage(schema)
   yield endOfStream()
@@ -32,13 +33,16 @@ function keepEmptyNames(fields: Field[]): void {
 }
 
 /**
- * A batch's dictionaries, which replace any before them, and its rows. It is cut out of a stream of its own, since
- * apache-arrow's writer queues without bound.
+ * A batch's dictionaries, which replace any before them, and its rows, as views of the batch's own buffers. They are
+ * cut out of a stream of their own, since apache-arrow's writer queues without bound.
  */
-export function batchMessages(schema: Schema, batch: Batch): Uint8Array {
-  const stream = RecordBatchStreamWriter.writeAll([toRecordBatch(schema, batch)]).toUint8Array(true)
-  const schemaBytes = 8 + new DataView(stream.buffer, stream.byteOffset).getInt32(4, true)
-  return stream.subarray(schemaBytes, -END_BYTES)
+export function batchMessages(schema: Schema, batch: Batch): Uint8Array[] {
+  const parts: Uint8Array[] = []
+  const sink = new AsyncByteQueue()
+  const writer = new RecordBatchStreamWriter().reset(sink, schema)
+  sink.write = (part) => void parts.push(part as Uint8Array)
+  writer.write(toRecordBatch(schema, batch))
+  return parts
 }
 
 export function endOfStream(): Uint8Array {

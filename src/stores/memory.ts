@@ -1,4 +1,5 @@
 import { alreadyExists, notFound } from './failures.ts'
+import { joinBytes } from './join-bytes.ts'
 import type { ByteStore, FileIdentity } from './store.ts'
 import { randomToken } from './token.ts'
 import { atomicWriter } from './writer.ts'
@@ -43,7 +44,7 @@ function createMemoryStore(): ByteStore {
         },
         async publish() {
           if (!overwrite && files.has(url)) throw alreadyExists(url)
-          const bytes = join(chunks.splice(0))
+          const bytes = joinBytes(chunks.splice(0))
           // A counter would start again on the next page load, while cached footers last.
           files.set(url, { bytes, identity: { size: bytes.length, version: randomToken() } })
         },
@@ -56,15 +57,4 @@ function createMemoryStore(): ByteStore {
       files.delete(url)
     },
   }
-}
-
-function join(chunks: Uint8Array[]): Uint8Array {
-  if (chunks.length === 1) return chunks[0]
-  const bytes = new Uint8Array(chunks.reduce((size, chunk) => size + chunk.length, 0))
-  let offset = 0
-  for (const chunk of chunks) {
-    bytes.set(chunk, offset)
-    offset += chunk.length
-  }
-  return bytes
 }

@@ -63,7 +63,7 @@ async function* rowGroups(
       const columns = fields.map((field, i) =>
         storedColumn(field, sliceColumn(field.type, batch.columns[i], start, start + length)),
       )
-      sink.long(batchMessages(arrowSchema, { length, columns }))
+      for (const part of batchMessages(arrowSchema, { length, columns })) sink.long(part)
       start += length
       rows += length
       if (rows >= ROW_GROUP_ROWS || sink.length - head + 2 * pieceBytes > groupBytes) yield close()

@@ -7,7 +7,8 @@ import { runJob } from './job.js'
 const EXPORTS = [
   { name: '`write` of a scan as Arrow', format: 'arrow' },
   { name: 'the same with `memory` at 8 MiB', format: 'arrow', memory: 8 * 2 ** 20 },
-  { name: '`write` of a scan as Parquet, `memory` at 8 MiB', format: 'parquet', memory: 8 * 2 ** 20 },
+  { name: '`write` of a scan as Parquet', format: 'parquet' },
+  { name: 'the same with `memory` at 8 MiB', format: 'parquet', memory: 8 * 2 ** 20 },
 ]
 
 /** As much of S3 as an upload needs. It counts the bytes and keeps none. */
