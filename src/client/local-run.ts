@@ -16,7 +16,7 @@ export function localRun(
 
   async function nextBatch(): Promise<Batch | undefined> {
     behind = { cursor: run.cursor() }
-    return (await run.next())?.batch
+    return (await run.next(true))?.batch
   }
 
   async function* batchesFrom(first: Batch | undefined): AsyncGenerator<Batch> {

@@ -5,6 +5,7 @@ import { quiet } from '../quiet.ts'
 import { batchesOf } from './batches.ts'
 import type { QueryColumn } from './bound-query.ts'
 import type { SourceFile } from './catalog.ts'
+import { MIN_EXPORT_AHEAD } from './limits.ts'
 import { type Matches, readMatches, rowNumber } from './matching-rows.ts'
 import type { Pass, Setup } from './pass.ts'
 import { runAhead, type Step } from './run-ahead.ts'
@@ -38,6 +39,7 @@ export async function* rowsInOrder(pass: Pass, tracker: Tracker, counting: boole
   const steps = stepsOf(pass, setup, route, tracker, counting ? [] : setup.query.output, () => finished)
   const results = runAhead(steps, {
     budget: run.shared.budget,
+    share: run.exporting ? Math.max(MIN_EXPORT_AHEAD, run.shared.budget.total / 2) : undefined,
     // A filter hides how far a limit reaches, so start with little and double it each round.
     width: (consumed) => (pass.stopsEarly && setup.query.predicate ? 2 + consumed : Number.POSITIVE_INFINITY),
     signal: pass.signal,

@@ -26,6 +26,8 @@ export interface Step<T> {
 
 export interface Pace {
   budget: MemoryBudget
+  /** The most of the budget that this run may hold. Default: all. */
+  share?: number
   /** How many steps may be under way or unconsumed, after so many have been consumed. */
   width(consumed: number): number
   signal: AbortSignal
@@ -38,8 +40,9 @@ export interface Pace {
  * a paused consumer can slow another run but never stop it. An abort gives all memory back.
  */
 export async function* runAhead<T>(steps: AsyncIterable<Step<T>>, pace: Pace): AsyncGenerator<T> {
-  const { budget, signal } = pace
+  const { budget, share = budget.total, signal } = pace
   const queue: { step: Step<T>; result: Promise<T> }[] = []
+  let held = 0
   let consumed = 0
   let stopped = false
   let pumping = true
@@ -47,16 +50,18 @@ export async function* runAhead<T>(steps: AsyncIterable<Step<T>>, pace: Pace): A
   let wakeConsumer = (): void => {}
   const watcher = (): void => wakePump()
 
+  const exceeds = (bytes: number): boolean => budget.used + bytes > budget.total || held + bytes > share
   const mustWait = (bytes: number): boolean =>
-    !stopped && queue.length > 0 && (queue.length >= pace.width(consumed) || budget.used + bytes > budget.total)
+    !stopped && queue.length > 0 && (queue.length >= pace.width(consumed) || exceeds(bytes))
 
   const pump = async (): Promise<void> => {
     for await (const step of steps) {
       // Once the budget is full, wait for a good part of it, so that small steps start together and their reads merge.
-      const room = budget.used + step.memory > budget.total ? Math.max(step.memory, budget.total / 4) : step.memory
+      const room = exceeds(step.memory) ? Math.max(step.memory, budget.total / 4) : step.memory
       while (mustWait(room)) await new Promise<void>((resolve) => (wakePump = resolve))
       if (stopped) return
       budget.used += step.memory
+      held += step.memory
       const result = step.run()
       result.catch(pace.onError)
       queue.push({ step, result })
@@ -91,6 +96,7 @@ export async function* runAhead<T>(steps: AsyncIterable<Step<T>>, pace: Pace): A
       yield await result
       signal.throwIfAborted()
       queue.shift()
+      held -= step.memory
       consumed++
       step.release?.()
       budget.release(step.memory)

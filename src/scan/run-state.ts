@@ -38,6 +38,8 @@ export interface RunState {
   dataset: PinnedDataset | undefined
   pageCache: PageCache
   tally: Tally
+  /** The batches go to an encoder. */
+  exporting?: boolean
   /** Listed once, so that every pass sees the same files. */
   catalog: Catalog | undefined
   /** The versions of the files on which something that the user has seen rests. */

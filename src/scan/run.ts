@@ -40,7 +40,8 @@ export class QueryRun implements Run {
     })
   }
 
-  next(): Promise<{ batch: Batch; cursor: string | undefined } | undefined> {
+  next(exporting?: boolean): Promise<{ batch: Batch; cursor: string | undefined } | undefined> {
+    this.#state.exporting = exporting
     const { tally, hooks } = this.#state
     return this.call(async (pass) => {
       if (this.#rows?.pass !== pass) this.#rows = { pass, batches: this.#batches(pass) }
