@@ -1,5 +1,7 @@
 import type { RecordBatch, Schema, Table } from 'apache-arrow'
 import { fromArrowSchema, fromRecordBatch } from '../arrow/from-arrow.ts'
+import { layOut } from '../arrow/layout.ts'
+import { childFields } from '../arrow/storage.ts'
 import { sameType } from '../arrow/type-names.ts'
 import type { Batch, Field } from '../arrow/types.ts'
 import { ParquetFetchError } from '../errors.ts'
@@ -68,9 +70,11 @@ function encodeBatches(
       const schema = fromArrowSchema(arrowSchema)
       async function* batches(): AsyncGenerator<Batch> {
         for (let step = first; !step.done; step = await source.next()) {
-          if (step.value.schema !== arrowSchema) checkFields(fromArrowSchema(step.value.schema).fields, schema.fields)
-          rows += step.value.numRows
-          if (step.value.numRows > 0) yield fromRecordBatch(step.value)
+          const batch = step.value
+          const fields = batch.schema === arrowSchema ? schema.fields : fromArrowSchema(batch.schema).fields
+          checkFields(fields, schema.fields)
+          rows += batch.numRows
+          if (batch.numRows > 0) yield laidOutAs(schema.fields, fields, fromRecordBatch(batch))
         }
       }
       yield* encode(schema, batches(), format, options)
@@ -80,6 +84,19 @@ function encodeBatches(
   }
 
   return { chunks: chunks(), rows: () => rows }
+}
+
+/** A column may be a dictionary in one batch and plain in another, but an Arrow stream has one layout. */
+function laidOutAs(wanted: Field[], fields: Field[], { length, columns }: Batch): Batch {
+  return {
+    length,
+    columns: columns.map((column, i) => (sameLayout(fields[i], wanted[i]) ? column : layOut(wanted[i], column))),
+  }
+}
+
+function sameLayout(a: Field, b: Field): boolean {
+  const others = childFields(b.type)
+  return !a.dictionary === !b.dictionary && childFields(a.type).every((child, i) => sameLayout(child, others[i]))
 }
 
 function checkFields(fields: Field[], expected: Field[]): void {

@@ -1,4 +1,16 @@
-import { Int32, makeData, makeTable, RecordBatch, Table, tableFromIPC } from 'apache-arrow'
+import {
+  Dictionary,
+  Field,
+  Int32,
+  List,
+  makeData,
+  makeTable,
+  RecordBatch,
+  Table,
+  tableFromIPC,
+  Utf8,
+  vectorFromArray,
+} from 'apache-arrow'
 import { scan } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest'
@@ -77,4 +89,20 @@ test.each(['a.tsv', 'a.json', 'a.CSV.gz'])('%s does not become a Parquet file un
   await expect(write(store, path, table)).rejects.toMatchObject({ code: 'INVALID_QUERY' })
   expect(await store.exists(path)).toBe(false)
   expect(await write(store, path, table, { format: 'ndjson' })).toEqual({ rows: 3, bytes: 24 })
+})
+
+test.each([
+  ['a dictionary, then plain', [true, false]],
+  ['plain, then a dictionary', [false, true]],
+])('batches that are %s keep their values in Arrow', async (_, encodings) => {
+  async function* batches() {
+    for (const [index, encoded] of encodings.entries()) {
+      const type = () => (encoded ? new Dictionary(new Utf8(), new Int32()) : new Utf8())
+      const lists = vectorFromArray([[`b${index}`]], new List(new Field('item', type(), true)))
+      yield* new Table({ a: vectorFromArray([`a${index}`], type()), b: lists }).batches
+    }
+  }
+  await write(store, 'f.arrow', batches())
+  const rows = tableFromIPC(await readBytes(store, 'f.arrow')).toArray()
+  expect(rows.flatMap(({ a, b }) => [a, ...b])).toEqual(['a0', 'b0', 'a1', 'b1'])
 })
