@@ -53,17 +53,23 @@ function encodeBatches(
   format: OutputFormat,
   options: EncodeOptions,
 ): EncodedData {
+  if (!(Symbol.asyncIterator in Object(data) || Symbol.iterator in Object(data))) throw notBatches()
+  const table = 'batches' in Object(data) ? (data as Table) : undefined
   let rows = 0
 
   async function* recordBatches(): AsyncGenerator<RecordBatch> {
-    yield* 'batches' in data ? data.batches : data
+    for await (const batch of table?.batches ?? (data as AsyncIterable<RecordBatch>)) {
+      // Not `instanceof`: a page may load apache-arrow twice.
+      if (!batch?.schema?.fields || !batch.data?.children) throw notBatches()
+      yield batch
+    }
   }
 
   async function* chunks(): AsyncGenerator<Uint8Array> {
     const source = recordBatches()
     try {
       const first = await source.next()
-      const arrowSchema: Schema | undefined = 'batches' in data ? data.schema : first.value?.schema
+      const arrowSchema: Schema | undefined = table?.schema ?? first.value?.schema
       if (!arrowSchema) {
         throw new ParquetFetchError('INVALID_QUERY', 'There is no batch to take a schema from. Pass an empty Table.')
       }
@@ -84,6 +90,11 @@ function encodeBatches(
   }
 
   return { chunks: chunks(), rows: () => rows }
+}
+
+function notBatches(): ParquetFetchError {
+  const message = '`write` takes a scan, an Arrow Table, or an async iterable of RecordBatches. Await a promise first.'
+  return new ParquetFetchError('INVALID_QUERY', message)
 }
 
 /** A column may be a dictionary in one batch and plain in another, but an Arrow stream has one layout. */

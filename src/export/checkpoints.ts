@@ -1,5 +1,5 @@
 import { ParquetFetchError } from '../errors.ts'
-import type { Store } from './store.ts'
+import { checkStore, type Store } from './store.ts'
 
 const FORMAT_VERSION = 1
 /** Less than the smallest part, so that every store can refuse a second entry of the same number. */
@@ -21,6 +21,10 @@ export interface Checkpoints {
 
 /** Numbered, write-once entries in a folder of the store. */
 export function openCheckpoints(store: Store, folder: string): Checkpoints {
+  checkStore(store)
+  if (typeof folder !== 'string') {
+    throw new ParquetFetchError('INVALID_QUERY', "`openCheckpoints` needs a folder, such as '_checkpoints'.")
+  }
   const prefix = folder === '' || folder.endsWith('/') ? folder : `${folder}/`
   const pathOf = (id: number): string => `${prefix}${String(id).padStart(DIGITS, '0')}.json`
   return {

@@ -84,6 +84,14 @@ export function createStore(
   return opened
 }
 
+export function checkStore(store: Store): void {
+  if (typeof store?.createAtomic === 'function') return
+  throw new ParquetFetchError(
+    'INVALID_QUERY',
+    'The first argument is not a store. Get one with `await openStore(url)`.',
+  )
+}
+
 function connect(
   target: string | URL | R2Bucket,
   options: StoreOptions,

@@ -1,7 +1,7 @@
 import { ParquetFetchError } from '../errors.ts'
 import type { OutputFormat, OutputOptions } from '../options.ts'
 import { contentType, formatOfPath } from './content-types.ts'
-import type { Store } from './store.ts'
+import { checkStore, type Store } from './store.ts'
 
 export interface WriteOptions extends OutputOptions {
   /** Default: by the path's extension, else Parquet. */
@@ -24,6 +24,7 @@ export async function writeEncoded(
   encode: Encoder,
   { format = defaultFormat(path), overwrite, signal, ...output }: WriteOptions,
 ): Promise<WriteResult> {
+  checkStore(store)
   signal?.throwIfAborted()
   const encoded = encode(format, output)
   const writer = await store.createAtomic(path, { overwrite, contentType: contentType(format) })

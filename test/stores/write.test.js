@@ -12,7 +12,7 @@ import {
   vectorFromArray,
 } from 'apache-arrow'
 import { scan } from 'parquet-fetch'
-import { openStore, write } from 'parquet-fetch/store'
+import { openCheckpoints, openStore, write } from 'parquet-fetch/store'
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { startS3 } from '../support/s3-server.js'
 import { MIB, noise, outcome, paths, put, readBytes, readText } from './bytes.js'
@@ -105,4 +105,15 @@ test.each([
   await write(store, 'f.arrow', batches())
   const rows = tableFromIPC(await readBytes(store, 'f.arrow')).toArray()
   expect(rows.flatMap(({ a, b }) => [a, ...b])).toEqual(['a0', 'b0', 'a1', 'b1'])
+})
+
+test('arguments of the wrong kind are INVALID_QUERY, and write nothing', async () => {
+  const refusal = { code: 'INVALID_QUERY', message: expect.stringContaining('takes a scan') }
+  for (const data of [undefined, 'text', [{ n: 1 }], [table], Promise.resolve(table), table.batches[0]]) {
+    await expect(write(store, 'f', data)).rejects.toMatchObject(refusal)
+  }
+  expect(await outcome(write(openStore(root), 'f', table))).toBe('INVALID_QUERY')
+  expect(() => openCheckpoints(openStore(root), 'c')).toThrow('not a store')
+  expect(() => openCheckpoints(store)).toThrow('needs a folder')
+  expect(await paths(store)).toEqual([])
 })
