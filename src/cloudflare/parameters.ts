@@ -33,9 +33,14 @@ function fromQuery({ search, searchParams }: URL): Parameters {
   return parameters
 }
 
+/** A float64 would round an id past 2^53 or a long decimal, and `where` would then match other rows. */
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  return typeof value === 'number' && /(\d\.?){16}/.test(context?.source ?? '') ? { $number: context?.source } : value
+}
+
 export function parseObject(name: string, text: string): object {
   try {
-    const value: unknown = JSON.parse(text)
+    const value: unknown = JSON.parse(text, keepDigits)
     if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value
   } catch {
     // The same message fits.

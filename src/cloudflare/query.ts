@@ -11,7 +11,7 @@ export type Query = QueryOptions & ReadOptions
 
 export const QUERY_PARAMETERS = [
   ...['source', 'columns', 'where', 'orderBy', 'limit', 'offset'],
-  ...['shard', 'cursor', 'types', 'unionByName'],
+  ...['shard', 'cursor', 'types', 'unionByName', 'format'],
 ]
 
 const FORMATS: OutputFormat[] = ['ndjson', 'csv', 'arrow', 'parquet']

@@ -4,6 +4,7 @@ import type { LazyScan } from '../client/scan.ts'
 import { contentType, formatOfPath } from '../export/content-types.ts'
 import { createStore } from '../export/store.ts'
 import { writeEncoded } from '../export/write.ts'
+import type { OutputFormat } from '../options.ts'
 import { bucketOf, checkKey } from './access.ts'
 import { type Ending, startBody } from './body.ts'
 import { UPLOAD_SHARE } from './limits.ts'
@@ -65,11 +66,17 @@ async function count({ scan, query }: Call): Promise<Answer> {
   return json({ count: await scan(query).count() })
 }
 
+function formatOfTarget(target: string): OutputFormat {
+  const misleading = /\.(?:tsv|gz)$/i.exec(target)
+  if (!misleading) return formatOfPath(target) ?? 'ndjson'
+  throw invalid(`No output format makes a ${misleading[0]} file. Give \`target\` another ending, or set \`format\`.`)
+}
+
 async function exportRows({ scan, query, parameters, env, signal, wasm }: Call): Promise<Answer> {
   const target = parameters.get('target')
   if (typeof target !== 'string') throw invalid('`target` is needed: the key to write in the bucket.')
   checkKey('target', target)
-  const format = formatOf(parameters) ?? formatOfPath(target) ?? 'ndjson'
+  const format = formatOf(parameters) ?? formatOfTarget(target)
   const overwrite = flagOf(parameters, 'overwrite')
   const store = createStore(bucketOf(env), {}, {})
   const encode = () => encodeData(scan(query, UPLOAD_SHARE), format, { wasm })
@@ -77,9 +84,9 @@ async function exportRows({ scan, query, parameters, env, signal, wasm }: Call):
 }
 
 export const routes: Record<string, Route> = {
-  '/scan': { method: 'GET', parameters: ['format'], answer: stream },
+  '/scan': { method: 'GET', parameters: [], answer: stream },
   '/page': { method: 'GET', parameters: [], answer: page },
   '/schema': { method: 'GET', parameters: [], answer: schema },
   '/count': { method: 'GET', parameters: [], answer: count },
-  '/export': { method: 'POST', parameters: ['format', 'target', 'overwrite'], answer: exportRows },
+  '/export': { method: 'POST', parameters: ['target', 'overwrite'], answer: exportRows },
 }

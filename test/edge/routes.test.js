@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { tableFromIPC } from 'apache-arrow'
 import { parquetReadObjects } from 'hyparquet'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { bundle, eventsFile, linesOf, range, refusal, serve } from './fixtures.js'
+import { bearer, bundle, eventsFile, linesOf, range, refusal, serve } from './fixtures.js'
 
 const ROWS = 50_000
 const source = 'events.parquet'
@@ -22,6 +22,7 @@ beforeAll(async () => {
         .map((id) => `${id},${'x'.repeat(20_000)}\n`)
         .join('')}`,
     ),
+    'ids.csv': Buffer.from('id,name\n9007199254740992,a\n9007199254740993,b\n'),
     'login.parquet': Buffer.from('<!doctype html><title>Log in</title>'),
   }
   service = await serve(bundled, { files, bindings: { PUBLIC: 'true', WRITE_TOKEN: 'write' } })
@@ -113,6 +114,31 @@ test('/export writes once, and again only with overwrite', async () => {
   expect(await stored()).toEqual(['id', '0', '1', '2'])
   expect((await service.post({ ...body, where: { id: 7 }, overwrite: true }, 'write')).status).toBe(200)
   expect(await stored()).toEqual(['id', '7'])
+})
+
+test('/export keeps every digit of a number in `where`', async () => {
+  const post = (where) =>
+    fetch(`${service.origin}/export`, {
+      method: 'POST',
+      headers: { ...bearer('write'), connection: 'close' },
+      body: `{"source":"ids.csv","target":"out/id.csv","overwrite":true,"where":${where}}`,
+    })
+  for (const where of ['{"id":9007199254740993}', '{"id":{"$in":[1,9007199254740993]}}']) {
+    expect((await post(where)).status).toBe(200)
+    expect(await (await service.bucket.get('out/id.csv')).text()).toBe('id,name\n9007199254740993,b\n')
+  }
+  expect(await refusal(post('{"name":9007199254740993}'))).toEqual([400, 'INVALID_QUERY'])
+})
+
+test.each(['out/a.tsv', 'out/a.csv.gz'])('/export does not fill %s with NDJSON unasked', async (target) => {
+  expect(await refusal(service.post({ source, target }, 'write'))).toEqual([400, 'INVALID_QUERY'])
+  expect((await service.post({ source, target, limit: 1, format: 'csv' }, 'write')).status).toBe(200)
+})
+
+test('the parameters of /scan fit /page and /count too', async () => {
+  const query = { source, columns: 'id', limit: 1, format: 'ndjson' }
+  expect((await service.json('page', query)).rows).toEqual([{ id: '0' }])
+  expect(await service.json('count', query)).toEqual({ count: ROWS })
 })
 
 test('an export reads back, and one that fails leaves nothing', async () => {
