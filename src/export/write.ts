@@ -1,5 +1,5 @@
 import { ParquetFetchError } from '../errors.ts'
-import type { OutputFormat, OutputOptions } from '../options.ts'
+import type { AtomicWriter, OutputFormat, OutputOptions } from '../options.ts'
 import { contentType, formatOfPath } from './content-types.ts'
 import { checkStore, type Store } from './store.ts'
 
@@ -14,6 +14,9 @@ export interface WriteResult {
   rows: number
   bytes: number
 }
+
+/** How long a write that its signal has stopped waits for the store to drop the upload. */
+const CLEAN_UP_MILLISECONDS = 3000
 
 type Encoder = (format: OutputFormat, options: OutputOptions) => { chunks: AsyncIterable<Uint8Array>; rows(): number }
 
@@ -42,10 +45,22 @@ export async function writeEncoded(
   } catch (error) {
     // Not awaited: a generator ends only after its pending step, and that may never come.
     chunks.return?.().catch(() => {})
-    await writer.abort()
+    await cleanUp(writer, signal)
     throw error
   }
   return { rows: encoded.rows(), bytes }
+}
+
+/** A signal is often a time-out, and a store that has stalled would not answer the clean-up for minutes either. */
+async function cleanUp(writer: AtomicWriter, signal: AbortSignal | undefined): Promise<void> {
+  const aborting = writer.abort()
+  try {
+    await unlessAborted(() => aborting, signal)
+  } catch {
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const overdue = new Promise((resolve) => (timer = setTimeout(resolve, CLEAN_UP_MILLISECONDS)))
+    await Promise.race([aborting, overdue]).finally(() => clearTimeout(timer))
+  }
 }
 
 function defaultFormat(path: string): OutputFormat {

@@ -117,3 +117,14 @@ test('arguments of the wrong kind are INVALID_QUERY, and write nothing', async (
   expect(() => openCheckpoints(store)).toThrow('needs a folder')
   expect(await paths(store)).toEqual([])
 })
+
+test('a signal ends a write whose store answers nothing', async () => {
+  const s3 = await startS3()
+  onTestFinished(() => s3.close())
+  const controller = new AbortController()
+  s3.intercept = () => new Promise(() => controller.abort('enough'))
+  const silent = await openStore('s3://data/', { ...s3.options, io: { retries: 0 } })
+  const writing = write(silent, 'f.arrow', [largeBatch(), largeBatch()], { signal: controller.signal })
+  await expect(writing).rejects.toBe('enough')
+  expect(s3.objects.size).toBe(0)
+})
