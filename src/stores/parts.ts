@@ -35,7 +35,11 @@ export function checkPartSize(size: number | undefined): void {
 }
 
 /** Cuts a stream of bytes into parts and sends several at once. `sizeOf` counts parts from 1. */
-export function draftInParts(target: PartTarget, sizeOf: (number: number) => number): Draft {
+export function draftInParts(
+  target: PartTarget,
+  sizeOf: (number: number) => number,
+  maxInFlight = MAX_BYTES_IN_FLIGHT,
+): Draft {
   const stop = new AbortController()
   const inFlight = new Set<Promise<void>>()
   const spare: Uint8Array<ArrayBuffer>[] = []
@@ -47,7 +51,7 @@ export function draftInParts(target: PartTarget, sizeOf: (number: number) => num
 
   async function flush(): Promise<void> {
     upload ??= await target.begin()
-    while (inFlight.size > 0 && (inFlight.size + 1) * sizeOf(number) > MAX_BYTES_IN_FLIGHT) await Promise.race(inFlight)
+    while (inFlight.size > 0 && (inFlight.size + 1) * sizeOf(number) > maxInFlight) await Promise.race(inFlight)
     stop.signal.throwIfAborted()
     const [bytes, index] = [buffer, number - 1]
     const sending = upload

@@ -20,10 +20,10 @@ afterAll(() => worker.dispose())
 
 const internalError = () => new Error('We encountered an internal error. Please try again. (10001)')
 
-function openWith(overrides) {
+function openWith(overrides, options = { partSize: 5 * MIB }) {
   const methods = ['head', 'get', 'put', 'delete', 'list', 'createMultipartUpload']
   const binding = Object.fromEntries(methods.map((name) => [name, (...args) => bucket[name](...args)]))
-  return openStore({ ...binding, ...overrides }, { partSize: 5 * MIB })
+  return openStore({ ...binding, ...overrides }, options)
 }
 
 /** The first call takes effect, but reports a failure. */
@@ -72,4 +72,20 @@ test('a file that shrank past the range being read has changed', async () => {
   const file = await store.open('shrinks')
   await put(store, 'shrinks', '0', { overwrite: true })
   expect(await outcome(file.readAt(8, 2))).toBe('FILE_CHANGED')
+})
+
+test('a slow bucket makes the writer wait with three parts in hand', async () => {
+  const answers = []
+  const uploadPart = () => new Promise((resolve) => answers.push(resolve))
+  const createMultipartUpload = async () => ({ uploadPart, abort: async () => {} })
+  const store = await openWith({ createMultipartUpload }, {})
+  const writer = await store.createAtomic('slow', { overwrite: true })
+  let accepted = 0
+  const writing = (async () => {
+    for (const chunk = noise(MIB); ; accepted++) await writer.write(chunk)
+  })()
+  await vi.waitFor(() => expect([accepted, answers.length]).toEqual([24, 2]), 10_000)
+  const aborting = writer.abort()
+  for (const answer of answers) answer({ etag: 'a' })
+  expect([await outcome(writing), await aborting, accepted]).toEqual(['INVALID_QUERY', undefined, 24])
 })
