@@ -1,6 +1,18 @@
-import { Int32, makeData, makeTable, RecordBatch, Table, tableFromIPC } from 'apache-arrow'
+import {
+  Dictionary,
+  Field,
+  Int32,
+  List,
+  makeData,
+  makeTable,
+  RecordBatch,
+  Table,
+  tableFromIPC,
+  Utf8,
+  vectorFromArray,
+} from 'apache-arrow'
 import { scan } from 'parquet-fetch'
-import { openStore, write } from 'parquet-fetch/store'
+import { openCheckpoints, openStore, write } from 'parquet-fetch/store'
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { startS3 } from '../support/s3-server.js'
 import { MIB, noise, outcome, paths, put, readBytes, readText } from './bytes.js'
@@ -77,4 +89,42 @@ test.each(['a.tsv', 'a.json', 'a.CSV.gz'])('%s does not become a Parquet file un
   await expect(write(store, path, table)).rejects.toMatchObject({ code: 'INVALID_QUERY' })
   expect(await store.exists(path)).toBe(false)
   expect(await write(store, path, table, { format: 'ndjson' })).toEqual({ rows: 3, bytes: 24 })
+})
+
+test.each([
+  ['a dictionary, then plain', [true, false]],
+  ['plain, then a dictionary', [false, true]],
+])('batches that are %s keep their values in Arrow', async (_, encodings) => {
+  async function* batches() {
+    for (const [index, encoded] of encodings.entries()) {
+      const type = () => (encoded ? new Dictionary(new Utf8(), new Int32()) : new Utf8())
+      const lists = vectorFromArray([[`b${index}`]], new List(new Field('item', type(), true)))
+      yield* new Table({ a: vectorFromArray([`a${index}`], type()), b: lists }).batches
+    }
+  }
+  await write(store, 'f.arrow', batches())
+  const rows = tableFromIPC(await readBytes(store, 'f.arrow')).toArray()
+  expect(rows.flatMap(({ a, b }) => [a, ...b])).toEqual(['a0', 'b0', 'a1', 'b1'])
+})
+
+test('arguments of the wrong kind are INVALID_QUERY, and write nothing', async () => {
+  const refusal = { code: 'INVALID_QUERY', message: expect.stringContaining('takes a scan') }
+  for (const data of [undefined, 'text', [{ n: 1 }], [table], Promise.resolve(table), table.batches[0]]) {
+    await expect(write(store, 'f', data)).rejects.toMatchObject(refusal)
+  }
+  expect(await outcome(write(openStore(root), 'f', table))).toBe('INVALID_QUERY')
+  expect(() => openCheckpoints(openStore(root), 'c')).toThrow('not a store')
+  expect(() => openCheckpoints(store)).toThrow('needs a folder')
+  expect(await paths(store)).toEqual([])
+})
+
+test('a signal ends a write whose store answers nothing', async () => {
+  const s3 = await startS3()
+  onTestFinished(() => s3.close())
+  const controller = new AbortController()
+  s3.intercept = () => new Promise(() => controller.abort('enough'))
+  const silent = await openStore('s3://data/', { ...s3.options, io: { retries: 0 } })
+  const writing = write(silent, 'f.arrow', [largeBatch(), largeBatch()], { signal: controller.signal })
+  await expect(writing).rejects.toBe('enough')
+  expect(s3.objects.size).toBe(0)
 })
