@@ -1,9 +1,11 @@
+import { randomFillSync } from 'node:crypto'
+import { makeTable } from 'apache-arrow'
 import { createClient } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { peakResidentBytes } from '../process-usage.js'
 
 const input = JSON.parse(process.argv[3])
-const client = createClient({ memory: input.memory })
+const client = createClient()
 
 const jobs = {
   async scan({ source }) {
@@ -18,12 +20,22 @@ const jobs = {
     await writer.commit()
     return { bytes: written }
   },
+  async writeBatches({ location, options, bytes, format }) {
+    // Random values, so that compression leaves the size as it is.
+    const column = () => randomFillSync(new BigInt64Array(2 ** 16))
+    async function* batches() {
+      for (let made = 0; made < bytes; made += 2 ** 21) {
+        yield* makeTable({ a: column(), b: column(), c: column(), d: column() }).batches
+      }
+    }
+    return write(await openStore(location, options), `export.${format}`, batches(), { format })
+  },
   async writeScan({ location, options, source, format }) {
     return write(await openStore(location, options), `export.${format}`, client.scan(source), { format })
   },
 }
 
-await client.ready()
+if (input.source) await client.ready()
 const began = performance.now()
 const result = await jobs[process.argv[2]](input)
 // On Linux, maxRSS starts from the parent's.

@@ -4,12 +4,7 @@ import { startLoopback } from '../../support/loopback.js'
 import { writeTable } from '../report/tables.js'
 import { runJob } from './job.js'
 
-const EXPORTS = [
-  { name: '`write` of a scan as Arrow', format: 'arrow' },
-  { name: 'the same with `memory` at 8 MiB', format: 'arrow', memory: 8 * 2 ** 20 },
-  { name: '`write` of a scan as Parquet', format: 'parquet' },
-  { name: 'the same with `memory` at 8 MiB', format: 'parquet', memory: 8 * 2 ** 20 },
-]
+const FORMATS = { arrow: 'Arrow', parquet: 'Parquet' }
 
 /** As much of S3 as an upload needs. It counts the bytes and keeps none. */
 async function startSink() {
@@ -46,10 +41,15 @@ export async function write(options, results) {
   const sink = await startSink()
   try {
     const rows = [{ name: '`createAtomic`, 1 MiB a write', ...(await sink.run('writeBytes', { bytes })) }]
-    for (const { name, ...settings } of EXPORTS) {
-      const once = await sink.run('writeScan', { source: events, ...settings })
+    for (const [format, title] of Object.entries(FORMATS)) {
+      const name = `\`write\` of 2 MiB batches as ${title}`
+      rows.push({ name, ...(await sink.run('writeBatches', { bytes, format })) })
+    }
+    for (const [format, title] of Object.entries(FORMATS)) {
+      const name = `\`write\` of a scan as ${title}`
+      const once = await sink.run('writeScan', { source: events, format })
       const source = Array(Math.ceil(bytes / once.bytes)).fill(events)
-      rows.push({ name, ...(source.length > 1 ? await sink.run('writeScan', { source, ...settings }) : once) })
+      rows.push({ name, ...(source.length > 1 ? await sink.run('writeScan', { source, format }) : once) })
     }
     results.set(['write'], rows)
     console.log(writeTable(rows))
