@@ -151,6 +151,18 @@ describe('any window is that part of the whole', () => {
   })
 })
 
+test('under a small budget, no batch holds rows of two large pages', async () => {
+  const file = numbered(0, 150_000, { pageRows: 50_000 })
+  const { client, urls } = await serve({ 'a.parquet': file }, { memory: 1 << 20 })
+  const ends = [0]
+  for await (const batch of client.scan(urls[0])) {
+    expect(batch.getChild('id').get(0)).toBe(ends.at(-1))
+    ends.push(ends.at(-1) + batch.numRows)
+  }
+  expect(ends.length).toBeGreaterThan(4)
+  expect(ends.filter((end) => end % 50_000 === 0)).toEqual([0, 50_000, 100_000, 150_000])
+})
+
 test('batches keep their bounds, however far a dictionary expands', async () => {
   const text = 'x'.repeat(1000)
   const file = new Blob([

@@ -1,5 +1,5 @@
 import { nullColumn } from '../../../arrow/build.ts'
-import { type RowSpan, rowsIn, spanLength } from '../../spans.ts'
+import { firstWhere, type RowSpan, rowsIn, spanLength } from '../../spans.ts'
 import type { ReadRequest, Segment } from '../../table-file.ts'
 import type { Leaf } from '../types.ts'
 import type { GroupPlan, PlannedSpan } from './group-plan.ts'
@@ -45,6 +45,25 @@ function headStart(plan: GroupPlan, leaves: Leaf[]): PlannedSpan | undefined {
   return sooner > Math.max(MIN_HEAD_START_BYTES, bytes.roundTripBytes()) ? head : undefined
 }
 
+/**
+ * A page with more rows than a segment is decoded whole all the same. So the segment ends where the next such page
+ * starts, and the one that starts it answers for all of it: then the old pages go before the new ones come.
+ */
+function fitToPages(plan: GroupPlan, leaves: Leaf[], span: RowSpan, most: number): { end: number; overhang: number } {
+  const large = leaves.flatMap((leaf) => {
+    const pages = plan.pagesOf(leaf) ?? []
+    const page = pages[firstWhere(pages.length, (index) => pages[index].end > span.start)]
+    return page && spanLength(page) > most ? [{ page, rowBytes: bytesPerRow(plan, [leaf]) }] : []
+  })
+  // Only a border that half of the leaves share is worth a cut; a cut for each would multiply the segments.
+  const ends = large.map(({ page }) => page.end).sort((a, b) => a - b)
+  const border = ends[ends.length >> 1]
+  const shared = 2 * ends.filter((end) => end === border).length >= leaves.length
+  const end = shared ? Math.min(span.end, border) : span.end
+  const started = large.filter(({ page }) => page.start === span.start)
+  return { end, overhang: started.reduce((bytes, { page, rowBytes }) => bytes + (page.end - end) * rowBytes, 0) }
+}
+
 /** Cuts what is left of a row group into segments that fit the budget. */
 export async function* segmentsOf(plan: GroupPlan, leaves: Leaf[], request: ReadRequest): AsyncGenerator<Segment> {
   if (plan.skipped) return
@@ -71,8 +90,11 @@ function* equalSegments(
   const rowBytes = bytesPerRow(plan, leaves)
   for (const { start, end, certain } of spans) {
     const step = Math.ceil((end - start) / Math.ceil((end - start) / most))
-    for (let from = start; from < end; from += step) {
-      const span: RowSpan = { start: from, end: Math.min(end, from + step) }
+    for (let from = start, to = start; from < end; from = to) {
+      const even: RowSpan = { start: from, end: Math.min(end, from + step) }
+      const fitted = most < plan.group.numRows ? fitToPages(plan, leaves, even, most) : { end: even.end, overhang: 0 }
+      to = fitted.end
+      const span: RowSpan = { start: from, end: to }
       const inFile = { start: firstRow + span.start, end: firstRow + span.end }
       if (request.picks && rowsIn(request.picks, inFile).length === 0) continue
       // The first of several segments brings in the whole dictionaries, not just its rows' part of them.
@@ -81,7 +103,10 @@ function* equalSegments(
         ...inFile,
         certain,
         late: plan.late,
-        memory: Math.ceil(rowBytes * spanLength(span)) + leaves.length * CHUNK_OVERHEAD_BYTES + dictionaries,
+        memory:
+          Math.ceil(rowBytes * spanLength(span) + fitted.overhang) +
+          leaves.length * CHUNK_OVERHEAD_BYTES +
+          dictionaries,
         async read(column, rows) {
           const projection = plan.context.project(column)
           // A struct without fields has no leaf to read.
