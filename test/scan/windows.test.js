@@ -152,7 +152,11 @@ describe('any window is that part of the whole', () => {
 })
 
 test('under a small budget, no batch holds rows of two large pages', async () => {
-  const file = numbered(0, 150_000, { pageRows: 50_000 })
+  // Rows of 40 bytes: a segment has about 6,500.
+  const ids = range(0, 30_000)
+  const file = parquetOf(Object.fromEntries(['id', ...'abcdefghi'].map((name) => [name, ints(ids)])), {
+    pageRows: 10_000,
+  })
   const { client, urls } = await serve({ 'a.parquet': file }, { memory: 1 << 20 })
   const ends = [0]
   for await (const batch of client.scan(urls[0])) {
@@ -160,7 +164,7 @@ test('under a small budget, no batch holds rows of two large pages', async () =>
     ends.push(ends.at(-1) + batch.numRows)
   }
   expect(ends.length).toBeGreaterThan(4)
-  expect(ends.filter((end) => end % 50_000 === 0)).toEqual([0, 50_000, 100_000, 150_000])
+  expect(ends.filter((end) => end % 10_000 === 0)).toEqual([0, 10_000, 20_000, 30_000])
 })
 
 test('batches keep their bounds, however far a dictionary expands', async () => {
