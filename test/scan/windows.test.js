@@ -167,6 +167,13 @@ test('under a small budget, no batch holds rows of two large pages', async () =>
   expect(ends.filter((end) => end % 10_000 === 0)).toEqual([0, 10_000, 20_000, 30_000])
 })
 
+test('a count that needs no column covers a row group of several segments', async () => {
+  const rows = 4_300_000
+  const file = parquetOf({ zero: ints(new Int32Array(rows)) }, { groupRows: rows, dictionary: true })
+  const { client, urls } = await serve({ 'a.parquet': file })
+  expect(await client.scan(urls[0], { where: { zero: 0 } }).count()).toBe(rows)
+})
+
 test('batches keep their bounds, however far a dictionary expands', async () => {
   const text = 'x'.repeat(1000)
   const file = new Blob([

@@ -58,7 +58,7 @@ function fitToPages(plan: GroupPlan, leaves: Leaf[], span: RowSpan, most: number
   // Only a border that half of the leaves share is worth a cut; a cut for each would multiply the segments.
   const ends = large.map(({ page }) => page.end).sort((a, b) => a - b)
   const border = ends[ends.length >> 1]
-  const shared = 2 * ends.filter((end) => end === border).length >= leaves.length
+  const shared = large.length > 0 && 2 * ends.filter((end) => end === border).length >= leaves.length
   const end = shared ? Math.min(span.end, border) : span.end
   const started = large.filter(({ page }) => page.start === span.start)
   return { end, overhang: started.reduce((bytes, { page, rowBytes }) => bytes + (page.end - end) * rowBytes, 0) }
