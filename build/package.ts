@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { build, type Plugin, type PreRenderedChunk } from 'rolldown'
 import { writeDeclarations } from './declarations.ts'
@@ -23,12 +23,11 @@ const wasmImport: Plugin = {
 export function buildPackage(root: string): Promise<void> {
   return replaceOutput(root, async (dir) => {
     const sourceOf = (name: string): string => join(root, 'src/entries', `${name}.ts`)
-    const entries = ENTRIES.filter((name) => existsSync(sourceOf(name)))
     const [library, workerFile] = await Promise.all([
       workerAsText(root).then((worker) =>
         build({
           cwd: root,
-          input: Object.fromEntries(entries.map((name) => [name, sourceOf(name)])),
+          input: Object.fromEntries(ENTRIES.map((name) => [name, sourceOf(name)])),
           platform: 'neutral',
           // The browser builds of our dependencies are the ones without Node's built-ins, and run everywhere.
           resolve: { mainFields: ['browser', 'module', 'main'] },
@@ -50,7 +49,7 @@ export function buildPackage(root: string): Promise<void> {
         }),
       ),
       buildWorkerFile(root, join(dir, 'worker.js')),
-      writeDeclarations(root, dir, entries),
+      writeDeclarations(root, dir, ENTRIES),
     ])
     writeFileSync(join(dir, WASM_FILE), wasmBinary().bytes)
     writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.md'), licences([library, workerFile], [wasmPath]))

@@ -78,7 +78,7 @@ function encodeBatches(
         for (let step = first; !step.done; step = await source.next()) {
           const batch = step.value
           const fields = batch.schema === arrowSchema ? schema.fields : fromArrowSchema(batch.schema).fields
-          checkFields(fields, schema.fields)
+          if (fields !== schema.fields) checkFields(fields, schema.fields)
           rows += batch.numRows
           if (batch.numRows > 0) yield laidOutAs(schema.fields, fields, fromRecordBatch(batch))
         }

@@ -2,6 +2,7 @@ import type { Batch } from '../arrow/types.ts'
 import type { OutputFormat, OutputOptions } from '../options.ts'
 import type { RunHooks } from '../scan/engine-types.ts'
 import type { Metrics } from '../scan/reports.ts'
+import { Tally } from '../scan/tally.ts'
 import type { HostRun } from './host.ts'
 import { type Lifetime, Task } from './lifetime.ts'
 import type { ScanOptions } from './types.ts'
@@ -68,17 +69,5 @@ export class Reading {
 }
 
 export function noMetrics(): Metrics {
-  return {
-    ranges: 0,
-    requests: 0,
-    bytesWanted: 0,
-    bytesFetched: 0,
-    ioMilliseconds: 0,
-    retries: 0,
-    footerCacheHits: 0,
-    rows: 0,
-    files: { read: 0, skipped: 0 },
-    rowGroups: { read: 0, skipped: 0 },
-    pages: { read: 0, skipped: 0 },
-  }
+  return new Tally().metrics()
 }

@@ -1,5 +1,6 @@
 import type { Field } from '../arrow/types.ts'
 import { hasCode, ParquetFetchError } from '../errors.ts'
+import { isRecord } from '../is-record.ts'
 import { compareCheck, describe, inCheck, invalidFilter, likeCheck, sortedSet } from './checks.ts'
 import { MAX_FILTER_CONDITIONS, MAX_FILTER_DEPTH } from './limits.ts'
 import { nearestName } from './nearest.ts'
@@ -124,10 +125,6 @@ function anyOf(given: Predicate[]): Predicate {
     parts.push(tests.length === 1 ? tests[0] : { ...tests[0], values: sortedSet(tests.flatMap((test) => test.values)) })
   }
   return parts.length === 1 ? parts[0] : { kind: 'or', parts }
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return Object.prototype.toString.call(value) === '[object Object]'
 }
 
 function isExactNumber(value: Record<string, unknown>): boolean {

@@ -1,9 +1,10 @@
 import { compareScalars } from '../arrow/scalar.ts'
+import { isUuid } from '../arrow/storage.ts'
 import { typeName } from '../arrow/type-names.ts'
 import type { Field, Scalar } from '../arrow/types.ts'
 import { ParquetFetchError } from '../errors.ts'
 import { parsePattern } from './like.ts'
-import { coercionFor, isUuid, type Placed } from './literals.ts'
+import { coercionFor, type Placed } from './literals.ts'
 import type { Check, Comparison } from './predicate.ts'
 
 export function invalidFilter(message: string): ParquetFetchError {

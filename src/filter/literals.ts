@@ -1,4 +1,5 @@
 import { fromFloat16, toFloat16 } from '../arrow/float16.ts'
+import { isUuid } from '../arrow/storage.ts'
 import { NANOS_PER_DAY, NANOS_PER_UNIT, parseDuration, parseTime, parseTimestamp } from '../arrow/temporal.ts'
 import type { DataType, Field, Scalar, TimeUnit } from '../arrow/types.ts'
 
@@ -24,10 +25,6 @@ type Ratio = [bigint, bigint]
 const MAX_MAGNITUDE = 1000
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i
 const UUID = /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i
-
-export function isUuid(field: Field): boolean {
-  return field.type.kind === 'fixedBinary' && field.metadata?.get('ARROW:extension:name') === 'arrow.uuid'
-}
 
 /** Undefined for the types that have no order. */
 export function coercionFor(field: Field): Coercion | undefined {

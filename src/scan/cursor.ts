@@ -1,9 +1,10 @@
 import { ParquetFetchError, redactUrl } from '../errors.ts'
 import { hashText } from '../hash.ts'
+import { isRecord } from '../is-record.ts'
 import type { Catalog } from './catalog.ts'
 import { MAX_CURSOR_LENGTH } from './limits.ts'
 import type { QueryOptions, ReadOptions, SourceEntry } from './query.ts'
-import { invalidQuery, isRecord } from './validate.ts'
+import { invalidQuery } from './validate.ts'
 
 /** The next row to read, and digests of all that gives it its meaning. */
 export interface Position {

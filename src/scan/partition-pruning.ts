@@ -7,8 +7,8 @@ import { bindWhere } from '../filter/bind.ts'
 import { MAX_FILTER_DEPTH } from '../filter/limits.ts'
 import { outcomesOf, valueOutcomes } from '../filter/outcomes.ts'
 import { MAY_BE_TRUE, type Where } from '../filter/types.ts'
+import { isRecord } from '../is-record.ts'
 import type { SourceFile } from './catalog.ts'
-import { isRecord } from './validate.ts'
 
 const TEXT: DataType = { kind: 'string' }
 

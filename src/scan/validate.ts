@@ -1,5 +1,6 @@
 import { ParquetFetchError } from '../errors.ts'
 import { nearestName } from '../filter/nearest.ts'
+import { isRecord } from '../is-record.ts'
 import type { Order, QueryOptions, ReadOptions } from './query.ts'
 
 const OPTIONS = Object.keys({
@@ -32,10 +33,6 @@ const FOREIGN = new Map([
 
 export function invalidQuery(message: string): ParquetFetchError {
   return new ParquetFetchError('INVALID_QUERY', message)
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return Object.prototype.toString.call(value) === '[object Object]'
 }
 
 function checkCount(name: string, value: unknown, least: number): void {

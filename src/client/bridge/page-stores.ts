@@ -1,5 +1,6 @@
 import { ParquetFetchError } from '../../errors.ts'
 import type { Credentials, StoreOptions } from '../../options.ts'
+import { collect } from '../../scan/wave.ts'
 import { storeBehind } from '../../stores/handle.ts'
 import { memoryStore } from '../../stores/memory.ts'
 import { isR2Bucket } from '../../stores/r2-binding.ts'
@@ -67,10 +68,4 @@ function optionsOf(value: unknown): { options: StoreOptions; location?: string }
     throw new ParquetFetchError('INVALID_QUERY', 'A value of `stores` must be options or an awaited `openStore`.')
   }
   return { options: value }
-}
-
-async function collect<T>(items: AsyncIterable<T> | Iterable<T>): Promise<T[]> {
-  const all: T[] = []
-  for await (const item of items) all.push(item)
-  return all
 }

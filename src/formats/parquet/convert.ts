@@ -1,6 +1,7 @@
 // The values whose layout in Parquet differs from Arrow's. A null row's bytes are arbitrary.
 
 import { isValid } from '../../arrow/bitmap.ts'
+import { NANOS_PER_DAY, NANOS_PER_UNIT } from '../../arrow/temporal.ts'
 import type { Column, TimeUnit } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
 import { damaged } from './damaged.ts'
@@ -8,8 +9,6 @@ import { columnName } from './pages.ts'
 import type { Leaf } from './types.ts'
 
 const JULIAN_DAY_OF_EPOCH = 2_440_588
-const NANOS_PER_DAY = 86_400_000_000_000n
-const NANOS_PER_UNIT = { s: 1_000_000_000n, ms: 1_000_000n, us: 1000n, ns: 1n }
 
 /** Widens little-endian integers of `from` words to `to` words. */
 export function decimalsOfIntegers(words: Int32Array, from: number, to: number): Uint32Array {

@@ -2,7 +2,7 @@ import { ByteCursor } from './byte-cursor.ts'
 import { damaged } from './damaged.ts'
 import { valuesOf } from './levels.ts'
 import { checkLimit, MAX_DECODED_BYTES, SMALLER_PAGES } from './limits.ts'
-import { columnName, type Page, type Pages } from './pages.ts'
+import { allPages, columnName, type Page, type Pages } from './pages.ts'
 import type { Leaf } from './types.ts'
 
 /** A definition and a repetition level, which the decoder holds as 16 bits each. */
@@ -15,14 +15,13 @@ export function checkDecodedSize(bytes: number, leaf: Leaf): void {
 }
 
 /** What the headers alone tell of the memory that decoding takes. */
-export function statedSize({ dictionary, data }: Pages, leaf: Leaf): number {
+export function statedSize(pages: Pages, leaf: Leaf): number {
   const levels = leaf.repeated || leaf.maxDefinition > 1 ? LEVEL_BYTES + OFFSET_BYTES * leaf.maxRepetition : 0
   const perValue = Math.max(leaf.width, leaf.typeLength) + levels
   const content = leaf.physicalType === 'BYTE_ARRAY' ? 1 : 0
-  const pages = dictionary ? [dictionary, ...data] : data
   let total = 0
   let largest = 0
-  for (const page of pages) {
+  for (const page of allPages(pages)) {
     total += page.numValues * perValue + content * page.uncompressedBytes
     largest = Math.max(largest, page.uncompressedBytes)
   }

@@ -31,6 +31,10 @@ export function openPages(run: PageRun): Pages {
   return { codec, dictionary, data }
 }
 
+export function allPages({ dictionary, data }: Pages): Page[] {
+  return dictionary ? [dictionary, ...data] : data
+}
+
 export function columnName({ leaf }: Pick<PageRun, 'leaf'>): string {
   return `column "${leaf.path.join('.')}"`
 }

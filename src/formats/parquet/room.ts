@@ -1,7 +1,7 @@
 // The decoder unpacks gzip, Brotli and LZ4 to their end before it compares sizes. So an instance's memory has a
 // maximum, which follows the sizes that the pages state.
 
-import type { Pages } from './pages.ts'
+import { allPages, type Pages } from './pages.ts'
 import { countValues } from './slice.ts'
 import type { ParquetWasm } from './wasm.ts'
 
@@ -24,8 +24,8 @@ export class NeedsRoom extends Error {
   }
 }
 
-export function requireRoom(wasm: ParquetWasm, { dictionary, data }: Pages, decodedBytes: number): void {
-  const pages = dictionary ? [dictionary, ...data] : data
+export function requireRoom(wasm: ParquetWasm, job: Pages, decodedBytes: number): void {
+  const pages = allPages(job)
   const input = pages.reduce((sum, page) => sum + page.body.length, 0)
   const needed = BASE_BYTES + input + GROWTH * Math.max(decodedBytes, LEAST_VALUE_BYTES * countValues(pages))
   // Rounded up, so that jobs of growing sizes do not each start an instance.

@@ -3,7 +3,7 @@ import { ARROW_SCHEMA_KEY } from './arrow-hints.ts'
 import { dictionarySchema } from './dictionary-schema.ts'
 import { CODECS, DATA_PAGE_V2, OPTIONAL, PHYSICAL_TYPES, REPEATED, REQUIRED } from './enums.ts'
 import { DETAILS_FIELD } from './page-header.ts'
-import type { Page, Pages } from './pages.ts'
+import { allPages, type Page, type Pages } from './pages.ts'
 import { type ThriftStruct, writeThrift } from './thrift-writer.ts'
 import type { Leaf } from './types.ts'
 
@@ -21,7 +21,7 @@ export type SliceColumn = Pick<Leaf, 'physicalType' | 'typeLength' | 'decodedTyp
 export function writeSlice(column: SliceColumn, pages: Pages, keepEncoded: boolean): Uint8Array[] {
   const parts: Uint8Array[] = [new Uint8Array(MAGIC)]
   let pageBytes = 0
-  for (const page of pages.dictionary ? [pages.dictionary, ...pages.data] : pages.data) {
+  for (const page of allPages(pages)) {
     const header = writePageHeader(page)
     parts.push(header, page.body)
     pageBytes += header.length + page.body.length

@@ -1,4 +1,5 @@
 import { ParquetFetchError } from '../../errors.ts'
+import { joinBytes } from '../join-bytes.ts'
 import { type Meter, TransientError } from '../store.ts'
 import { contentLength } from './headers.ts'
 import { maxDownloadBytes } from './limits.ts'
@@ -101,11 +102,5 @@ export async function collect(
     if (length > limit) return undefined
     parts.push(chunk)
   }
-  const bytes = new Uint8Array(length)
-  let at = 0
-  for (const part of parts) {
-    bytes.set(part, at)
-    at += part.length
-  }
-  return bytes
+  return joinBytes(parts)
 }
