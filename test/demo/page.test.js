@@ -212,7 +212,8 @@ describe('the grid', () => {
     expect((await rowText(page, 654_321_001))[0]).toBe('4321000')
     await page.getByRole('grid').hover()
     await page.mouse.wheel(0, 90)
-    await poll(() => page.getByRole('rowheader').last().textContent()).toBe('654,321,004')
+    // On a busy machine Chromium may keep a wheel's scroll from the page until something asks for a frame.
+    await poll(() => settled(page).then(() => page.getByRole('rowheader').last().textContent())).toBe('654,321,004')
     await page.getByRole('grid').evaluate((grid) => grid.scrollTo(0, grid.scrollHeight))
     expect((await rowText(page, 1_000_000_000))[0]).toBe('9999999')
     expect(await page.getByRole('row').count()).toBeLessThan(30)
