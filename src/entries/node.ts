@@ -5,7 +5,7 @@ import type { Client, ClientOptions } from '../client/types.ts'
 import { fetchWasm, type LoadWasm, loadOnce } from '../client/wasm.ts'
 import { createFileStore } from '../stores/fs.ts'
 import { memoryStore } from '../stores/memory.ts'
-import { bundledWasm } from './bundled-wasm.ts'
+import { nodeWasm } from './node-wasm.ts'
 
 export type * from './public.ts'
 export { ParquetFetchError, parseWhere } from './public.ts'
@@ -19,7 +19,7 @@ export function createClient(options: ClientOptions = {}): Client {
 export const { scan, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
 
 function wasmOf({ wasm }: ClientOptions): LoadWasm {
-  if (wasm === undefined) return bundledWasm
+  if (wasm === undefined) return nodeWasm
   if (wasm instanceof WebAssembly.Module || /^https?:/i.test(String(wasm))) return loadOnce(() => fetchWasm(wasm))
   const path = String(wasm)
   return loadOnce(async () => WebAssembly.compile(await readFile(/^file:/i.test(path) ? new URL(path) : path)))

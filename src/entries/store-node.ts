@@ -4,7 +4,7 @@ import type { StoreOptions } from '../options.ts'
 import { createFileStore } from '../stores/fs.ts'
 import { memoryStore } from '../stores/memory.ts'
 import type { R2Bucket } from '../stores/r2-binding.ts'
-import { bundledWasm } from './bundled-wasm.ts'
+import { nodeWasm } from './node-wasm.ts'
 import { type Write, writeWith } from './write.ts'
 
 export { type Checkpoint, type Checkpoints, openCheckpoints } from '../export/checkpoints.ts'
@@ -18,4 +18,4 @@ export async function openStore(location: string | URL | R2Bucket, options: Stor
 }
 
 /** Streams `data` into one file, which appears whole or not at all. */
-export const write: Write = /* @__PURE__ */ writeWith(bundledWasm)
+export const write: Write = /* @__PURE__ */ writeWith(nodeWasm)
