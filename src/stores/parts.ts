@@ -7,8 +7,8 @@ export const MIN_PART_SIZE = 5 * MIB
 export const MAX_PART_SIZE = 1024 * MIB
 export const FIRST_PART_SIZE = 8 * MIB
 const PARTS_PER_SIZE = 2000
-/** Beside the part being filled. One part is always allowed, however large. */
-const MAX_BYTES_IN_FLIGHT = 24 * MIB
+/** The parts in flight and the one being filled. Two parts are always allowed, however large. */
+const MAX_BYTES_HELD = 24 * MIB
 
 /** How one store takes one object. */
 export interface PartTarget {
@@ -35,11 +35,7 @@ export function checkPartSize(size: number | undefined): void {
 }
 
 /** Cuts a stream of bytes into parts and sends several at once. `sizeOf` counts parts from 1. */
-export function draftInParts(
-  target: PartTarget,
-  sizeOf: (number: number) => number,
-  maxInFlight = MAX_BYTES_IN_FLIGHT,
-): Draft {
+export function draftInParts(target: PartTarget, sizeOf: (number: number) => number): Draft {
   const stop = new AbortController()
   const inFlight = new Set<Promise<void>>()
   const spare: Uint8Array<ArrayBuffer>[] = []
@@ -51,7 +47,6 @@ export function draftInParts(
 
   async function flush(): Promise<void> {
     upload ??= await target.begin()
-    while (inFlight.size > 0 && (inFlight.size + 1) * sizeOf(number) > maxInFlight) await Promise.race(inFlight)
     stop.signal.throwIfAborted()
     const [bytes, index] = [buffer, number - 1]
     const sending = upload
@@ -66,6 +61,8 @@ export function draftInParts(
     buffer = new Uint8Array(0)
     filled = 0
     number++
+    while (inFlight.size > 1 && (inFlight.size + 1) * sizeOf(number) > MAX_BYTES_HELD) await Promise.race(inFlight)
+    stop.signal.throwIfAborted()
   }
 
   function reserve(length: number): void {

@@ -14,9 +14,6 @@ const INVALID_KEY = 10020
 const REFUSED = [10002, 10003, 10042, 10069]
 const PASSING = [0, 10001, 10043, 10054, 10058]
 
-/** With the part being filled, 24 MiB: what the service claims of its isolate for an upload. */
-const MAX_BYTES_IN_FLIGHT = 2 * FIRST_PART_SIZE
-
 /** A Cloudflare R2 binding. Whatever the URL's host, its key is the object's. */
 export function createR2Store(bucket: R2Bucket, options: StoreOptions = {}): ByteStore {
   checkPartSize(options.partSize)
@@ -63,11 +60,7 @@ export function createR2Store(bucket: R2Bucket, options: StoreOptions = {}): Byt
     create: async (url, create, requester) =>
       atomicWriter(
         url,
-        draftInParts(
-          targetOf(bucket, url, create, requester),
-          () => options.partSize ?? FIRST_PART_SIZE,
-          MAX_BYTES_IN_FLIGHT,
-        ),
+        draftInParts(targetOf(bucket, url, create, requester), () => options.partSize ?? FIRST_PART_SIZE),
       ),
     delete: (url, requester) =>
       requester.send(url, 'write', () => explained(url, () => bucket.delete(locationOf(url).key))),

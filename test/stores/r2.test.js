@@ -84,7 +84,7 @@ test('a slow bucket makes the writer wait with three parts in hand', async () =>
   const writing = (async () => {
     for (const chunk = noise(MIB); ; accepted++) await writer.write(chunk)
   })()
-  await vi.waitFor(() => expect([accepted, answers.length]).toEqual([24, 2]), 10_000)
+  await vi.waitFor(() => expect([accepted, answers.length]).toEqual([24, 3]), 10_000)
   const aborting = writer.abort()
   for (const answer of answers) answer({ etag: 'a' })
   expect([await outcome(writing), await aborting, accepted]).toEqual(['INVALID_QUERY', undefined, 24])

@@ -132,7 +132,7 @@ test('parts go out together, and a stalled store stops the writer until abort', 
   })()
   const ended = outcome(writing)
   await vi.waitFor(() => expect(operations()).toEqual(['begin', 'part', 'part', 'part']), 30_000)
-  expect(accepted).toBe(32)
+  expect(accepted).toBe(24)
   await writer.abort()
   expect([await ended, operations().at(-1), s3.uploads.size]).toEqual(['INVALID_QUERY', 'abort', 0])
 })
