@@ -2,10 +2,12 @@ import type { RecordBatch, Schema, Table } from 'apache-arrow'
 import { fromArrowSchema, fromRecordBatch } from '../arrow/from-arrow.ts'
 import { layOut } from '../arrow/layout.ts'
 import { childFields } from '../arrow/storage.ts'
+import { buffersOf } from '../arrow/transfer.ts'
 import { sameType } from '../arrow/type-names.ts'
 import type { Batch, Field } from '../arrow/types.ts'
 import { ParquetFetchError } from '../errors.ts'
 import { encode } from '../export/encode.ts'
+import { free } from '../free.ts'
 import type { OutputFormat, OutputOptions } from '../options.ts'
 import type { Reading } from './reading.ts'
 import { LazyScan } from './scan.ts'
@@ -80,7 +82,10 @@ function encodeBatches(
           const fields = batch.schema === arrowSchema ? schema.fields : fromArrowSchema(batch.schema).fields
           if (fields !== schema.fields) checkFields(fields, schema.fields)
           rows += batch.numRows
-          if (batch.numRows > 0) yield laidOutAs(schema.fields, fields, fromRecordBatch(batch))
+          if (batch.numRows === 0) continue
+          const copy = laidOutAs(schema.fields, fields, fromRecordBatch(batch))
+          yield copy
+          free(buffersOf(copy))
         }
       }
       yield* encode(schema, batches(), format, options)

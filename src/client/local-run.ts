@@ -1,5 +1,7 @@
+import { buffersOf } from '../arrow/transfer.ts'
 import type { Batch } from '../arrow/types.ts'
 import { encode } from '../export/encode.ts'
+import { free } from '../free.ts'
 import type { OutputFormat, OutputOptions } from '../options.ts'
 import type { Run } from '../scan/engine-types.ts'
 import type { HostRun } from './host.ts'
@@ -20,7 +22,10 @@ export function localRun(
   }
 
   async function* batchesFrom(first: Batch | undefined): AsyncGenerator<Batch> {
-    for (let batch = first; batch; batch = await nextBatch()) yield batch
+    for (let batch = first; batch; batch = await nextBatch()) {
+      yield batch
+      free(buffersOf(batch))
+    }
   }
 
   async function* encoded(format: OutputFormat, options: OutputOptions): AsyncGenerator<Uint8Array> {

@@ -65,6 +65,11 @@ export class ByteSink {
     }
   }
 
+  /** Valid until the next write. */
+  view(): Uint8Array {
+    return this.bytes.subarray(0, this.length)
+  }
+
   take(): Uint8Array {
     const chunk = this.bytes.slice(0, this.length)
     this.length = 0

@@ -1,5 +1,8 @@
 import { ParquetFetchError } from '../errors.ts'
+import { free } from '../free.ts'
+import { onNextTurn } from '../io/next-turn.ts'
 import type { AtomicWriter, OutputFormat, OutputOptions } from '../options.ts'
+import { keepsNoBytes } from '../stores/writer.ts'
 import { contentType, formatOfPath } from './content-types.ts'
 import { checkStore, type Store } from './store.ts'
 
@@ -39,6 +42,9 @@ export async function writeEncoded(
       if (step.done) break
       bytes += step.value.length
       await unlessAborted(() => writer.write(step.value), signal)
+      if (keepsNoBytes(writer)) free([step.value.buffer])
+      // An encoder on this thread would otherwise starve the parts in flight, and more of them would gather.
+      await new Promise<void>(onNextTurn)
     }
     signal?.throwIfAborted()
     await writer.commit()

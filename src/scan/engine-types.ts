@@ -30,7 +30,8 @@ export interface Run {
   /**
    * One call at a time. The batch has the schema's layout exactly (encoded only where a field says `dictionary`),
    * and the engine keeps none of its buffers. `cursor` goes on after this batch. Undefined at the end.
-   * With `exporting`, the run holds less ahead, and its batches are smaller by default.
+   * With `exporting`, the run holds less ahead, its batches are smaller by default, and each is valid only until the
+   * next call.
    */
   next(exporting?: boolean): Promise<{ batch: Batch; cursor: string | undefined } | undefined>
   /** After the last batch that `next` gave; undefined once the data has ended, and with `orderBy`. */

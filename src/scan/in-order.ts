@@ -1,7 +1,10 @@
+import { buffersOf } from '../arrow/transfer.ts'
 import type { Batch } from '../arrow/types.ts'
 import { spanLength } from '../formats/spans.ts'
 import type { Segment } from '../formats/table-file.ts'
+import { free } from '../free.ts'
 import { quiet } from '../quiet.ts'
+import { inBrowser } from '../stores/http/runtime.ts'
 import { batchesOf } from './batches.ts'
 import type { QueryColumn } from './bound-query.ts'
 import type { SourceFile } from './catalog.ts'
@@ -40,7 +43,7 @@ export async function* rowsInOrder(pass: Pass, tracker: Tracker, counting: boole
   const steps = stepsOf(pass, setup, route, tracker, counting ? [] : setup.query.output, () => finished)
   const results = runAhead(steps, {
     budget: run.shared.budget,
-    share: run.exporting ? Math.max(MIN_EXPORT_AHEAD, run.shared.budget.total / 2) : undefined,
+    share: run.exporting ? exportShare(run.shared.budget.total) : undefined,
     // A filter hides how far a limit reaches, so start with little and double it each round.
     width: (consumed) => (pass.stopsEarly && setup.query.predicate ? 2 + consumed : Number.POSITIVE_INFINITY),
     signal: pass.signal,
@@ -67,11 +70,21 @@ export async function* rowsInOrder(pass: Pass, tracker: Tracker, counting: boole
       tracker.hand(open.source === route.files.at(-1) && tracker.row >= visit.rows.end)
       yield batch
     }
+    // A batch may be these very columns, and only an encoder is known to be through with it.
+    if (run.exporting) free(buffersOf(matches))
     if (tracker.toTake === 0) return
     tracker.reach(open, end)
   }
   await setup.confirmSchema()
   tracker.end()
+}
+
+/**
+ * An encoder is slower than the reads, so an export needs little ahead. Outside a browser it also shares its thread with
+ * the decoder, and needs less still.
+ */
+function exportShare(memory: number): number {
+  return Math.max(MIN_EXPORT_AHEAD, memory / (inBrowser() ? 2 : 4))
 }
 
 async function* stepsOf(

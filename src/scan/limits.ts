@@ -4,7 +4,7 @@ export const DEFAULT_BATCH_ROWS = 131_072
 export const EXPORT_BATCH_BYTES = 2 << 20
 /** But each column of a batch costs time, so a wide table gets this much for each. */
 export const EXPORT_COLUMN_BYTES = 8 << 10
-/** An encoder is slower than the reads, so an export holds half of `memory`, or this much if that is more. */
+/** An export holds only a part of `memory` ahead, but this much of it at least. */
 export const MIN_EXPORT_AHEAD = 16 << 20
 
 /** Files that one source may name or match. */

@@ -57,7 +57,7 @@ export async function* runAhead<T>(steps: AsyncIterable<Step<T>>, pace: Pace): A
   const pump = async (): Promise<void> => {
     for await (const step of steps) {
       // Once the budget is full, wait for a good part of it, so that small steps start together and their reads merge.
-      const room = exceeds(step.memory) ? Math.max(step.memory, budget.total / 4) : step.memory
+      const room = exceeds(step.memory) ? Math.max(step.memory, Math.min(share, budget.total) / 4) : step.memory
       while (mustWait(room)) await new Promise<void>((resolve) => (wakePump = resolve))
       if (stopped) return
       budget.used += step.memory

@@ -11,6 +11,13 @@ export interface Draft {
   interrupt?(reason: Error): void
 }
 
+const ownWrites = new WeakSet<AtomicWriter['write']>()
+
+/** Whether the writer is through with the bytes once `write` resolves. One that a user made or wrapped may not be. */
+export function keepsNoBytes(writer: AtomicWriter): boolean {
+  return ownWrites.has(writer.write)
+}
+
 /** Gives every store's writer the same rules: calls run in order, any failure aborts, and `abort` is always safe. */
 export function atomicWriter(url: string, draft: Draft): AtomicWriter {
   let queue: Promise<unknown> = Promise.resolve()
@@ -36,7 +43,7 @@ export function atomicWriter(url: string, draft: Draft): AtomicWriter {
     return done
   }
 
-  return {
+  const writer: AtomicWriter = {
     async write(bytes) {
       if (committed) throw new ParquetFetchError('INVALID_QUERY', 'Write before `commit()`, not after it.', { url })
       return enqueue(async () => {
@@ -55,4 +62,6 @@ export function atomicWriter(url: string, draft: Draft): AtomicWriter {
       await discard()
     },
   }
+  ownWrites.add(writer.write)
+  return writer
 }

@@ -74,6 +74,49 @@ test('one large batch becomes compressed row groups of bounded size, whose page 
   expect(files[0].rowGroups[1].columns[0].skipped.map((range) => range.reason)).toContain('page-index')
 })
 
+test('large columns, which are written apart, make row groups whose offsets and sizes add up', async () => {
+  const length = 250_000
+  const fields = [fieldOf('float64', 'a'), fieldOf('struct<x: int32, y: int32>', 'b'), fieldOf('float64', 'c')]
+  fields.push(fieldOf('list<int32>', 'd'), fieldOf('int32', 'e'))
+  const counting = (Type: typeof Int32Array | typeof Float64Array, step: number) => ({
+    length,
+    values: Type.from({ length }, (_, row) => row * step),
+  })
+  const columns = [
+    counting(Float64Array, 1),
+    { length, children: [counting(Int32Array, 2), counting(Int32Array, 3)] },
+    counting(Float64Array, 4),
+    { length, offsets: Int32Array.from({ length: length + 1 }, (_, row) => row), children: [counting(Int32Array, 5)] },
+    counting(Int32Array, 6),
+  ]
+  const file = await exported(schemaOf(...fields), [{ length, columns }], 'parquet')
+  const path = await duckdb.save(file)
+  const right = 'b.x = 2 * a AND b.y = 3 * a AND c = 4 * a AND d[1] = 5 * a AND e = 6 * a AND a = file_row_number'
+  expect(
+    await duckdb.query(`SELECT count(*) FROM read_parquet(${path}, file_row_number = true) WHERE ${right}`),
+  ).toEqual([['250000']])
+  const sizes = 'any_value(row_group_bytes) = sum(total_uncompressed_size)'
+  const stored = 'any_value(row_group_compressed_bytes) = sum(total_compressed_size)'
+  expect(await duckdb.query(`SELECT ${sizes}, ${stored} FROM parquet_metadata(${path}) GROUP BY row_group_id`)).toEqual(
+    [
+      [true, true],
+      [true, true],
+    ],
+  )
+  expect(await scan(new Blob([file]), { where: { e: 6 * 240_000 } }).toArray()).toEqual([
+    { a: 240_000, b: { x: 480_000, y: 720_000 }, c: 960_000, d: [1_200_000], e: 1_440_000 },
+  ])
+})
+
+test('a file without a column index has no empty chunk', async () => {
+  const fields = [fieldOf('float64', 'a')]
+  const file = new Blob([await exported(schemaOf(...fields), [batchOf(fields, [[Number.NaN]])], 'parquet')])
+  const lengths: number[] = []
+  for await (const chunk of scan(file).toStream('parquet')) lengths.push(chunk.length)
+  expect(lengths).not.toContain(0)
+  expect(await scan(file).toArray()).toEqual([{ a: Number.NaN }])
+})
+
 test('annotations and metadata are kept, at any depth', async () => {
   const uuid = extended(fieldOf('binary(16)', 'id'), 'arrow.uuid')
   const fields: Field[] = [

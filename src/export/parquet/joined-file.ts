@@ -4,6 +4,7 @@ import type { TableSchema } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
 import { ThriftReader } from '../../formats/parquet/thrift-reader.ts'
 import { writeThrift } from '../../formats/parquet/thrift-writer.ts'
+import { joinBytes } from '../../stores/join-bytes.ts'
 import { ByteSink } from '../byte-sink.ts'
 import { schemaMessage } from '../ipc.ts'
 import { schemaAnnotations } from './annotations.ts'
@@ -11,16 +12,28 @@ import { MAX_ROW_GROUPS } from './limits.ts'
 import { addFields, changeInt, type Edit, replaceStructs, splice, utf8Text } from './splice.ts'
 import { describedField } from './stored.ts'
 
-const MAGIC_BYTES = 4
+const MAGIC = Uint8Array.of(80, 65, 82, 49)
 const SUBJECT = "the Parquet writer's output"
 
-/** Joins the row groups of small files of one schema into one file, with all page indexes together at its end. */
+/** The row group that is being written. */
+interface OpenGroup {
+  /** As its first file describes it. */
+  first: Uint8Array
+  offset: number
+  chunks: Uint8Array[]
+  rows: number
+  uncompressedBytes: number
+}
+
+/**
+ * Joins small files, each with some columns of one row group, into one file with all page indexes together at its end.
+ */
 export class JoinedFile {
   private readonly schema: TableSchema
   private readonly groups: Uint8Array[] = []
   private readonly columnIndexes = new ByteSink()
   private readonly offsetIndexes = new ByteSink()
-  private footer: Uint8Array | undefined
+  private open: OpenGroup | undefined
   private size = 0
   private rows = 0
 
@@ -28,34 +41,60 @@ export class JoinedFile {
     this.schema = schema
   }
 
-  /** Takes a whole file, and gives the bytes of it that go out now. */
-  add(file: Uint8Array, rows: number): Uint8Array {
-    const end = file.length - 8
-    const footer = file.subarray(end - viewOf(file).getUint32(end, true), end)
-    this.footer ??= footer.slice()
-    const start = this.size === 0 ? 0 : MAGIC_BYTES
-    let dataEnd = MAGIC_BYTES
+  /** Takes a whole file with the row group's next columns, and gives a copy of the bytes that go out now. */
+  addColumns(file: Uint8Array, rows: number): Uint8Array {
+    const group = onlyGroup(footerOf(file))
+    const start = this.size === 0 ? 0 : MAGIC.length
+    const shift = this.size - start
+    this.open ??= { first: group.slice(), offset: shift + MAGIC.length, chunks: [], rows, uncompressedBytes: 0 }
+    const { open } = this
+    let end = MAGIC.length
     let written = 0
-    const reader = new ThriftReader(footer, 0, SUBJECT)
+    const reader = new ThriftReader(group, 0, SUBJECT)
     reader.struct((id) => {
-      if (id !== 4) return
-      for (const bytes of reader.list(() => footer.subarray(reader.skipStruct(), reader.at))) {
-        const group = this.addGroup(bytes, file, this.size - start)
-        dataEnd += group.bytes
-        written += group.rows
+      if (id === 1) {
+        reader.list(() => open.chunks.push(this.moveChunk(group.subarray(reader.skipStruct(), reader.at), file, shift)))
       }
+      if (id === 2) open.uncompressedBytes += reader.int()
+      if (id === 3) written = reader.int()
+      if (id === 6) end += reader.int()
     })
     if (written !== rows) throw new ParquetFetchError('INTERNAL', `The Parquet writer kept ${written} of ${rows} rows.`)
-    this.rows += rows
-    this.size += dataEnd - start
-    return file.slice(start, dataEnd)
+    this.size += end - start
+    return file.slice(start, end)
   }
 
-  /** The page indexes and the footer. */
-  finish(): Uint8Array {
-    const template = this.footer as Uint8Array
+  endGroup(): void {
+    if (this.groups.length === MAX_ROW_GROUPS) {
+      throw new ParquetFetchError(
+        'LIMIT_EXCEEDED',
+        `A Parquet file holds at most ${MAX_ROW_GROUPS} row groups. Split the export with \`shard\` or \`limit\`.`,
+      )
+    }
+    const { first, offset, chunks, rows, uncompressedBytes } = this.open as OpenGroup
+    const reader = new ThriftReader(first, 0, SUBJECT)
+    const edits: Edit[] = []
+    reader.struct((id) => {
+      if (id === 1) edits.push(replaceStructs(reader, chunks))
+      if (id === 2) edits.push(changeInt(reader, () => uncompressedBytes))
+      if (id === 5) edits.push(changeInt(reader, () => offset))
+      if (id === 6) edits.push(changeInt(reader, () => this.size - offset))
+      if (id === 7) edits.push(changeInt(reader, () => this.groups.length))
+    })
+    this.groups.push(splice(first, edits))
+    this.rows += rows
+    this.open = undefined
+  }
+
+  /** The page indexes and the footer, which is made from that of a file with all the columns and no rows. */
+  *finish(emptyFile: Uint8Array): Generator<Uint8Array> {
+    const offsetIndexesStart = this.size + this.columnIndexes.length
+    // Without a row group, nothing has gone out yet.
+    if (this.size === 0) yield MAGIC.slice()
+    for (const indexes of [this.columnIndexes, this.offsetIndexes]) if (indexes.length > 0) yield indexes.view()
+    const template = footerOf(emptyFile)
     const annotations = schemaAnnotations(this.schema.fields)
-    const groups = this.groups.map((group) => placeIndexes(group, this.size, this.size + this.columnIndexes.length))
+    const groups = this.groups.map((group) => placeIndexes(group, this.size, offsetIndexesStart))
     const edits: Edit[] = []
     const reader = new ThriftReader(template, 0, SUBJECT)
     reader.struct((id) => {
@@ -70,37 +109,15 @@ export class JoinedFile {
       if (id === 5) edits.push(replaceStructs(reader, keyValues(this.schema)))
     })
     const footer = splice(template, edits)
-    const tail = this.columnIndexes
-    tail.long(this.offsetIndexes.take())
-    tail.long(footer)
-    tail.long(new Uint8Array(Uint32Array.of(footer.length).buffer))
-    tail.ascii('PAR1')
-    return tail.take()
-  }
-
-  private addGroup(group: Uint8Array, file: Uint8Array, shift: number): { bytes: number; rows: number } {
-    if (this.groups.length === MAX_ROW_GROUPS) {
-      throw new ParquetFetchError(
-        'LIMIT_EXCEEDED',
-        `A Parquet file holds at most ${MAX_ROW_GROUPS} row groups. Split the export with \`shard\` or \`limit\`.`,
-      )
-    }
-    const reader = new ThriftReader(group, 0, SUBJECT)
-    const edits: Edit[] = []
-    const totals = { bytes: 0, rows: 0 }
-    reader.struct((id) => {
-      if (id === 1) reader.list(() => this.addChunk(reader, file, shift, edits))
-      if (id === 3) totals.rows = reader.int()
-      if (id === 5) edits.push(changeInt(reader, (offset) => offset + shift))
-      if (id === 6) totals.bytes = reader.int()
-      if (id === 7) edits.push(changeInt(reader, () => this.groups.length))
-    })
-    this.groups.push(splice(group, edits))
-    return totals
+    const length = new Uint8Array(Uint32Array.of(footer.length).buffer)
+    yield footer
+    yield joinBytes([length, MAGIC])
   }
 
   /** Until `finish`, an index's offset counts from the first index of its kind. */
-  private addChunk(reader: ThriftReader, file: Uint8Array, shift: number, edits: Edit[]): void {
+  private moveChunk(chunk: Uint8Array, file: Uint8Array, shift: number): Uint8Array {
+    const reader = new ThriftReader(chunk, 0, SUBJECT)
+    const edits: Edit[] = []
     let index = file
     const moveTo = (sink: ByteSink): Edit =>
       changeInt(reader, (offset) => {
@@ -124,7 +141,23 @@ export class JoinedFile {
       if (id === 6) edits.push(moveTo(this.columnIndexes))
       if (id === 7) edits.push(copyTo(this.columnIndexes, (bytes) => bytes))
     })
+    return splice(chunk, edits)
   }
+}
+
+function footerOf(file: Uint8Array): Uint8Array {
+  const end = file.length - 8
+  return file.subarray(end - viewOf(file).getUint32(end, true), end)
+}
+
+function onlyGroup(footer: Uint8Array): Uint8Array {
+  const reader = new ThriftReader(footer, 0, SUBJECT)
+  let groups: Uint8Array[] = []
+  reader.struct((id) => {
+    if (id === 4) groups = reader.list(() => footer.subarray(reader.skipStruct(), reader.at))
+  })
+  if (groups.length === 1) return groups[0]
+  throw new ParquetFetchError('INTERNAL', `The Parquet writer made ${groups.length} row groups instead of one.`)
 }
 
 function shiftPages(offsetIndex: Uint8Array, shift: number): Uint8Array {

@@ -1,5 +1,7 @@
-/** Decoded bytes in one row group. Writing one takes about this much memory in JavaScript and thrice that in wasm. */
+/** Decoded bytes in one row group, which is held until it is full. */
 export const ROW_GROUP_BYTES = 8 * 1024 * 1024
+/** Small columns are given to the writer together, up to about this much, since each call costs time. */
+export const STRIPE_BYTES = 512 * 1024
 export const ROW_GROUP_ROWS = 1024 * 1024
 /** The footer numbers row groups with an int16. */
 export const MAX_ROW_GROUPS = 32_768

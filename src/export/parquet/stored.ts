@@ -61,6 +61,10 @@ function storedType(type: DataType, column: string): DataType {
   }
 }
 
+export function countLeaves(fields: Field[]): number {
+  return fields.reduce((count, field) => count + Math.max(1, countLeaves(childFields(field.type))), 0)
+}
+
 export function storedColumn(field: Field, data: Column, column = field.name): Column {
   const { type } = field
   if (isNested(type)) {

@@ -1,18 +1,19 @@
-// Each row group is written as a file of its own, by one synchronous call, and the files are joined. parquet-wasm's
-// streaming writer would finish a truncated file when its source fails, and a trap inside it never settles.
+// A few columns of a row group at a time are written as a file of their own, by one synchronous call, and the files are
+// joined. parquet-wasm's streaming writer would finish a truncated file when its source fails, and a trap inside it
+// never settles. And its heap, which never shrinks, grows to several times what one call is given.
 
-import { rowsWithin } from '../../arrow/size.ts'
-import { sliceColumn } from '../../arrow/slice.ts'
-import { childFields } from '../../arrow/storage.ts'
 import { toArrowSchema } from '../../arrow/to-arrow.ts'
+import { buffersOf } from '../../arrow/transfer.ts'
 import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
 import { instantiate, type ParquetWasm } from '../../formats/parquet/wasm.ts'
-import { ByteSink } from '../byte-sink.ts'
+import { free } from '../../free.ts'
+import { joinBytes } from '../../stores/join-bytes.ts'
 import { batchMessages, endOfStream, schemaMessage } from '../ipc.ts'
 import { JoinedFile } from './joined-file.ts'
-import { MAX_DICTIONARY_COLUMNS, ROW_GROUP_BYTES, ROW_GROUP_ROWS } from './limits.ts'
-import { storedColumn, storedField } from './stored.ts'
+import { MAX_DICTIONARY_COLUMNS, ROW_GROUP_BYTES, ROW_GROUP_ROWS, STRIPE_BYTES } from './limits.ts'
+import { rowGroups, stripesOf } from './row-groups.ts'
+import { countLeaves, storedField } from './stored.ts'
 
 export async function* encodeParquet(
   schema: TableSchema,
@@ -21,61 +22,29 @@ export async function* encodeParquet(
 ): AsyncIterable<Uint8Array> {
   const stored = schema.fields.map((field) => storedField(field))
   const wasm = await instantiate(await options.wasm())
-  const file = new JoinedFile(schema)
   const dictionaries = countLeaves(stored) <= MAX_DICTIONARY_COLUMNS
-  for await (const { ipc, rows } of rowGroups(schema.fields, stored, batches, options.rowGroupBytes)) {
-    yield file.add(writeFile(wasm, ipc, dictionaries), rows)
-  }
-  yield file.finish()
-}
-
-/** At least one, so that an empty result has a schema. Each `ipc` is valid until the next is asked for. */
-async function* rowGroups(
-  fields: Field[],
-  stored: Field[],
-  batches: AsyncIterable<Batch>,
-  groupBytes = ROW_GROUP_BYTES,
-): AsyncIterable<{ ipc: Uint8Array; rows: number }> {
-  const schema: TableSchema = { fields: stored, metadata: new Map() }
-  const arrowSchema = toArrowSchema(schema)
-  const sink = new ByteSink()
-  sink.long(schemaMessage(schema))
-  const head = sink.length
-  let rows = 0
-  let groups = 0
-  const close = (): { ipc: Uint8Array; rows: number } => {
-    sink.long(endOfStream())
-    const group = { ipc: sink.bytes.subarray(0, sink.length), rows }
-    sink.length = head
-    rows = 0
-    groups++
-    return group
-  }
-
-  // Pieces are small beside a row group, so that a group ends close below its limit.
-  const pieceBytes = groupBytes / 16
-  for await (const batch of batches) {
-    if (fields.length === 0 && batch.length > 0) {
-      throw new ParquetFetchError('UNSUPPORTED', "Parquet cannot hold rows without columns. Export as 'arrow'.")
+  const file = new JoinedFile(schema)
+  for await (const group of rowGroups(schema.fields, stored, batches, options.rowGroupBytes ?? ROW_GROUP_BYTES)) {
+    for (const { fields, batch } of stripesOf(group, stored, STRIPE_BYTES)) {
+      const ipc = ipcStream(fields, [batch])
+      free(buffersOf(batch))
+      const written = writeFile(wasm, ipc, dictionaries)
+      const chunk = file.addColumns(written, group.rows)
+      free([written.buffer])
+      yield chunk
     }
-    for (let start = 0; start < batch.length; ) {
-      const length = rowsWithin(stored, batch.columns, start, ROW_GROUP_ROWS - rows, pieceBytes)
-      const columns = fields.map((field, i) =>
-        storedColumn(field, sliceColumn(field.type, batch.columns[i], start, start + length)),
-      )
-      for (const part of batchMessages(arrowSchema, { length, columns })) sink.long(part)
-      start += length
-      rows += length
-      if (rows >= ROW_GROUP_ROWS || sink.length - head + 2 * pieceBytes > groupBytes) yield close()
-    }
+    file.endGroup()
   }
-  if (rows > 0 || groups === 0) yield close()
+  yield* file.finish(writeFile(wasm, ipcStream(stored, []), dictionaries))
 }
 
-function countLeaves(fields: Field[]): number {
-  return fields.reduce((count, field) => count + Math.max(1, countLeaves(childFields(field.type))), 0)
+function ipcStream(fields: Field[], batches: Batch[]): Uint8Array {
+  const schema: TableSchema = { fields, metadata: new Map() }
+  const messages = batches.flatMap((batch) => batchMessages(toArrowSchema(schema), batch))
+  return joinBytes([schemaMessage(schema), ...messages, endOfStream()])
 }
 
+/** Uses `ipc` up. */
 function writeFile(wasm: ParquetWasm, ipc: Uint8Array, dictionaries: boolean): Uint8Array {
   try {
     const properties = new wasm.WriterPropertiesBuilder()
@@ -84,7 +53,9 @@ function writeFile(wasm: ParquetWasm, ipc: Uint8Array, dictionaries: boolean): U
       .setDictionaryEnabled(dictionaries)
       .setMaxRowGroupSize(ROW_GROUP_ROWS)
       .build()
-    return wasm.writeParquet(wasm.Table.fromIPCStream(ipc), properties)
+    const table = wasm.Table.fromIPCStream(ipc)
+    free([ipc.buffer])
+    return wasm.writeParquet(table, properties)
   } catch (cause) {
     const reason = cause instanceof Error ? cause.message : String(cause)
     throw new ParquetFetchError(
