@@ -18,8 +18,18 @@ export function fromArrowSchema(schema: arrow.Schema): TableSchema {
 
 /** Copies, so the result may be transferred. It has the layout of `fromArrowSchema(batch.schema)`. */
 export function fromRecordBatch(batch: arrow.RecordBatch): Batch {
+  checkRepeatedNames(batch)
   const columns = batch.schema.fields.map((field, i) => fromData(fromField(field), batch.data.children[i]))
   return { length: batch.numRows, columns }
+}
+
+/** apache-arrow gives all columns of one name the last one's type, under which the others' bytes would be misread. */
+function checkRepeatedNames({ schema: { fields }, data }: arrow.RecordBatch): void {
+  const last = new Map(fields.map(({ name }, i) => [name, i]))
+  for (const [i, { name, type }] of fields.entries()) {
+    if (last.get(name) === i || String(type) === String(data.children[i].type)) continue
+    throw new ParquetFetchError('INVALID_QUERY', `Columns of different types share the name '${name}'. Rename one.`)
+  }
 }
 
 function fromField(field: arrow.Field): Field {

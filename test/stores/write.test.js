@@ -5,7 +5,10 @@ import {
   List,
   makeData,
   makeTable,
+  makeVector,
   RecordBatch,
+  Schema,
+  Struct,
   Table,
   tableFromIPC,
   Utf8,
@@ -105,6 +108,17 @@ test.each([
   await write(store, 'f.arrow', batches())
   const rows = tableFromIPC(await readBytes(store, 'f.arrow')).toArray()
   expect(rows.flatMap(({ a, b }) => [a, ...b])).toEqual(['a0', 'b0', 'a1', 'b1'])
+})
+
+test('columns that share a name but not a type are refused, since apache-arrow mislabels one', async () => {
+  const children = [makeVector(Int32Array.of(1)).data[0], makeVector(Float32Array.of(2)).data[0]]
+  const fields = children.map(({ type }) => new Field('x', type))
+  const batch = new RecordBatch(new Schema(fields), makeData({ type: new Struct(fields), length: 1, children }))
+  await expect(write(store, 'a.csv', new Table(batch))).rejects.toMatchObject({
+    code: 'INVALID_QUERY',
+    message: expect.stringContaining("'x'"),
+  })
+  expect(await store.exists('a.csv')).toBe(false)
 })
 
 test('arguments of the wrong kind are INVALID_QUERY, and write nothing', async () => {
