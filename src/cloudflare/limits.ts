@@ -1,3 +1,5 @@
+import { MAX_BYTES_HELD } from '../stores/parts.ts'
+
 const KIB = 1024
 const MIB = 1024 * KIB
 
@@ -16,7 +18,7 @@ export const ROW_GROUP_BYTES = 6 * MIB
 /** Added for Parquet output: the writer is a wasm instance of its own, and holds a row group. */
 export const PARQUET_WRITER_SHARE = 4 * ROW_GROUP_BYTES
 /** Added for an export: the parts of its upload. */
-export const UPLOAD_SHARE = 24 * MIB
+export const UPLOAD_SHARE = MAX_BYTES_HELD
 export const MAX_DECODER_HEAP = 32 * MIB
 export const FOOTER_CACHE_SIZE = 4 * MIB
 

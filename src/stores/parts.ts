@@ -8,7 +8,7 @@ export const MAX_PART_SIZE = 1024 * MIB
 export const FIRST_PART_SIZE = 8 * MIB
 const PARTS_PER_SIZE = 2000
 /** The parts in flight and the one being filled. Two parts are always allowed, however large. */
-const MAX_BYTES_HELD = 24 * MIB
+export const MAX_BYTES_HELD = 24 * MIB
 
 /** How one store takes one object. */
 export interface PartTarget {

@@ -1,10 +1,10 @@
 import { formatBase64 } from '../../arrow/bytes-text.ts'
-import { viewOf } from '../../arrow/storage.ts'
 import type { TableSchema } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
+import { MAGIC } from '../../formats/parquet/slice.ts'
+import { footerLength } from '../../formats/parquet/tail.ts'
 import { ThriftReader } from '../../formats/parquet/thrift-reader.ts'
 import { writeThrift } from '../../formats/parquet/thrift-writer.ts'
-import { joinBytes } from '../../stores/join-bytes.ts'
 import { ByteSink } from '../byte-sink.ts'
 import { schemaMessage } from '../ipc.ts'
 import { schemaAnnotations } from './annotations.ts'
@@ -12,7 +12,6 @@ import { MAX_ROW_GROUPS } from './limits.ts'
 import { addFields, changeInt, type Edit, replaceStructs, splice, utf8Text } from './splice.ts'
 import { describedField } from './stored.ts'
 
-const MAGIC = Uint8Array.of(80, 65, 82, 49)
 const SUBJECT = "the Parquet writer's output"
 
 /** The row group that is being written. */
@@ -90,7 +89,7 @@ export class JoinedFile {
   *finish(emptyFile: Uint8Array): Generator<Uint8Array> {
     const offsetIndexesStart = this.size + this.columnIndexes.length
     // Without a row group, nothing has gone out yet.
-    if (this.size === 0) yield MAGIC.slice()
+    if (this.size === 0) yield Uint8Array.from(MAGIC)
     for (const indexes of [this.columnIndexes, this.offsetIndexes]) if (indexes.length > 0) yield indexes.view()
     const template = footerOf(emptyFile)
     const annotations = schemaAnnotations(this.schema.fields)
@@ -111,7 +110,7 @@ export class JoinedFile {
     const footer = splice(template, edits)
     const length = new Uint8Array(Uint32Array.of(footer.length).buffer)
     yield footer
-    yield joinBytes([length, MAGIC])
+    yield Uint8Array.of(...length, ...MAGIC)
   }
 
   /** Until `finish`, an index's offset counts from the first index of its kind. */
@@ -146,8 +145,7 @@ export class JoinedFile {
 }
 
 function footerOf(file: Uint8Array): Uint8Array {
-  const end = file.length - 8
-  return file.subarray(end - viewOf(file).getUint32(end, true), end)
+  return file.subarray(-8 - footerLength(file, file.length), -8)
 }
 
 function onlyGroup(footer: Uint8Array): Uint8Array {

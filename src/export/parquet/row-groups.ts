@@ -5,7 +5,7 @@ import { buffersOf } from '../../arrow/transfer.ts'
 import type { Batch, Column, Field } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../errors.ts'
 import { free } from '../../free.ts'
-import { ROW_GROUP_ROWS } from './limits.ts'
+import { ROW_GROUP_ROWS, STRIPE_BYTES } from './limits.ts'
 import { countLeaves, storedColumn } from './stored.ts'
 
 /** What the objects around one leaf's buffers take, so that many tiny batches fill a row group too. */
@@ -57,8 +57,8 @@ export async function* rowGroups(
   if (group.rows > 0) yield group
 }
 
-/** Uses the group up. A stripe ends with the column that takes it past `stripeBytes`, and is the caller's to free. */
-export function* stripesOf({ rows, pieces }: RowGroup, stored: Field[], stripeBytes: number): Generator<Stripe> {
+/** Uses the group up. A stripe ends with the column that takes it past STRIPE_BYTES, and is the caller's to free. */
+export function* stripesOf({ rows, pieces }: RowGroup, stored: Field[]): Generator<Stripe> {
   let columns: Column[] = []
   let bytes = 0
   for (const [i, { type }] of stored.entries()) {
@@ -66,7 +66,7 @@ export function* stripesOf({ rows, pieces }: RowGroup, stored: Field[], stripeBy
     if (pieces[i].length > 1) free(buffersOf(pieces[i]))
     columns.push(column)
     bytes += columnBytes(column)
-    if (bytes < stripeBytes && i + 1 < stored.length) continue
+    if (bytes < STRIPE_BYTES && i + 1 < stored.length) continue
     yield { fields: stored.slice(i + 1 - columns.length, i + 1), batch: { length: rows, columns } }
     columns = []
     bytes = 0

@@ -11,7 +11,7 @@ import { free } from '../../free.ts'
 import { joinBytes } from '../../stores/join-bytes.ts'
 import { batchMessages, endOfStream, schemaMessage } from '../ipc.ts'
 import { JoinedFile } from './joined-file.ts'
-import { MAX_DICTIONARY_COLUMNS, ROW_GROUP_BYTES, ROW_GROUP_ROWS, STRIPE_BYTES } from './limits.ts'
+import { MAX_DICTIONARY_COLUMNS, ROW_GROUP_BYTES, ROW_GROUP_ROWS } from './limits.ts'
 import { rowGroups, stripesOf } from './row-groups.ts'
 import { countLeaves, storedField } from './stored.ts'
 
@@ -25,7 +25,7 @@ export async function* encodeParquet(
   const dictionaries = countLeaves(stored) <= MAX_DICTIONARY_COLUMNS
   const file = new JoinedFile(schema)
   for await (const group of rowGroups(schema.fields, stored, batches, options.rowGroupBytes ?? ROW_GROUP_BYTES)) {
-    for (const { fields, batch } of stripesOf(group, stored, STRIPE_BYTES)) {
+    for (const { fields, batch } of stripesOf(group, stored)) {
       const ipc = ipcStream(fields, [batch])
       free(buffersOf(batch))
       const written = writeFile(wasm, ipc, dictionaries)

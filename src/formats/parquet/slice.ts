@@ -7,7 +7,7 @@ import { allPages, type Page, type Pages } from './pages.ts'
 import { type ThriftStruct, writeThrift } from './thrift-writer.ts'
 import type { Leaf } from './types.ts'
 
-const MAGIC = [0x50, 0x41, 0x52, 0x31]
+export const MAGIC = [0x50, 0x41, 0x52, 0x31]
 const NAME = 'c'
 const CONVERTED_UTF8 = 0
 const CONVERTED_LIST = 3
