@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
-import { deltaEvents, LIVE_IDS } from '../tables/delta-writer.js'
-import { under } from '../tables/hosts.js'
-import { paimonEvents } from '../tables/paimon-writer.js'
+import { deltaEvents, LIVE_IDS } from '../sources/delta-writer.js'
+import { under } from '../sources/hosts.js'
+import { paimonEvents } from '../sources/paimon-writer.js'
 import { useBrowser } from './setup.js'
 
 const t = useBrowser(async () => ({

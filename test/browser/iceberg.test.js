@@ -1,7 +1,7 @@
 import { beforeAll, expect, onTestFinished, test } from 'vitest'
+import { loadTableResult, startCatalog, vend } from '../sources/catalog-server.js'
+import { eventsTable } from '../sources/iceberg-writer.js'
 import { startS3 } from '../support/s3-server.js'
-import { loadTableResult, startCatalog, vend } from '../tables/catalog-server.js'
-import { eventsTable } from '../tables/iceberg-writer.js'
 import { useBrowser } from './setup.js'
 
 let events

@@ -10,6 +10,6 @@ export function describeBrowser(name) {
     describe('the footer cache', () => import('./footer-cache.slow.test.js'))
     describe('exports', () => import('./exports.test.js'))
     describe('OPFS', () => import('./opfs.test.js'))
-    describe('hosts', () => import('../hosts/chromium.slow.test.js'))
+    describe('hosts', () => import('../stores/hosts/chromium.slow.test.js'))
   })
 }

@@ -9,7 +9,7 @@ import { open } from 'parquet-fetch'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { adviceFor } from '../../src/cli/advice.ts'
 import { formatTable } from '../../src/cli/table.ts'
-import { ints, numbered, parquetOf, strings } from '../scan/support.js'
+import { ints, numbered, parquetOf, strings } from '../engine/support.js'
 import { startLoopback } from '../support/loopback.js'
 
 const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url))

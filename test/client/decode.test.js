@@ -1,7 +1,7 @@
 import { scan } from 'parquet-fetch'
 import { describe, expect, test } from 'vitest'
 import { VariantDecoder } from '../../src/client/decode/variant.ts'
-import { writtenByDuckDb } from '../parquet/duckdb.ts'
+import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 
 async function decoded(select, { copy, values } = {}) {
   const rows = []

@@ -1,6 +1,6 @@
 import { createClient, open, scan } from 'parquet-fetch'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { failure, idsOf, numbered, range, serve } from '../scan/support.js'
+import { failure, idsOf, numbered, range, serve } from '../engine/support.js'
 
 const file = new Blob([numbered(0, 250)])
 

@@ -2,7 +2,7 @@ import { tableFromIPC } from 'apache-arrow'
 import { expect, test } from 'vitest'
 import { MemoryBudget } from '../../src/base/memory-budget.ts'
 import { runAhead } from '../../src/engine/execute/run-ahead.ts'
-import { numbered, range, serve } from '../scan/support.js'
+import { numbered, range, serve } from '../engine/support.js'
 
 test('an export cuts batches at 2 MiB, unless `batchBytes` is set', async () => {
   const { client, urls } = await serve({ 'a.parquet': numbered(0, 200_000, { pageIndex: false }) })

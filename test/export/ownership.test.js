@@ -7,7 +7,7 @@ import { beforeEach, describe, expect, test } from 'vitest'
 import { toArrowSchema, toRecordBatch } from '../../src/arrow/to-arrow.ts'
 import { free } from '../../src/base/free.ts'
 import { fieldOf, sampleValues, schemaOf, TYPES } from '../arrow/tables.ts'
-import { ints, parquetOf, range, serve, strings } from '../scan/support.js'
+import { ints, parquetOf, range, serve, strings } from '../engine/support.js'
 import { readBytes } from '../stores/bytes.js'
 import { batchOf } from './support.ts'
 

@@ -1,7 +1,7 @@
 import { parseWhere, scan } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { expect, test } from 'vitest'
-import { query, writtenByDuckDb } from '../parquet/duckdb.ts'
+import { query, writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 import { readBytes } from '../stores/bytes.js'
 
 const SELECT = `SELECT i::INTEGER AS id,

@@ -9,9 +9,9 @@ import { HybridReader } from '../../src/formats/parquet/decode/light/bit-packing
 import { Kernel } from '../../src/formats/parquet/decode/light/kernel.ts'
 import { Section } from '../../src/formats/parquet/decode/light/page-body.ts'
 import { allPages, openPages } from '../../src/formats/parquet/decode/pages.ts'
-import { join, packed, varints } from '../parquet/craft.ts'
-import { writtenByDuckDb } from '../parquet/duckdb.ts'
-import { firstRun } from '../parquet/whole-file.ts'
+import { join, packed, varints } from '../formats/parquet/craft.ts'
+import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
+import { firstRun } from '../formats/parquet/whole-file.ts'
 import { fuzz, parsed, type Random } from './fuzz.ts'
 import { overwrite } from './mutate.ts'
 

@@ -1,8 +1,8 @@
 import { deepStrictEqual } from 'node:assert'
 import fc from 'fast-check'
 import type { PageRun } from '../../src/formats/parquet/types.ts'
-import { chunks, valuesOf } from '../parquet/random-chunks.ts'
-import { decoder, signal, wasmDecoder } from '../parquet/whole-file.ts'
+import { chunks, valuesOf } from '../formats/parquet/random-chunks.ts'
+import { decoder, signal, wasmDecoder } from '../formats/parquet/whole-file.ts'
 import { fuzz, type Random } from './fuzz.ts'
 import { overwrite } from './mutate.ts'
 

@@ -1,5 +1,5 @@
 import { readRoaring32, readRoaring64 } from '../../src/sources/tables/roaring.ts'
-import { roaring32, roaring64 } from '../tables/roaring-writer.ts'
+import { roaring32, roaring64 } from '../sources/roaring-writer.ts'
 import { fuzz } from './fuzz.ts'
 import { mutate, overwrite } from './mutate.ts'
 

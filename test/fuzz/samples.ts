@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
-import { writtenByDuckDb } from '../parquet/duckdb.ts'
-import { indexedFile } from '../parquet/indexed-file.ts'
-import { fixture } from '../parquet/whole-file.ts'
+import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
+import { indexedFile } from '../formats/parquet/indexed-file.ts'
+import { fixture } from '../formats/parquet/whole-file.ts'
 
 const SMALL_BYTES = 3000
 

@@ -1,7 +1,7 @@
 import { parseWhere, scan } from 'parquet-fetch'
 import { describe, expect, test } from 'vitest'
-import { writtenByDuckDb } from '../parquet/duckdb.ts'
-import { seeded } from '../queries/random-tables.ts'
+import { seeded } from '../engine/queries/random-tables.ts'
+import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 import { geoFile, idsWhere } from './support.js'
 import { wkb } from './wkb.js'
 

@@ -6,12 +6,12 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest
 import { geoFile } from '../geo/support.js'
 import { wkb } from '../geo/wkb.js'
 import { root, writeFiles } from '../packaging/consumer.js'
+import { eventsTable } from '../sources/iceberg-writer.js'
 import { launchChromium } from '../support/chromium.js'
 import { startLoopback } from '../support/loopback.js'
 import { startS3 } from '../support/s3-server.js'
 import { sampleFile, selectedFile } from '../support/sample-file.js'
 import { readFolder, serveFiles } from '../support/site.js'
-import { eventsTable } from '../tables/iceberg-writer.js'
 
 const CITIES = ['Berlin', 'Oslo', 'Rome']
 const TRIPS = Array.from({ length: 60_000 }, (_, id) => ({ id, city: CITIES[id % 3], cents: (id * 7919) % 100_003 }))

@@ -1,7 +1,7 @@
 // Hugging Face's Hub on loopback, from its documentation and its clients: the tree API, `resolve`, and a CDN whose
 // signed URLs serve only the Range that they were resolved with.
 import { createHash } from 'node:crypto'
-import { rangeBoundRedirect } from '../hosts/behaviours.js'
+import { rangeBoundRedirect } from '../stores/hosts/behaviours.js'
 import { startLoopback } from './loopback.js'
 
 const EXPOSED = ['Content-Range', 'ETag', 'Link', 'X-Error-Code']

@@ -2,8 +2,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { createDecodePool } from '../../src/threads/worker/decode-pool.ts'
 import { serveDecoding } from '../../src/threads/worker/decode-service.ts'
-import { dictionaryPage, leaf, oneColumn, page, varints } from '../parquet/craft.ts'
-import { firstRun, lightDecoder, signal, wasmModule } from '../parquet/whole-file.ts'
+import { dictionaryPage, leaf, oneColumn, page, varints } from '../formats/parquet/craft.ts'
+import { firstRun, lightDecoder, signal, wasmModule } from '../formats/parquet/whole-file.ts'
 
 const ENTRIES = 400_000
 

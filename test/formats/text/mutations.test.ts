@@ -1,0 +1,47 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { ParquetFetchError } from '../../../src/base/errors.ts'
+import { readCsv } from '../../../src/formats/text/csv/read.ts'
+import { readLog } from '../../../src/formats/text/httpd-log/read.ts'
+
+const SAMPLES = [
+  [
+    'CSV',
+    readCsv,
+    'Title\n\nid;name;price;at\n1;"a ""b""\nc";1.234,5;25.12.2024 10:00\n2;é;-0,5;01.02.2024 23:59:59\n',
+  ],
+  ['a log', readLog, '::1 - ann [01/Jan/2024:00:00:00 +0100] "GET /a HTTP/1.1" 200 5 "-" "say \\"hi\\""\n'.repeat(2)],
+]
+const byte = fc.oneof(fc.nat(255), fc.constantFrom(...Buffer.from('";,\r\n\\ []09')))
+const edits = fc.array(fc.tuple(fc.nat(160), fc.nat(6), fc.array(byte, { maxLength: 3 })), {
+  minLength: 1,
+  maxLength: 4,
+})
+
+test.each(SAMPLES)('%s with damaged bytes gives whole batches or a coded error', async (_, read, text) => {
+  let readToTheEnd = 0
+  const property = fc.asyncProperty(edits, async (changes) => {
+    const content = [...Buffer.from(text)]
+    for (const [at, removed, added] of changes) content.splice(at, removed, ...added)
+    async function* bytes() {
+      yield Uint8Array.from(content)
+    }
+    try {
+      const { fields, batches } = await read({
+        bytes: bytes(),
+        name: '',
+        options: {},
+        types: new Map(),
+        expected: new Map(),
+      })
+      for await (const { columns, length } of batches) {
+        expect(columns.map((column) => column.length)).toEqual(fields.map(() => length))
+      }
+      readToTheEnd++
+    } catch (error) {
+      if (!(error instanceof ParquetFetchError)) throw error
+    }
+  })
+  await fc.assert(property, { seed: 4, numRuns: 1000 })
+  expect(readToTheEnd).toBeGreaterThan(50)
+})
