@@ -1,5 +1,5 @@
 import { newBitmap } from './bitmap.ts'
-import type { Column, DataType, Field, Values } from './types.ts'
+import type { Column, DataType, Field, Keys, Values } from './types.ts'
 
 export function childFields(type: DataType): Field[] {
   if (type.kind === 'struct') return type.fields
@@ -32,6 +32,10 @@ export function isUuid({ type, metadata }: Field): boolean {
 
 export function offsetsOf(column: Column): Int32Array {
   return column.offsets as Int32Array
+}
+
+export function dictionaryKeys(column: Column): Keys {
+  return column.values as Keys
 }
 
 export function childOf(column: Column, index = 0): Column {

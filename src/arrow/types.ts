@@ -57,6 +57,9 @@ export type Values =
   | Float32Array
   | Float64Array
 
+/** The `values` of an encoded column. */
+export type Keys = Uint8Array | Uint16Array | Int32Array
+
 /** Row 0 is at the start of every buffer. A column does not know its type: functions take that beside it. */
 export interface Column {
   length: number

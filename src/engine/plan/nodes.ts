@@ -1,0 +1,131 @@
+// A query as a tree of plain data. Every node takes frames and gives frames, whose columns have unique names.
+
+import type { Batch, DataType, Field, Scalar } from '../../arrow/types.ts'
+import type { Expr } from '../../expr/expr.ts'
+
+export type PlanNode =
+  | ScanNode
+  | ValuesNode
+  | FilterNode
+  | ProjectNode
+  | AggregateNode
+  | SortNode
+  | LimitNode
+  | UnionNode
+  | JoinNode
+  | WindowNode
+  | UnnestNode
+
+export interface NamedExpr {
+  name: string
+  expr: Expr
+}
+
+/** Reads one of the query's tables. */
+export interface ScanNode {
+  kind: 'scan'
+  /** An index into the tables that the plan is run with. */
+  table: number
+  /** Under the table's own names, which may be dotted paths. */
+  fields: Field[]
+  /** Over any of the table's columns, also those that `fields` leaves out. It prunes files, row groups and pages. */
+  filter?: Expr
+}
+
+/** Rows that are in memory already. */
+export interface ValuesNode {
+  kind: 'values'
+  fields: Field[]
+  batches: Batch[]
+}
+
+export interface FilterNode {
+  kind: 'filter'
+  input: PlanNode
+  condition: Expr
+}
+
+export interface ProjectNode {
+  kind: 'project'
+  input: PlanNode
+  columns: NamedExpr[]
+}
+
+/** One call of an aggregate function. */
+export interface Measure {
+  name: string
+  /** An entry of the table of aggregate functions. */
+  function: string
+  args: Expr[]
+  /** Arguments that are the same for every row, such as a quantile's fractions or a separator. */
+  parameters?: Scalar[]
+  type: DataType
+  distinct?: boolean
+  filter?: Expr
+  orderBy?: SortKey[]
+}
+
+/** Gives the keys and then the measures. Without keys it gives one row, even for no input. */
+export interface AggregateNode {
+  kind: 'aggregate'
+  input: PlanNode
+  keys: NamedExpr[]
+  measures: Measure[]
+}
+
+export interface SortKey {
+  expr: Expr
+  descending: boolean
+  nullsFirst: boolean
+}
+
+/** Rows with equal keys keep their order. */
+export interface SortNode {
+  kind: 'sort'
+  input: PlanNode
+  keys: SortKey[]
+}
+
+/** Directly above a sort it makes that a top-k, and directly above a scan it spares the reads outside the window. */
+export interface LimitNode {
+  kind: 'limit'
+  input: PlanNode
+  offset: number
+  /** May be Infinity. */
+  limit: number
+}
+
+/** The rows of each input in turn. All have the same names and types. */
+export interface UnionNode {
+  kind: 'union'
+  inputs: PlanNode[]
+}
+
+/** Holds `build` in a hash table, and streams `probe` past it. Semi and anti joins give only the probe's columns. */
+export interface JoinNode {
+  kind: 'join'
+  /** `left` keeps the probe's rows that have no partner, and `right` the build's. */
+  type: 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti'
+  probe: PlanNode
+  build: PlanNode
+  /** Pairs of one type. None: every row meets every row. */
+  keys: { probe: Expr; build: Expr }[]
+  /** What else a pair of rows must satisfy. */
+  condition?: Expr
+}
+
+/** Adds a column for each call. All calls share one partitioning and order. */
+export interface WindowNode {
+  kind: 'window'
+  input: PlanNode
+  partitionBy: Expr[]
+  orderBy: SortKey[]
+  calls: Measure[]
+}
+
+/** Repeats each row once for each item of its longest list, and adds a column of items for each list. */
+export interface UnnestNode {
+  kind: 'unnest'
+  input: PlanNode
+  lists: NamedExpr[]
+}
