@@ -2,9 +2,20 @@ import { sum } from '../base/sum.ts'
 import { copyBits, getBit, newBitmap } from './bitmap.ts'
 import { nullColumn } from './build.ts'
 import { checkOffset } from './limits.ts'
-import { bytesOf, byteWidth, childFields, childOf, isNested, isVariable, newValues, offsetsOf } from './storage.ts'
+import {
+  bytesOf,
+  byteWidth,
+  childFields,
+  childOf,
+  dictionaryKeys,
+  isNested,
+  isVariable,
+  newKeys,
+  newValues,
+  offsetsOf,
+} from './storage.ts'
 import { takeValues } from './take.ts'
-import type { Column, DataType, Values } from './types.ts'
+import type { Column, DataType, Keys, Values } from './types.ts'
 
 /** One column gives itself; more are copied. If any piece is encoded, so is the result. */
 export function concatColumns(type: DataType, columns: readonly Column[]): Column {
@@ -46,13 +57,15 @@ function concatPlain(type: DataType, pieces: Column[], length: number): Column {
 }
 
 function concatEncoded(type: DataType, pieces: Column[], length: number): Column {
-  const keys = new Int32Array(length)
+  const dictionaries = new Set(pieces.map((piece) => piece.dictionary ?? { length: piece.length }))
+  const mostEntries = sum([...dictionaries], (dictionary) => dictionary.length)
+  const keys = newKeys(mostEntries, length)
   const bases = new Map<Column, number>()
   let entries = 0
   let at = 0
   for (const piece of pieces) {
     const own = keys.subarray(at, at + piece.length)
-    if (piece.dictionary) own.set((piece.values as Int32Array).subarray(0, piece.length))
+    if (piece.dictionary) own.set(dictionaryKeys(piece).subarray(0, piece.length))
     const dictionary = piece.dictionary ?? asEntries(type, piece, own)
     if (!bases.has(dictionary)) {
       bases.set(dictionary, entries)
@@ -65,7 +78,7 @@ function concatEncoded(type: DataType, pieces: Column[], length: number): Column
 }
 
 /** A plain piece's values without its nulls; fills in its keys. Joining it to the other dictionaries copies it. */
-function asEntries(type: DataType, piece: Column, keys: Int32Array): Column {
+function asEntries(type: DataType, piece: Column, keys: Keys): Column {
   if (!piece.validity) {
     for (let row = 0; row < keys.length; row++) keys[row] = row
     return piece
@@ -103,6 +116,6 @@ function concatBits(pieces: Column[], buffer: 'validity' | 'values', length: num
   return out
 }
 
-function shift(numbers: Int32Array, by: number): void {
+function shift(numbers: Keys, by: number): void {
   if (by !== 0) for (let i = 0; i < numbers.length; i++) numbers[i] += by
 }

@@ -1,7 +1,7 @@
 import { encodeColumn } from './dictionary.ts'
 import { rowsWithin } from './size.ts'
 import { sliceColumn } from './slice.ts'
-import { childFields, childOf, isEncodedField, isNested } from './storage.ts'
+import { childFields, childOf, dictionaryKeys, isEncodedField, isNested } from './storage.ts'
 import { takeValues } from './take.ts'
 import type { Batch, Column, DataType, Field } from './types.ts'
 
@@ -31,9 +31,11 @@ export function expandColumn(type: DataType, column: Column): Column {
   }
   const { length, validity, dictionary } = column
   if (!dictionary) return column
-  const keys = column.values as Int32Array
+  const keys = dictionaryKeys(column).subarray(0, length)
+  const indices =
+    keys instanceof Int32Array ? new Uint32Array(keys.buffer, keys.byteOffset, length) : new Uint32Array(keys)
   // A null row's key may lie outside the dictionary, where a typed array reads as undefined and is stored as 0.
-  const out = takeValues(type, dictionary, new Uint32Array(keys.buffer, keys.byteOffset, length), validity)
+  const out = takeValues(type, dictionary, indices, validity)
   if (validity) out.validity = validity
   return out
 }

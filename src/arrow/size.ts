@@ -1,6 +1,6 @@
 import { MAX_OFFSET } from './limits.ts'
 import { byteWidth, childFields, childOf, isEncodedField, isVariable, offsetsOf } from './storage.ts'
-import type { Column, Field } from './types.ts'
+import type { Column, Field, Keys } from './types.ts'
 
 /** The bytes that a column holds now, its dictionaries included. */
 export function columnBytes({ validity, values, offsets, children, dictionary }: Column): number {
@@ -73,7 +73,7 @@ function fixedBytes(field: Field, column: Column): number {
 }
 
 function exactText({ values, validity }: Column, dictionary: Column, start: number, end: number): number {
-  const keys = values as Int32Array
+  const keys = values as Keys
   const offsets = offsetsOf(dictionary)
   let bytes = 0
   for (let row = start; row < end; row++) {

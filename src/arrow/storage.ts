@@ -38,6 +38,15 @@ export function dictionaryKeys(column: Column): Keys {
   return column.values as Keys
 }
 
+/** Zeroed keys of the narrowest width that can name so many entries. */
+export function newKeys(entries: number, length: number): Keys {
+  return new (keyArray(entries))(length)
+}
+
+export function keyArray(entries: number): typeof Uint8Array | typeof Uint16Array | typeof Int32Array {
+  return entries <= 2 ** 8 ? Uint8Array : entries <= 2 ** 16 ? Uint16Array : Int32Array
+}
+
 export function childOf(column: Column, index = 0): Column {
   return (column.children as Column[])[index]
 }

@@ -18,7 +18,10 @@ export function takeValues(type: DataType, column: Column, indices: Uint32Array,
   const { offsets, dictionary } = column
   const values = column.values as Values
   if (type.kind === 'null') return { length }
-  if (dictionary) return { length, values: takeFixed(values, 4, indices, new Int32Array(length)), dictionary }
+  if (dictionary) {
+    const keys = new (values.constructor as typeof Int32Array)(length)
+    return { length, values: takeFixed(values, keys.BYTES_PER_ELEMENT, indices, keys), dictionary }
+  }
   if (type.kind === 'bool') return { length, values: takeBits(values as Uint8Array, indices) }
   if (type.kind === 'struct') {
     return { length, children: type.fields.map((field, i) => takeColumn(field.type, childOf(column, i), indices)) }
@@ -49,6 +52,9 @@ function takeBits(bits: Uint8Array, indices: Uint32Array): Uint8Array {
 function takeFixed(values: Values, width: number, indices: Uint32Array, out: Values): Values {
   if (width % 4 === 0 && values.byteOffset % 4 === 0) {
     takeWords(wordsOf(values), width / 4, indices, new Int32Array(out.buffer))
+  } else if (width === 2 && values.byteOffset % 2 === 0) {
+    const halves = new Uint16Array(values.buffer, values.byteOffset, values.byteLength >>> 1)
+    takeHalves(halves, indices, new Uint16Array(out.buffer))
   } else {
     takeNarrow(bytesOf(values), width, indices, bytesOf(out))
   }
@@ -71,9 +77,17 @@ function takeWords(words: Int32Array, step: number, indices: Uint32Array, out: I
   }
 }
 
+function takeHalves(halves: Uint16Array, indices: Uint32Array, out: Uint16Array): void {
+  for (let i = 0; i < indices.length; i++) out[i] = halves[indices[i]]
+}
+
 function takeNarrow(bytes: Uint8Array, step: number, indices: Uint32Array, out: Uint8Array): void {
-  for (let i = 0, to = 0; i < indices.length; i++) {
-    for (let from = indices[i] * step, end = to + step; to < end; ) out[to++] = bytes[from++]
+  if (step === 1) {
+    for (let i = 0; i < indices.length; i++) out[i] = bytes[indices[i]]
+  } else {
+    for (let i = 0, to = 0; i < indices.length; i++) {
+      for (let from = indices[i] * step, end = to + step; to < end; ) out[to++] = bytes[from++]
+    }
   }
 }
 

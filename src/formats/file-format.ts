@@ -91,6 +91,8 @@ export interface ColumnRequest {
   readonly path: string[]
   /** The type that the user asked for, which a reader may decode straight into. */
   readonly wanted?: DataType
+  /** Values of any type that the file keeps in a dictionary should stay keys, in the narrowest width. It is a hint. */
+  readonly encoded?: boolean
 }
 
 /** A reader that ignores all but `rows` and `maxRows` is still right: the rest are hints to read less, or sooner. */

@@ -123,6 +123,8 @@ export interface PageRun {
   dictionary: Uint8Array | undefined
   pages: Uint8Array[]
   verifyChecksums: boolean
+  /** Values of fixed width stay keys too, where all pages use the dictionary, and keys take the narrowest width. */
+  encoded?: boolean
   /** Memory that the result may take over, if it has the size of its values. */
   spare?: ArrayBuffer
 }

@@ -36,6 +36,7 @@ async function expectSame(run: PageRun, rows: number, label: string): Promise<vo
     for (const light of [lightDecoder, withKernel]) deepStrictEqual(await job(light), expected, label)
   }
   await both(async (decoder) => valuesOf(run, await decoder.decode(run, rows, signal)))
+  await both(async (decoder) => valuesOf(run, await decoder.decode({ ...run, encoded: true }, rows, signal)))
   await both((decoder) => decoder.countRows(run, signal))
   const entries = { leaf: { ...run.leaf, decodedType: run.leaf.valueType } }
   if (run.dictionary) await both(async (decoder) => valuesOf(entries, [await decoder.decodeDictionary(run, signal)]))
@@ -92,6 +93,20 @@ test('a dictionary is decoded once for all the runs of its chunk', async () => {
   )
   expect(valuesOf(run, [first, second])).toEqual(['y', 'x'])
   expect(second.dictionary).toBe(first.dictionary)
+})
+
+test.each([
+  [256, Uint8Array],
+  [257, Uint16Array],
+])('numbers from a dictionary of %i stay narrow keys where that is asked for', async (entries, Keys) => {
+  const numbers = int32s(...Array.from({ length: entries }, (_, i) => 1000 + i))
+  const pages = [dictionaryPage(entries, numbers), page(1, keys(255), BY_KEY), page(1, keys(0), BY_KEY)]
+  const run = { ...firstRun(oneColumn(leaf('required', 'INT32', 'a'), 2, { pages })), encoded: true }
+  const [first] = await lightDecoder.decode({ ...run, pages: [run.pages[0]] }, 1, signal)
+  const { column } = await lightDecoder.decodeSpan(run, { start: 1, end: 2, endsRow: true }, signal)
+  expect([first.values, column?.values]).toEqual([Keys.of(255), Keys.of(0)])
+  expect(column?.dictionary).toBe(first.dictionary)
+  expect(valuesOf(run, [first])).toEqual([1255])
 })
 
 test('long strings stay keys, even where plain pages follow them', async () => {

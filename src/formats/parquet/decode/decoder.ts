@@ -82,7 +82,7 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
     const span = { ...given, endsRow: given.endsRow && !cutHeader }
     const result = needsWasm(pages, leaf)
       ? await (await loadWasm(signal)).decodeSpan(pages, leaf, span, signal)
-      : await light(pages, leaf, signal, (...job) => decodePageSpan(...job, span, run.spare))
+      : await light(pages, leaf, signal, (...job) => decodePageSpan(...job, span, run))
     if (cutHeader && result.needs?.pages) result.needs.pages += headerShortfall(cutHeader.length)
     return result
   }
@@ -106,7 +106,7 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
       const pages = openPages(run)
       const isFaster = wasmState === 'started' && wantsWasm(codec, announced.get(codec) ?? 0)
       if (isFaster || needsWasm(pages, leaf)) return (await loadWasm(signal)).decode(pages, leaf, rows, signal)
-      return light(pages, leaf, signal, (...job) => decodePages(...job, rows, run.spare))
+      return light(pages, leaf, signal, (...job) => decodePages(...job, rows, run))
     },
     decodeSpan,
     async decodeDictionary(run, signal) {

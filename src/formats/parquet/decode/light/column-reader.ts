@@ -35,11 +35,13 @@ export class ColumnReader {
   readonly #values: LeafValues
   #dictionary: Dictionary | undefined
   #levels = 0
+  readonly #loadsAll: boolean
 
   constructor(pages: Pages, leaf: Leaf, tools: Tools, capacity: Capacity) {
     this.#pages = pages
     this.#leaf = leaf
     this.#tools = tools
+    this.#loadsAll = capacity.keyBytes > 0 && (capacity.keyBytes < 4 || leaf.physicalType !== 'BYTE_ARRAY')
     this.#nesting = new Nesting(leaf)
     this.#values = new LeafValues(leaf, capacity)
   }
@@ -71,6 +73,7 @@ export class ColumnReader {
     const skip = this.#nesting.skip(definitions, start)
     const count = this.#nesting.append(repetitions, definitions, end - start)
     if (skip + count > page.numValues - (page.numNulls ?? 0)) throw new PageFault('it has fewer nulls than it states')
+    if (page.usesDictionary && this.#loadsAll) this.dictionary.loadAll()
     if (page.usesDictionary && leaf.categorical) this.#values.listCategories(this.dictionary)
     if (count === 0 || leaf.valueType.kind === 'null') return
     body.expect(body.at, share)

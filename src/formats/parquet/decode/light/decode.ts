@@ -1,8 +1,9 @@
 // The light decoder's jobs. They run to their end without a pause, and throw what `decodeFailure` codes.
 
 import { nullColumn } from '../../../../arrow/build.ts'
+import { keyArray } from '../../../../arrow/storage.ts'
 import type { Column } from '../../../../arrow/types.ts'
-import type { Leaf, PageRows, RunSpan, SpanResult } from '../../types.ts'
+import type { Leaf, PageRows, PageRun, RunSpan, SpanResult } from '../../types.ts'
 import { checkDecodedSize, slotBytes, statedSize } from '../decoded-size.ts'
 import { allPages, checkRows, countValues, type Pages, requireDictionary, uncompressedBytes } from '../pages.ts'
 import { laterPageBytes } from '../shortfall.ts'
@@ -11,13 +12,21 @@ import { ColumnReader, openPage } from './column-reader.ts'
 import { sharedBytes } from './delta.ts'
 import { findRow, takeLevels } from './levels.ts'
 import { CutShort, type Tools } from './page-body.ts'
+import { KEY_BYTES } from './value-buffer.ts'
 
-export function decodePages(pages: Pages, leaf: Leaf, tools: Tools, rows: number, spare?: ArrayBuffer): Column[] {
+type Wishes = Pick<PageRun, 'spare' | 'encoded'>
+
+export function decodePages(pages: Pages, leaf: Leaf, tools: Tools, rows: number, wishes: Wishes = {}): Column[] {
   const data = pages.data.filter((page) => page.numValues > 0)
   const slots = countValues(data)
   if (!leaf.repeated) checkRows(leaf, slots, rows)
   checkDecodedSize(statedSize(pages, leaf), leaf)
-  const reader = new ColumnReader(pages, leaf, tools, { slots, bytes: uncompressedBytes(allPages(pages)), spare })
+  const reader = new ColumnReader(pages, leaf, tools, {
+    slots,
+    bytes: uncompressedBytes(allPages(pages)),
+    spare: wishes.spare,
+    keyBytes: keyBytes(pages, leaf, slots, wishes),
+  })
   if (data.some((page) => page.usesDictionary)) reader.dictionary.loadAll()
   for (const page of data) {
     const open = openPage(page, leaf, tools, 1)
@@ -28,7 +37,7 @@ export function decodePages(pages: Pages, leaf: Leaf, tools: Tools, rows: number
   return rows === 0 ? [] : [reader.finish()]
 }
 
-export function decodePageSpan(pages: Pages, leaf: Leaf, tools: Tools, span: RunSpan, spare?: ArrayBuffer): SpanResult {
+export function decodePageSpan(pages: Pages, leaf: Leaf, tools: Tools, span: RunSpan, wishes: Wishes): SpanResult {
   const slots = leaf.repeated ? 0 : Math.min(span.end - span.start, countValues(pages.data))
   checkDecodedSize(slots * slotBytes(leaf), leaf)
   const isBulk = slots >= Math.max(BATCH, countValues(pages.data) / 2) && allPages(pages).every((page) => !page.missing)
@@ -36,7 +45,8 @@ export function decodePageSpan(pages: Pages, leaf: Leaf, tools: Tools, span: Run
   const reader = new ColumnReader(pages, leaf, tools, {
     slots,
     bytes: isBulk ? uncompressedBytes(allPages(pages)) : 0,
-    spare,
+    spare: wishes.spare,
+    keyBytes: keyBytes(pages, leaf, slots, wishes),
   })
   // Only a whole dictionary is kept for the next span.
   if (isBulk && pages.data[0].usesDictionary) reader.dictionary.loadAll()
@@ -45,6 +55,15 @@ export function decodePageSpan(pages: Pages, leaf: Leaf, tools: Tools, span: Run
   if (more > 0 || dictionary > 0) return { needs: { pages: more, dictionary } }
   checkRows(leaf, reader.rows, span.end - span.start)
   return { column: reader.finish() }
+}
+
+/** The width in which keys are kept, or zero where they are looked up at once. */
+function keyBytes({ dictionary, data }: Pages, { physicalType }: Leaf, slots: number, { encoded }: Wishes): number {
+  const usesOnlyKeys = encoded && dictionary?.missing === 0 && data.every((page) => page.usesDictionary)
+  // All entries are converted, which a few rows do not repay. An INT96 that is not asked for could fail to convert.
+  const pays = usesOnlyKeys && dictionary.numValues <= Math.max(BATCH, 4 * slots) && !/BOOLEAN|INT96/.test(physicalType)
+  if (pays) return keyArray(dictionary.numValues).BYTES_PER_ELEMENT
+  return physicalType === 'BYTE_ARRAY' ? KEY_BYTES : 0
 }
 
 /** Returns about how many more bytes of pages it needs. */

@@ -1,6 +1,7 @@
 import { wordsOf } from '../../../../arrow/storage.ts'
 import type { Column } from '../../../../arrow/types.ts'
 import type { Leaf } from '../../types.ts'
+import { logicalValues } from '../convert.ts'
 import { PageFault } from '../failure.ts'
 import type { Page } from '../pages.ts'
 import { BATCH, HybridReader } from './bit-packing.ts'
@@ -9,11 +10,11 @@ import type { Kernel } from './kernel.ts'
 import { CutShort, PageBody, type Tools } from './page-body.ts'
 import { readPlain } from './plain.ts'
 import { checkUtf8 } from './utf8.ts'
-import { bufferWidth, ValueBuffer } from './value-buffer.ts'
+import { bufferWidth, VARIABLE, ValueBuffer } from './value-buffer.ts'
 
 interface Entries {
   buffer: ValueBuffer
-  /** Of byte arrays, once it is asked for. */
+  /** Once it is asked for. */
   column?: Column
   /** Of fixed width, once all are there. The kernel knows a dictionary by this array. */
   bytes?: Uint8Array
@@ -49,10 +50,14 @@ export class Dictionary {
     return this.#entries.buffer
   }
 
-  /** Byte arrays, as far as they are loaded. */
+  /** The entries, as far as they are loaded. */
   get column(): Column {
     if (this.#entries.column?.length === this.buffer.count) return this.#entries.column
-    const column = this.buffer.asColumn()
+    const { leaf, count: length, bytes, usedBytes, width } = this.buffer
+    const column =
+      width === VARIABLE
+        ? this.buffer.asColumn()
+        : { length, values: logicalValues(bytes.slice(0, usedBytes), leaf, { length }) }
     if (this.buffer.leaf.valueType.kind === 'string') checkUtf8(column)
     this.#entries.column = column
     return column

@@ -15,7 +15,7 @@ import type { PageBody } from './page-body.ts'
 import { readByteStreamSplit, readPlain, readRleBooleans, readWords } from './plain.ts'
 import { spread } from './spread.ts'
 import { checkUtf8 } from './utf8.ts'
-import { bufferWidth, KEY_BYTES, VARIABLE, ValueBuffer } from './value-buffer.ts'
+import { bufferWidth, VARIABLE, ValueBuffer } from './value-buffer.ts'
 
 const BINARY: DataType = { kind: 'binary' }
 /** Keys are expanded to join the plain values after them, if that leaves the column within this many times its pages. */
@@ -42,6 +42,8 @@ export interface Capacity {
   /** Of the pages, uncompressed; zero if only part of them is read. */
   bytes: number
   spare: ArrayBuffer | undefined
+  /** The width in which keys are kept. Zero: they are looked up at once. */
+  keyBytes: number
 }
 
 /** Collects a leaf's values from its pages, and makes their column. */
@@ -66,15 +68,15 @@ export class LeafValues {
 
   readKeys(dictionary: Dictionary, body: PageBody, skip: number, count: number): void {
     this.#dictionary = dictionary
-    const width = bufferWidth(this.#leaf)
-    if (width === VARIABLE) dictionary.load(readWords(keyReader(body, skip), count, this.#bufferOf(KEY_BYTES)) + 1)
-    else dictionary.gather(body, skip, count, this.#bufferOf(width))
+    const { keyBytes } = this.#capacity
+    if (keyBytes === 0) dictionary.gather(body, skip, count, this.#bufferOf(bufferWidth(this.#leaf)))
+    else dictionary.load(readWords(keyReader(body, skip), count, this.#bufferOf(keyBytes)) + 1)
   }
 
   /** The user sees every category, even where no row has it. */
   listCategories(dictionary: Dictionary): void {
     this.#dictionary = dictionary
-    if (dictionary.loadAll() && dictionary.buffer.count > 0) this.#bufferOf(KEY_BYTES)
+    if (dictionary.loadAll() && dictionary.buffer.count > 0) this.#bufferOf(this.#capacity.keyBytes)
   }
 
   /** The column, without its validity. */
@@ -82,7 +84,8 @@ export class LeafValues {
     const leaf = this.#leaf
     const { length, validity } = slots
     if (leaf.valueType.kind === 'null') return { length }
-    if (leaf.physicalType === 'BYTE_ARRAY') return this.#finishByteArrays(slots)
+    if (leaf.physicalType === 'BYTE_ARRAY' || (this.#dictionary && this.#capacity.keyBytes > 0))
+      return this.#finishByteArrays(slots)
     const buffer = this.#bufferOf(bufferWidth(leaf))
     if (validity) spread(buffer, validity, length)
     const { bytes, usedBytes } = buffer
@@ -96,11 +99,11 @@ export class LeafValues {
     const { length, validity } = slots
     const { buffer, dictionary } = this.#joined()
     if (validity) spread(buffer, validity, length)
-    if (leaf.valueType.kind === 'decimal') {
+    if (leaf.valueType.kind === 'decimal' && leaf.physicalType === 'BYTE_ARRAY') {
       if (!dictionary) return decimalsOf(buffer.asColumn(), leaf, validity)
-      return takeValues(leaf.valueType, decimalsOf(dictionary, leaf, undefined), keysOf(buffer))
+      return takeValues(leaf.valueType, decimalsOf(dictionary, leaf, undefined), new Uint32Array(buffer.keys()))
     }
-    if (dictionary) return { length, values: wordsOf(trimmed(buffer.bytes, buffer.usedBytes)), dictionary }
+    if (dictionary) return { length, values: buffer.keys(trimmed(buffer.bytes, buffer.usedBytes)), dictionary }
     const values = buffer.bytes.subarray(0, buffer.usedBytes)
     // The room to spare was never written to, but a copy would be smaller to hold.
     const isLoose = 2 * values.length < buffer.bytes.length
@@ -115,11 +118,11 @@ export class LeafValues {
         if (this.#leaf.valueType.kind === 'string') checkUtf8(buffer.asColumn())
         return buffer.asColumn()
       }
-      return { length: buffer.count, values: wordsOf(buffer.bytes), dictionary: this.#dictionary?.column }
+      return { length: buffer.count, values: buffer.keys(), dictionary: this.#dictionary?.column }
     })
     const { length, values, dictionary } = concatColumns(BINARY, columns)
     if (columns.length === 1) return { buffer: this.#buffers[0], dictionary }
-    const buffer = new ValueBuffer(this.#leaf, KEY_BYTES, bytesOf(values as Values))
+    const buffer = new ValueBuffer(this.#leaf, (values as Values).BYTES_PER_ELEMENT, bytesOf(values as Values))
     buffer.count = length
     return { buffer, dictionary }
   }
@@ -131,7 +134,7 @@ export class LeafValues {
     // Only the first two are sized ahead, so that pages which take turns cannot multiply the memory.
     const { slots, bytes } = this.#buffers.length < 2 ? this.#capacity : { slots: 0, bytes: 0 }
     const size = width === VARIABLE ? bytes + COPY_SLACK : slots * width
-    const isConverted = leaf.physicalType !== 'BYTE_ARRAY' && !keepsLayout(leaf)
+    const isConverted = this.#capacity.keyBytes === 0 && !keepsLayout(leaf)
     const expanded = last && this.#buffers.length === 1 && width === VARIABLE ? this.#expanded(last) : undefined
     const extra = expanded ? (expanded.values as Values).length : 0
     const { spare } = this.#capacity

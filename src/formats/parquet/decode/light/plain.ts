@@ -8,6 +8,7 @@ import { type PageBody, Section } from './page-body.ts'
 import { VARIABLE, type ValueBuffer } from './value-buffer.ts'
 
 const LENGTH_BYTES = 4
+const batch = new Int32Array(BATCH)
 
 export function readPlain(body: PageBody, skip: number, count: number, out: ValueBuffer): void {
   if (out.leaf.physicalType === 'BOOLEAN') readBooleans(body, skip, count, out)
@@ -30,12 +31,15 @@ export function readRleBooleans(body: PageBody, skip: number, count: number, out
 /** Returns the highest. */
 export function readWords(reader: HybridReader, count: number, out: ValueBuffer): number {
   out.reserve(count)
-  const words = wordsOf(out.bytes)
+  out.count += count
+  const words = out.keys().subarray(out.count - count)
   let highest = 0
   for (let done = 0; done < count; done += BATCH) {
-    highest = Math.max(highest, reader.read(words, out.count + done, Math.min(BATCH, count - done)))
+    const length = Math.min(BATCH, count - done)
+    const isWide = words instanceof Int32Array
+    highest = Math.max(highest, isWide ? reader.read(words, done, length) : reader.read(batch, 0, length))
+    if (!isWide) words.set(batch.subarray(0, length), done)
   }
-  out.count += count
   return highest
 }
 

@@ -1,4 +1,5 @@
-import type { Column } from '../../../../arrow/types.ts'
+import { keyArray } from '../../../../arrow/storage.ts'
+import type { Column, Keys } from '../../../../arrow/types.ts'
 import type { Leaf } from '../../types.ts'
 import { COPY_SLACK } from '../codecs/codec.ts'
 import { physicalWidth } from '../convert.ts'
@@ -43,6 +44,11 @@ export class ValueBuffer {
     checkDecodedSize(isVariable ? end + 4 * (this.count + count) : end, this.leaf)
     this.bytes = grown(this.bytes, isVariable ? end + COPY_SLACK : end)
     if (isVariable) this.offsets = grown(this.offsets, this.count + count + 1)
+  }
+
+  /** A view of keys. */
+  keys({ buffer, byteOffset }: Uint8Array = this.bytes): Keys {
+    return new (keyArray(256 ** this.width))(buffer as ArrayBuffer, byteOffset, this.count)
   }
 
   /** A view of byte arrays. */
