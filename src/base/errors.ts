@@ -17,14 +17,17 @@ export class ParquetFetchError extends Error {
   override readonly name = 'ParquetFetchError'
   readonly code: ErrorCode
   readonly url?: string
+  /** The HTTP status of a refusal. */
+  readonly status?: number
 
   /** With a `url`, the message starts with it. */
-  constructor(code: ErrorCode, message: string, options: { url?: string; cause?: unknown } = {}) {
+  constructor(code: ErrorCode, message: string, options: { url?: string; cause?: unknown; status?: number } = {}) {
     const url = options.url === undefined ? undefined : redactUrl(options.url)
     const text = url === undefined || message.startsWith(url) ? message : `${url}: ${message}`
     super(text, options.cause === undefined ? undefined : { cause: options.cause })
     this.code = code
     this.url = url
+    this.status = options.status
   }
 }
 

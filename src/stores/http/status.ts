@@ -23,7 +23,7 @@ export function errorForResponse(response: Response, url: string): Error {
     case 407:
     case 451: {
       const remedy = 'Check the credentials or headers given for it in `stores`, and that a signed URL has not expired.'
-      return new ParquetFetchError('ACCESS_DENIED', `access denied (${answer}). ${remedy}`, { url })
+      return new ParquetFetchError('ACCESS_DENIED', `access denied (${answer}). ${remedy}`, { url, status })
     }
     case 412:
     case 416:
