@@ -3,17 +3,17 @@ import { fromArrowSchema, fromRecordBatch } from '../arrow/from-arrow.ts'
 import { layOut } from '../arrow/layout.ts'
 import { childFields } from '../arrow/storage.ts'
 import { buffersOf } from '../arrow/transfer.ts'
-import { sameType } from '../arrow/type-names.ts'
 import type { Batch, Field, TableSchema, TableStream } from '../arrow/types.ts'
-import { invalidQuery, ParquetFetchError } from '../base/errors.ts'
+import { invalidQuery, type ParquetFetchError } from '../base/errors.ts'
 import { free } from '../base/free.ts'
-import { isRecord } from '../base/is-record.ts'
 import type { OutputFormat, OutputOptions } from '../base/options.ts'
 import { encode } from '../export/encode.ts'
+import { batchArrowRows, isArrowRow } from './objects/arrow-rows.ts'
+import { checkSameSchema } from './objects/same-schema.ts'
 import { type EncodedRun, LazyScan } from './scan.ts'
 import type { Scan } from './types.ts'
 
-/** An iterable holds RecordBatches, or plain objects. */
+/** An iterable holds RecordBatches, the rows of Arrow tables, or plain objects. */
 export type WriteData = Scan<object> | Table | Iterable<object> | AsyncIterable<object>
 
 export interface EncodeOptions extends OutputOptions {
@@ -43,7 +43,7 @@ function encodeScan(
   let run: EncodedRun | undefined
   const iterator: AsyncIterator<Uint8Array> = {
     async next() {
-      run ??= scan.encode(format, options)
+      run ??= scan.run('encode', { output: { format, options, atomic: true } })
       const value = await run.next()
       return value ? { value } : { value, done: true }
     },
@@ -59,7 +59,7 @@ function encodeScan(
 function encodeIterable(data: WriteData, format: OutputFormat, { types, ...options }: EncodeOptions): EncodedData {
   const isIterable = Symbol.asyncIterator in Object(data) || Symbol.iterator in Object(data)
   if (!isIterable || isRecordBatch(data)) throw notWritable()
-  const table = 'batches' in Object(data) ? (data as Table) : undefined
+  const table = isTable(data) ? data : undefined
   let rows = 0
 
   async function* counted(batches: AsyncIterable<Batch>): AsyncGenerator<Batch> {
@@ -71,6 +71,11 @@ function encodeIterable(data: WriteData, format: OutputFormat, { types, ...optio
   }
 
   async function open(first: IteratorResult<unknown>, items: AsyncIterable<unknown>): Promise<TableStream> {
+    if (isArrowRow(first.value)) {
+      const batches = batchArrowRows(items)
+      const head = await batches.next()
+      return open(head, withFirst(head, batches))
+    }
     const arrowSchema = table?.schema ?? (isRecordBatch(first.value) ? first.value.schema : undefined)
     if (arrowSchema) {
       if (types !== undefined) throw misplacedTypes()
@@ -80,8 +85,8 @@ function encodeIterable(data: WriteData, format: OutputFormat, { types, ...optio
     if (first.done && types === undefined) {
       throw invalidQuery('There is no batch or row to take a schema from. Pass `types`, or an empty Table.')
     }
-    // A Table, and a row of one, are iterable.
-    if (!first.done && (!isRecord(first.value) || Symbol.iterator in first.value)) throw notWritable()
+    if (isTable(first.value)) throw notWritable('Of several Tables, pass their batches.')
+    if (!first.done && typeof first.value !== 'object') throw notWritable()
     return (await import('./objects/batches.ts')).batchesOfObjects(items, types)
   }
 
@@ -114,9 +119,9 @@ async function* copiesOf(
 ): AsyncGenerator<Batch> {
   for await (const batch of items) {
     if (!isRecordBatch(batch)) throw notWritable()
-    const fields = batch.schema === arrowSchema ? schema.fields : fromArrowSchema(batch.schema).fields
-    if (fields !== schema.fields) checkFields(fields, schema.fields)
-    if (batch.numRows > 0) yield laidOutAs(schema.fields, fields, fromRecordBatch(batch))
+    const own = batch.schema === arrowSchema ? schema : fromArrowSchema(batch.schema)
+    if (own !== schema) checkSameSchema(schema, own)
+    if (batch.numRows > 0) yield laidOutAs(schema.fields, own.fields, fromRecordBatch(batch))
   }
 }
 
@@ -126,10 +131,13 @@ function isRecordBatch(value: unknown): value is RecordBatch {
   return Boolean(batch?.schema?.fields && batch.data?.children)
 }
 
-function notWritable(): ParquetFetchError {
-  return invalidQuery(
-    '`write` takes a scan, an Arrow Table, or an iterable of RecordBatches or of plain objects. Await a promise first.',
-  )
+function isTable(value: unknown): value is Table {
+  return Symbol.iterator in Object(value) && 'batches' in Object(value)
+}
+
+function notWritable(remedy = 'Await a promise first.'): ParquetFetchError {
+  const takes = 'a scan, an Arrow Table, or an iterable of RecordBatches, Arrow rows or plain objects'
+  return invalidQuery(`\`write\` takes ${takes}. ${remedy}`)
 }
 
 function misplacedTypes(): ParquetFetchError {
@@ -147,11 +155,4 @@ function laidOutAs(wanted: Field[], fields: Field[], { length, columns }: Batch)
 function sameLayout(a: Field, b: Field): boolean {
   const others = childFields(b.type)
   return !a.dictionary === !b.dictionary && childFields(a.type).every((child, i) => sameLayout(child, others[i]))
-}
-
-function checkFields(fields: Field[], expected: Field[]): void {
-  const same = (field: Field, i: number): boolean =>
-    field.name === expected[i].name && sameType(field.type, expected[i].type)
-  if (fields.length === expected.length && fields.every(same)) return
-  throw new ParquetFetchError('SCHEMA_MISMATCH', 'A batch has other columns than the first. One file holds one schema.')
 }

@@ -8,11 +8,13 @@ import type { Output } from './host.ts'
 import type { LoadWasm } from './wasm.ts'
 
 /** An encoder is slower than a scan, so rows that are read far ahead of it would only wait in memory. */
-export function encoderAsConsumer(memory: number): Consumer {
+export async function encoderAsConsumer({ format }: Output, memory: number): Promise<Consumer> {
+  const statesCrs = format !== 'csv' && format !== 'ndjson'
   return {
     readAheadBytes: Math.max(16 << 20, memory / (inBrowser() ? 2 : 4)),
     batchBytes: (columns) => Math.max(2 << 20, columns * (8 << 10)),
     borrowsBatches: true,
+    checkFile: statesCrs ? (await import('../geo/crs.ts')).checkSameCrs : undefined,
   }
 }
 

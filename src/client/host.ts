@@ -17,6 +17,8 @@ export interface HostRequest<Name extends Operation = Operation> extends Omit<Ru
 export interface Output {
   format: OutputFormat
   options: OutputOptions & { rowGroupBytes?: number }
+  /** It goes into a store, which shows it whole or not at all. */
+  atomic?: boolean
 }
 
 /** The engine and the encoders, on whichever thread they run. */

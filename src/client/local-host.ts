@@ -41,7 +41,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
 
   async function* runHere({ output, ...request }: HostRequest, hooks: RunHooks): Run<unknown> {
     if (output) {
-      const consumer = encoderAsConsumer(engine.memory.total)
+      const consumer = await encoderAsConsumer(output, engine.memory.total)
       const rows = run(engine, { ...request, operation: 'rows', consumer }, hooks)
       yield* encodedRun(rows, output, { wasm, cursor: request.options.cursor })
     } else {

@@ -1,9 +1,6 @@
 import { invalidQuery } from '../base/errors.ts'
-import type { OutputFormat } from '../base/options.ts'
 import type { Run, RunItem } from '../engine/types.ts'
 import type { Claim, Grow } from './budget.ts'
-import { errorTrailer } from './error-trailer.ts'
-import { codeOf } from './failures.ts'
 
 type Start<T> = (signal: AbortSignal, grow: Grow) => Run<T>
 
@@ -34,18 +31,4 @@ export async function* admittedRun<T>(
 function started<T>(start: Start<T>, grow: Grow): { items: Run<T>; controller: AbortController } {
   const controller = new AbortController()
   return { items: start(controller.signal, grow), controller }
-}
-
-/** Output that fails once it has begun ends with the error trailer. */
-export async function* withErrorTrailer(chunks: Run<unknown>, format: OutputFormat): Run<unknown> {
-  let last: Omit<RunItem<unknown>, 'value'> | undefined
-  try {
-    for await (const item of chunks) {
-      last = { cursor: item.cursor, metrics: item.metrics }
-      yield item
-    }
-  } catch (error) {
-    if (last) yield { ...last, value: errorTrailer(format, codeOf(error)) }
-    throw error
-  }
 }

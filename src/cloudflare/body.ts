@@ -1,7 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import type { OutputFormat } from '../base/options.ts'
 import type { EncodedRun } from '../client/scan.ts'
-import { errorTrailer } from './error-trailer.ts'
+import { noticeAfterCut } from './cut-chunks.ts'
 
 /** workerd's own. A write to it fails once the client is gone, whereas a ReadableStream is not always cancelled. */
 declare const IdentityTransformStream: new () => TransformStream<Uint8Array, Uint8Array>
@@ -50,7 +50,7 @@ export async function startBody(
         if (delivery === 'gone') return { disconnected: true }
         if (delivery === 'stalled') {
           const error = new ParquetFetchError('LIMIT_EXCEEDED', 'The client stopped taking data.')
-          writer.write(errorTrailer(format, error.code)).then(() => writer.abort(error), ignore)
+          writer.write(noticeAfterCut(format, error.code)).then(() => writer.abort(error), ignore)
           return { error }
         }
       }

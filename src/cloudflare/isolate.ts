@@ -7,8 +7,9 @@ import { createLocalHost, type Platform } from '../client/local-host.ts'
 import type { Client, ClientOptions } from '../client/types.ts'
 import type { DatasetInfo, Run, RunHooks } from '../engine/types.ts'
 import { createDecoder, type DecoderOptions } from '../formats/parquet/decode/decoder.ts'
-import { admittedRun, withErrorTrailer } from './admitted-run.ts'
+import { admittedRun } from './admitted-run.ts'
 import { createBudget } from './budget.ts'
+import { cutInsideRecords } from './cut-chunks.ts'
 import * as limits from './limits.ts'
 import { admitterOf, shareOf } from './share.ts'
 
@@ -79,7 +80,8 @@ export function createIsolate({
         (holder) => budget.claim({ ...holder, bytes: share.bytes, timeout: queueTimeout }),
         hooks.signal,
       )
-      return request.output ? withErrorTrailer(items, request.output.format) : items
+      const { output } = request
+      return output && !output.atomic ? cutInsideRecords(items as Run<Uint8Array | undefined>, output.format) : items
     }
 
     return {

@@ -78,6 +78,8 @@ export interface Consumer {
   batchBytes(columns: number): number
   /** It is through with each batch when it asks for the next, so the memory behind that batch can be freed at once. */
   borrowsBatches: boolean
+  /** Throws for a file whose rows cannot go out under the scan's schema. */
+  checkFile?(output: TableSchema, file: TableSchema): void
 }
 
 export interface RunHooks {

@@ -1,15 +1,12 @@
 import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
 import { invalidQuery, ParquetFetchError } from '../base/errors.ts'
-import { isRecord, parseRecord } from '../base/is-record.ts'
 import { encodingOf, type GeoMetadata, type GeometryEncoding, geoMetadataOf } from '../geo/columns.ts'
+import { LONGITUDE_LATITUDE, nameCrs } from '../geo/crs.ts'
 import { geometryReader } from '../geo/readers.ts'
 import type { Geometry } from '../geo/types.ts'
 import { ByteSink } from './byte-sink.ts'
 import { jsonWriter, objectWriter } from './ndjson.ts'
 import { type CellWriter, cellWriter, writeRows } from './text-cells.ts'
-
-/** Longitude and latitude on WGS 84, which GeoJSON assumes. Parquet stores x first, whatever a system's own order. */
-const LONGITUDE_LATITUDE = ['OGC:CRS84', 'OGC:CRS84h', 'EPSG:4326', 'EPSG:4979']
 
 /** How many lists lie around a position. */
 const POSITION_DEPTH = { Point: 0, LineString: 1, MultiPoint: 1, Polygon: 2, MultiLineString: 2, MultiPolygon: 3 }
@@ -85,12 +82,8 @@ function hasFinitePositions(coordinates: unknown[], depth: number): boolean {
 
 /** Coordinates are not converted. Another system is named in the `crs` member of older GeoJSON, which GDAL reads. */
 function crsMember(field: Field, geo: GeoMetadata | undefined): string {
-  const described = geo?.columns[field.name] ?? parseRecord(field.metadata?.get('ARROW:extension:metadata'))
-  const crs = described?.crs
-  if (!crs || crs === '0') return ''
-  const id = isRecord(crs) && isRecord(crs.id) ? `${crs.id.authority}:${crs.id.code}` : crs
-  const name = typeof id === 'string' ? id.replace(/^\d+$/, 'EPSG:$&') : ''
-  if (LONGITUDE_LATITUDE.includes(name)) return ''
+  const name = nameCrs(field, geo) ?? LONGITUDE_LATITUDE
+  if (name === LONGITUDE_LATITUDE) return ''
   if (/^\w+:\w+$/.test(name))
     return `"crs":{"type":"name","properties":{"name":"urn:ogc:def:crs:${name.replace(':', '::')}"}},`
   const cause = `Column '${field.name}' has a coordinate system without a code, which GeoJSON cannot name.`

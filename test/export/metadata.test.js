@@ -110,3 +110,41 @@ describe("GeoParquet's metadata", () => {
     expect(parquetMetadata(buffer, { geoparquet: false }).schema[1].logical_type.type).toBe('GEOMETRY')
   })
 })
+
+describe('files with geometries', () => {
+  const swiss = { name: 'CH1903+', id: { authority: 'EPSG', code: 2056 } }
+  async function scanBoth(first, second, options) {
+    const fields = fieldsOf({ id: 'int32', g: 'binary' })
+    const batch = batchOf(fields, [[1], [wkb({ type: 'Point', coordinates: [8, 47] })]])
+    const files = [first, second].map(async (column) => {
+      const geo = { version: '1.1.0', primary_column: 'g', columns: { g: { encoding: 'WKB', ...column } } }
+      const metadata = new Map(column ? [['geo', JSON.stringify(geo)]] : [])
+      return new Blob([await exported({ fields, metadata }, [batch], 'parquet')])
+    })
+    return scan(await Promise.all(files), options)
+  }
+
+  test.each([
+    ['parquet', {}, { crs: swiss }],
+    ['arrow', { crs: swiss }, { crs: null }],
+    ['geojson', { crs: swiss }, {}],
+    ['parquet', {}, { edges: 'spherical' }],
+    ['parquet', { crs: swiss }, undefined],
+  ])('are not exported as one %s file where their systems differ: %j, %j', async (format, first, second) => {
+    await expect(collect((await scanBoth(first, second)).toStream(format))).rejects.toMatchObject({
+      code: 'SCHEMA_MISMATCH',
+      message: expect.stringContaining("Column 'g'"),
+    })
+    const ids = await collect((await scanBoth(first, second, { columns: ['id'] })).toStream('parquet'))
+    expect(await scan(new Blob([ids])).count()).toBe(2)
+  })
+
+  test.each([
+    [{}, { crs: { id: { authority: 'EPSG', code: 4326 } } }],
+    [{ crs: swiss }, { crs: { ...swiss, name: 'LV95' } }],
+    [{ crs: { name: 'own', type: 'x' } }, { crs: { type: 'x', name: 'own' } }],
+  ])('are exported together where one system has two spellings: %j, %j', async (first, second) => {
+    const file = await collect((await scanBoth(first, second)).toStream('parquet'))
+    expect(await scan(new Blob([file])).count()).toBe(2)
+  })
+})

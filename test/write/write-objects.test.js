@@ -162,3 +162,40 @@ test.each([
 ])('%s is refused', async (_, data, options, code) => {
   await expect(write(store, 'f.parquet', data, options)).rejects.toMatchObject({ code })
 })
+
+test('getters are columns, and `toJSON` says what an object stands for', async () => {
+  class Person {
+    #name = 'Ada'
+    get name() {
+      return this.#name
+    }
+  }
+  class Customer extends Person {
+    id = 1
+    site = new URL('https://example.org/')
+    account = { password: 'secret', toJSON: () => ({ user: 'ada' }) }
+    get twice() {
+      return this.id * 2
+    }
+    greet() {}
+  }
+  const row = { id: 1, site: 'https://example.org/', account: { user: 'ada' }, name: 'Ada', twice: 2 }
+  expect((await written([new Customer(), { hidden: 1, toJSON: () => row }])).rows).toEqual([row, row])
+})
+
+test('the rows of an Arrow table keep their types, in any order', async () => {
+  const types = { id: 'int32', price: 'decimal(10,2)', at: 'timestamp(ns)', tags: 'list<string>' }
+  const rows = [0, 1, 2, 3, 4].map((id) => ({
+    id,
+    price: `${id}.90`,
+    at: `2024-01-01T00:00:00.00000000${id}`,
+    tags: [`${id}`],
+  }))
+  await write(store, 'source.parquet', rows, { types })
+  const table = await scan(new Blob([await readBytes(store, 'source.parquet')]), { batchRows: 3 }).toTable()
+  const order = [4, 1, 3, 2, 1]
+  expect(await written(order.map((id) => table.get(id)))).toMatchObject({ types, rows: order.map((id) => rows[id]) })
+  await expect(write(store, 'g.parquet', [{ ...table.get(0) }])).rejects.toThrow(/Arrow decimal/)
+  await expect(write(store, 'g.parquet', [table.get(0), rows[0]])).rejects.toThrow(/not both/)
+  await expect(write(store, 'g.parquet', [table, table])).rejects.toThrow(/pass their batches/)
+})

@@ -19,7 +19,7 @@ export async function batchesOfObjects(
 ): Promise<TableStream> {
   if (!isRecord(types)) throw invalidQuery("`types` is an object such as { id: 'int32' }.")
   const declared = new Map(Object.entries(types).map(([name, type]) => [name, parseType(type)]))
-  const runs = runsOf(objects)
+  const runs = copyInRuns(objects)
   let run = (await runs.next()).value ?? []
   const byName = new Map(inferFields(run).map((field) => [field.name, field]))
   for (const [name, type] of declared) {
@@ -50,13 +50,15 @@ export async function batchesOfObjects(
   return { schema: { fields, metadata: new Map() }, batches: batches() }
 }
 
-async function* runsOf(objects: AsyncIterable<unknown>): AsyncGenerator<object[], undefined> {
+async function* copyInRuns(objects: AsyncIterable<unknown>): AsyncGenerator<object[], undefined> {
   let run: object[] = []
   let bytes = 0
   let row = 0
 
+  const gettersByPrototype = new Map<object, string[]>()
+
   /** A source may change an object, or use it again, once it has handed it over. */
-  function copyOf(value: unknown, depth: number): unknown {
+  function copyValue(value: unknown, depth: number): unknown {
     bytes += 8
     if (typeof value === 'string') bytes += value.length
     if (typeof value !== 'object' || value === null) return value
@@ -65,31 +67,60 @@ async function* runsOf(objects: AsyncIterable<unknown>): AsyncGenerator<object[]
       throw new ParquetFetchError('LIMIT_EXCEEDED', `${cause} Flatten it.`)
     }
     if (value instanceof Date) return new Date(value)
-    if (Array.isArray(value)) return Array.from(value, (item) => copyOf(item, depth + 1))
-    if (value instanceof Map) return new Map(Array.from(value, (entry) => copyOf(entry, depth) as [unknown, unknown]))
+    if (Symbol.for('isArrowBigNum') in value) {
+      const cause = `Row ${row} (counting from 0) holds an Arrow decimal apart from its column, which has its scale.`
+      throw invalidQuery(`${cause} Write the table's own rows, or convert the value to text.`)
+    }
     if (ArrayBuffer.isView(value) && 'length' in value) {
       bytes += value.byteLength
       // Not its own `slice`, which for a Buffer is a view.
       return Uint8Array.prototype.slice.call(value)
     }
+    const json: unknown = 'toJSON' in value && typeof value.toJSON === 'function' ? value.toJSON() : value
+    if (json !== value) return copyValue(json, depth + 1)
+    if (Array.isArray(value)) return Array.from(value, (item) => copyValue(item, depth + 1))
+    if (value instanceof Map)
+      return new Map(Array.from(value, (entry) => copyValue(entry, depth) as [unknown, unknown]))
     if (!isRecord(value)) return value
     const copy = { ...value }
-    for (const key of Object.keys(copy)) copy[key] = copyOf(copy[key], depth + 1)
+    for (const key of inheritedKeys(value)) copy[key] = value[key]
+    for (const key of Object.keys(copy)) copy[key] = copyValue(copy[key], depth + 1)
     return copy
   }
 
-  for await (const object of objects) {
+  function inheritedKeys(object: object): string[] {
+    const prototype = Object.getPrototypeOf(object)
+    if (prototype === Object.prototype || prototype === null) return []
+    if (!gettersByPrototype.has(prototype)) gettersByPrototype.set(prototype, listValueKeys(prototype))
+    return gettersByPrototype.get(prototype) as string[]
+  }
+
+  for await (const given of objects) {
+    const object = copyValue(given, 0)
     if (!isRecord(object)) {
       throw invalidQuery(
         `Row ${row} (counting from 0) is ${describe(object)}. \`write\` takes objects such as { id: 1 }.`,
       )
     }
-    run.push(copyOf(object, 0) as object)
+    run.push(object)
     row++
     if (run.length < OBJECT_BATCH_ROWS && bytes < OBJECT_BATCH_BYTES) continue
     yield run
     run = []
     bytes = 0
+    gettersByPrototype.clear()
   }
   if (run.length > 0) yield run
+}
+
+/** The keys at which a prototype and those above it give values: getters, and data such as defaults. */
+function listValueKeys(prototype: object | null): string[] {
+  if (prototype === null) return []
+  const own = Object.entries(Object.getOwnPropertyDescriptors(prototype))
+    .filter(
+      ([key, { get, enumerable, value }]) =>
+        key !== '__proto__' && (get || (enumerable && typeof value !== 'function')),
+    )
+    .map(([key]) => key)
+  return [...new Set([...listValueKeys(Object.getPrototypeOf(prototype)), ...own])]
 }

@@ -25,6 +25,7 @@ export class FileScan {
       const [reader, deleted] = await Promise.all([attempt.openAhead(planned.file), attempt.deletedRows(planned.file)])
       const file = boundFiles.get(reader) ?? new BoundFile(planned.file, reader, plan.query)
       boundFiles.set(reader, file)
+      if (reader.numRows !== 0 && !plan.query.source.declared) plan.policy.checkFile?.(plan.query.schema, reader.schema)
       return new FileScan(plan, planned, file, deleted)
     } catch (error) {
       throw inFile(error, planned.file.ref.url)

@@ -1,6 +1,7 @@
 import { FORMATS } from '../../formats/registry.ts'
 import type { DataFile } from '../../sources/table-source.ts'
 import { DEFAULT_BATCH_ROWS, MAX_FILES_AHEAD } from '../limits.ts'
+import type { Consumer } from '../types.ts'
 import type { ScanRequest } from './scan-request.ts'
 
 /** One with the consumer, one being decoded, one arriving, and one asked for so that the link never idles. */
@@ -29,6 +30,7 @@ export interface ScanPolicy {
   filesAhead(next: DataFile | undefined, started: number, finished: number): number
   readonly batchRows: number
   batchBytes(columns: number): number
+  readonly checkFile: Consumer['checkFile']
 }
 
 export function policyOf({ options, dataset, consumer }: ScanRequest, memory: number): ScanPolicy {
@@ -50,6 +52,7 @@ export function policyOf({ options, dataset, consumer }: ScanRequest, memory: nu
       const most = Math.max(2, Math.min(MAX_FILES_AHEAD, fitting))
       return stopsEarly ? Math.min(most, FIRST_FILES_UNDER_A_LIMIT + 3 * finished - started) : most
     },
+    checkFile: consumer?.checkFile,
     batchRows: options.batchRows ?? DEFAULT_BATCH_ROWS,
     batchBytes: (columns) =>
       options.batchBytes ?? Math.min(usualBatchBytes, consumer?.batchBytes(columns) ?? usualBatchBytes),
