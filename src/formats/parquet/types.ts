@@ -58,6 +58,8 @@ export interface Chunk {
   whollyDictionary: boolean
   /** Holds only what is safe to prune by. */
   summary: Statistics
+  /** Its writer's statistics for this type may accept rows, and not only rule them out. */
+  tested: boolean
   nullCount: number | undefined
   offsetIndex: ByteRange | undefined
   columnIndex: ByteRange | undefined

@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url'
 import { DuckDBInstance } from '@duckdb/node-api'
 import { createClient } from 'parquet-fetch'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { compareScalars, scalarAt } from '../../../src/arrow/scalar.ts'
+import { scalarAt } from '../../../src/arrow/scalar.ts'
+import { expectTrueOf, expectTrueStatistics, GROUP_ROWS, HARD_TABLE } from '../../formats/parquet/tested-writers.ts'
 import { footerOf, readProjection } from '../../formats/parquet/whole-file.ts'
 import { lacksPython, runPython } from '../../support/python.js'
 import { randomQuery, sampleColumns } from './random-queries.ts'
@@ -30,22 +31,14 @@ afterAll(async () => {
   rmSync(folder, { recursive: true })
 })
 
-function expectTrueOf(values, summary, label) {
-  const present = values.filter((value) => value !== null)
-  const sorted = present.filter((value) => !Number.isNaN(value)).sort(compareScalars)
-  const actual = {
-    nullCount: values.length - present.length,
-    hasNulls: present.length < values.length,
-    allNulls: present.length === 0,
-    hasNaNs: sorted.length < present.length,
-  }
-  for (const fact of Object.keys(actual)) expect(summary[fact] ?? actual[fact], `${label} ${fact}`).toBe(actual[fact])
-  if (summary.minExact) expect(summary.min, label).toEqual(sorted[0])
-  if (summary.maxExact) expect(summary.max, label).toEqual(sorted.at(-1))
-  if (summary.min === undefined || sorted.length === 0) return
-  expect(compareScalars(summary.min, sorted[0]), label).toBeLessThanOrEqual(0)
-  expect(compareScalars(summary.max, sorted.at(-1)), label).toBeGreaterThanOrEqual(0)
-}
+test.skipIf(lacksPython()).each(['pyarrow', 'polars'])(
+  'what is believed of %s is true of hard values',
+  async (writer) => {
+    const script = fileURLToPath(new URL('../../formats/parquet/tested-writers.py', import.meta.url))
+    await runPython(script, writer, HARD_TABLE, String(GROUP_ROWS), join(folder, 'hard.parquet'))
+    await expectTrueStatistics(new Uint8Array(readFileSync(join(folder, 'hard.parquet'))))
+  },
+)
 
 describe.skipIf(lacksPython()).each(SEEDS)('seed %i', (seed) => {
   const random = seeded(seed)

@@ -86,7 +86,8 @@ test.each([
   [leaf('required', 'INT32', 'a'), {}, { hasNulls: false, allNulls: false }],
   [list('l', optional('INT32')), { 3: 10n }, {}],
 ])('null facts (%#)', (field, statistics, summary) => {
-  expect(open(field, statistics).chunk.summary).toEqual(summary)
+  const { hasNulls, allNulls } = open(field, statistics, { 6: 'parquet-mr version 1.15.0' }).chunk.summary
+  expect({ hasNulls, allNulls }).toEqual(summary)
 })
 
 describe('the page index', () => {

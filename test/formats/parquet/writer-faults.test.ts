@@ -1,5 +1,5 @@
 // Files with the faults of particular writers, read as a user reads them.
-import { open, scan } from 'parquet-fetch'
+import { aggregate, open, scan } from 'parquet-fetch'
 import { describe, expect, test } from 'vitest'
 import { parseColumnIndex } from '../../../src/formats/parquet/metadata/page-index.ts'
 import { type ThriftStruct, writeThrift } from '../../../src/formats/parquet/thrift/writer.ts'
@@ -52,10 +52,25 @@ describe('statistics', () => {
   }
 
   test('are exact only from a known writer', () => {
-    const known = { min: 1, max: 2, hasNulls: true, allNulls: false }
-    expect(summaryOf('parquet.js', ints, oneToTwo)).toEqual(known)
-    const exact = { ...known, minExact: true, maxExact: true, nullCount: 4 }
+    expect(summaryOf('parquet.js', ints, oneToTwo)).toEqual({ min: 1, max: 2 })
+    const exact = { min: 1, max: 2, hasNulls: true, allNulls: false, minExact: true, maxExact: true, nullCount: 4 }
     expect(summaryOf('parquet-mr version 1.13.1 (build db4183)', ints, oneToTwo)).toEqual(exact)
+  })
+
+  test("an untested writer's rows are tested, whatever its statistics say", async () => {
+    const chunk = { pages: [page(3, int32s(1, 2, 9))], metadata: { 12: { 3: 0n, ...bounds(int32s(1), int32s(2)) } } }
+    const file = oneColumn(leaf('required', 'INT32', 'a'), 3, chunk, { 6: 'parquet.js' })
+    expect(await values(file, { where: { a: { $lt: 5 } } })).toEqual([1, 2])
+    expect(await scan(blob(file), { where: { $not: { a: { $gt: 5 } } } }).count()).toBe(2)
+    expect(await aggregate(blob(file), { select: { top: { $max: 'a' } } }).toArray()).toEqual([{ top: 9 }])
+  })
+
+  test('parquet-rs compares decimals of unequal lengths as bytes', async () => {
+    const field = leaf('required', 'BYTE_ARRAY', 'a', { 6: 5, 7: 2, 8: 12 })
+    const stated = { ...bounds(Uint8Array.of(2), Uint8Array.of(100)), 7: true, 8: true }
+    const chunk = { pages: [page(3, byteArrays([2], [100], [0x26, 0xac]))], metadata: { 12: stated } }
+    const file = oneColumn(field, 3, chunk, { 6: 'parquet-rs version 56.2.0' })
+    expect(await values(file, { where: { a: { $gt: 50 } } })).toEqual(['99.00'])
   })
 
   test('text is exact only where the file says so, and a float bound of zero never is', () => {
@@ -153,6 +168,12 @@ test('parquetjs states values where a version 2 page should state rows', async (
     chunk: { 4: BigInt(4 + bytes.length), 5: index.length },
   }
   expect(await values(oneColumn(list('a', leaf('required', 'INT32', 'e')), 2, chunk))).toEqual([[1, 2], [3]])
+})
+
+test('ALP is refused by its name', async () => {
+  const pages = [page(1, doubles(1), { encoding: 'ALP' })]
+  const file = oneColumn(leaf('required', 'DOUBLE', 'a'), 1, { pages })
+  await expect(values(file)).rejects.toMatchObject({ code: 'UNSUPPORTED', message: expect.stringContaining('ALP') })
 })
 
 test('a footer key may hold a number', async () => {

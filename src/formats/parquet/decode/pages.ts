@@ -97,10 +97,10 @@ function openPage(bytes: Uint8Array, run: PageRun): Page | undefined {
         'Write or copy the file again, or read it as it is with `verifyChecksums: false`.',
     )
   }
-  if (header.kind !== 'other' && !ENCODINGS.includes(header.encoding)) {
+  if (header.kind !== 'other' && (header.encoding === 'ALP' || !ENCODINGS.includes(header.encoding))) {
     throw new ParquetFetchError(
       'UNSUPPORTED',
-      `A page of ${columnName(run)} has the encoding ${header.encoding}. Rewrite the file with a standard one.`,
+      `A page of ${columnName(run)} has the encoding ${header.encoding}, which is not supported. Rewrite the file without it.`,
     )
   }
   return Object.assign(header, { bytes, body, missing, unverified: checksum !== undefined && missing > 0 })

@@ -17,7 +17,7 @@ import { writeThrift } from '../thrift/writer.ts'
 import type { Chunk, Leaf } from '../types.ts'
 import { believedStatistics, readGeospatialBox, readStatistics, type StatedStatistics } from './statistics.ts'
 import { encrypted } from './tail.ts'
-import { omitsDictionaryHeader, trustIn, type Writer } from './writers.ts'
+import { decideTrust, omitsDictionaryHeader, type Writer } from './writers.ts'
 
 const FIRST_PAGE_OFFSET = 4
 /** More than any dictionary page's header takes. */
@@ -72,12 +72,12 @@ export function readChunk(reader: ThriftReader, leaf: Leaf, numRows: number, fil
   const dataPages = stated.pageCounts.filter((pages) => pages.isData && pages.count > 0)
   const dataPageCount = countPages(dataPages, () => true)
   const offsetIndex = rangeIn(file, stated.offsetIndex)
-  const trust = trustIn(file.writer, leaf, {
+  const trust = decideTrust(file.writer, leaf, {
     usesDictionary: encodings.some(isDictionaryEncoding),
     isSinglePage: () => dataPageCount === 1 || listsOnePage(offsetIndex, range),
   })
   // Counts of values answer for rows only where there is one value to a row.
-  if (numValues !== numRows) trust.answers = false
+  if (numValues !== numRows) trust.tested = false
   const { summary, nullCount } = believedStatistics(stated.statistics, leaf, numValues, trust)
   if (stated.box && !leaf.repeated) summary.box = stated.box
   // A bloom filter and a dictionary hold the stored values, which must then be the ones that are read.
@@ -95,6 +95,7 @@ export function readChunk(reader: ThriftReader, leaf: Leaf, numRows: number, fil
     dictionaryPageCount: countPages(dataPages, isDictionaryEncoding),
     whollyDictionary: readAsStored && isWhollyDictionary(dataPages, encodings),
     summary,
+    tested: trust.tested,
     nullCount,
     offsetIndex,
     columnIndex: rangeIn(file, stated.columnIndex),

@@ -40,8 +40,16 @@ function readLocation(reader: ThriftReader): PageLocation {
   return page
 }
 
-/** One summary for each of `pageRows`, the pages' numbers of rows. Undefined where the index is damaged or contradicts itself. */
-export function parseColumnIndex(bytes: Uint8Array, leaf: Leaf, pageRows: number[]): Statistics[] | undefined {
+/**
+ * One summary for each of `pageRows`, the pages' numbers of rows. Undefined where the index is damaged or contradicts
+ * itself. Unless the chunk is `tested`, only bounds are given.
+ */
+export function parseColumnIndex(
+  bytes: Uint8Array,
+  leaf: Leaf,
+  pageRows: number[],
+  tested = true,
+): Statistics[] | undefined {
   const reader = new ThriftReader(bytes, 0, 'a column index')
   const perPage = <T>(read: () => T): T[] =>
     reader.list(read, (length) => {
@@ -66,7 +74,7 @@ export function parseColumnIndex(bytes: Uint8Array, leaf: Leaf, pageRows: number
         throw damaged('a column index contradicts its null counts')
       }
       const bounds = allNulls || leaf.bounds !== 'ordered' ? {} : boundsOf(leaf, mins[page], maxes[page])
-      return { ...bounds, ...nullFacts(leaf, count >= 0 ? count : undefined, allNulls) }
+      return tested ? { ...bounds, ...nullFacts(leaf, count >= 0 ? count : undefined, allNulls) } : bounds
     })
   })
 }

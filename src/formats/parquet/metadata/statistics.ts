@@ -66,13 +66,14 @@ export function believedStatistics(
   const allNulls = nullCount === numValues && numValues > 0
   if (allNulls && bounds.min !== undefined) return { summary: {}, nullCount: undefined }
 
-  const summary = { ...(trust.bounds ? bounds : {}), ...nullFacts(leaf, nullCount, allNulls) }
-  if (!trust.answers || leaf.repeated) return { summary, nullCount }
+  const summary = trust.bounds ? bounds : {}
+  if (!trust.tested || leaf.repeated) return { summary, nullCount }
+  Object.assign(summary, nullFacts(leaf, nullCount, allNulls))
   if (summary.hasNulls !== undefined) summary.nullCount = summary.allNulls ? numValues : (nullCount ?? 0)
   if (stated.nanCount !== undefined) summary.hasNaNs = stated.nanCount !== 0
   if (summary.min !== undefined && summary.max !== undefined) {
-    summary.minExact = isExact(leaf, summary.min, stated.minExact)
-    summary.maxExact = isExact(leaf, summary.max, stated.maxExact)
+    summary.minExact = trust.exactBounds && isExact(leaf, summary.min, stated.minExact)
+    summary.maxExact = trust.exactBounds && isExact(leaf, summary.max, stated.maxExact)
   }
   return { summary, nullCount }
 }

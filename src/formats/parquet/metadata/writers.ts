@@ -1,5 +1,8 @@
-// What we believe from which writer. Each rule stands for files on which believing more loses rows.
+// What we believe from which writer. Anybody's bounds may rule rows out. To accept rows untested, or to answer from
+// the footer, takes a writer and a type that are listed here. Each exception stands for files on which believing more
+// gives a wrong result.
 
+import type { DataType } from '../../../arrow/types.ts'
 import type { Leaf } from '../types.ts'
 
 /** From the footer's `created_by`. */
@@ -18,15 +21,27 @@ export interface ChunkLayout {
 
 export interface Trust {
   bounds: boolean
+  /** Some row holds each bound, unless the file says otherwise. */
+  exactBounds: boolean
   /** 'zero': it tells only whether there are nulls. */
   nullCount: 'exact' | 'zero' | 'none'
-  /** What is believed may be given as an answer, and not only used to skip rows. */
-  answers: boolean
+  /** The writer and the type are in `TESTED_TYPES`. Otherwise any row may be null, so none is accepted untested. */
+  tested: boolean
 }
 
 const ARROW_CPP = 'parquet-cpp'
 const POLARS = 'Polars'
-const ANSWERING_WRITERS = [ARROW_CPP, POLARS, 'parquet-mr', 'parquet-rs', 'DuckDB']
+const DUCKDB = 'DuckDB'
+const COMMON_TYPES = ['bool', 'int', 'float', 'decimal', 'date', 'timestamp', 'string', 'binary'] as const
+
+/** test/formats/parquet/tested-writers.ts holds each entry to the values of a file from that writer. */
+export const TESTED_TYPES: ReadonlyMap<string, readonly DataType['kind'][]> = new Map([
+  [ARROW_CPP, [...COMMON_TYPES, 'time', 'duration', 'fixedBinary']],
+  ['parquet-rs', [...COMMON_TYPES, 'time', 'fixedBinary']],
+  ['parquet-mr', [...COMMON_TYPES]],
+  [DUCKDB, [...COMMON_TYPES, 'time', 'fixedBinary']],
+  [POLARS, [...COMMON_TYPES, 'time', 'duration']],
+])
 
 export function parseWriter(createdBy = ''): Writer {
   const [name] = createdBy.split(' ', 1)
@@ -38,9 +53,15 @@ export function parseWriter(createdBy = ''): Writer {
   }
 }
 
-export function trustIn(writer: Writer, leaf: Leaf, layout: ChunkLayout): Trust {
-  const trust: Trust = { bounds: true, nullCount: 'exact', answers: ANSWERING_WRITERS.includes(writer.name) }
+export function decideTrust(writer: Writer, leaf: Leaf, layout: ChunkLayout): Trust {
   const { valueType, physicalType } = leaf
+  const isHalfFloat = valueType.kind === 'float' && valueType.bits === 16
+  const tested = !isHalfFloat && TESTED_TYPES.get(writer.name)?.includes(valueType.kind) === true
+  const trust: Trust = { bounds: true, exactBounds: true, nullCount: 'exact', tested }
+  // An ENUM states its type's first and last member, used or not, and is stored as any other dictionary of strings.
+  if (writer.name === DUCKDB && layout.usesDictionary && valueType.kind === 'string') trust.exactBounds = false
+  // A chunk of infinities kept the largest finite number, from which the search for its bound had started.
+  if (isBefore(writer, DUCKDB, 1, 5) && valueType.kind === 'float') trust.exactBounds = false
   if (writer.name === POLARS) {
     // The bounds of several pages are joined wrongly: a page that holds a NaN is left out, and bytes and unsigned
     // integers are compared in the order of their physical type. The page index is still right.
@@ -61,7 +82,7 @@ export function trustIn(writer: Writer, leaf: Leaf, layout: ChunkLayout): Trust 
   // An Arrow dictionary's nulls were not counted, and not every file has the schema that shows which columns were one.
   if (isBefore(writer, ARROW_CPP, 6) && layout.usesDictionary && physicalType === 'BYTE_ARRAY') trust.nullCount = 'none'
   // Only the first batch of an Arrow dictionary went into the statistics.
-  if (isBefore(writer, ARROW_CPP, 11) && leaf.categorical) return { bounds: false, nullCount: 'none', answers: false }
+  if (isBefore(writer, ARROW_CPP, 11) && leaf.categorical) return { ...trust, bounds: false, nullCount: 'none' }
   return trust
 }
 

@@ -269,7 +269,7 @@ function pageStatistics(indexes: Map<Leaf, Uint8Array>, layouts: Map<Leaf, Chunk
   for (const [leaf, bytes] of indexes) {
     const pages = layouts.get(leaf)?.pages
     const pageRows = pages?.map(({ start, end }) => end - start)
-    const byPage = pageRows && parseColumnIndex(bytes, leaf, pageRows)
+    const byPage = pageRows && parseColumnIndex(bytes, leaf, pageRows, layouts.get(leaf)?.chunk.tested)
     if (pages && byPage)
       parsed.set(
         leaf,

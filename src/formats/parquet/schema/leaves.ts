@@ -70,6 +70,8 @@ function orderedBounds(element: Element, type: DataType, order: number | undefin
   const asBytes = element.physicalType?.endsWith('BYTE_ARRAY')
   if (element.physicalType === 'INT96' || type.kind === 'null') return 'none'
   if (annotated === 'interval' || annotated === 'geo' || annotated === 'unknown') return 'none'
+  // parquet-rs compares decimals of unequal lengths wrongly, and no writer that we could test makes them.
+  if (type.kind === 'decimal' && element.physicalType === 'BYTE_ARRAY') return 'none'
   // Unannotated bytes are ordered as bytes.
   if (type.kind === 'decimal' && asBytes && annotated !== 'decimal') return 'none'
   if (order === TYPE_ORDER || (order === IEEE_754_TOTAL_ORDER && type.kind === 'float')) return 'ordered'

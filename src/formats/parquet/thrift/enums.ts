@@ -24,6 +24,7 @@ export const ENCODINGS: readonly string[] = [
   'DELTA_BYTE_ARRAY',
   'RLE_DICTIONARY',
   'BYTE_STREAM_SPLIT',
+  'ALP',
 ]
 
 export const REQUIRED = 0
