@@ -1,5 +1,7 @@
 // The public options and reports that more than one layer reads.
 
+import type { OptionNames } from './known-options.ts'
+
 export interface IoOptions {
   /** Ranges closer than this many bytes become one request; 0: never. Default: from measured latency and bandwidth. */
   mergeGap?: number
@@ -13,12 +15,29 @@ export interface IoOptions {
   idleTimeout?: number
 }
 
+export const IO_OPTIONS: OptionNames<IoOptions> = {
+  mergeGap: true,
+  maxRequestBytes: true,
+  concurrency: true,
+  preadMaxSize: true,
+  retries: true,
+  idleTimeout: true,
+}
+
 export interface Credentials {
   accessKeyId: string
   secretAccessKey: string
   sessionToken?: string
   expiresAt?: Date
   io?: IoOptions
+}
+
+const CREDENTIALS: OptionNames<Credentials> = {
+  accessKeyId: true,
+  secretAccessKey: true,
+  sessionToken: true,
+  expiresAt: true,
+  io: IO_OPTIONS,
 }
 
 export interface StoreOptions {
@@ -40,6 +59,18 @@ export interface StoreOptions {
   io?: IoOptions
 }
 
+export const STORE_OPTIONS: OptionNames<StoreOptions> = {
+  headers: true,
+  authorize: true,
+  withCredentials: true,
+  validator: true,
+  endpoint: true,
+  region: true,
+  credentials: CREDENTIALS,
+  partSize: true,
+  io: IO_OPTIONS,
+}
+
 /** A REST catalog of tables. `credentials` sign its requests with SigV4. */
 export interface CatalogOptions
   extends Pick<StoreOptions, 'headers' | 'authorize' | 'withCredentials' | 'credentials' | 'region' | 'io'> {
@@ -53,6 +84,20 @@ export interface CatalogOptions
   service?: string
 }
 
+export const CATALOG_OPTIONS: OptionNames<CatalogOptions> = {
+  type: true,
+  url: true,
+  warehouse: true,
+  prefix: true,
+  service: true,
+  headers: true,
+  authorize: true,
+  withCredentials: true,
+  credentials: CREDENTIALS,
+  region: true,
+  io: IO_OPTIONS,
+}
+
 export type OutputFormat = 'arrow' | 'ndjson' | 'csv' | 'parquet' | 'geojson'
 
 export interface OutputOptions {
@@ -64,6 +109,13 @@ export interface OutputOptions {
   rowGroupRows?: number
   /** Arrow: keeps dictionary columns encoded, with a new dictionary in each batch. Not every reader follows that. */
   dictionaries?: boolean
+}
+
+export const OUTPUT_OPTIONS: OptionNames<OutputOptions> = {
+  raw: true,
+  compression: true,
+  rowGroupRows: true,
+  dictionaries: true,
 }
 
 export type RequestPurpose = 'list' | 'open' | 'footer' | 'index' | 'data' | 'write'

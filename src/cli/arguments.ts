@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util'
 import { isRecord } from '../base/is-record.ts'
+import { suggestName } from '../base/known-options.ts'
 import type { DatasetOptions, ScanOptions } from '../client/types.ts'
 import { parseWhere } from '../filter/parse.ts'
 
@@ -98,7 +99,10 @@ function parseFlags(args: string[]): ReturnType<typeof parseArgs<{ options: type
   try {
     return parseArgs({ args, options: FLAGS, allowPositionals: true })
   } catch (error) {
-    throw new UsageError(`${(error as Error).message.split(/\.\s/)[0]}.`)
+    const [cause] = (error as Error).message.split(/\.\s/)
+    const unknown = /^Unknown option '(.*)'$/.exec(cause)?.[1]
+    const flags = Object.keys(FLAGS).map((flag) => `--${flag}`)
+    throw new UsageError(unknown ? `${cause}. ${suggestName(unknown, flags)}` : `${cause}.`)
   }
 }
 

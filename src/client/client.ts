@@ -1,17 +1,12 @@
 import { toArrowSchema } from '../arrow/to-arrow.ts'
 import { invalidQuery } from '../base/errors.ts'
-import type { QueryOptions, ReadOptions } from '../engine/query.ts'
+import { checkOptionNames, refuseOptions } from '../base/known-options.ts'
+import type { ReadOptions } from '../engine/query.ts'
 import type { DatasetInfo, Run, RunHooks } from '../engine/types.ts'
 import { ActiveRun, type RunOptions } from './active-run.ts'
 import type { Host, HostRequest, HostResults, Operation } from './host.ts'
 import { Lifetime, Task } from './lifetime.ts'
-import {
-  checkClientOptions,
-  datasetScanOptionsOf,
-  openOptionsOf,
-  scanOptionsOf,
-  splitAggregate,
-} from './option-names.ts'
+import { CLIENT_OPTIONS, OPEN_HOOKS, takeAggregateOptions, takeOpenOptions, takeScanOptions } from './option-names.ts'
 import { plain } from './plain.ts'
 import { LazyScan, type ScanTarget } from './scan.ts'
 import { sourceEntries, sourceEntry, type UrlOfPath } from './source.ts'
@@ -23,7 +18,7 @@ export function buildClient(
   startHost: () => Host | Promise<Host>,
   urlOfPath?: UrlOfPath,
 ): Client {
-  checkClientOptions(options)
+  checkOptionNames('createClient', options, CLIENT_OPTIONS)
   checkCount('workers', options.workers)
   const { maxAge, maxSize, data } = options.cache || {}
   checkCount('cache.maxAge', maxAge)
@@ -51,22 +46,17 @@ export function buildClient(
     return new ActiveRun(items, lifetime, runOptions)
   }
 
-  /** `from` and `optionsOf` may throw. */
-  function queries(
-    from: () => ScanTarget['from'],
-    optionsOf: (given: object) => QueryOptions,
-  ): Pick<Dataset, 'scan' | 'aggregate'> {
+  /** `from` may throw. `opened` are the read options of a dataset. */
+  function queries(from: () => ScanTarget['from'], opened?: ReadOptions): Pick<Dataset, 'scan' | 'aggregate'> {
     function lazyScan(target: () => ScanTarget, { signal, onProgress, onRequest, cursor }: RunOptions): LazyScan {
       const [fixed, hooks] = [asOfNow(target), { signal, onProgress, onRequest, cursor }]
       return new LazyScan((operation, form) => start(() => ({ ...fixed(), ...form, operation }), hooks), cursor)
     }
     return {
-      scan: (given: RunOptions = {}) => lazyScan(() => ({ from: from(), options: copied(optionsOf(given)) }), given),
+      scan: (given: RunOptions = {}) =>
+        lazyScan(() => ({ from: from(), options: copied(takeScanOptions(given, opened)) }), given),
       aggregate: (given: RunOptions = {}) =>
-        lazyScan(() => {
-          const { aggregation, rest } = splitAggregate(given)
-          return { from: from(), options: copied(optionsOf(rest)), aggregation: copied(aggregation) }
-        }, given),
+        lazyScan(() => ({ from: from(), ...copied(takeAggregateOptions(given, opened)) }), given),
     }
   }
 
@@ -76,18 +66,22 @@ export function buildClient(
       numRows: from.numRows,
       files: from.files,
       table: from.table,
-      metadata: async (file, hooks) =>
-        start(() => ({ operation: 'metadata', from, options: {}, file: plain(file, 'the file number') }), hooks).only(),
-      history: async (hooks) => start(() => ({ operation: 'history', from, options: {} }), hooks).only(),
-      ...queries(
-        () => from,
-        (given) => datasetScanOptionsOf(given, opened),
-      ),
+      async metadata(file, hooks) {
+        checkOptionNames('metadata', hooks, OPEN_HOOKS)
+        return start(
+          () => ({ operation: 'metadata', from, options: {}, file: plain(file, 'the file number') }),
+          hooks,
+        ).only()
+      },
+      async history(hooks) {
+        checkOptionNames('history', hooks, OPEN_HOOKS)
+        return start(() => ({ operation: 'history', from, options: {} }), hooks).only()
+      },
+      ...queries(() => from, opened),
     }
   }
 
-  const over = (source: Source): ReturnType<typeof queries> =>
-    queries(() => sourceEntries(source, urlOfPath), scanOptionsOf)
+  const over = (source: Source): ReturnType<typeof queries> => queries(() => sourceEntries(source, urlOfPath))
 
   return {
     scan: (source: Source, given?: object) => over(source).scan(given),
@@ -96,12 +90,13 @@ export function buildClient(
       const request = {
         operation: 'open',
         from: sourceEntries(source, urlOfPath),
-        options: copied(openOptionsOf(given)),
+        options: copied(takeOpenOptions(given)),
       } as const
       const info = await start(() => request, { signal: given.signal, onRequest: given.onRequest }).only()
       return datasetOf(info, request.options)
     },
-    async openFile(source) {
+    async openFile(source, given?: unknown) {
+      refuseOptions('openFile', given)
       const task = new Task(lifetime, undefined)
       try {
         const file = await task.step(async () => (await host()).openFile(sourceEntry(source, urlOfPath), task.signal))
@@ -115,7 +110,10 @@ export function buildClient(
       }
     },
     ready: () => lifetime.run(async () => (await host()).ready()),
-    clearCache: () => lifetime.run(async () => (await host()).clearCache()),
+    async clearCache(given?: unknown) {
+      refuseOptions('clearCache', given)
+      return lifetime.run(async () => (await host()).clearCache())
+    },
     async close() {
       lifetime.close()
       const running = await started?.catch(() => undefined)
@@ -135,7 +133,7 @@ export function defaultClient(createClient: () => Client): Pick<Client, 'scan' |
     scan: (source: Source, options?: object) => client().scan(source, options),
     aggregate: (source, options) => client().aggregate(source, options),
     open: (source, options) => client().open(source, options),
-    openFile: (source) => client().openFile(source),
+    openFile: (...args) => client().openFile(...args),
   }
 }
 

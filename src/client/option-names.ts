@@ -1,51 +1,74 @@
-// An option that is dropped without a word gives wrong rows. The engine checks the values of those that are kept.
+// The names of the options that a client's functions take. The engine checks their values.
 
 import { invalidQuery } from '../base/errors.ts'
+import { type Advice, checkOptionNames, type OptionNames } from '../base/known-options.ts'
+import { CATALOG_OPTIONS, IO_OPTIONS, STORE_OPTIONS } from '../base/options.ts'
 import type { Aggregation, QueryOptions, ReadOptions } from '../engine/query.ts'
-import { nearestName } from '../filter/nearest.ts'
-import { FORMAT_OPTIONS, type FormatOptions } from '../formats/registry.ts'
-import type { ClientOptions } from './types.ts'
+import type { AggregateQuery } from './typed-options.ts'
+import type { ClientOptions, DatasetOptions, RowOptions, ScanOptions } from './types.ts'
 
-/** For each option, whether it changes the answer. */
-const READ: Record<string, boolean> = {
-  ...Object.fromEntries(FORMAT_OPTIONS.map((name) => [name, true])),
-  ...({
-    format: true,
-    types: true,
-    unionByName: true,
-    ignoreCase: true,
-    version: true,
-    asOf: true,
-    verifyChecksums: false,
-  } satisfies Record<Exclude<keyof ReadOptions, keyof FormatOptions>, boolean>),
+export const CLIENT_OPTIONS: OptionNames<ClientOptions> = {
+  workers: true,
+  memory: true,
+  cache: { maxAge: true, maxSize: true, data: { maxSize: true, persist: true } },
+  io: IO_OPTIONS,
+  // An opened store or an R2 binding may stand in place of options.
+  stores: { '*': (store) => 'list' in store || 'stat' in store || STORE_OPTIONS },
+  catalogs: { '*': CATALOG_OPTIONS },
+  wasm: true,
+  createWorker: true,
 }
-const QUERY: Record<string, boolean> = {
+
+const READ: OptionNames<ReadOptions> = {
+  format: true,
+  csv: {
+    delimiter: true,
+    quote: true,
+    header: true,
+    skipLines: true,
+    encoding: true,
+    decimal: true,
+    dateOrder: true,
+    nulls: true,
+    keepEmptyRows: true,
+  },
+  log: { format: true },
+  types: true,
+  unionByName: true,
+  ignoreCase: true,
+  version: true,
+  asOf: true,
+  verifyChecksums: true,
+}
+
+const QUERY: OptionNames<QueryOptions> = {
   columns: true,
   where: true,
-  orderBy: true,
+  orderBy: { column: true, direction: true },
   limit: true,
   offset: true,
   cursor: true,
-  shard: true,
-  batchRows: false,
-  batchBytes: false,
-  maxFetchBytes: false,
-  maxRequests: false,
-  prune: false,
+  shard: { index: true, count: true },
+  batchRows: true,
+  batchBytes: true,
+  maxFetchBytes: true,
+  maxRequests: true,
+  prune: true,
   fileColumn: true,
   rowColumn: true,
-} satisfies Record<keyof QueryOptions, boolean>
-const CLIENT = Object.keys({
-  workers: 0,
-  memory: 0,
-  cache: 0,
-  io: 0,
-  stores: 0,
-  catalogs: 0,
-  wasm: 0,
-  createWorker: 0,
-} satisfies Record<keyof ClientOptions, 0>)
-const HOOKS = ['signal', 'onProgress', 'onRequest']
+}
+
+const AGGREGATION: OptionNames<AggregateQuery> = {
+  groupBy: { column: true, as: true, unit: true, timeZone: true, width: true, origin: true },
+  select: { '*': { $count: true, $countDistinct: true, $sum: true, $avg: true, $min: true, $max: true } },
+  orderBy: { column: true, direction: true },
+}
+
+export const OPEN_HOOKS: OptionNames<Omit<DatasetOptions, keyof ReadOptions>> = { signal: true, onRequest: true }
+export const SCAN_HOOKS: OptionNames<Omit<ScanOptions, keyof QueryOptions>> = { ...OPEN_HOOKS, onProgress: true }
+export const ROW_OPTIONS: OptionNames<RowOptions> = { values: true, decode: true }
+
+const READ_DEFAULTS: ReadOptions = { unionByName: false, ignoreCase: false, verifyChecksums: true }
 
 /** Other readers' names for our options. */
 const FOREIGN = new Map([
@@ -68,82 +91,52 @@ const NOT_OF_AGGREGATES = new Map([
   ['distinct', 'For distinct values, give `groupBy` and no `select`.'],
   ['having', 'Filter the rows of its result.'],
 ])
-/** A caller's own key may resemble one of these, and then only earns a warning. */
-const NEVER_MISSPELT = ['ignoreCase', 'version', 'asOf', 'fileColumn', 'rowColumn']
 
-const warned = new Set<string>()
-
-/** The options of `scan` that the engine takes. */
-export function scanOptionsOf(options: object): QueryOptions & ReadOptions {
-  return keep(options, { ...READ, ...QUERY }, (name) => refuseOrWarn(name, 'scan'))
+/** Checks a scan's options, and gives those that the engine takes. `opened` are the read options of its dataset. */
+export function takeScanOptions(given: object, opened?: ReadOptions): QueryOptions & ReadOptions {
+  checkOptionNames('scan', given, { ...READ, ...QUERY, ...SCAN_HOOKS }, adviseFrom(OF_AGGREGATES))
+  return pickQuery(given, opened)
 }
 
-/** Takes out what makes the options an aggregate's. The rest are a scan's. */
-export function splitAggregate(options: object): { aggregation: Aggregation; rest: object } {
-  const { groupBy, select, orderBy, ...rest } = options as Aggregation & Record<string, unknown>
-  for (const [name, remedy] of NOT_OF_AGGREGATES) {
-    if (rest[name] !== undefined) throw invalidQuery(`\`aggregate\` takes no \`${name}\`. ${remedy}`)
-  }
-  const misspelt = Object.keys(rest).find((name) => /^(group_?by|selects?|order_?by)$/i.test(name))
-  if (misspelt)
-    throw invalidQuery(`\`${misspelt}\` is not an option. An aggregate takes \`groupBy\`, \`select\` and \`orderBy\`.`)
-  return { aggregation: { groupBy, select, orderBy }, rest }
+/** As `takeScanOptions`, with what makes the query an aggregate set apart. */
+export function takeAggregateOptions(
+  given: object,
+  opened?: ReadOptions,
+): { options: QueryOptions & ReadOptions; aggregation: Aggregation } {
+  const { columns: _columns, cursor: _cursor, ...names } = { ...READ, ...QUERY, ...AGGREGATION, ...SCAN_HOOKS }
+  checkOptionNames('aggregate', given, names, adviseFrom(NOT_OF_AGGREGATES))
+  return { options: pickQuery({ ...given, orderBy: undefined }, opened), aggregation: pick(given, AGGREGATION) }
 }
 
-export function openOptionsOf(options: object): ReadOptions {
-  return keep(options, READ, (name) => {
+export function takeOpenOptions(given: object): ReadOptions {
+  checkOptionNames('open', given, { ...READ, ...OPEN_HOOKS }, (name) => {
     const meant = FOREIGN.get(name) ?? name
-    if (QUERY[meant] === true)
-      throw invalidQuery(`\`open\` takes no \`${name}\`. Pass \`${meant}\` to the dataset's \`scan\`.`)
-    refuseAggregate(name, 'open')
-    warn(name, 'open')
+    const isOfScans = Object.hasOwn({ ...QUERY, ...SCAN_HOOKS }, meant)
+    return isOfScans ? `Pass \`${meant}\` to the dataset's \`scan\`.` : OF_AGGREGATES.get(name)
   })
+  return pick(given, READ)
 }
 
-/** A program may pass one object to both `open` and `scan`, so a read option that repeats the dataset's is no error. */
-export function datasetScanOptionsOf(options: object, opened: ReadOptions): QueryOptions {
-  return keep(options, QUERY, (name, value) => {
-    if (!Object.hasOwn(READ, name)) return refuseOrWarn(name, 'Dataset.scan')
-    const own = opened[name as keyof ReadOptions]
-    if (textOf(value) === textOf(own) || (value === false && own === undefined && READ[name])) return
-    if (READ[name]) throw invalidQuery(`\`${name}\` is fixed when a dataset is opened. Pass it to \`open\`.`)
-    warn(name, 'Dataset.scan')
-  })
+function adviseFrom(misplaced: Map<string, string>): Advice {
+  return (name) => (FOREIGN.has(name) ? `Did you mean \`${FOREIGN.get(name)}\`?` : misplaced.get(name))
 }
 
-export function checkClientOptions(options: ClientOptions): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (value !== undefined && !CLIENT.includes(name)) warn(name, 'createClient')
+/** One object may go to both `open` and `scan`, so a read option that repeats the dataset's is no error. */
+function pickQuery(given: object, opened: ReadOptions | undefined): object {
+  if (!opened) return pick(given, { ...READ, ...QUERY })
+  const fixed: Record<string, unknown> = { ...READ_DEFAULTS, ...opened }
+  for (const [name, value] of Object.entries(pick(given, READ))) {
+    if (toJson(value) === toJson(fixed[name])) continue
+    throw invalidQuery(`\`${name}\` is fixed when a dataset is opened. Pass it to \`open\`.`)
   }
+  return pick(given, QUERY)
 }
 
-function keep(options: object, known: object, onOther: (name: string, value: unknown) => void): object {
-  const entries = Object.entries(options).filter(([name, value]) => value !== undefined && !HOOKS.includes(name))
-  for (const [name, value] of entries) if (!Object.hasOwn(known, name)) onOther(name, value)
-  return Object.fromEntries(entries.filter(([name]) => Object.hasOwn(known, name)))
+function pick(given: object, names: object): object {
+  const entries = Object.entries(given).filter(([name, value]) => value !== undefined && Object.hasOwn(names, name))
+  return Object.fromEntries(entries)
 }
 
-function refuseOrWarn(name: string, method: string): void {
-  refuseAggregate(name, method)
-  const alike = Object.keys({ ...READ, ...QUERY }).filter(
-    (option) => Math.abs(option.length - name.length) <= 2 && !NEVER_MISSPELT.includes(option),
-  )
-  const meant = FOREIGN.get(name) ?? nearestName(name, alike)
-  if (meant) throw invalidQuery(`\`${name}\` is not an option. Did you mean \`${meant}\`?`)
-  warn(name, method)
-}
-
-function refuseAggregate(name: string, method: string): void {
-  const remedy = OF_AGGREGATES.get(name)
-  if (remedy) throw invalidQuery(`\`${method}\` takes no \`${name}\`. ${remedy}`)
-}
-
-function warn(name: string, method: string): void {
-  const message = `parquet-fetch: \`${method}\` has no option \`${name}\`, and ignores it.`
-  if (!warned.has(message)) console.warn(message)
-  warned.add(message)
-}
-
-function textOf(value: unknown): string | undefined {
+function toJson(value: unknown): string | undefined {
   return JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? String(inner) : inner))
 }

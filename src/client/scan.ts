@@ -3,7 +3,8 @@ import { toRows } from '../arrow/rows.ts'
 import { shareDictionaries } from '../arrow/share-dictionaries.ts'
 import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
 import type { Batch, TableSchema } from '../arrow/types.ts'
-import type { OutputFormat, OutputOptions } from '../base/options.ts'
+import { checkOptionNames, refuseOptions } from '../base/known-options.ts'
+import { OUTPUT_OPTIONS, type OutputFormat, type OutputOptions } from '../base/options.ts'
 import { formatCursor, parseCursor } from '../engine/plan/cursor.ts'
 import type { Metrics, Plan } from '../engine/reports.ts'
 import type { RowPlaces } from '../engine/types.ts'
@@ -12,6 +13,7 @@ import { checkChoice, checkOutput } from '../export/options.ts'
 import { type ActiveRun, noMetrics } from './active-run.ts'
 import { closeIfDropped, type RunHolder } from './dropped.ts'
 import type { HostRequest, HostResults, Operation } from './host.ts'
+import { ROW_OPTIONS } from './option-names.ts'
 import type { RowOptions, Scan } from './types.ts'
 
 /** How a run's rows are handed over. */
@@ -49,11 +51,13 @@ export class LazyScan implements Scan {
     return closeIfDropped(this.#batches(recordBatchMaker, holder), holder)
   }
 
-  async schema(): Promise<Schema> {
+  async schema(given?: unknown): Promise<Schema> {
+    refuseOptions('schema', given)
     return toArrowSchema(await this.run('schema').only())
   }
 
-  async toTable(): Promise<Table> {
+  async toTable(given?: unknown): Promise<Table> {
+    refuseOptions('toTable', given)
     let schema!: TableSchema
     const batches: Batch[] = []
     const keep = (given: TableSchema): ((batch: Batch) => Batch) => {
@@ -71,7 +75,8 @@ export class LazyScan implements Scan {
 
   async toArray<Row>(options: RowOptions = {}): Promise<Row[]> {
     const all: Row[] = []
-    for await (const rows of this.#batches(await objectMaker(options))) for (const row of rows) all.push(row as Row)
+    for await (const rows of this.#batches(await objectMaker('toArray', options)))
+      for (const row of rows) all.push(row as Row)
     return all
   }
 
@@ -85,21 +90,27 @@ export class LazyScan implements Scan {
   }
 
   toStream(format: OutputFormat, options: OutputOptions = {}): ReadableStream<Uint8Array> {
-    return chunkStream(() => this.encode(format, options))
+    return chunkStream(() => {
+      checkOptionNames('toStream', options, OUTPUT_OPTIONS)
+      return this.encode(format, options)
+    })
   }
 
   async toResponse(format: OutputFormat, options: OutputOptions = {}): Promise<Response> {
+    checkOptionNames('toResponse', options, OUTPUT_OPTIONS)
     const run = this.encode(format, options)
     const first = await run.next()
     const body = first ? chunkStream(() => run, first) : ''
     return new Response(body, { headers: { 'content-type': contentType(format) } })
   }
 
-  async count(): Promise<number> {
+  async count(given?: unknown): Promise<number> {
+    refuseOptions('count', given)
     return this.run('count').only()
   }
 
-  async explain(): Promise<Plan> {
+  async explain(given?: unknown): Promise<Plan> {
+    refuseOptions('explain', given)
     return this.run('explain').only()
   }
 
@@ -112,7 +123,7 @@ export class LazyScan implements Scan {
   }
 
   async *#rows<Row>(options: RowOptions, holder: RunHolder): AsyncGenerator<Row> {
-    const converterFor = await objectMaker(options)
+    const converterFor = await objectMaker('rows', options)
     const run = this.run('rows', { rowCursors: true })
     holder.run = run
     const paging = new RowPaging(run)
@@ -170,10 +181,12 @@ class RowPaging {
   }
 }
 
-async function objectMaker({
-  values = 'exact',
-  decode,
-}: RowOptions): Promise<(schema: TableSchema) => (batch: Batch) => unknown[]> {
+async function objectMaker(
+  call: string,
+  options: RowOptions,
+): Promise<(schema: TableSchema) => (batch: Batch) => unknown[]> {
+  checkOptionNames(call, options, ROW_OPTIONS)
+  const { values = 'exact', decode } = options
   checkChoice('values', values, ['exact', 'json', 'js'])
   const decoders = decode ? await import('./decode/decoders.ts') : undefined
   return (schema) => {

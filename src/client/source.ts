@@ -1,11 +1,15 @@
 import { invalidQuery } from '../base/errors.ts'
 import { isRecord } from '../base/is-record.ts'
+import { checkOptionNames, type OptionNames } from '../base/known-options.ts'
 import type { SourceEntry } from '../sources/table-source.ts'
 import { percentDecode } from '../stores/location.ts'
 import type { CatalogSource, FileSource, Source } from './types.ts'
 
 /** Two letters at least, so that a Windows drive is not taken for a scheme. */
 const SCHEME = /^[a-z][a-z0-9+.-]+:/i
+
+const FILE_SOURCE: OptionNames<Extract<FileSource, { url: string }>> = { url: true, size: true, etag: true }
+const CATALOG_SOURCE: OptionNames<CatalogSource> = { catalog: true, table: true }
 
 /** Where a runtime has a file system: the URL of a path. Unless `literal`, it may be a glob or a folder. */
 export type UrlOfPath = (path: string, literal: boolean) => string
@@ -15,7 +19,9 @@ export function sourceEntries(source: Source, urlOfPath?: UrlOfPath): SourceEntr
   return (Array.isArray(source) ? source : [source]).map((one) => sourceEntry(one, urlOfPath))
 }
 
-function catalogEntry({ catalog, table }: Partial<Record<keyof CatalogSource, unknown>>): SourceEntry {
+function catalogEntry(source: Partial<Record<keyof CatalogSource, unknown>>): SourceEntry {
+  checkOptionNames('{ catalog, table }', source, CATALOG_SOURCE)
+  const { catalog, table } = source
   const name = typeof table === 'string' ? table.split('.') : Array.isArray(table) ? [...table] : ['']
   if (typeof catalog === 'string' && [catalog, ...name].every((part) => typeof part === 'string' && part !== '')) {
     return { url: `${catalog}:${name.join('.')}`, table: { catalog, name } }
@@ -39,6 +45,7 @@ export function sourceEntry(source: FileSource, urlOfPath?: UrlOfPath): SourceEn
     return { url: name || 'blob', literal: true, blob: source }
   }
   if (typeof source?.url === 'string') {
+    if (isRecord(source)) checkOptionNames('{ url }', source, FILE_SOURCE)
     return { url: urlOf(source.url, true), literal: true, size: source.size, etag: source.etag }
   }
   throw invalidQuery('A source is a URL, a Blob, a Uint8Array, { url }, or an array of them.')

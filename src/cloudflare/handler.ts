@@ -1,4 +1,6 @@
 import { ParquetFetchError, redactUrl } from '../base/errors.ts'
+import { checkOptionNames, type OptionNames } from '../base/known-options.ts'
+import { CLIENT_OPTIONS } from '../client/option-names.ts'
 import type { LazyScan } from '../client/scan.ts'
 import type { Client } from '../client/types.ts'
 import { BUCKET_URL, checkOpen, checkSource, checkToken, isAllowedUrl, listOf, sourceUrl } from './access.ts'
@@ -21,7 +23,21 @@ interface Trail {
 
 const EVERY_RESPONSE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
+const HANDLER_OPTIONS: OptionNames<HandlerOptions> = {
+  memory: true,
+  cache: CLIENT_OPTIONS.cache,
+  io: CLIENT_OPTIONS.io,
+  stores: CLIENT_OPTIONS.stores,
+  allowedOrigins: true,
+  maxRequests: true,
+  maxFetchBytes: true,
+  queueTimeout: true,
+  clientTimeout: true,
+  log: true,
+}
+
 export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler {
+  checkOptionNames('createHandler', options, HANDLER_OPTIONS)
   const { memory, cache, io, maxRequests, maxFetchBytes, queueTimeout, clientTimeout = CLIENT_IDLE_TIMEOUT } = options
   const { log = (entry) => console.log(JSON.stringify(entry)) } = options
 

@@ -2,6 +2,7 @@
 
 import { invalidQuery, ParquetFetchError } from '../base/errors.ts'
 import { isRecord } from '../base/is-record.ts'
+import { suggestName } from '../base/known-options.ts'
 import { MAX_QUERY_BYTES } from './limits.ts'
 
 export type Parameters = Map<string, unknown>
@@ -16,7 +17,7 @@ export async function readParameters(request: Request, url: URL, known: string[]
   const parameters = request.method === 'POST' ? fromJson(await boundedText(request)) : fromQuery(url)
   for (const name of parameters.keys()) {
     if (!known.includes(name))
-      throw invalidQuery(`${url.pathname} has no parameter \`${name}\`. It has ${known.join(', ')}.`)
+      throw invalidQuery(`${url.pathname} has no parameter \`${name}\`. ${suggestName(name, known)}`)
   }
   return parameters
 }

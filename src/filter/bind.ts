@@ -1,5 +1,6 @@
 import { hasCode, ParquetFetchError } from '../base/errors.ts'
 import { isRecord } from '../base/is-record.ts'
+import { nearestName } from '../base/nearest.ts'
 import {
   columnIs,
   compareCheck,
@@ -12,7 +13,6 @@ import {
 } from './checks.ts'
 import { folderCheck } from './folder-values.ts'
 import { MAX_FILTER_CONDITIONS, MAX_FILTER_DEPTH } from './limits.ts'
-import { nearestName } from './nearest.ts'
 import type { Check, LeafPredicate, Predicate } from './predicate.ts'
 import type { FilterField, Where } from './types.ts'
 

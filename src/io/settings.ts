@@ -1,5 +1,6 @@
 import { ParquetFetchError } from '../base/errors.ts'
-import type { IoOptions } from '../base/options.ts'
+import { checkOptionNames } from '../base/known-options.ts'
+import { IO_OPTIONS, type IoOptions } from '../base/options.ts'
 
 const LEAST: Record<keyof IoOptions, number> = {
   mergeGap: 0,
@@ -14,12 +15,10 @@ const LEAST: Record<keyof IoOptions, number> = {
 export function layerOptions(...layers: (IoOptions | undefined)[]): IoOptions {
   const options: IoOptions = {}
   for (const layer of layers) {
-    for (const [name, value] of Object.entries(layer ?? {})) {
+    // A `credentials` function may return a layer that nothing has checked yet.
+    checkOptionNames('io', layer, IO_OPTIONS)
+    for (const [name, value] of Object.entries(layer ?? {}) as [keyof IoOptions, unknown][]) {
       if (value === undefined) continue
-      if (!isOption(name)) {
-        const message = `io.${name} is not an option. The options are ${Object.keys(LEAST).join(', ')}.`
-        throw new ParquetFetchError('INVALID_QUERY', message)
-      }
       if (typeof value !== 'number' || !(value >= LEAST[name])) {
         const message = `io.${name} must be a number of at least ${LEAST[name]}, not ${String(value)}.`
         throw new ParquetFetchError('INVALID_QUERY', message)
@@ -28,8 +27,4 @@ export function layerOptions(...layers: (IoOptions | undefined)[]): IoOptions {
     }
   }
   return options
-}
-
-function isOption(name: string): name is keyof IoOptions {
-  return Object.hasOwn(LEAST, name)
 }

@@ -1,4 +1,5 @@
 import { ParquetFetchError } from '../base/errors.ts'
+import { refuseOptions } from '../base/known-options.ts'
 import { checkStore, type Store } from './store.ts'
 
 const FORMAT_VERSION = 1
@@ -26,7 +27,9 @@ export interface Checkpoints {
  * const last = await checkpoints.latest()
  * await checkpoints.add(last ? last.id + 1 : 0, { cursor })
  */
-export function openCheckpoints(store: Store, folder: string): Checkpoints {
+export function openCheckpoints(store: Store, folder: string): Checkpoints
+export function openCheckpoints(store: Store, folder: string, given?: unknown): Checkpoints {
+  refuseOptions('openCheckpoints', given)
   checkStore(store)
   if (typeof folder !== 'string') {
     throw new ParquetFetchError('INVALID_QUERY', "`openCheckpoints` needs a folder, such as '_checkpoints'.")
@@ -34,7 +37,8 @@ export function openCheckpoints(store: Store, folder: string): Checkpoints {
   const prefix = folder === '' || folder.endsWith('/') ? folder : `${folder}/`
   const pathOf = (id: number): string => `${prefix}${String(id).padStart(DIGITS, '0')}.json`
   return {
-    async latest() {
+    async latest(given?: unknown) {
+      refuseOptions('latest', given)
       let newest = -1
       for await (const { path } of store.list(prefix)) {
         const id = Number.parseInt(path.slice(prefix.length), 10)
@@ -42,7 +46,8 @@ export function openCheckpoints(store: Store, folder: string): Checkpoints {
       }
       return newest < 0 ? undefined : readEntry(store, pathOf(newest), newest)
     },
-    async add(id, state) {
+    async add(id, state, given?: unknown) {
+      refuseOptions('add', given)
       const bytes = encodeEntry(id, state)
       const writer = await store.createAtomic(pathOf(id), { contentType: 'application/json' })
       await writer.write(bytes)

@@ -1,5 +1,6 @@
 import { hasCode, ParquetFetchError } from '../base/errors.ts'
-import type { AtomicWriter, SeekableFile, StoreOptions } from '../base/options.ts'
+import { checkOptionNames, type OptionNames, refuseOptions } from '../base/known-options.ts'
+import { type AtomicWriter, type SeekableFile, STORE_OPTIONS, type StoreOptions } from '../base/options.ts'
 import { isTemporaryName } from '../base/token.ts'
 import { createIo } from '../io/io.ts'
 import type { IoSession } from '../io/types.ts'
@@ -33,12 +34,15 @@ export interface Store {
   mkdirs(path: string): Promise<void>
 }
 
+const CREATE_OPTIONS: OptionNames<Parameters<Store['createAtomic']>[1]> = { overwrite: true, contentType: true }
+
 /** `schemes` are the local stores of the runtime. */
 export function createStore(
   target: string | URL | R2Bucket,
   options: StoreOptions,
   schemes: Record<string, ByteStore>,
 ): Store {
+  checkOptionNames('openStore', options, STORE_OPTIONS)
   const handle = connect(target, options, schemes)
   const { store, location } = handle
   const io = createIo({ stores: () => store })
@@ -46,7 +50,8 @@ export function createStore(
   const urlOf = (path: string): string => urlBelow(location, checkPath(path))
 
   const opened: Store = {
-    async *list(prefix = '') {
+    async *list(prefix = '', given?: unknown) {
+      refuseOptions('list', given)
       // The last name is only the start of one, so `.` is a fair prefix.
       checkPath(typeof prefix === 'string' ? `${prefix}*` : prefix)
       const entries: StoreEntry[] = []
@@ -59,23 +64,32 @@ export function createStore(
       }
       yield* entries.sort((a, b) => compareCodePoints(a.path, b.path))
     },
-    async open(path) {
+    async open(path, given?: unknown) {
+      refuseOptions('open', given)
       const requests = session()
       return requests.seekable(await requests.open({ url: urlOf(path) }))
     },
-    async createAtomic(path, { overwrite, contentType } = {}) {
+    async createAtomic(path, given = {}) {
+      checkOptionNames('createAtomic', given, CREATE_OPTIONS)
+      const { overwrite, contentType } = given
       if (!store.create) throw new ParquetFetchError('UNSUPPORTED', 'This store is read-only.', { url: location })
       return store.create(urlOf(path), { overwrite: overwrite === true, contentType }, session())
     },
-    exists: async (path) =>
-      session()
+    async exists(path, given?: unknown) {
+      refuseOptions('exists', given)
+      return session()
         .open({ url: urlOf(path) })
         .then(
           () => true,
           (error) => (hasCode(error, 'NOT_FOUND') ? false : Promise.reject(error)),
-        ),
-    delete: async (path) => store.delete?.(urlOf(path), session()),
-    async mkdirs(path) {
+        )
+    },
+    async delete(path, given?: unknown) {
+      refuseOptions('delete', given)
+      await store.delete?.(urlOf(path), session())
+    },
+    async mkdirs(path, given?: unknown) {
+      refuseOptions('mkdirs', given)
       const url = path === '' ? location : urlOf(typeof path === 'string' ? path.replace(/\/$/, '') : path)
       await store.mkdirs?.(url)
     },

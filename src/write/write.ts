@@ -1,6 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import { free } from '../base/free.ts'
-import type { AtomicWriter, OutputFormat, OutputOptions } from '../base/options.ts'
+import { checkOptionNames, type OptionNames } from '../base/known-options.ts'
+import { type AtomicWriter, OUTPUT_OPTIONS, type OutputFormat, type OutputOptions } from '../base/options.ts'
 import { unlessAborted } from '../base/unless-aborted.ts'
 import { contentType, formatOfPath } from '../export/content-types.ts'
 import { onNextTurn } from '../io/next-turn.ts'
@@ -14,6 +15,14 @@ export interface WriteOptions extends OutputOptions {
   types?: Record<string, string>
   overwrite?: boolean
   signal?: AbortSignal
+}
+
+const WRITE_OPTIONS: OptionNames<WriteOptions> = {
+  ...OUTPUT_OPTIONS,
+  format: true,
+  types: true,
+  overwrite: true,
+  signal: true,
 }
 
 export interface WriteResult {
@@ -31,8 +40,10 @@ export async function writeEncoded(
   store: Store,
   path: string,
   encode: Encoder,
-  { format = defaultFormat(path), overwrite, signal, ...output }: WriteOptions,
+  options: WriteOptions,
 ): Promise<WriteResult> {
+  checkOptionNames('write', options, WRITE_OPTIONS)
+  const { format = defaultFormat(path), overwrite, signal, ...output } = options
   checkStore(store)
   signal?.throwIfAborted()
   const encoded = encode(format, output)

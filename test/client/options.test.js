@@ -1,5 +1,6 @@
-import { createClient, open, scan } from 'parquet-fetch'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { aggregate, createClient, open, openFile, scan } from 'parquet-fetch'
+import { openCheckpoints, openStore, write } from 'parquet-fetch/store'
+import { expect, test } from 'vitest'
 import { failure, idsOf, numbered, range, serve } from '../engine/support.js'
 
 const file = new Blob([numbered(0, 250)])
@@ -37,16 +38,53 @@ test("a dataset's scan may repeat the options that it was opened with", async ()
   expect(await idsOf((await open(file, options)).scan({ ...options, limit: 1 }))).toEqual(['0'])
 })
 
-test('any other unknown key keeps working, and warns once', async () => {
-  const warn = vi.spyOn(console, 'warn').mockImplementation(() => {})
-  onTestFinished(() => warn.mockRestore())
-  for (const _ of range(0, 2))
-    expect(
-      await createClient({ colour: 1 })
-        .scan(file, { label: () => {} })
-        .count(),
-    ).toBe(250)
-  expect(warn.mock.calls.flat()).toEqual([expect.stringContaining('`colour`'), expect.stringContaining('`label`')])
+const store = await openStore('memory://options/')
+const dataset = await open(file)
+const withStore = (options) => createClient({ stores: { 's3://a/': options } })
+
+test.each([
+  ['verison', 'version', () => scan(file, { verison: '0' }).count()],
+  ['filter', 'where', () => scan(file, { filter: {} }).count()],
+  ['label', 'It has format,', () => scan(file, { label: () => {} }).count()],
+  ['csv.delimeter', 'delimiter', () => scan(file, { csv: { delimeter: ';' } }).count()],
+  ['log.fromat', 'format', () => open(file, { log: { fromat: 'common' } })],
+  ['orderBy.dir', 'direction', () => scan(file, { orderBy: [{ column: 'id', dir: 'desc' }], limit: 1 }).toArray()],
+  ['shard.cuont', 'count', () => dataset.scan({ shard: { index: 0, count: 1, cuont: 2 } }).count()],
+  ['groupby', 'groupBy', () => aggregate(file, { groupby: 'id' }).toArray()],
+  ['groupBy.timezone', 'timeZone', () => aggregate(file, { groupBy: [{ column: 'id', timezone: 'UTC' }] }).toArray()],
+  ['select.n.$summ', '$sum', () => dataset.aggregate({ select: { n: { $summ: 'id' } } }).toArray()],
+  ['maxRequests', "the dataset's", () => open(file, { maxRequests: 1 })],
+  ['eTag', 'etag', () => scan([{ url: 'memory://a/b', eTag: '1' }]).count()],
+  ['version', 'It has catalog, table', () => scan({ catalog: 'a', table: 'b', version: 1 }).count()],
+  ['value', 'values', () => scan(file).toArray({ value: 'js' })],
+  ['decoded', 'decode', () => scan(file).rows({ decoded: true })[Symbol.asyncIterator]().next()],
+  ['rwa', 'raw', () => scan(file).toStream('csv', { rwa: true }).getReader().read()],
+  ['rowGroupBytes', 'rowGroupRows', () => scan(file).toResponse('parquet', { rowGroupBytes: 1 })],
+  ['where', 'It takes none', () => scan(file).count({ where: { id: 1 } })],
+  ['signal', 'It takes none', () => openFile(file, { signal: 1 })],
+  ['singal', 'signal', () => dataset.metadata(0, { singal: 1 })],
+  ['limit', 'It has signal', () => dataset.history({ limit: 1 })],
+  ['worker', 'workers', () => createClient({ worker: 0 })],
+  ['cache.data.persists', 'persist', () => createClient({ cache: { data: { persists: true } } })],
+  ['io.retires', 'retries', () => createClient({ io: { retires: 0 } })],
+  ['stores.s3://a/.header', 'headers', () => withStore({ header: {} })],
+  ['stores.s3://a/.credentials.token', 'sessionToken', () => withStore({ credentials: { token: 'a' } })],
+  ['stores.https://a/.regoin', 'region', () => createClient({ stores: { 'https://a/?secret': { regoin: '' } } })],
+  ['catalogs.a.warehous', 'warehouse', () => createClient({ catalogs: { a: { warehous: '' } } })],
+  ['endPoint', 'endpoint', () => openStore('s3://a/', { endPoint: '' })],
+  ['compresion', 'compression', () => write(store, 'a.parquet', scan(file), { compresion: 'zstd' })],
+  ['overwite', 'overwrite', () => store.createAtomic('a', { overwite: true })],
+  ['recursive', 'It takes none', () => store.delete('a', { recursive: true })],
+  ['overwrite', 'It takes none', () => openCheckpoints(store, 'c').add(0, {}, { overwrite: true })],
+])('the unknown option %s is refused, and the message says: %s', async (name, remedy, call) => {
+  const { code, message } = await failure(Promise.resolve().then(call))
+  expect(code).toBe('INVALID_QUERY')
+  expect(message.split(`\`${name}\``)[1]).toContain(remedy)
+})
+
+test('an option that is undefined counts as left out, and options must be an object', async () => {
+  expect(await scan(file, { label: undefined, csv: { other: undefined } }).count()).toBe(250)
+  expect((await failure(scan(file, 'csv').count())).message).toContain('must be an object')
 })
 
 test('rows() gives the objects of toArray, and leaving it early stops the scan', async () => {

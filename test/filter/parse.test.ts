@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { ParquetFetchError } from '../../src/base/errors.ts'
-import { nearestName } from '../../src/filter/nearest.ts'
+import { nearestName } from '../../src/base/nearest.ts'
 import { parseWhere } from '../../src/filter/parse.ts'
 
 test.each([

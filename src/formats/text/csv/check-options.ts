@@ -18,13 +18,9 @@ const RULES: Record<keyof CsvOptions, Rule> = {
 
 export function checkOptions(options: CsvOptions): void {
   for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(RULES, name)) {
-      const known = Object.keys(RULES).join(', ')
-      throw new ParquetFetchError('INVALID_QUERY', `csv.${name} is not an option. The options are ${known}.`)
-    }
+    if (value === undefined) continue
     const [wanted, fits] = RULES[name as keyof CsvOptions]
-    if (value !== undefined && !fits(value))
-      throw new ParquetFetchError('INVALID_QUERY', `csv.${name} must be ${wanted}.`)
+    if (!fits(value)) throw new ParquetFetchError('INVALID_QUERY', `csv.${name} must be ${wanted}.`)
   }
 }
 

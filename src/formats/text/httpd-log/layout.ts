@@ -30,9 +30,7 @@ export function chooseLayout(
   line: string | undefined,
   known: ReadonlyMap<string, unknown>,
 ): Layout {
-  const { format, ...others } = options
-  const [unknown] = Object.keys(others)
-  if (unknown !== undefined) throw invalidQuery(`log.${unknown} is not an option. The only one is log.format.`)
+  const { format } = options
   if (format === undefined) {
     if (line !== undefined && VHOST_LINE.test(line)) return layoutOf(VHOST_COMBINED)
     const common = layoutOf(COMMON)
