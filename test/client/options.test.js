@@ -79,7 +79,7 @@ test.each([
 ])('the unknown option %s is refused, and the message says: %s', async (name, remedy, call) => {
   const { code, message } = await failure(Promise.resolve().then(call))
   expect(code).toBe('INVALID_QUERY')
-  expect(message.split(`\`${name}\``)[1]).toContain(remedy)
+  expect(message.slice(message.indexOf(`\`${name}\``))).toContain(remedy)
 })
 
 test('an option that is undefined counts as left out, and options must be an object', async () => {
