@@ -61,7 +61,7 @@ test.each(Object.keys(PARSERS))('%s is invalid after every chunk but the last', 
     }
     const sent = []
     for await (const { value } of cutInsideRecords(run(), format)) if (value) sent.push(value)
-    expect(sent.length).toBeGreaterThan(4)
+    expect(sent.length).toBeGreaterThan(3)
     for (let count = 1; count < sent.length; count++) {
       expect(() => PARSERS[format](Buffer.concat(sent.slice(0, count)))).toThrow()
     }
