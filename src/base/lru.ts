@@ -3,11 +3,13 @@ export class Lru<Key, Value> {
   readonly #entries = new Map<Key, { value: Value; bytes: number }>()
   readonly #maxBytes: number
   readonly #onEvict: ((key: Key, value: Value, bytes: number) => void) | undefined
+  readonly #onGrow: (() => void) | undefined
   #bytes = 0
 
   /** `onEvict` is told of each entry that leaves to make room. */
-  constructor(maxBytes: number, onEvict?: (key: Key, value: Value, bytes: number) => void) {
+  constructor(maxBytes: number, onEvict?: (key: Key, value: Value, bytes: number) => void, onGrow?: () => void) {
     this.#onEvict = onEvict
+    this.#onGrow = onGrow
     this.#maxBytes = maxBytes
   }
 
@@ -28,6 +30,7 @@ export class Lru<Key, Value> {
     this.#entries.set(key, { value, bytes })
     this.#bytes += bytes
     this.shrinkTo(this.#maxBytes)
+    this.#onGrow?.()
     return true
   }
 

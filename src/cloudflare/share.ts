@@ -1,7 +1,7 @@
 // How much of the isolate's memory a run claims.
 
 import { ParquetFetchError } from '../base/errors.ts'
-import type { Admit } from '../base/memory-budget.ts'
+import type { Admit } from '../base/ledger.ts'
 import type { HostRequest } from '../client/host.ts'
 import type { Grow } from './budget.ts'
 import * as limits from './limits.ts'

@@ -1,6 +1,6 @@
 import type { TableSchema } from '../arrow/types.ts'
 import { inFile, ParquetFetchError } from '../base/errors.ts'
-import type { Admit, MemoryBudget } from '../base/memory-budget.ts'
+import type { Admit, Ledger } from '../base/ledger.ts'
 import { quiet } from '../base/quiet.ts'
 import { RowSelection } from '../base/row-selection.ts'
 import type { FileReader, OpenContext, PinnedFile } from '../formats/file-format.ts'
@@ -42,7 +42,7 @@ export function changedFile(url: string, since: string): ParquetFetchError {
 export class ScanAttempt {
   readonly session: IoSession
   readonly signal: AbortSignal
-  readonly memory: MemoryBudget
+  readonly memory: Ledger
   readonly admit: Admit
   readonly metrics: ScanMetrics
   readonly sourceContext: SourceContext

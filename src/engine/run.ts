@@ -1,5 +1,5 @@
 import { type ErrorCode, ParquetFetchError } from '../base/errors.ts'
-import { admitAll } from '../base/memory-budget.ts'
+import { admitAll } from '../base/ledger.ts'
 import type { RequestEvent } from '../base/options.ts'
 import type { FileRef } from '../io/types.ts'
 import { openSource } from '../sources/registry.ts'

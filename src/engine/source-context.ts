@@ -1,6 +1,6 @@
 import { expandColumn } from '../arrow/layout.ts'
 import type { Field } from '../arrow/types.ts'
-import type { Admit } from '../base/memory-budget.ts'
+import type { Admit } from '../base/ledger.ts'
 import type { IoSession } from '../io/types.ts'
 import type { DataFile, SourceContext } from '../sources/table-source.ts'
 import { ScanAttempt } from './attempt.ts'

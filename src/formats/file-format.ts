@@ -1,7 +1,7 @@
 // All that the engine knows of a file format. registry.ts lists the formats.
 
 import type { Column, DataType, TableSchema } from '../arrow/types.ts'
-import type { Admit, MemoryBudget } from '../base/memory-budget.ts'
+import type { Admit, Ledger } from '../base/ledger.ts'
 import type { RowRange, RowSelection } from '../base/row-selection.ts'
 import type { LeafPredicate, Predicate } from '../filter/predicate.ts'
 import type { Outcomes, Statistics } from '../filter/types.ts'
@@ -18,7 +18,7 @@ export interface FileFormat {
 export interface OpenContext {
   readonly session: IoSession
   readonly signal: AbortSignal
-  readonly memory: MemoryBudget
+  readonly memory: Ledger
   readonly metrics: ReadMetrics
   /** The user's options. A format takes its own by their key, such as `csv`, and checks them. */
   readonly options: Readonly<Record<string, unknown>>

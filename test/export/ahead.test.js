@@ -1,6 +1,6 @@
 import { tableFromIPC } from 'apache-arrow'
 import { expect, test } from 'vitest'
-import { MemoryBudget } from '../../src/base/memory-budget.ts'
+import { Ledger } from '../../src/base/ledger.ts'
 import { runAhead } from '../../src/engine/execute/run-ahead.ts'
 import { numbered, range, serve } from '../engine/support.js'
 
@@ -15,7 +15,7 @@ test('an export cuts batches at 2 MiB, unless `batchBytes` is set', async () => 
 })
 
 test('a run with a share keeps to it, and still gives every result', async () => {
-  const budget = new MemoryBudget(100)
+  const budget = new Ledger(100)
   const used = []
   async function* steps() {
     for (const index of range(0, 20)) yield { memory: 10, run: async () => used.push(100 - budget.available) && index }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { MemoryBudget } from '../../src/base/memory-budget.ts'
+import { Ledger } from '../../src/base/ledger.ts'
 import { SpareBuffers } from '../../src/threads/worker/spare-buffers.ts'
 
 const MIB = 2 ** 20
@@ -9,7 +9,7 @@ const LIFETIME = 2000
 function sparesOf(...sizes: number[]) {
   vi.useFakeTimers()
   onTestFinished(() => void vi.useRealTimers())
-  const budget = new MemoryBudget(16 * MIB)
+  const budget = new Ledger(16 * MIB)
   const spares = new SpareBuffers(LIFETIME)
   spares.add(
     sizes.map((size) => new ArrayBuffer(size * MIB)),

@@ -1,4 +1,4 @@
-import type { MemoryBudget } from '../../base/memory-budget.ts'
+import type { Ledger } from '../../base/ledger.ts'
 import { quiet } from '../../base/quiet.ts'
 
 /** A consumer that takes this long is not just slow, so what it gives up will not be fetched over and over. */
@@ -14,7 +14,7 @@ export interface Step<T> {
 }
 
 export interface Pace {
-  budget: MemoryBudget
+  budget: Ledger
   /** The most of the budget that this run may hold. */
   maxBytes: number
   /** How many steps may be under way or unconsumed, after so many have been consumed. */

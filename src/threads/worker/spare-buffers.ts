@@ -1,4 +1,4 @@
-import type { MemoryBudget } from '../../base/memory-budget.ts'
+import type { Ledger } from '../../base/ledger.ts'
 
 /** A smaller buffer comes cheaply from the allocator. */
 const LEAST_BYTES = 1 << 20
@@ -13,7 +13,7 @@ export class SpareBuffers {
   /** The oldest first. */
   readonly #buffers: ArrayBuffer[] = []
   readonly #lifetime: number
-  #budget: MemoryBudget | undefined
+  #budget: Ledger | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
 
   /** All are dropped once none has been added for `lifetime` milliseconds. */
@@ -22,7 +22,7 @@ export class SpareBuffers {
   }
 
   /** Their segment's share of `budget` still covers them. */
-  add(buffers: ArrayBuffer[], budget: MemoryBudget): void {
+  add(buffers: ArrayBuffer[], budget: Ledger): void {
     const large = buffers.filter(({ byteLength }) => byteLength >= LEAST_BYTES)
     if (large.length === 0) return
     this.#budget = budget

@@ -1,4 +1,4 @@
-import type { MemoryBudget } from '../../../base/memory-budget.ts'
+import type { Ledger } from '../../../base/ledger.ts'
 import type { ByteRange } from '../../../base/options.ts'
 import type { ByteFile, ReadHints } from '../../../io/types.ts'
 import type { ColumnRequest } from '../../file-format.ts'
@@ -11,7 +11,7 @@ export interface ParquetInput {
   readonly bytes: ByteFile
   readonly metadata: ParquetMetadata
   readonly decoder: Decoder
-  readonly memory: MemoryBudget
+  readonly memory: Ledger
   readonly pageCache: PageCache
   readonly verifyChecksums: boolean
   readonly signal: AbortSignal

@@ -1,0 +1,164 @@
+import { ParquetFetchError } from './errors.ts'
+import { Lru } from './lru.ts'
+
+/**
+ * Where a runtime's memory has a hard limit, waits until there is room for so many more bytes, or refuses. Gives the
+ * function to call, once, when they are let go of; the end of the run does so too.
+ */
+export type Admit = (bytes: number) => Promise<() => void>
+
+export const admitAll: Admit = async () => () => {}
+
+/** What a ledger needs of a cache. */
+export interface Evictable {
+  /** Its real size, with the objects around its buffers. */
+  readonly bytes: number
+  shrinkTo(bytes: number): void
+}
+
+export interface LedgerLimits {
+  /** What the caches keep even while scans use all of their share. */
+  cacheBytes?: number
+  /** The most that all accounts together may hold. A larger `memory` raises it. */
+  stateBytes?: number
+}
+
+/**
+ * The one owner of a client's memory. Bytes are held in three ways:
+ * - a reservation, for what is fetched and decoded ahead. Its holder waits until there is room;
+ * - an account, for what a query cannot do without, such as its groups. Past the limit it is refused;
+ * - a cache, which fills the room that the others leave, and gives way to them.
+ */
+export class Ledger {
+  /** The `memory` option. */
+  readonly total: number
+  /** The most that all accounts together may hold. */
+  readonly stateLimit: number
+  /** Decoded pages and table metadata. Keys start with the name of what they hold, so that kinds cannot collide. */
+  readonly cache: Lru<string, unknown>
+  readonly #cacheBytes: number
+  readonly #caches: { cache: Evictable; worth: number }[] = []
+  readonly #listeners = new Set<() => void>()
+  #reserved = 0
+  #charged = 0
+
+  constructor(total: number, { cacheBytes = 0, stateBytes = total }: LedgerLimits = {}) {
+    this.total = total
+    this.stateLimit = Math.max(total, stateBytes)
+    this.#cacheBytes = cacheBytes
+    this.cache = this.addLru(total / 2, 1)
+  }
+
+  /** The room for reservations; negative once it is overdrawn. Accounts take at most half, or no scan could feed them. */
+  get available(): number {
+    return this.total - this.#reserved - Math.min(this.#charged, this.total / 2)
+  }
+
+  /** What nothing holds. */
+  get unused(): number {
+    return Math.max(0, Math.min(this.available, this.#room()))
+  }
+
+  /** Never refuses, so that every scan can make progress: ask `available` first. Returns the function that releases. */
+  reserve(bytes: number): () => void {
+    let held = bytes
+    this.#reserved += held
+    this.evict()
+    return () => {
+      this.#reserved -= held
+      held = 0
+      this.#announceRelease()
+    }
+  }
+
+  /** `what` names the contents in a refusal, such as "The groups of this aggregate". `signal` closes the account. */
+  openAccount(what: string, remedy: string, signal?: AbortSignal): Account {
+    const account = new Account((bytes) => {
+      if (bytes > 0 && this.#charged + bytes > this.stateLimit) {
+        const message = `${what} would take more than the limit of ${this.stateLimit} bytes. ${remedy}`
+        throw new ParquetFetchError('LIMIT_EXCEEDED', message)
+      }
+      this.#charged += bytes
+      if (bytes > 0) this.evict()
+      else this.#announceRelease()
+    })
+    signal?.addEventListener('abort', () => account.close())
+    return account
+  }
+
+  /** Counts a cache, which must call `evict` whenever it has grown. Those of least `worth` give way first. */
+  addCache(cache: Evictable, worth: number): void {
+    this.#caches.push({ cache, worth })
+    this.#caches.sort((a, b) => a.worth - b.worth)
+  }
+
+  /** Makes a cache that is counted. */
+  addLru<Key, Value>(maxBytes: number, worth: number): Lru<Key, Value> {
+    const lru = new Lru<Key, Value>(maxBytes, undefined, () => this.evict())
+    this.addCache(lru, worth)
+    return lru
+  }
+
+  /** Shrinks the caches until everything fits. */
+  evict(): void {
+    for (const { cache } of this.#caches) {
+      const room = this.#room()
+      if (room >= 0) return
+      cache.shrinkTo(Math.max(0, cache.bytes + room))
+    }
+  }
+
+  /** Calls `listener` whenever memory is released. Returns the function that stops that. */
+  onRelease(listener: () => void): () => void {
+    this.#listeners.add(listener)
+    return () => this.#listeners.delete(listener)
+  }
+
+  #room(): number {
+    const cached = this.#caches.reduce((bytes, { cache }) => bytes + cache.bytes, 0)
+    return this.total + this.#cacheBytes - this.#reserved - this.#charged - cached
+  }
+
+  #announceRelease(): void {
+    for (const listener of this.#listeners) listener()
+  }
+}
+
+type Growable = Uint8Array | Int32Array | Uint32Array | Float64Array
+
+/** What one operator or table plan holds. It is charged before the memory is taken. */
+export class Account {
+  #book: ((bytes: number) => void) | undefined
+  #bytes = 0
+
+  /** Without `book` nothing limits it, which suits what is no larger than its input. */
+  constructor(book?: (bytes: number) => void) {
+    this.#book = book
+  }
+
+  get bytes(): number {
+    return this.#bytes
+  }
+
+  /** A negative number gives bytes back. */
+  charge(bytes: number): void {
+    this.#book?.(bytes)
+    this.#bytes += bytes
+  }
+
+  /** Gives `array` if it has room for `length` items, and else a longer copy, filled up with zeros. */
+  grow<T extends Growable>(array: T, length: number): T {
+    if (length <= array.length) return array
+    const capacity = Math.max(length, Math.ceil(array.length * 1.5))
+    this.charge((capacity - array.length) * array.BYTES_PER_ELEMENT)
+    const longer = new (array.constructor as new (length: number) => T)(capacity)
+    longer.set(array)
+    return longer
+  }
+
+  /** Gives everything back. Work that is still winding down is no longer charged. */
+  close(): void {
+    this.charge(-this.#bytes)
+    this.#book = undefined
+  }
+}
