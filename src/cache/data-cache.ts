@@ -1,4 +1,3 @@
-import { hashText } from '../base/hash.ts'
 import type { ByteRange } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
 import { inWorkerd } from '../base/runtime.ts'
@@ -12,9 +11,6 @@ export interface DataCacheConfig {
   memory: ExtentCache
   /** Resolves to undefined if its code cannot be loaded. */
   persistent?: Promise<PersistentData | undefined>
-  /** Milliseconds for which a version needs no new check. */
-  maxAge: number
-  keyOf(url: string): string
 }
 
 /** One run's reads of one version of a file: from memory, else from persistent storage, else from the store. */
@@ -23,19 +19,12 @@ export class CachedFile implements FileCache {
   readonly #file: UncachedFile
   readonly #memory: ExtentCache
   readonly #key: string
-  readonly #fresh: boolean
-  #confirmed: Promise<void> | undefined
 
-  constructor(file: UncachedFile, { memory, persistent, maxAge, keyOf }: DataCacheConfig) {
-    const key = `${keyOf(file.url)} ${file.size} ${hashText(file.version)}`
-    const confirmedAt = Math.max(file.confirmedAt, memory.confirmedAt.get(key) ?? 0)
-    const age = Date.now() - confirmedAt
-    memory.confirmedAt.set(key, confirmedAt, 1)
+  constructor(file: UncachedFile, { memory, persistent }: DataCacheConfig) {
     this.#file = file
     this.#memory = memory
-    this.#key = key
-    this.#fresh = age >= 0 && age < maxAge
-    this.ready = persistent?.then((data) => data?.open(key, file, () => this.#confirm()))
+    this.#key = file.key
+    this.ready = file.persists ? persistent?.then((data) => data?.open(file)) : undefined
   }
 
   read(read: PendingRead): void {
@@ -110,23 +99,6 @@ export class CachedFile implements FileCache {
   }
 
   #handOver(read: PendingRead, piece: ByteRange, { offset, run }: Extent, bytes: Uint8Array): void {
-    const { counters } = this.#file
-    const check = quiet(this.#confirm())
-    read.onUnconfirmed?.(check)
-    const ready = read.onUnconfirmed ? Promise.resolve() : check
-    ready.then(
-      () => {
-        if (!read.settled && run !== counters) counters.bytesFromCache += piece.length
-        read.fill(bytes, offset)
-      },
-      (error) => read.fail(error),
-    )
-  }
-
-  #confirm(): Promise<void> {
-    this.#confirmed ??= this.#fresh
-      ? Promise.resolve()
-      : this.#file.confirm().then(() => void this.#memory.confirmedAt.set(this.#key, Date.now(), 1))
-    return this.#confirmed
+    this.#file.serve(read, bytes, offset, run === this.#file.counters ? 0 : piece.length)
   }
 }

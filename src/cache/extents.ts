@@ -3,7 +3,7 @@ import type { ByteRange } from '../base/options.ts'
 import { firstWhere } from '../base/search.ts'
 import type { PendingRead } from '../io/pending-read.ts'
 import { cover, type Piece } from './cover.ts'
-import { MAX_CONFIRMED_FILES, PROTECTED_SHARE } from './limits.ts'
+import { PROTECTED_SHARE } from './limits.ts'
 
 const EXTENT_OVERHEAD = 256
 
@@ -24,8 +24,6 @@ export interface Extent extends ByteRange {
  */
 export class ExtentCache {
   readonly maxSize: number
-  /** When each version of a file was last confirmed. */
-  readonly confirmedAt = new Lru<string, number>(MAX_CONFIRMED_FILES)
   /** Each file's extents are in order, and do not overlap. */
   readonly #files = new Map<string, Extent[]>()
   readonly #probation: Lru<Extent, undefined>
@@ -73,7 +71,7 @@ export class ExtentCache {
   }
 
   clear(): void {
-    for (const held of [this.#files, this.#probation, this.#protected, this.confirmedAt]) held.clear()
+    for (const held of [this.#files, this.#probation, this.#protected]) held.clear()
   }
 }
 

@@ -3,7 +3,7 @@ import { DATABASES } from './databases.ts'
 import { DEFAULT_CACHE_SIZE, MAX_STORED_ENTRIES, PROTECTED_SHARE } from './limits.ts'
 import type { ListableStorage } from './types.ts'
 
-/** The bytes of every entry by its key, least recently used first. No entry's key is without a scheme. */
+/** A list of each entry's key and bytes, least recently used first. No entry's key is without a scheme. */
 const INDEX_KEY = 'ledger'
 /** The keys of the entries that have been used since they were stored. */
 const REUSED_KEY = 'reused'
@@ -81,8 +81,11 @@ export function indexedDbStorage(contents: Contents, maxSize: number = DEFAULT_C
     useTimer ??= setTimeout(write, USE_DELAY)
   }
 
-  // The first open takes longer than a request, so it overlaps the worker's start.
-  transaction('readonly', () => {}).catch(() => {})
+  // The first open takes longer than a request, so it overlaps the worker's start. Release 0.1 kept its list as a Map,
+  // and stored private files too. A write empties such a database.
+  transaction('readonly', (store) => promisifyRequest(store.get(INDEX_KEY)))
+    .then((index) => (index instanceof Map ? write() : undefined))
+    .catch(() => {})
 
   return {
     async get(key) {
@@ -119,6 +122,11 @@ export function indexedDbStorage(contents: Contents, maxSize: number = DEFAULT_C
   }
 }
 
+/** Clears out what release 0.1 stored, for a client that opens no database of its own. */
+export async function dropOldFooters(): Promise<void> {
+  if ((await indexedDB.databases()).some(({ name }) => name === DATABASES.footers)) indexedDbStorage('footers')
+}
+
 export async function deleteDatabase(contents: Contents): Promise<void> {
   await promisifyRequest(indexedDB.deleteDatabase(DATABASES[contents]))
 }
@@ -144,8 +152,8 @@ async function apply(
   contents: Contents,
 ): Promise<void> {
   const stored: unknown = await promisifyRequest(store.get(INDEX_KEY))
-  const sound = stored instanceof Map && [...stored].every(([key, size]) => typeof key === 'string' && size >= 0)
-  const sizes: Sizes = sound ? stored : new Map()
+  const sound = Array.isArray(stored) && stored.every((entry) => typeof entry?.[0] === 'string' && entry[1] >= 0)
+  const sizes: Sizes = new Map(sound ? stored : [])
   // Entries that the list lacks could never be evicted.
   if (!sound) store.clear()
 
@@ -166,7 +174,7 @@ async function apply(
     sizes.delete(key)
     total -= size
   }
-  store.put(sizes, INDEX_KEY)
+  store.put([...sizes], INDEX_KEY)
   // Otherwise it commits only after every request has reported back, which a reload would prevent.
   store.transaction.commit()
   return promisifyRequest(store.transaction)

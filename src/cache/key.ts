@@ -1,5 +1,7 @@
 import { redactUrl } from '../base/errors.ts'
 import { hashText } from '../base/hash.ts'
+import type { CachePlace } from '../io/types.ts'
+import { type Access, CHANGING, PUBLIC } from '../stores/access.ts'
 
 /** For each way of presigning: the parameter that shows it, and those that change while the object stays the same. */
 const SIGNATURES: [sign: string, parameters: RegExp][] = [
@@ -9,21 +11,31 @@ const SIGNATURES: [sign: string, parameters: RegExp][] = [
   ['sig', /^(sig|s[eiprstv]|spr|sip|srt|sk[estv]|sk[ot]id|scid)$/],
 ]
 
-/**
- * A URL's key. Signatures are left out. The rest of the query may choose the file and may also be a secret, so only
- * its hash is kept, together with that of `scope`.
- */
-export function cacheKey(url: string, scope = ''): string {
-  const hidden = scope + unsignedQuery(url)
-  const key = redactUrl(url)
-  return hidden === '' ? key : `${key}?${hashText(hidden)}`
+/** Local files gain nothing from persistent storage, and the versions of memory:// start again with every page load. */
+const LOCAL = /^(file|opfs|memory):/i
+
+export interface PlaceOptions {
+  /** What else decides which file the URL names, such as an S3 endpoint. */
+  scope?: string
+  /** The user has asked for private files to be stored too. */
+  persistsPrivate?: boolean
 }
 
-function unsignedQuery(url: string): string {
-  const text = /^https?:[^?#]*\?([^#]*)/i.exec(url)?.[1]
-  if (!text) return ''
-  const query = new URLSearchParams(text)
-  const dropped = SIGNATURES.filter(([sign]) => query.has(sign))
-  const kept = [...query].filter(([name]) => !dropped.some(([, parameters]) => parameters.test(name)))
-  return new URLSearchParams(kept).toString()
+/**
+ * Finds a file's place in the caches. Each set of fixed credentials has keys of its own. Those that change share theirs,
+ * and so do the signatures of one URL. The rest of a query may choose the file and may be a secret, so it is hashed.
+ */
+export function findCachePlace(url: string, given: Access, options: PlaceOptions = {}): CachePlace {
+  const { scope = '', persistsPrivate = false } = options
+  const query = new URLSearchParams(/^https?:[^?#]*\?([^#]*)/i.exec(url)?.[1])
+  const signatures = SIGNATURES.filter(([sign]) => query.has(sign))
+  const unsigned = [...query].filter(([name]) => !signatures.some(([, parameters]) => parameters.test(name)))
+  // Not even the hash of a password goes into a key that is stored.
+  const access = signatures.length > 0 || (persistsPrivate && given !== PUBLIC) ? CHANGING : given
+  const hidden = [scope, access, new URLSearchParams(unsigned)].join(' ').trim()
+  return {
+    key: hidden === '' ? redactUrl(url) : `${redactUrl(url)}?${hashText(hidden)}`,
+    shared: access === CHANGING,
+    persists: !LOCAL.test(url) && (persistsPrivate || (access === PUBLIC && unsigned.length === 0)),
+  }
 }

@@ -13,6 +13,3 @@ export const STALL_PAUSE = 60_000
 
 /** The share of the data cache that bytes in steady use keep, however much else passes through it. */
 export const PROTECTED_SHARE = 0.8
-
-/** Versions of files for which the data cache remembers when they were last confirmed. */
-export const MAX_CONFIRMED_FILES = 4096

@@ -41,9 +41,9 @@ export class PersistentData {
   }
 
   /** Each run lists the file's records anew, and so finds what other tabs have stored. */
-  async open(key: string, file: UncachedFile, confirm: () => Promise<void>): Promise<PersistentFile> {
-    const records = (await this.#guard.read(() => this.#storage.keys(`${key} `))) ?? []
-    return new PersistentFile(this, key, rangesOf(records), { ...file, confirm })
+  async open(file: UncachedFile): Promise<PersistentFile> {
+    const records = (await this.#guard.read(() => this.#storage.keys(`${file.key} `))) ?? []
+    return new PersistentFile(this, rangesOf(records), file)
   }
 
   /** Undefined where the record is gone or damaged. */
@@ -53,7 +53,7 @@ export class PersistentData {
     return (await loading)?.find((region) => region.offset === offset && region.bytes.length === length)?.bytes
   }
 
-  store(key: string, { size, version }: UncachedFile, offset: number, bytes: Uint8Array): void {
+  store({ key, size, version }: UncachedFile, offset: number, bytes: Uint8Array): void {
     if (this.#guard.unwritten > this.maxSize) return
     const batch = this.#batches.get(key) ?? {
       file: { size, version },
@@ -101,14 +101,12 @@ export class PersistentData {
 /** What storage held of one version of a file when a run opened it. */
 export class PersistentFile {
   readonly #data: PersistentData
-  readonly #key: string
   readonly #ranges: StoredRange[]
   readonly #file: UncachedFile
   #stored = 0
 
-  constructor(data: PersistentData, key: string, ranges: StoredRange[], file: UncachedFile) {
+  constructor(data: PersistentData, ranges: StoredRange[], file: UncachedFile) {
     this.#data = data
-    this.#key = key
     this.#ranges = ranges
     this.#file = file
   }
@@ -125,7 +123,7 @@ export class PersistentFile {
     // Past this, a scan would only push out what it has stored itself.
     if (this.#stored + bytes.length > this.#data.maxSize) return
     this.#stored += bytes.length
-    this.#data.store(this.#key, this.#file, offset, bytes)
+    this.#data.store(this.#file, offset, bytes)
   }
 
   /** The range was served from memory, so its records should not be the next to go. */
@@ -136,9 +134,7 @@ export class PersistentFile {
   async #load(read: PendingRead, range: StoredRange): Promise<void> {
     const bytes = await this.#data.load(range)
     if (bytes === undefined) return this.#fetch(read)
-    await this.#file.confirm()
-    if (!read.settled) this.#file.counters.bytesFromCache += read.length
-    read.fill(bytes, range.offset)
+    this.#file.serve(read, bytes, range.offset, read.length)
   }
 
   #fetch(read: PendingRead): void {

@@ -4,7 +4,8 @@ import { joinBytes } from '../base/bytes.ts'
 import { hashBytes } from '../base/hash.ts'
 import type { CachedFooter } from './types.ts'
 
-const FORMAT = 2
+/** Format 2 had the same layout, but held private files under the keys of public ones. */
+const FORMAT = 3
 const HEADER_AT = 12
 
 interface Header extends Omit<CachedFooter, 'regions'> {

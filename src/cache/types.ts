@@ -1,3 +1,5 @@
+import type { CachePlace } from '../io/types.ts'
+
 /** The parts of one version of a file that describe it: its footer, page indexes and bloom filters. */
 export interface CachedFooter {
   size: number
@@ -7,13 +9,13 @@ export interface CachedFooter {
   regions: { offset: number; bytes: Uint8Array }[]
 }
 
-/** Never rejects and never hangs: broken storage is a miss. It derives its keys from URLs, and stores no secret. */
+/** Never rejects and never hangs: broken storage is a miss. */
 export interface FooterCache {
   /** While an entry stays in memory, every call gives the same object. */
-  get(url: string): Promise<CachedFooter | undefined>
+  get(place: CachePlace): Promise<CachedFooter | undefined>
   /** In memory at once; persistent storage follows in the background. */
-  put(url: string, entry: CachedFooter): void
-  delete(url: string): void
+  put(place: CachePlace, entry: CachedFooter): void
+  delete(place: CachePlace): void
   /** Resolves when the writes under way have reached persistent storage. */
   flush(): Promise<void>
   clear(): Promise<void>

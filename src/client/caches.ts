@@ -1,11 +1,12 @@
+import type { Lru } from '../base/lru.ts'
 import { inBrowser, inWorkerd } from '../base/runtime.ts'
 import { CachedFile } from '../cache/data-cache.ts'
 import { ExtentCache } from '../cache/extents.ts'
 import { createFooterCache } from '../cache/footer-cache.ts'
-import { cacheKey } from '../cache/key.ts'
+import { findCachePlace } from '../cache/key.ts'
 import { DEFAULT_CACHE_SIZE } from '../cache/limits.ts'
 import { StorageGuard } from '../cache/storage-guard.ts'
-import type { FooterCache, ListableStorage, PersistentStorage } from '../cache/types.ts'
+import type { CachedFooter, FooterCache, ListableStorage, PersistentStorage } from '../cache/types.ts'
 import { Downloads } from '../io/downloads.ts'
 import type { IoConfig } from '../io/types.ts'
 import { matchesPrefix } from '../stores/prefix.ts'
@@ -14,6 +15,8 @@ import type { ClientOptions } from './types.ts'
 /** Where a runtime keeps what outlives a client. */
 export interface CacheStorage {
   footers?: PersistentStorage
+  /** Footers in memory that several clients share. */
+  footerMemory?: Lru<string, CachedFooter>
   data?: { open(maxSize: number): ListableStorage; remove(): Promise<void> }
   /** File bytes in memory that several clients share. */
   memory?: ExtentCache
@@ -21,7 +24,7 @@ export interface CacheStorage {
 
 export interface Caches {
   footers?: FooterCache
-  io: Pick<IoConfig, 'cache' | 'downloads'>
+  io: Pick<IoConfig, 'cache' | 'downloads' | 'maxAge' | 'findCachePlace'>
   /** Resolves when the writes under way have reached persistent storage. */
   flush(): Promise<unknown>
   /** Lets go of the file bytes in memory. */
@@ -37,11 +40,12 @@ export function dataCacheSize({ cache }: ClientOptions): number {
 }
 
 export function createCaches(options: ClientOptions, storage: CacheStorage = {}): Caches {
-  const { maxAge = 0, maxSize, data } = options.cache || {}
-  const scopeOf = (url: string): string => endpointsOf(url, options.stores ?? {})
-  const keyOf = (url: string): string => cacheKey(url, scopeOf(url))
+  const { maxAge = 0, maxSize, data, persist } = options.cache || {}
+  const persistsPrivate = persist ?? (data ? data.persist : false)
   const enabled = options.cache !== false
-  const footers = enabled ? createFooterCache({ maxSize, persistent: storage.footers, scopeOf }) : undefined
+  const footers = enabled
+    ? createFooterCache({ maxSize, persistent: storage.footers, memory: storage.footerMemory })
+    : undefined
   // A Cloudflare Worker has no memory to spare.
   const downloads = enabled && data !== false && !inWorkerd() ? new Downloads() : undefined
   const dataSize = dataCacheSize(options)
@@ -68,7 +72,13 @@ export function createCaches(options: ClientOptions, storage: CacheStorage = {})
 
   return {
     footers,
-    io: { downloads, cache: memory && ((file) => new CachedFile(file, { memory, persistent, maxAge, keyOf })) },
+    io: {
+      downloads,
+      maxAge,
+      cache: memory && ((file) => new CachedFile(file, { memory, persistent })),
+      findCachePlace: (url, access) =>
+        findCachePlace(url, access, { scope: endpointsOf(url, options.stores ?? {}), persistsPrivate }),
+    },
     flush: () => Promise.all([footers?.flush(), persistent?.then((opened) => opened?.flush())]),
     release,
     clear() {

@@ -10,7 +10,7 @@ import type { ClientOptions, DatasetOptions, RowOptions, ScanOptions } from './t
 export const CLIENT_OPTIONS: OptionNames<ClientOptions> = {
   workers: true,
   memory: true,
-  cache: { maxAge: true, maxSize: true, data: { maxSize: true, persist: true } },
+  cache: { maxAge: true, maxSize: true, persist: true, data: { maxSize: true, persist: true } },
   io: IO_OPTIONS,
   // An opened store or an R2 binding may stand in place of options.
   stores: { '*': (store) => 'list' in store || 'stat' in store || STORE_OPTIONS },

@@ -25,10 +25,12 @@ export interface CatalogSource {
 export type Source = FileSource | readonly FileSource[] | CatalogSource
 
 export interface CacheOptions {
-  /** Milliseconds for which a cached file's version needs no new check, so the host checks no access. Default: 0. */
+  /** Milliseconds for which a cached file's version needs no new check, under fixed credentials or none. Default: 0. */
   maxAge?: number
   /** Bytes of footers. Default: 64 MiB. */
   maxSize?: number
+  /** Stores the footers of private files too, where they outlast a sign-out. Default: as `data.persist`. */
+  persist?: boolean
   /** File bytes, by version. Default: 64 MiB of memory in a browser, and none elsewhere. `persist` adds IndexedDB. */
   data?: false | { maxSize?: number; persist?: boolean }
 }

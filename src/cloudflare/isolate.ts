@@ -1,5 +1,7 @@
-import { createIsolateFooters } from '../cache/cache-api.ts'
+import { Lru } from '../base/lru.ts'
+import { createCacheApiViews } from '../cache/cache-api.ts'
 import { ExtentCache } from '../cache/extents.ts'
+import type { CachedFooter } from '../cache/types.ts'
 import { dataCacheSize } from '../client/caches.ts'
 import { buildClient } from '../client/client.ts'
 import type { Host, HostRequest } from '../client/host.ts'
@@ -38,7 +40,8 @@ export function createIsolate({
   schemes,
 }: Pick<Platform, 'wasm' | 'schemes'> & Pick<DecoderOptions, 'kernel'>): Isolate {
   const decoder = createDecoder(wasm, { kernel, maxHeap: limits.MAX_DECODER_HEAP })
-  const footers = createIsolateFooters({ maxSize: limits.FOOTER_CACHE_SIZE, maxCalls: limits.MAX_CACHE_CALLS })
+  const footers = createCacheApiViews(limits.MAX_CACHE_CALLS)
+  const footerMemory = new Lru<string, CachedFooter>(limits.FOOTER_CACHE_SIZE)
   const budget = createBudget(limits.ISOLATE_BUDGET, limits.MAX_QUEUED)
   let data: ExtentCache | undefined
 
@@ -60,7 +63,7 @@ export function createIsolate({
         decoder,
         allowUrl,
         checkUrl,
-        storage: { footers: footers(), memory: data },
+        storage: { footers: footers(), footerMemory, memory: data },
       })
     // A dataset keeps its host, and so its decoded pages.
     const hosts = new WeakMap<object, Host>()
@@ -90,6 +93,7 @@ export function createIsolate({
       ready: () => decoder.ready(),
       clearCache() {
         data?.clear()
+        footerMemory.clear()
         return footers().clear()
       },
       // The client has closed its runs by now, and nothing else is its own.

@@ -1,4 +1,5 @@
-import { deleteDatabase, indexedDbStorage } from '../cache/indexed-db.ts'
+import { quiet } from '../base/quiet.ts'
+import { deleteDatabase, dropOldFooters, indexedDbStorage } from '../cache/indexed-db.ts'
 import type { CacheStorage } from '../client/caches.ts'
 import type { Host } from '../client/host.ts'
 import { createLocalHost, type Platform } from '../client/local-host.ts'
@@ -8,6 +9,7 @@ import { createOpfsStore } from '../stores/opfs.ts'
 
 /** The engine with a browser's storage: in the scan worker, or on the page with `workers: 0`. */
 export function createBrowserHost(options: ClientOptions, platform: Platform): Host {
+  if (options.cache === false) quiet(dropOldFooters())
   const storage: CacheStorage = {
     footers: options.cache === false ? undefined : indexedDbStorage('footers', options.cache?.maxSize),
     data: { open: (maxSize) => indexedDbStorage('data', maxSize), remove: () => deleteDatabase('data') },

@@ -6,20 +6,20 @@ import { MAX_KEPT_BYTES } from './limits.ts'
 export class Downloads {
   readonly #kept = new Lru<string, { version: string; bytes: Uint8Array }>(MAX_KEPT_BYTES)
 
-  get(url: string, { size, version }: FileIdentity): Uint8Array | undefined {
-    const kept = this.#kept.get(url)
+  get(key: string, { size, version }: FileIdentity): Uint8Array | undefined {
+    const kept = this.#kept.get(key)
     return kept?.version === version && kept?.bytes.length === size ? kept.bytes : undefined
   }
 
-  identityOf(url: string): FileIdentity | undefined {
-    const kept = this.#kept.get(url)
+  identify(key: string): FileIdentity | undefined {
+    const kept = this.#kept.get(key)
     return kept && { size: kept.bytes.length, version: kept.version }
   }
 
-  put(url: string, version: string | undefined, bytes: Uint8Array): void {
-    if (version === undefined) this.#kept.delete(url)
+  put(key: string, version: string | undefined, bytes: Uint8Array): void {
+    if (version === undefined) this.#kept.delete(key)
     // Tiny files are charged more than they weigh, which bounds their number.
-    else this.#kept.set(url, { version, bytes }, Math.max(bytes.length, MAX_KEPT_BYTES / 256))
+    else this.#kept.set(key, { version, bytes }, Math.max(bytes.length, MAX_KEPT_BYTES / 256))
   }
 
   clear(): void {

@@ -1,4 +1,6 @@
 import { ParquetFetchError } from '../base/errors.ts'
+import { hashText } from '../base/hash.ts'
+import type { Lru } from '../base/lru.ts'
 import type { RequestPurpose } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
 import type { FileEnd, Requester } from '../stores/store.ts'
@@ -9,11 +11,13 @@ import type { Backend } from './dispatcher.ts'
 import { MAX_READ_BYTES } from './limits.ts'
 import { PendingRead } from './pending-read.ts'
 import type { TransferSource } from './transfer.ts'
-import type { ByteFile, FileCache, FileRef, IoConfig, ReadHints } from './types.ts'
+import type { ByteFile, CachePlace, FileCache, FileRef, IoConfig, ReadHints } from './types.ts'
 import type { VersionGuard } from './version.ts'
 
 /** What the files of one run share. */
-export interface RunContext extends Pick<IoConfig, 'downloads' | 'cache'> {
+export interface RunContext extends Pick<IoConfig, 'downloads' | 'cache' | 'maxAge'> {
+  /** When each version was last confirmed, by any run of the client. */
+  confirmations: Lru<string, number>
   cancellation: Cancellation
   budget: IoBudget
   coalescer: Coalescer
@@ -23,6 +27,7 @@ export interface RunContext extends Pick<IoConfig, 'downloads' | 'cache'> {
 export class StoredFile implements ByteFile, TransferSource {
   readonly url: string
   readonly size: number
+  readonly place: CachePlace
   readonly backend: Backend
   readonly guard: VersionGuard
   whole: Promise<Uint8Array | undefined> | undefined
@@ -34,8 +39,16 @@ export class StoredFile implements ByteFile, TransferSource {
   #confirming: Promise<void> | undefined
   #cache: FileCache | undefined
 
-  constructor(ref: FileRef, backend: Backend, guard: VersionGuard, run: RunContext, confirmedAt = 0) {
+  constructor(
+    ref: FileRef,
+    place: CachePlace,
+    backend: Backend,
+    guard: VersionGuard,
+    run: RunContext,
+    confirmedAt = 0,
+  ) {
     this.url = ref.url
+    this.place = place
     this.#immutable = ref.immutable === true
     this.#confirmedAt = confirmedAt
     this.size = guard.size
@@ -48,6 +61,19 @@ export class StoredFile implements ByteFile, TransferSource {
     return this.guard.version
   }
 
+  get cacheableVersion(): string | undefined {
+    return this.guard.cacheableVersion
+  }
+
+  get confirmedAt(): number {
+    if (this.guard.confirmed) return Date.now()
+    return Math.max(this.#confirmedAt, this.#run.confirmations.get(this.#versionKey) ?? 0)
+  }
+
+  get #versionKey(): string {
+    return `${this.place.key} ${this.size} ${hashText(this.version ?? '')}`
+  }
+
   read(offset: number, length: number, purpose: RequestPurpose, hints?: ReadHints): Promise<Uint8Array> {
     const { cancellation, budget, downloads } = this.#run
     const read = new PendingRead(offset, length, purpose, hints)
@@ -58,9 +84,9 @@ export class StoredFile implements ByteFile, TransferSource {
       budget.want(length)
       const withdraw = cancellation.add((reason) => read.fail(reason))
       read.result.then(withdraw, withdraw)
-      const download = this.whole === undefined ? downloads?.get(this.url, this) : undefined
+      const download = this.whole === undefined ? downloads?.get(this.place.key, this) : undefined
       const cache = this.#openCache()
-      if (download !== undefined) this.#serve(read, download)
+      if (download !== undefined) this.#serve(read, download, 0, length)
       else if (cache !== undefined) cache.read(read)
       else this.#fetch(read)
     } catch (error) {
@@ -102,7 +128,7 @@ export class StoredFile implements ByteFile, TransferSource {
   }
 
   downloaded(bytes: Uint8Array): void {
-    this.#run.downloads?.put(this.url, this.version, bytes)
+    this.#run.downloads?.put(this.place.key, this.cacheableVersion, bytes)
   }
 
   #fetch(read: PendingRead): void {
@@ -113,11 +139,16 @@ export class StoredFile implements ByteFile, TransferSource {
     read.result.then(ended, ended)
   }
 
-  #serve(read: PendingRead, download: Uint8Array): void {
-    this.confirm().then(
+  #serve(read: PendingRead, bytes: Uint8Array, offset: number, saved: number): void {
+    const check = this.confirm()
+    // Another user's bytes wait for the check, since even an error might quote them.
+    const early = this.place.shared ? undefined : read.onUnconfirmed
+    early?.(check)
+    const ready = early ? Promise.resolve() : check
+    ready.then(
       () => {
-        this.#run.budget.counters.bytesFromCache += read.length
-        read.fill(download, 0)
+        if (!read.settled) this.#run.budget.counters.bytesFromCache += saved
+        read.fill(bytes, offset)
       },
       (error) => read.fail(error),
     )
@@ -130,14 +161,15 @@ export class StoredFile implements ByteFile, TransferSource {
     if (this.#cache !== undefined) return this.#cache
     const version = this.guard.cacheableVersion
     if (version === undefined) return undefined
+    this.#noteConfirmation()
     this.#cache = cache({
-      url: this.url,
+      key: this.#versionKey,
+      persists: this.place.persists,
       size: this.size,
       version,
-      confirmedAt: this.guard.confirmed ? Date.now() : this.#confirmedAt,
       counters: budget.counters,
       fetch: (read) => this.#fetch(read),
-      confirm: async () => (this.#immutable ? undefined : this.confirm()),
+      serve: (...served) => this.#serve(...served),
     })
     return this.#cache
   }
@@ -146,6 +178,9 @@ export class StoredFile implements ByteFile, TransferSource {
     const { guard, url } = this
     const { store } = this.backend
     guard.throwIfChanged()
+    const age = Date.now() - this.confirmedAt
+    const isFresh = !guard.confirmed && age >= 0 && age < (this.#run.maxAge ?? 0)
+    if (!this.place.shared && (this.#immutable || isFresh)) return
     if (!guard.confirmed && guard.hasEtag) {
       await this.sent()
       if (this.#underWay.size > 0) await Promise.race(this.#underWay)
@@ -156,6 +191,11 @@ export class StoredFile implements ByteFile, TransferSource {
     }
     guard.throwIfChanged()
     if (!guard.confirmed) throw guard.changed('the host no longer shows the version that was read before')
+    this.#noteConfirmation()
+  }
+
+  #noteConfirmation(): void {
+    if (this.#run.maxAge) this.#run.confirmations.set(this.#versionKey, this.confirmedAt, 1)
   }
 
   #checkRange(offset: number, length: number): void {

@@ -1,14 +1,16 @@
+import { Lru } from '../base/lru.ts'
 import { createBlobStore } from '../stores/blob.ts'
 import type { ByteStore } from '../stores/store.ts'
 import type { Backend } from './dispatcher.ts'
 import { HostQueue } from './host-queue.ts'
-import { MAX_HOST_QUEUES } from './limits.ts'
+import { MAX_CONFIRMED_FILES, MAX_HOST_QUEUES } from './limits.ts'
 import { Session } from './session.ts'
 import { layerOptions } from './settings.ts'
 import type { FileRef, Io, IoConfig } from './types.ts'
 
 export function createIo(config: IoConfig): Io {
   const queues = new Map<string | undefined, HostQueue>()
+  const confirmations = new Lru<string, number>(MAX_CONFIRMED_FILES)
 
   function queueOf(store: ByteStore, url: string): HostQueue {
     const name = store.host(url)
@@ -27,5 +29,5 @@ export function createIo(config: IoConfig): Io {
     return { store, queue: queueOf(store, url), options: () => layerOptions(config.options, store.io?.()) }
   }
 
-  return { session: (options) => new Session(options, backendOf, config) }
+  return { session: (options) => new Session(options, backendOf, { ...config, confirmations }) }
 }

@@ -11,5 +11,7 @@ export const MAX_RETRY_AFTER = 60_000
 export const MAX_READ_BYTES = 2 ** 31 - 1
 /** Whole downloads that a client keeps between runs. */
 export const MAX_KEPT_BYTES = 128 * MIB
+/** Versions of files for which a client remembers when they were last confirmed. */
+export const MAX_CONFIRMED_FILES = 4096
 /** Idle hosts whose speed a client remembers. */
 export const MAX_HOST_QUEUES = 256

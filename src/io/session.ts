@@ -1,5 +1,6 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import type { RequestPurpose, SeekableFile } from '../base/options.ts'
+import { CHANGING, PUBLIC } from '../stores/access.ts'
 import { bareEtag } from '../stores/http/headers.ts'
 import type { Attempt, ByteStore, FileEnd, FileIdentity, ListedFile, StoreOverride } from '../stores/store.ts'
 import { IoBudget } from './budget.ts'
@@ -11,6 +12,7 @@ import { DEFAULT_PREAD_MAX_SIZE } from './limits.ts'
 import { createSeekable } from './seekable.ts'
 import type {
   ByteFile,
+  CachePlace,
   FileRef,
   IoConfig,
   IoCounters,
@@ -28,17 +30,19 @@ export class Session implements IoSession {
   readonly #backendOf: (ref: FileRef) => Backend
   readonly #dispatcher: Dispatcher
   readonly #run: RunContext
+  readonly #findPlace: IoConfig['findCachePlace']
   #stores: StoreOverride | undefined
 
   constructor(
     options: SessionOptions,
     backendOf: (ref: FileRef, override: ByteStore | undefined) => Backend,
-    { downloads, cache }: IoConfig,
+    { downloads, cache, maxAge, confirmations, findCachePlace }: IoConfig & Pick<RunContext, 'confirmations'>,
   ) {
     const budget = new IoBudget(options)
     const cancellation = new Cancellation(options.signal)
     this.counters = budget.counters
     this.#backendOf = (ref) => backendOf(ref, this.#stores?.(ref.url))
+    this.#findPlace = findCachePlace
     this.#dispatcher = new Dispatcher(budget)
     this.#run = {
       cancellation,
@@ -47,6 +51,8 @@ export class Session implements IoSession {
       requester: this,
       downloads,
       cache,
+      maxAge,
+      confirmations,
     }
   }
 
@@ -114,8 +120,15 @@ export class Session implements IoSession {
   assume(ref: FileRef, identity: FileIdentity & { confirmedAt?: number }): ByteFile {
     const guard = new VersionGuard(ref.url, identity, false)
     const stated = { size: ref.size, version: versionOf(ref) }
-    if (guard.conflict(stated) === undefined && ref.listed) guard.observe(stated)
-    return new StoredFile(ref, this.#backendOf(ref), guard, this.#run, identity.confirmedAt)
+    const place = this.findCachePlace(ref)
+    if (guard.conflict(stated) === undefined && ref.listed && !place.shared) guard.observe(stated)
+    return new StoredFile(ref, place, this.#backendOf(ref), guard, this.#run, identity.confirmedAt)
+  }
+
+  findCachePlace(ref: FileRef): CachePlace {
+    const { store, queue } = this.#backendOf(ref)
+    const access = queue.local ? PUBLIC : (store.access?.(ref.url) ?? CHANGING)
+    return this.#findPlace?.(ref.url, access) ?? { key: ref.url, shared: access === CHANGING, persists: false }
   }
 
   seekable(file: ByteFile): SeekableFile {
@@ -133,7 +146,8 @@ export class Session implements IoSession {
     this.#run.cancellation.signal.throwIfAborted()
     const { url } = ref
     const backend = this.#backendOf(ref)
-    const end = ref.size === undefined ? await this.#ask(backend, url, tailLength) : undefined
+    const place = this.findCachePlace(ref)
+    const end = ref.size === undefined ? await this.#ask(backend, url, place, tailLength) : undefined
     const size = end?.size ?? ref.size ?? 0
     if (!Number.isSafeInteger(size) || size < 0) {
       throw new ParquetFetchError('INVALID_QUERY', `\`size\` must be a whole number of bytes, not ${size}.`, { url })
@@ -141,14 +155,20 @@ export class Session implements IoSession {
     // Some listings give no version, and then the first response does.
     const listed = ref.listed === true && ref.etag !== undefined
     const guard = new VersionGuard(url, { size, version: versionOf(ref) }, !listed)
-    guard.confirmed = listed
-    const file = new StoredFile(ref, backend, guard, this.#run)
+    // A user who may list a file may still be refused its bytes.
+    guard.confirmed = listed && !place.shared
+    const file = new StoredFile(ref, place, backend, guard, this.#run)
     if (end !== undefined) file.found(end)
     return { file, end }
   }
 
-  #ask({ store }: Backend, url: string, tailLength?: (size: number | undefined) => number): Promise<FileEnd> {
-    const downloaded = this.#run.downloads?.identityOf(url)
+  #ask(
+    { store }: Backend,
+    url: string,
+    place: CachePlace,
+    tailLength?: (size: number | undefined) => number,
+  ): Promise<FileEnd> {
+    const downloaded = this.#run.downloads?.identify(place.key)
     const checked = downloaded && store.check?.(url, this, downloaded)
     return checked ?? store.open?.(url, this, tailLength) ?? store.stat(url, this)
   }

@@ -1,4 +1,5 @@
 import type { IoOptions, RequestEvent, RequestPurpose, SeekableFile } from '../base/options.ts'
+import type { Access } from '../stores/access.ts'
 import type { FileIdentity, ListedFile, Requester, StoreOverride, StoreResolver } from '../stores/store.ts'
 import type { Downloads } from './downloads.ts'
 import type { PendingRead } from './pending-read.ts'
@@ -11,7 +12,7 @@ export interface FileRef {
   blob?: Blob
   /** `size` and `etag` come from a listing made just now, so they confirm a cached footer. */
   listed?: boolean
-  /** A table's metadata names it and gives its `size`. Such a file is never rewritten, so nothing has to confirm it. */
+  /** A table's metadata names it and gives its `size`. Such a file is never rewritten, so its version needs no check. */
   immutable?: boolean
 }
 
@@ -38,9 +39,24 @@ export interface ReadHints {
   onUnconfirmed?(check: Promise<void>): void
 }
 
+/** Where a file stands in the caches. */
+export interface CachePlace {
+  /** It holds no secret. */
+  key: string
+  /** Other users may have filled it, so nothing from it is served until the host has let this user read the file. */
+  shared: boolean
+  /** It may go into storage that outlives the client. */
+  persists: boolean
+}
+
 /** One version of one file. A response from any other version is FILE_CHANGED. */
 export interface ByteFile extends FileIdentity {
   readonly url: string
+  readonly place: CachePlace
+  /** The version, if it is sure to stand for one content. Otherwise nothing of the file may be cached. */
+  readonly cacheableVersion: string | undefined
+  /** When the store last showed this version, in milliseconds since the epoch; 0 if that is not known. */
+  readonly confirmedAt: number
   /**
    * Reads asked for before the next turn of the event loop are merged, and sent in the order asked. Each resolves as
    * soon as its own bytes are in. The result may be a view of a buffer that other reads and scans share:
@@ -49,7 +65,10 @@ export interface ByteFile extends FileIdentity {
   read(offset: number, length: number, purpose: RequestPurpose, hints?: ReadHints): Promise<Uint8Array>
   /** Resolves once the reads asked for so far are on their way: later ones will not merge with them. */
   sent(): Promise<void>
-  /** Resolves once a response or a listing has shown this version; sends a request only if none is under way. */
+  /**
+   * The one check behind every cache. It resolves once a response or a listing has shown this version to this user, and
+   * sends a request only if none is under way. A table's file and one within `maxAge` pass, unless their place is shared.
+   */
   confirm(): Promise<void>
   /** The bytes that could arrive in the time of one round trip. A `mergeGap` that the user set stands for it. */
   roundTripBytes(): number
@@ -94,21 +113,22 @@ export interface IoSession extends Requester {
   useStores(stores: StoreOverride | undefined): void
   /** Sends nothing: takes the identity on trust, and checks every response against it. */
   assume(ref: FileRef, identity: FileIdentity & { confirmedAt?: number }): ByteFile
+  findCachePlace(ref: FileRef): CachePlace
   seekable(file: ByteFile): SeekableFile
 }
 
 /** One version of a file, as one run reads it from its store. */
 export interface UncachedFile {
-  url: string
+  /** Names the file, the version and the credentials. */
+  key: string
+  persists: boolean
   size: number
   version: string
-  /** When the store last showed this version, in milliseconds since the epoch; 0 if that is not known. */
-  confirmedAt: number
   /** The run's counters. */
   counters: IoCounters
   fetch(read: PendingRead): void
-  /** Resolves once the store has shown this version to the run. */
-  confirm(): Promise<void>
+  /** Fills a read with cached bytes that lie at `offset`, under the file's version check. It counts `saved` of them. */
+  serve(read: PendingRead, bytes: Uint8Array, offset: number, saved: number): void
 }
 
 export interface FileCache {
@@ -123,6 +143,9 @@ export interface FileCache {
 export interface IoConfig {
   stores: StoreResolver
   options?: IoOptions
+  findCachePlace?(url: string, access: Access): CachePlace
+  /** Milliseconds for which a version needs no new check. */
+  maxAge?: number
   /** Keeps, for later runs, the files that had to be downloaded whole. */
   downloads?: Downloads
   /** Puts a cache in front of a remote file whose version is known. */

@@ -1,7 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import { DATE_VERSION, type FileIdentity, type ObservedIdentity } from '../stores/store.ts'
 
-/** Milliseconds. */
+/** Milliseconds after which a file cannot be modified again under the same date. */
 const SETTLED_AGE = 2000
 
 const isDate = (version: string): boolean => version.startsWith(DATE_VERSION)
@@ -15,6 +15,7 @@ export class VersionGuard {
   /** The version is only the user's word, and gives way to one that responses can show. */
   readonly #provisional: boolean
   readonly #openedAt = Date.now()
+  #firstServedAt: number | undefined
   #etag: string | undefined
   #date: string | undefined
   #change: ParquetFetchError | undefined
@@ -35,14 +36,14 @@ export class VersionGuard {
 
   /**
    * The version, once it is sure to stand for one content. A file that was modified just now may be modified again
-   * within the same second, and keep its date.
+   * within the same second and keep its date, and with it the ETag that nginx makes of date and size.
    */
   get cacheableVersion(): string | undefined {
     const { version } = this
     if (version === undefined || (this.#provisional && !this.confirmed)) return undefined
-    return isDate(version) && Math.abs(this.#openedAt - Date.parse(version.slice(DATE_VERSION.length))) < SETTLED_AGE
-      ? undefined
-      : version
+    const modified = Date.parse(this.#date?.slice(DATE_VERSION.length) ?? '')
+    const restsOnDate = isDate(version) || version.startsWith(`${(modified / 1000).toString(16)}-`)
+    return restsOnDate && (this.#firstServedAt ?? this.#openedAt) - modified < SETTLED_AGE ? undefined : version
   }
 
   throwIfChanged(): void {
@@ -72,6 +73,7 @@ export class VersionGuard {
     this.conflict(seen)
     this.throwIfChanged()
     const { etag, date } = validatorsOf(seen)
+    this.#firstServedAt ??= seen.servedAt
     this.#etag ??= etag
     this.#date ??= date
     if (this.#provisional && !this.confirmed) {

@@ -1,4 +1,5 @@
 import { ParquetFetchError } from '../base/errors.ts'
+import { CHANGING } from './access.ts'
 import type { StoreHandle } from './handle.ts'
 import { asFolder, locationOf, pathBelow, urlBelow } from './location.ts'
 import { matchesPrefix } from './prefix.ts'
@@ -20,6 +21,7 @@ export function mountStore(prefix: string, { store, location }: StoreHandle): By
   }
   return {
     host: (url) => store.host(inward(url)),
+    access: store.access && ((url) => store.access?.(inward(url)) ?? CHANGING),
     io: () => store.io?.(),
     stat: async (url, requester) => store.stat(inward(url), requester),
     open: async (url, requester, tailLength) =>

@@ -1,6 +1,7 @@
 import { hasCode, messageOf, ParquetFetchError } from '../base/errors.ts'
 import type { StoreOptions } from '../base/options.ts'
 import { randomToken, WRITE_MARK } from '../base/token.ts'
+import { PUBLIC } from './access.ts'
 import { alreadyExists, cannotRefuseOverwrite, notFound } from './failures.ts'
 import { locationOf } from './location.ts'
 import { checkPartSize, draftInParts, FIRST_PART_SIZE, type PartTarget } from './parts.ts'
@@ -26,6 +27,8 @@ export function createR2Store(bucket: R2Bucket, options: StoreOptions = {}): Byt
 
   return {
     host: () => 'r2://',
+    // A binding is the Worker's own, and carries no visitor's credentials.
+    access: () => PUBLIC,
     io: () => options.io,
     stat: (url, requester) => requester.send(url, 'open', () => head(url)),
     async read(url, { offset, length }, { signal }) {

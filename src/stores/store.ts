@@ -1,4 +1,5 @@
 import type { AtomicWriter, ByteRange, IoOptions, RequestPurpose } from '../base/options.ts'
+import type { Access } from './access.ts'
 
 export interface FileIdentity {
   size: number
@@ -19,6 +20,8 @@ export const DATE_VERSION = 'modified:'
 export interface ObservedIdentity extends Partial<FileIdentity> {
   /** The modification time as a version, where the response shows an ETag as well. */
   dateVersion?: string
+  /** When the host answered, by its own clock, in milliseconds since the epoch. */
+  servedAt?: number
 }
 
 /** What a store reports about a request whose body it reads itself. Each call may throw to end the request. */
@@ -102,6 +105,8 @@ export interface CreateOptions {
 export interface ByteStore {
   /** URLs with the same host share a connection limit and a speed estimate. Undefined: local, and never merged. */
   host(url: string): string | undefined
+  /** Whose rights requests for this URL carry. Without it, a remote store's are taken to be `CHANGING`. */
+  access?(url: string): Access
   /** The store's own options, with those that its current credentials bring laid over them. */
   io?(): IoOptions | undefined
   stat(url: string, requester: Requester): Promise<FileIdentity>

@@ -13,7 +13,10 @@ const BROKEN_STORAGE = {
   full: "IDBObjectStore.prototype.put = () => { throw new DOMException('no', 'QuotaExceededError') }",
 }
 const t = useBrowser(async () => Object.fromEntries(range(64).map((n) => [`${n}.parquet`, file])), {
-  files: Object.fromEntries(Object.entries(BROKEN_STORAGE).map(([name, code]) => [`/${name}.js`, `${code};${worker}`])),
+  files: {
+    '/own.parquet': file,
+    ...Object.fromEntries(Object.entries(BROKEN_STORAGE).map(([name, code]) => [`/${name}.js`, `${code};${worker}`])),
+  },
 })
 
 /** Reads the first rows of each path, with a client of its own. */
@@ -64,10 +67,34 @@ test('a replaced file is never read through its old footer', async () => {
   expect(await visit(['0.parquet'])).toEqual({ ids: [1_000_000], hits: 1, readFooter: false })
 })
 
-test('a new signature finds the footer, and no secret is stored', async () => {
-  await visit(['0.parquet?token=hunter2&X-Amz-Signature=hunter3'])
+test('on request, a new signature finds the footer, and no secret is stored', async () => {
+  const options = { cache: { persist: true }, stores: { [t.store.url('')]: { headers: { 'x-key': 'hunter5' } } } }
+  await visit(['0.parquet?token=hunter2&X-Amz-Signature=hunter3'], options)
   expect(JSON.stringify(await stored())).not.toContain('hunter')
-  expect((await visit(['0.parquet?token=hunter2&X-Amz-Signature=hunter4'])).hits).toBe(1)
+  expect((await visit(['0.parquet?token=hunter2&X-Amz-Signature=hunter4'], options)).hits).toBe(1)
+})
+
+test('no private footer is stored', async () => {
+  await visit(['0.parquet', '1.parquet?token=1', '2.parquet?sv=1&sig=1'])
+  await visit(['3.parquet'], { stores: { [t.store.url('')]: { headers: { authorization: 'Bearer 1' } } } })
+  await t.run(async () => {
+    const authorize = async () => ({ headers: { authorization: 'Bearer 1' } })
+    await lib
+      .createClient({ stores: { [at('')]: { authorize } } })
+      .scan(at('4.parquet'))
+      .count()
+    // The page's own origin gets its cookies.
+    await lib.scan('/own.parquet').count()
+  })
+  expect((await stored()).files).toEqual(['0.parquet'])
+})
+
+test.each([undefined, false])('what release 0.1 stored is removed (cache: %s)', async (cache) => {
+  await visit(['0.parquet'])
+  await stored('(value) => Array.isArray(value) ? new Map(value) : value')
+  await t.reload()
+  await t.run((cache) => lib.createClient({ cache }).scan('/own.parquet').count(), cache)
+  await expect.poll(async () => (await stored()).files).toEqual([])
 })
 
 test('the least recently used footer goes first', async () => {

@@ -1,9 +1,12 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { createFooterCache } from '../../src/cache/footer-cache.ts'
-import { cacheKey } from '../../src/cache/key.ts'
+import { findCachePlace } from '../../src/cache/key.ts'
 import { packRecord, unpackRecord } from '../../src/cache/record.ts'
+import { PUBLIC } from '../../src/stores/access.ts'
 
 const url = (name) => `https://data.test/${name}`
+const place = (name) => findCachePlace(url(name), PUBLIC)
+const cacheKey = (address, scope?) => findCachePlace(address, PUBLIC, { scope }).key
 const footer = (length, version = 'v1') => ({
   size: 2 ** 33,
   version,
@@ -30,21 +33,21 @@ afterEach(() => vi.useRealTimers())
 describe('in memory', () => {
   test('evicts the least recently used entry', async () => {
     const cache = createFooterCache({ maxSize: 25_000 })
-    cache.put(url('a'), footer(10_000))
-    cache.put(url('b'), footer(10_000))
-    await cache.get(url('a'))
-    cache.put(url('c'), footer(10_000))
-    const kept = await Promise.all(['a', 'b', 'c'].map((name) => cache.get(url(name))))
+    cache.put(place('a'), footer(10_000))
+    cache.put(place('b'), footer(10_000))
+    await cache.get(place('a'))
+    cache.put(place('c'), footer(10_000))
+    const kept = await Promise.all(['a', 'b', 'c'].map((name) => cache.get(place(name))))
     expect(kept.map(Boolean)).toEqual([true, false, true])
   })
 
   test('an entry larger than the cache drops its old version and nothing else', async () => {
     const cache = createFooterCache({ maxSize: 5000, persistent: mapStorage() })
-    cache.put(url('a'), footer(100))
-    cache.put(url('b'), footer(100))
-    cache.put(url('a'), footer(9000, 'v2'))
-    expect(await cache.get(url('a'))).toBeUndefined()
-    expect(await cache.get(url('b'))).toEqual(footer(100))
+    cache.put(place('a'), footer(100))
+    cache.put(place('b'), footer(100))
+    cache.put(place('a'), footer(9000, 'v2'))
+    expect(await cache.get(place('a'))).toBeUndefined()
+    expect(await cache.get(place('b'))).toEqual(footer(100))
   })
 })
 
@@ -52,48 +55,49 @@ describe('over persistent storage', () => {
   test('another cache finds the entry, as one object for all who ask', async () => {
     const persistent = mapStorage()
     const first = createFooterCache({ persistent })
-    first.put(url('a'), footer(100))
+    first.put(place('a'), footer(100))
     await first.flush()
     const second = createFooterCache({ persistent })
-    const [one, two] = await Promise.all([second.get(url('a')), second.get(url('a'))])
+    const [one, two] = await Promise.all([second.get(place('a')), second.get(place('a'))])
     expect(one).toEqual(footer(100))
     expect(two).toBe(one)
   })
 
   test('a read under way does not bring back a deleted entry', async () => {
     const persistent = mapStorage()
-    createFooterCache({ persistent }).put(url('a'), footer(100))
+    createFooterCache({ persistent }).put(place('a'), footer(100))
     const cache = createFooterCache({ persistent })
-    const reading = cache.get(url('a'))
-    cache.delete(url('a'))
+    const reading = cache.get(place('a'))
+    cache.delete(place('a'))
     expect(await reading).toBeUndefined()
   })
 
   test('local files stay out of it', () => {
     const persistent = mapStorage()
     const cache = createFooterCache({ persistent })
-    for (const name of ['memory://a', 'opfs://a', 'file:///a', 's3://b/a']) cache.put(name, footer(10))
+    for (const name of ['memory://a', 'opfs://a', 'file:///a', 's3://b/a'])
+      cache.put(findCachePlace(name, PUBLIC), footer(10))
     expect([...persistent.records.keys()]).toEqual(['s3://b/a'])
   })
 
   test('failures are misses', async () => {
     const fail = () => Promise.reject(new Error('full'))
     const cache = createFooterCache({ persistent: { get: fail, put: fail, delete: fail, clear: fail } })
-    expect(await cache.get(url('a'))).toBeUndefined()
-    cache.put(url('a'), footer(10))
+    expect(await cache.get(place('a'))).toBeUndefined()
+    cache.put(place('a'), footer(10))
     await cache.flush()
-    expect(await cache.get(url('a'))).toEqual(footer(10))
+    expect(await cache.get(place('a'))).toEqual(footer(10))
     await cache.clear()
-    expect(await cache.get(url('a'))).toBeUndefined()
+    expect(await cache.get(place('a'))).toBeUndefined()
   })
 
   test('storage that is only slow still gets what was put meanwhile', async () => {
     vi.useFakeTimers()
     const persistent = { ...mapStorage(), get: () => new Promise(() => {}) }
     const cache = createFooterCache({ persistent })
-    cache.get(url('a'))
+    cache.get(place('a'))
     await vi.advanceTimersByTimeAsync(1500)
-    cache.put(url('a'), footer(10))
+    cache.put(place('a'), footer(10))
     expect([...persistent.records.keys()]).toEqual([url('a')])
   })
 
@@ -101,17 +105,25 @@ describe('over persistent storage', () => {
     vi.useFakeTimers()
     const get = vi.fn(() => new Promise(() => {}))
     const cache = createFooterCache({ persistent: { ...mapStorage(), get } })
-    const first = cache.get(url('a'))
+    const first = cache.get(place('a'))
     await vi.advanceTimersByTimeAsync(1500)
     expect(await first).toBeUndefined()
-    expect(await cache.get(url('b'))).toBeUndefined()
+    expect(await cache.get(place('b'))).toBeUndefined()
     expect(get).toHaveBeenCalledTimes(1)
   })
 })
 
 describe('records', () => {
-  test("of format 2 still open, and the release's format 1 is a miss", () => {
+  test('of format 3 still open, and those of formats 1 and 2 are a miss', () => {
     const stored = (base64) => new Uint8Array(Buffer.from(base64, 'base64'))
+    expect(
+      unpackRecord(
+        'key',
+        stored(
+          'KrEumKhtln0AAABqeyJmb3JtYXQiOjMsImtleSI6ImtleSIsInNpemUiOjg1ODk5MzQ1OTIsInZlcnNpb24iOiJ2MSIsImNvbmZpcm1lZEF0IjoxLCJyZWdpb25zIjpbWzQyOTQ5NjcyOTYsMl0sWzQsM11dfQAHAQID',
+        ),
+      ),
+    ).toEqual(footer(2))
     expect(
       unpackRecord(
         'key',
@@ -119,7 +131,7 @@ describe('records', () => {
           '9F/SaKxqhB4AAABqeyJmb3JtYXQiOjIsImtleSI6ImtleSIsInNpemUiOjg1ODk5MzQ1OTIsInZlcnNpb24iOiJ2MSIsImNvbmZpcm1lZEF0IjoxLCJyZWdpb25zIjpbWzQyOTQ5NjcyOTYsMl0sWzQsM11dfQAHAQID',
         ),
       ),
-    ).toEqual(footer(2))
+    ).toBeUndefined()
     expect(
       unpackRecord(
         'key',
@@ -151,7 +163,7 @@ describe('keys', () => {
     (n) => `Expires=${n}&Policy=${n}&Signature=${n}&Key-Pair-Id=${n}`,
     (n) => `sv=${n}&se=${n}&sp=r&sig=${n}`,
   ])('leave out a signature, but not what chooses the object (%#)', (signed) => {
-    expect(cacheKey(url(`a?${signed(1)}`))).toBe(url('a'))
+    expect(cacheKey(url(`a?${signed(1)}`))).toBe(cacheKey(url(`a?${signed(2)}`)))
     expect(cacheKey(url(`a?${signed(1)}&versionId=1`))).toBe(cacheKey(url(`a?versionId=1&${signed(2)}`)))
     expect(cacheKey(url(`a?${signed(1)}&versionId=1`))).not.toBe(cacheKey(url(`a?${signed(1)}&versionId=2`)))
   })

@@ -110,7 +110,9 @@ test('headers and `authorize` reach every kind of request', async () => {
   const authorize = async ({ method }) => ({ headers: { 'x-method': method } })
   const store = await start({}, { headers: { 'x-amz-request-payer': 'requester' }, authorize })
   await Promise.all([readText(store, 'f'), paths(store), put(store, 'g', 'x'), store.delete('h')])
-  expect(new Set(s3.requests.map(({ headers }) => headers['x-method']))).toEqual(new Set(['GET', 'PUT', 'DELETE']))
+  expect(new Set(s3.requests.map(({ headers }) => headers['x-method']))).toEqual(
+    new Set(['GET', 'HEAD', 'PUT', 'DELETE']),
+  )
   expect(s3.requests.every(({ headers }) => headers['x-amz-request-payer'] === 'requester')).toBe(true)
 })
 

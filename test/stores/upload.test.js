@@ -38,11 +38,11 @@ test('a small file is one PUT, and a large one touches no other key', async () =
   const store = await open()
   await put(store, 'small', noise(5 * MIB))
   await put(store, 'f', TWO_PARTS, { contentType: 'text/csv' })
-  expect(operations()).toEqual(['put', 'begin', 'part', 'part', 'complete'])
+  expect(operations()).toEqual(['head', 'put', 'head', 'begin', 'part', 'part', 'head', 'complete'])
   expect(
     s3.requests.filter(({ headers }) => headers['if-none-match'] === '*').map(({ operation }) => operation),
   ).toEqual(['put', 'complete'])
-  expect(new Set(s3.requests.slice(1).map(({ key }) => key))).toEqual(new Set(['f']))
+  expect(new Set(s3.requests.slice(2).map(({ key }) => key))).toEqual(new Set(['f']))
   expect(s3.objects.get('f').headers['content-type']).toBe('text/csv')
 })
 
@@ -67,8 +67,9 @@ describe.each([
       const before = targetState(bytes)
       const states = new Set()
       let seen = 0
-      s3.intercept = () => {
+      s3.intercept = ({ operation }) => {
         states.add(targetState(bytes))
+        if (operation === 'head') return undefined
         return seen++ === failing ? fault : undefined
       }
       const result = await outcome(put(store, 'f', bytes, { overwrite }))
@@ -126,7 +127,8 @@ describe('Complete', () => {
   })
 
   test('says so when the outcome cannot be learnt', async () => {
-    s3.intercept = ({ operation }) => ({ complete: 'lose', head: 'drop' })[operation]
+    s3.intercept = ({ operation }) =>
+      ({ complete: 'lose', head: operations().includes('complete') ? 'drop' : undefined })[operation]
     await expect(put(await open({ io: { retries: 1 } }), 'f', TWO_PARTS)).rejects.toThrow('either whole or as it was')
   })
 })
@@ -139,7 +141,7 @@ test('parts go out together, and a stalled store stops the writer until abort', 
     for (const chunk = noise(MIB); ; accepted++) await writer.write(chunk)
   })()
   const ended = outcome(writing)
-  await vi.waitFor(() => expect(operations()).toEqual(['begin', 'part', 'part', 'part']), 30_000)
+  await vi.waitFor(() => expect(operations()).toEqual(['head', 'begin', 'part', 'part', 'part']), 30_000)
   expect(accepted).toBe(24)
   await writer.abort()
   expect([await ended, operations().at(-1), s3.uploads.size]).toEqual(['INVALID_QUERY', 'abort', 0])
@@ -148,7 +150,7 @@ test('parts go out together, and a stalled store stops the writer until abort', 
 test('a single PUT is sent again after 409', async () => {
   failOnce('put', s3Error(409, 'ConditionalRequestConflict'))
   await put(await open(), 'f', SMALL)
-  expect([operations(), targetState(SMALL)]).toEqual([['put', 'put'], 'whole'])
+  expect([operations(), targetState(SMALL)]).toEqual([['head', 'put', 'put'], 'whole'])
 })
 
 describe('a bucket that demands', () => {
@@ -181,7 +183,7 @@ describe('a bucket that demands', () => {
     expect(targetState(bytes)).toBe('whole')
     s3.requests.length = 0
     await put(store, 'g', SMALL)
-    expect(operations()).toEqual(['put'])
+    expect(operations()).toEqual(['head', 'put'])
   })
 })
 
@@ -196,7 +198,50 @@ test("a lasting 400 gives the store's own message, without secrets, and is not t
     })
   }
   // A refused suffix range is asked for once more, from an offset.
-  expect(operations()).toEqual(['put', 'get', 'get', 'list'])
+  expect(operations()).toEqual(['head', 'put', 'get', 'get', 'list'])
+})
+
+describe('a store that ignores If-None-Match', () => {
+  beforeEach(() => {
+    s3.intercept = ({ headers }) => void delete headers['if-none-match']
+  })
+
+  test.each([
+    ['one PUT', SMALL],
+    ['parts', TWO_PARTS],
+  ])('keeps its file from %s', async (_, bytes) => {
+    s3.put('f', 'old')
+    expect(await outcome(put(await open(), 'f', bytes))).toBe('ALREADY_EXISTS')
+    expect([targetState(bytes), operations()]).toEqual(['old', ['head']])
+  })
+
+  test('keeps a file that came during the upload', async () => {
+    const writer = await (await open()).createAtomic('f')
+    await writer.write(TWO_PARTS)
+    s3.put('f', 'old')
+    expect(await outcome(writer.commit())).toBe('ALREADY_EXISTS')
+    expect([targetState(TWO_PARTS), s3.uploads.size]).toEqual(['old', 0])
+  })
+})
+
+test('R2 gets the condition when a multipart upload is created', async () => {
+  // Every request is answered here; none leaves the process.
+  const answer = async (_, { method }) => new Response(null, { status: method === 'HEAD' ? 404 : 412 })
+  const fetch = vi.spyOn(globalThis, 'fetch').mockImplementation(answer)
+  try {
+    const store = await open({ endpoint: 'https://account.r2.cloudflarestorage.com' })
+    expect(await outcome(put(store, 'f', TWO_PARTS))).toBe('ALREADY_EXISTS')
+    const [address, { headers }] = fetch.mock.lastCall
+    expect([new URL(address).search, headers.get('if-none-match')]).toEqual(['?uploads=', '*'])
+  } finally {
+    fetch.mockRestore()
+  }
+})
+
+test('an expired bearer token is named as the likely cause', async () => {
+  s3.intercept = () => s3Error(401, 'AuthenticationRequired')
+  const store = await open({ credentials: undefined, headers: { Authorization: 'Bearer old' } })
+  await expect(store.open('f')).rejects.toThrow('the token from `headers` has not expired')
 })
 
 test('a store without conditional writes is UNSUPPORTED', async () => {

@@ -42,13 +42,14 @@ export class FooterSource {
   }
 
   async find(ref: FileRef, context: OpenContext): Promise<FoundFooter> {
-    const entry = ref.blob ? undefined : await this.#cache?.get(ref.url)
+    const place = context.session.findCachePlace(ref)
+    const entry = ref.blob ? undefined : await this.#cache?.get(place)
     if (entry) {
       const release = await context.admit(MEMORY_PER_BYTE * (entry.regions[0]?.bytes.length ?? 0))
       const found = contradicts(ref, entry) ? undefined : await this.#fromCache(ref, entry, context)
       if (found) return { ...found, release }
       release()
-      this.#cache?.delete(ref.url)
+      this.#cache?.delete(place)
     }
 
     const tailSize = this.#tailSizes.get(context) ?? new TailSize(context.fileCount, context.options)
@@ -73,17 +74,17 @@ export class FooterSource {
     const { session, revalidate } = context
     const bytes = revalidate ? await session.open(ref) : session.assume(ref, entry)
     if (bytes.size !== entry.size || bytes.version !== entry.version) return undefined
+    // Not even an error may quote a footer that another user has fetched.
+    if (revalidate) await bytes.confirm()
 
     let { confirmedAt } = entry
     const save = (): void => this.#save(ref, bytes, metadata, confirmedAt)
-    const age = Date.now() - confirmedAt
-    if (revalidate || ref.immutable || (ref.listed && ref.etag) || (age >= 0 && age < this.#maxAge))
-      return { bytes, metadata, cached: true, save }
     const confirm = async (): Promise<void> => {
       await bytes.confirm()
-      confirmedAt = Date.now()
-      // Only `maxAge` reads the time, so without it the write would be wasted.
-      if (this.#maxAge > 0) save()
+      // Only `maxAge` reads the time, so a write is worth it only once the stored one has run out.
+      if (this.#maxAge === 0 || bytes.confirmedAt - confirmedAt < this.#maxAge) return
+      confirmedAt = bytes.confirmedAt
+      save()
     }
     return { bytes, metadata, cached: true, confirm, save }
   }
@@ -105,10 +106,11 @@ export class FooterSource {
     }
   }
 
-  #save(ref: FileRef, { size, version }: ByteFile, metadata: ParquetMetadata, confirmedAt: number): void {
+  #save(ref: FileRef, file: ByteFile, metadata: ParquetMetadata, confirmedAt: number): void {
+    const { size, cacheableVersion: version, place } = file
     if (ref.blob || version === undefined) return
     const entry = { size, version, confirmedAt, regions: metadata.regions() }
     this.#parsed.set(entry, metadata)
-    this.#cache?.put(ref.url, entry)
+    this.#cache?.put(place, entry)
   }
 }

@@ -37,19 +37,21 @@ export function createParquetFormat({ decoder, cache, maxAge = 0 }: ParquetConfi
       unverified: footer.cached && !context.revalidate,
       confirm: footer.confirm ?? (async () => {}),
       contentTag: () => hashBytes(metadata.regions()[0].bytes),
-      pin: () => pin(ref, { size: bytes.size, version: bytes.version }, metadata),
+      pin: () => pin(ref, { size: bytes.size, version: bytes.version }, bytes.place.key, metadata),
     }
   }
 
   /** Apart from `reader`, so that a Dataset does not keep alive the scan that opened it. */
-  function pin(ref: FileRef, identity: FileIdentity, metadata: ParquetMetadata): PinnedFile {
+  function pin(ref: FileRef, identity: FileIdentity, key: string, metadata: ParquetMetadata): PinnedFile {
     return {
       identity,
       numRows: metadata.footer.numRows,
       describe: () => describeFile(metadata),
       open(context) {
         const bytes = context.session.assume(ref, identity)
-        return reader(ref, { bytes, metadata, cached: false, save() {} }, context, true)
+        // The footer and the decoded pages may be those of an earlier user.
+        const confirm = bytes.place.shared || bytes.place.key !== key ? () => bytes.confirm() : undefined
+        return reader(ref, { bytes, metadata, cached: false, confirm, save() {} }, context, true)
       },
     }
   }

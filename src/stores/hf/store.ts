@@ -1,4 +1,5 @@
 import type { StoreOptions } from '../../base/options.ts'
+import { describeAccess } from '../access.ts'
 import { isHttp1 } from '../http/store.ts'
 import { lazyReads, type ReadOperations } from '../lazy.ts'
 import { checkEndpoint } from '../location.ts'
@@ -17,5 +18,11 @@ export function createHubStore(options: StoreOptions, allowUrl?: (url: string) =
     return operations
   }
 
-  return { host: () => endpoint, usesHttp1: () => isHttp1(endpoint), io: () => options.io, ...lazyReads(load) }
+  return {
+    host: () => endpoint,
+    access: () => describeAccess(options, `${endpoint}/`),
+    usesHttp1: () => isHttp1(endpoint),
+    io: () => options.io,
+    ...lazyReads(load),
+  }
 }

@@ -6,7 +6,8 @@ export interface HostCapabilities {
   answered: boolean
   /** Undefined until it has answered a range. */
   showsContentRange?: boolean
-  ignoresSuffix: boolean
+  /** Undefined until it has served a suffix range, or failed to. */
+  servesSuffix?: boolean
   /** HEAD requests refused, or left out for that reason, in a row. */
   headRefusals: number
   /** Whether a redirect's target serves only the Range that led to it. Undefined until one has been used twice. */
@@ -24,7 +25,7 @@ export function rememberHosts(): (url: string) => HostCapabilities {
     const name = hostOf(url)
     const host = hosts.get(name) ?? {
       answered: false,
-      ignoresSuffix: AZURE.test(name),
+      servesSuffix: AZURE.test(name) ? false : undefined,
       headRefusals: 0,
       signsRange: HUGGING_FACE.test(name) || undefined,
     }

@@ -43,5 +43,6 @@ export function versionsOf(headers: Headers, validator: StoreOptions['validator'
   const modified = Date.parse(headers.get('last-modified') ?? '')
   const dateVersion = Number.isNaN(modified) ? undefined : DATE_VERSION + new Date(modified).toISOString()
   const etag = validator === 'last-modified' ? '' : bareEtag(headers.get('etag') ?? '')
-  return etag === '' ? { version: dateVersion } : { version: etag, dateVersion }
+  const servedAt = Date.parse(headers.get('date') ?? '') || undefined
+  return etag === '' ? { version: dateVersion, servedAt } : { version: etag, dateVersion, servedAt }
 }

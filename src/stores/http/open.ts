@@ -60,9 +60,9 @@ interface FirstAnswer extends Probed {
 async function askFirst(opening: Opening): Promise<FirstAnswer | undefined> {
   const { client, url, requester, tailLength, siblings } = opening
   const host = client.capabilities(url)
-  if (!needsCors(url) && !host.ignoresSuffix) {
+  if (!needsCors(url) && host.servesSuffix !== false) {
     const seen = await requester.send(url, tailLength ? 'footer' : 'open', (attempt) => askSuffix(opening, attempt))
-    if (seen === undefined || seen.rangeless) host.ignoresSuffix = true
+    host.servesSuffix = seen !== undefined && !seen.rangeless
     return seen
   }
   const guessing = guessProbe(opening) !== undefined
@@ -77,8 +77,9 @@ async function askSuffix({ client, url, tailLength }: Opening, attempt: Attempt)
   try {
     return await probeEnd(client, url, { start: -length, expected: length, keep: length + SLACK }, attempt)
   } catch (error) {
-    // A redirect to another origin makes a suffix range need a preflight.
-    if (error instanceof NoResponseError && inBrowser()) return undefined
+    // Azurite answers a suffix range with a malformed header. In a browser, a redirect to another origin makes it need
+    // a preflight. A closed range is tried next, which also serves as the retry of a passing fault.
+    if (error instanceof NoResponseError && (inBrowser() || !client.capabilities(url).servesSuffix)) return undefined
     throw error
   }
 }

@@ -62,9 +62,10 @@ export async function probeEnd(client: HttpClient, url: string, probe: Probe, at
   const stated = contentRange(response.headers)?.size
   attempt.meter?.responded(stated)
 
-  const refusesSuffix = start < 0 && [400, 501].includes(response.status)
   // Next.js answers a suffix that is longer than the file with 500, and with the size as a 416 has it.
   const tooLong = start < 0 && !response.ok && stated !== undefined
+  const refusals = client.capabilities(url).servesSuffix || tooLong ? [400, 501] : [400, 500, 501]
+  const refusesSuffix = start < 0 && refusals.includes(response.status)
   if (response.status === 416 || tooLong || refusesSuffix) {
     discardBody(response)
     if (stated === 0 || (start === 0 && stated === undefined))

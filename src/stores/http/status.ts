@@ -22,7 +22,8 @@ export function errorForResponse(response: Response, url: string): Error {
     case 403:
     case 407:
     case 451: {
-      const remedy = 'Check the credentials or headers given for it in `stores`, and that a signed URL has not expired.'
+      const remedy =
+        'Check the credentials or headers given for it in `stores`, and that no token or signed URL has expired.'
       return new ParquetFetchError('ACCESS_DENIED', `access denied (${answer}). ${remedy}`, { url, status })
     }
     case 412:

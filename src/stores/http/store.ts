@@ -1,5 +1,6 @@
 import type { StoreOptions } from '../../base/options.ts'
 import { needsCors } from '../../base/runtime.ts'
+import { describeAccess } from '../access.ts'
 import type { ByteStore, Requester } from '../store.ts'
 import { hostOf } from './capabilities.ts'
 import { HttpClient, type HttpHooks } from './client.ts'
@@ -30,6 +31,7 @@ export function createHttpStore(
 
   return {
     host: (url) => hostOf(url).replace(/\/\/.*@/, '//'),
+    access: (url) => describeAccess(options, url),
     io: () => options.io,
     usesHttp1: isHttp1,
     async stat(url, requester) {

@@ -94,8 +94,15 @@ export function createS3Client(
   function explainText(response: Response, url: string, text: string): Error | undefined {
     const { accessKeyId, sessionToken } = provider.peek() ?? {}
     const secrets = [accessKeyId, sessionToken, ...Object.values(options.headers ?? {})]
-    const signed = Boolean(options.credentials ?? options.authorize)
-    return explainFailure({ url, response, text, region, signed, secrets })
+    const sendsToken = Object.keys(options.headers ?? {}).some((name) => /auth|token|api-?key|cookie/i.test(name))
+    const authorizedBy = options.credentials
+      ? 'credentials'
+      : options.authorize
+        ? 'authorize'
+        : sendsToken
+          ? 'headers'
+          : undefined
+    return explainFailure({ url, response, text, region, authorizedBy, secrets })
   }
 
   async function withRenewal<T>(url: string, task: () => Promise<T>): Promise<T> {

@@ -9,7 +9,8 @@ export interface Failure {
   response: Response
   text: string
   region: string
-  signed: boolean
+  /** The option that authorised the request, if one did. */
+  authorizedBy: 'credentials' | 'authorize' | 'headers' | undefined
   /** What the message must not repeat. */
   secrets: (string | undefined)[]
 }
@@ -81,7 +82,7 @@ function isRefusal({ response: { status }, text }: Failure): boolean {
 
 /** Undefined where the status says all there is to say. */
 export function explainFailure(failure: Failure): Error | undefined {
-  const { url, response, text, region, signed } = failure
+  const { url, response, text, region, authorizedBy } = failure
   const { status } = response
   const code = codeOf(text)
   const answer = `The store answered ${status}${code && ` ${code}`}.`
@@ -103,8 +104,8 @@ export function explainFailure(failure: Failure): Error | undefined {
   if (status === 404) return notFound(url)
   if (status < 500 && status !== 429 && PASSING.includes(code)) return new TransientError(answer)
   if (isRefusal(failure)) {
-    const remedy = signed
-      ? 'Check that the `credentials` are current and allow this. Without the right to list, a missing key is refused too.'
+    const remedy = authorizedBy
+      ? `Check that ${authorizedBy === 'credentials' ? 'the `credentials` have' : `the token from \`${authorizedBy}\` has`} not expired, and may do this. Without the right to list, a missing key is refused too.`
       : 'No `credentials` are set for this URL. Set them in `stores`, under a prefix that covers it.'
     return new ParquetFetchError('ACCESS_DENIED', `${answer} ${remedy}`, { url })
   }

@@ -1,4 +1,5 @@
 import type { StoreOptions } from '../../base/options.ts'
+import { describeAccess } from '../access.ts'
 import { isHttp1 } from '../http/store.ts'
 import { lazyReads } from '../lazy.ts'
 import { checkPartSize } from '../parts.ts'
@@ -23,6 +24,7 @@ export function createS3Store(options: StoreOptions, allowUrl?: (url: string) =>
 
   return {
     host: (url) => new URL(bucketAddress(url, options)).origin,
+    access: (url) => describeAccess(options, `${bucketAddress(url, options)}/`),
     usesHttp1: (url) => isHttp1(`${bucketAddress(url, options)}/`),
     io: () => ({ ...options.io, ...provider.peek()?.io }),
     ...lazyReads(load),

@@ -30,11 +30,24 @@ export function startUpload(
 
   const send = (request: Request): Promise<S3Answer> => client.call({ url, ...request }, requester)
 
+  /** Some services ignore `If-None-Match`, so a look comes first. Keys that may only write cannot look. */
+  async function refuseIfTaken(): Promise<void> {
+    if (overwrite || googleOnly || options.endpoint === undefined) return
+    try {
+      await send({ method: 'HEAD' })
+    } catch (error) {
+      if (hasCode(error, 'NOT_FOUND') || hasCode(error, 'ACCESS_DENIED')) return
+      throw error
+    }
+    throw alreadyExists(url)
+  }
+
   /**
    * Sends the request that makes the object appear. When its answer is lost, the next try fails against our own
    * object, and a browser makes such tries unasked. So after a failure, the object's mark says who won.
    */
   async function publish(request: Request, size: number): Promise<void> {
+    await refuseIfTaken()
     let tries = 0
     try {
       await send({ ...request, onTry: () => tries++ })
@@ -67,10 +80,12 @@ export function startUpload(
   async function begin(): Promise<Multipart> {
     if (googleOnly)
       throw cannotRefuseOverwrite(url, 'Google Cloud Storage takes a file larger than `partSize` in parts')
+    await refuseIfTaken()
     const started = await send({
       method: 'POST',
       query: { uploads: '' },
-      headers: metadata,
+      // R2 is reported to take the condition here, and to ignore it when the upload is completed.
+      headers: service === 'r2' ? { ...metadata, ...condition } : metadata,
       creates: true,
       expect: 'InitiateMultipartUploadResult',
     })

@@ -74,6 +74,17 @@ export function describeHosts(run, { browser }) {
     }))
     reads('ignores Range on HEAD', () => ({ onRequest: host.ignoresRangeOnHead }))
 
+    for (const [name, fault] of Object.entries({ 'no response': { reset: true }, 'status 500': { status: 500 } })) {
+      it(`gives ${name} to a suffix range, as Azurite does`, async (serve) => {
+        const isSuffix = (request) => request.range?.startsWith('bytes=-')
+        const store = await serve({ onRequest: (request) => (isSuffix(request) ? fault : undefined) })
+        expect(await store.read({ times: 2, rowsPerFile: ROWS, io: { concurrency: 1 } })).toMatchObject({
+          rows: 2 * ROWS,
+        })
+        expect(store.log.filter(isSuffix).length).toBeLessThan(3)
+      })
+    }
+
     it('ignores suffix ranges', async (serve) => {
       const file = withHole(files.first, 2 ** 30)
       const store = await serve({ files: { 'a.parquet': file }, onRequest: host.ignoresSuffix })
