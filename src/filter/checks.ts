@@ -3,7 +3,7 @@ import { isNested, isUuid } from '../arrow/storage.ts'
 import { typeName } from '../arrow/type-names.ts'
 import type { Field, Scalar } from '../arrow/types.ts'
 import { ParquetFetchError } from '../base/errors.ts'
-import { parsePattern } from './like.ts'
+import { parsePattern } from '../expr/like.ts'
 import { coercionFor, type Placed } from './literals.ts'
 import type { Check, Comparison } from './predicate.ts'
 

@@ -2,5 +2,3 @@
 export const MAX_FILTER_DEPTH = 256
 /** Conditions in one filter. A whole `$in` list counts as one. */
 export const MAX_FILTER_CONDITIONS = 100_000
-/** Characters in a `$like` pattern. Matching costs at most the value's length times this. */
-export const MAX_PATTERN_LENGTH = 10_000

@@ -1,11 +1,14 @@
 import { compareBytes, compareScalars } from '../arrow/scalar.ts'
 import type { Column, Scalar } from '../arrow/types.ts'
 import { firstWhere } from '../base/search.ts'
-import { selectRows } from './evaluate.ts'
-import type { Pattern } from './like.ts'
-import type { ValuePredicate } from './matchers.ts'
+import { allRows, conditionBuilder } from '../expr/conditions.ts'
+import type { Pattern } from '../expr/like.ts'
+import type { ValueCheck } from '../expr/predicate.ts'
+import { meets } from '../geo/box.ts'
+import type { Box } from '../geo/types.ts'
+import { lowerPredicate } from './lower.ts'
 import { type LeafPredicate, type Predicate, passes } from './predicate.ts'
-import { MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE, type Outcomes, type Statistics } from './types.ts'
+import { ANY_OUTCOME, MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE, type Outcomes, type Statistics } from './types.ts'
 
 /** Every value that the predicate can take when each of its tests takes one of its own outcomes. */
 export function outcomesOf(predicate: Predicate, ofTest: (test: LeafPredicate) => Outcomes): Outcomes {
@@ -36,7 +39,8 @@ export function statisticsOutcomes(test: LeafPredicate, summary: Statistics): Ou
   if (allNulls) return MAY_BE_NULL
   if (test.kind === 'contains')
     return (statisticsOutcomes(test.item, summary) & MAY_BE_TRUE) | MAY_BE_FALSE | MAY_BE_NULL
-  if (test.kind === 'bbox') return either(!summary.box || test.mayMeet(summary.box), true) | MAY_BE_NULL
+  if (test.kind === 'bbox')
+    return either(!summary.box || meets(unwrapped(summary.box), test.sought), true) | MAY_BE_NULL
   // Bounds leave out NaN, on which every test is false.
   const nan = test.type.kind === 'float' && summary.hasNaNs !== false ? MAY_BE_FALSE : 0
   return boundsOutcomes(test, summary) | nan | (summary.hasNulls === false ? 0 : MAY_BE_NULL)
@@ -44,10 +48,12 @@ export function statisticsOutcomes(test: LeafPredicate, summary: Statistics): Ou
 
 /** Over exactly these values. */
 export function valueOutcomes(test: LeafPredicate, values: Column): Outcomes {
-  const count = (predicate: Predicate): number => selectRows(predicate, () => values, values.length).length
-  const holding = count(test)
-  const nulls = test.kind === 'isNull' ? 0 : count({ kind: 'isNull', column: test.column, type: test.type })
-  return either(holding > 0, holding + nulls < values.length) | (nulls > 0 ? MAY_BE_NULL : 0)
+  // The code that reads geometries may not be loaded.
+  if (test.kind === 'bbox') return ANY_OUTCOME
+  const narrow = conditionBuilder({})(lowerPredicate(test))
+  const frame = { length: values.length, columns: new Map([[test.column, values]]) }
+  const [holding, failing] = [true, false].map((wanted) => narrow(frame, allRows(values.length), wanted).length)
+  return either(holding > 0, failing > 0) | (holding + failing < values.length ? MAY_BE_NULL : 0)
 }
 
 /** The only values within the bounds on which the test is true, if it lists them. */
@@ -60,11 +66,16 @@ export function soughtValues(test: LeafPredicate, summary: Statistics): Scalar[]
   return values
 }
 
+/** Statistics that wrap around the antimeridian hold vertices whose plain box may span every longitude. */
+function unwrapped(box: Box): Box {
+  return box.xmin > box.xmax ? { ...box, xmin: -Infinity, xmax: Infinity } : box
+}
+
 function either(mayHold: boolean, mayFail: boolean): Outcomes {
   return (mayHold ? MAY_BE_TRUE : 0) | (mayFail ? MAY_BE_FALSE : 0)
 }
 
-function boundsOutcomes(test: ValuePredicate, summary: Statistics): Outcomes {
+function boundsOutcomes(test: ValueCheck, summary: Statistics): Outcomes {
   const { min, max } = summary
   if (test.kind === 'like') return patternOutcomes(test.pattern, min as Uint8Array, max as Uint8Array)
   if (test.kind === 'in') {

@@ -2,9 +2,7 @@ import type { Field } from '../arrow/types.ts'
 import type { BindBox } from '../filter/bind.ts'
 import { columnIs, compareCheck, describe, invalidFilter } from '../filter/checks.ts'
 import type { Comparison, Predicate } from '../filter/predicate.ts'
-import { emptyBox, meets } from './box.ts'
 import { coveringOf, encodingOf, geoMetadataOf } from './columns.ts'
-import { geometryReader } from './readers.ts'
 import type { Box } from './types.ts'
 
 /** Writers that store a covering in 32 bits do not all round it outwards. This is twice the error. */
@@ -24,16 +22,9 @@ export function boxBinder(metadata: Map<string, string>, fieldOf: (name: string)
     return {
       kind: 'bbox',
       implies: sides && coveringPredicate(sought, (side) => fieldOf(sides[side] ?? '')),
-      // Statistics that wrap around the antimeridian hold vertices whose plain box may span every longitude.
-      mayMeet: (box) => meets(box.xmin > box.xmax ? { ...box, xmin: -Infinity, xmax: Infinity } : box, sought),
-      matcherFor(column) {
-        const reader = geometryReader(field, encoding, column)
-        return (row) => {
-          const box = emptyBox()
-          reader.extend(box, row)
-          return meets(box, sought)
-        }
-      },
+      sought,
+      name: field.name,
+      encoding,
     }
   }
 }

@@ -3,12 +3,11 @@
 import { childFields } from '../arrow/storage.ts'
 import type { DataType, Field } from '../arrow/types.ts'
 import { isRecord, parseRecord } from '../base/is-record.ts'
-import type { Geometry } from './types.ts'
+import type { GeometryEncoding } from './types.ts'
+
+export type { GeometryEncoding }
 
 export const GEO_KEY = 'geo'
-
-/** 'WKB', or the type of a column of GeoArrow's nested lists of coordinates. */
-export type GeometryEncoding = 'WKB' | Exclude<Geometry['type'], 'GeometryCollection'>
 
 /** The encodings by their names in GeoParquet and GeoArrow, and how many lists each has around its coordinates. */
 const ENCODINGS = new Map<string, { encoding: GeometryEncoding; lists: number }>([

@@ -15,3 +15,14 @@ export interface Box {
   xmax: number
   ymax: number
 }
+
+/** 'WKB', or the type of a column of GeoArrow's nested lists of coordinates. */
+export type GeometryEncoding = 'WKB' | Exclude<Geometry['type'], 'GeometryCollection'>
+
+/** What `$bbox` looks for. */
+export interface BoxSearch {
+  sought: Box
+  /** The column's name, for errors. */
+  name: string
+  encoding: GeometryEncoding
+}

@@ -18,10 +18,10 @@ function bind(type, where) {
   return { predicate, type: field.type }
 }
 
-function rows(typeText, values, where) {
+async function rows(typeText, values, where) {
   const { predicate, type } = bind(typeText, where)
   const column = columnOf(type, values)
-  return [...selectRows(predicate, () => column, values.length)]
+  return [...(await selectRows(predicate, () => column, values.length))]
 }
 
 describe('literals', () => {
@@ -59,8 +59,8 @@ describe('literals', () => {
     ['string', ['～', '😀', ''], { x: { $gt: '～' } }, [1]],
     [UUID, [new Uint8Array(16), new Uint8Array(16).fill(0xab)], { x: 'ABABABAB-abab-abab-abab-abababababab' }, [1]],
     [{ type: { kind: 'null' } }, [null], { $or: [{ x: 1 }, { x: { $ne: 'a' } }] }, []],
-  ])('%s, case %#', (type, values, where, expected) => {
-    expect(rows(type, values, where)).toEqual(expected)
+  ])('%s, case %#', async (type, values, where, expected) => {
+    expect(await rows(type, values, where)).toEqual(expected)
   })
 })
 
@@ -74,8 +74,8 @@ test.each([
   ['NOT (x = 1 OR x = 7)', [1]],
   ['NOT (x = 1 AND x IS NOT NULL)', [1, 2]],
   ['x > 1 OR x IS NULL OR x = 1', [0, 1, 2]],
-])('nulls follow three-valued logic in %j', (where, expected) => {
-  expect(rows('int32', [1, 2, null], where)).toEqual(expected)
+])('nulls follow three-valued logic in %j', async (where, expected) => {
+  expect(await rows('int32', [1, 2, null], where)).toEqual(expected)
 })
 
 test.each([
@@ -126,45 +126,45 @@ test.each([
   ['int64', (n) => BigInt(n) << 32n],
   ['decimal(38,0)', (n) => BigInt(n) << 70n],
   ['string', (n) => `key-${n}`],
-])('$in takes 100,000 values of %s', (type, make) => {
+])('$in takes 100,000 values of %s', async (type, make) => {
   const values = Array.from({ length: 150_000 }, (_, i) => make(i))
-  const found = rows(type, values, { x: { $in: Array.from({ length: 100_000 }, (_, i) => make(3 * i)) } })
+  const found = await rows(type, values, { x: { $in: Array.from({ length: 100_000 }, (_, i) => make(3 * i)) } })
   expect(found.length).toBe(50_000)
   expect(found.every((row, i) => row === 3 * i)).toBe(true)
 })
 
-test("encoded columns are judged by their own dictionary, and never by a null row's key", () => {
+test("encoded columns are judged by their own dictionary, and never by a null row's key", async () => {
   const { predicate, type } = bind('string', "x <> 'a'")
   const keys = { length: 4, values: Int32Array.of(0, 1, 99, 0), validity: Uint8Array.of(0b1011) }
-  const select = (entries) => {
+  const select = async (entries) => {
     const column = { ...keys, dictionary: columnOf(type, entries) }
-    return [...selectRows(predicate, () => column, 4)]
+    return [...(await selectRows(predicate, () => column, 4))]
   }
-  expect([select(['a', 'b']), select(['b', 'a'])]).toEqual([[1], [0, 3]])
+  expect([await select(['a', 'b']), await select(['b', 'a'])]).toEqual([[1], [0, 3]])
 })
 
 describe('patterns', () => {
-  test('agree with a regular expression', () => {
+  test('agree with a regular expression', async () => {
     const letters = ['a', 'b', 'A', 'é', 'É', '😀', '.', '\n']
     const text = fc.string({ unit: fc.constantFrom(...letters, '%', '\\'), maxLength: 5 })
     const parts = fc.array(fc.constantFrom(...letters, '%', '%', '%', '_', '_', '\\%', '\\\\'), { maxLength: 5 })
     const sources = { '%': '.*', _: '.', '\\%': '%', '.': '\\.' }
-    const property = fc.property(
+    const property = fc.asyncProperty(
       fc.array(text, { minLength: 40, maxLength: 40 }),
       parts,
       fc.boolean(),
-      (values, tokens, fold) => {
+      async (values, tokens, fold) => {
         const regex = new RegExp(`^${tokens.map((token) => sources[token] ?? token).join('')}$`, fold ? 'sui' : 'su')
-        expect(rows('string', values, { x: { [fold ? '$ilike' : '$like']: tokens.join('') } })).toEqual(
+        expect(await rows('string', values, { x: { [fold ? '$ilike' : '$like']: tokens.join('') } })).toEqual(
           values.flatMap((value, row) => (regex.test(value) ? [row] : [])),
         )
       },
     )
-    fc.assert(property, { seed: 2, numRuns: 600 })
+    await fc.assert(property, { seed: 2, numRuns: 600 })
   })
 
-  test('that would make a regular expression backtrack for ever still finish', () => {
+  test('that would make a regular expression backtrack for ever still finish', async () => {
     const value = 'a'.repeat(20_000)
-    expect(rows('string', [value, `${value}b`], { x: { $ilike: `${'%a_'.repeat(200)}%b` } })).toEqual([1])
+    expect(await rows('string', [value, `${value}b`], { x: { $ilike: `${'%a_'.repeat(200)}%b` } })).toEqual([1])
   })
 })

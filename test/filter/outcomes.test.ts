@@ -54,17 +54,17 @@ function summarise(type, column, unknown) {
   return Object.fromEntries(Object.entries(facts).filter(([fact]) => !unknown.includes(fact)))
 }
 
-test('outcomes include every value that a row takes, and are exact for the values of one row', () => {
+test('outcomes include every value that a row takes, and are exact for the values of one row', async () => {
   const rows = fc.array(row, { minLength: 1, maxLength: 3 })
-  const property = fc.property(filter, rows, unknownFacts, (where, table, unknown) => {
+  const property = fc.asyncProperty(filter, rows, unknownFacts, async (where, table, unknown) => {
     const predicate = bind(where)
     const column = (name) =>
       columnOf(
         COLUMNS[name].type,
         table.map((each) => each[name]),
       )
-    const holding = selectRows(predicate, column, table.length).length
-    const failing = selectRows(bind({ $not: where }), column, table.length).length
+    const holding = (await selectRows(predicate, column, table.length)).length
+    const failing = (await selectRows(bind({ $not: where }), column, table.length)).length
     const taken =
       (holding ? MAY_BE_TRUE : 0) | (failing ? MAY_BE_FALSE : 0) | (holding + failing < table.length ? MAY_BE_NULL : 0)
     const bySummary = outcomesOf(predicate, (t) => statisticsOutcomes(t, summarise(t.type, column(t.column), unknown)))
@@ -72,7 +72,7 @@ test('outcomes include every value that a row takes, and are exact for the value
     expect(bySummary & taken).toBe(taken)
     expect(table.length === 1 ? byValues : byValues & taken).toBe(taken)
   })
-  fc.assert(property, { seed: 3, numRuns: 5000 })
+  await fc.assert(property, { seed: 3, numRuns: 5000 })
 })
 
 test.each([

@@ -39,7 +39,7 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
   const others = segment.lateMaterialization ? [] : columns.filter((column) => !tested.has(column.field.name))
   const early = new Map(others.map((column) => [column, quiet(file.readStored(column, segment, read.rows))]))
   const values = new Map(await testing)
-  const passed = selectRows(predicate, (name) => values.get(name) as Column, read.rows.size)
+  const passed = await selectRows(predicate, (name) => values.get(name) as Column, read.rows.size)
   const { start, end } = await place(passed.length)
   const ranks = end - start === read.rows.size ? undefined : passed.subarray(start, end)
   const rows = ranks ? read.rows.pick(ranks) : read.rows

@@ -1,5 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
-import { MAX_PATTERN_LENGTH } from './limits.ts'
+
+/** Characters in a pattern. Matching costs at most the value's length times this. */
+const MAX_PATTERN_LENGTH = 10_000
 
 // A character is held as its UTF-8 bytes packed into one number, so values are matched without being decoded.
 const ANY_RUN = -1

@@ -1,0 +1,52 @@
+// From an expression to a function of frames. The function remembers what it learns of dictionaries, so an operator
+// compiles once and keeps it. Compiling loads only the code that the expression needs.
+
+import { type Building, conditionBuilder } from './conditions.ts'
+import type { Evaluate, Expr, Select } from './expr.ts'
+import { isLogic, someNode } from './walk.ts'
+
+/** Rows that are filtered at a time, so that their list stays in the processor's cache. */
+const BLOCK_ROWS = 1 << 16
+const BUCKETS = ['bin', 'bucket']
+
+export async function compileValue(expr: Expr): Promise<Evaluate> {
+  const { buildValue, pending } = await loadValues(expr)
+  const evaluate = buildValue(expr)
+  await Promise.all(pending)
+  return evaluate
+}
+
+export async function compileCondition(condition: Expr): Promise<Select> {
+  const computes = someNode(condition, (node) => node.kind !== 'column' && node.kind !== 'check' && !isLogic(node))
+  const checksLogic = someNode(condition, (node) => node.kind === 'check' && node.args[0].kind !== 'column')
+  const building = computes || checksLogic ? await loadValues(condition) : { pending: [] }
+  const narrow = conditionBuilder(building)(condition)
+  await Promise.all(building.pending)
+  return (frame) => {
+    const { selection } = frame
+    const rows = new Uint32Array((selection ?? frame).length)
+    let count = 0
+    // Each block follows the rows that have passed, so memory is touched only as far as they reach.
+    for (let start = 0; start < rows.length; start += BLOCK_ROWS) {
+      const block = rows.subarray(count, count + Math.min(BLOCK_ROWS, rows.length - start))
+      if (selection) block.set(selection.subarray(start, start + block.length))
+      else for (let at = 0; at < block.length; at++) block[at] = start + at
+      count += narrow(frame, block, true).length
+    }
+    return rows.subarray(0, count)
+  }
+}
+
+async function loadValues(expr: Expr): Promise<Required<Building>> {
+  const calls = (isAmong: (name: string) => boolean): boolean =>
+    someNode(expr, (node) => node.kind === 'call' && !isLogic(node) && isAmong(node.name))
+  const [{ valueBuilder }, group] = await Promise.all([
+    import('./values.ts'),
+    calls((name) => !BUCKETS.includes(name))
+      ? import('./functions/all.ts')
+      : calls((name) => BUCKETS.includes(name))
+        ? import('./functions/buckets.ts')
+        : undefined,
+  ])
+  return valueBuilder(group?.FUNCTIONS ?? {})
+}

@@ -1,0 +1,185 @@
+// The row filter. It narrows a list of rows, and copies no column.
+
+import { childOf } from '../arrow/storage.ts'
+import type { Column, DataType, Keys } from '../arrow/types.ts'
+import { boundNarrower, type NarrowValues } from './bounds.ts'
+import { entryComputer } from './entries.ts'
+import { type CheckExpr, checked, column, type Evaluate, type Expr, type Frame } from './expr.ts'
+import { checkMatcher, type Matcher } from './matchers.ts'
+import type { Check } from './predicate.ts'
+import { isLogic, isVolatile, usedColumns } from './walk.ts'
+
+/**
+ * Keeps the rows where a condition has the `wanted` value, overwriting `rows`. A row where it is null is kept for
+ * neither value, and that is all that three-valued logic needs. The frame's own selection plays no part.
+ */
+export type Narrow = (frame: Frame, rows: Uint32Array, wanted: boolean) => Uint32Array
+
+export interface Building {
+  /** Code that must arrive before anything runs. Absent where nothing can wait, and slower code must do. */
+  pending?: Promise<unknown>[]
+  /** Absent where conditions have only checks of columns, as those of `where` do. */
+  buildValue?(expr: Expr): Evaluate
+}
+
+/** Up to this many values of an `IN` are compared in turn, which spares loading the hash table. */
+const SHORT_LIST = 4
+
+export function allRows(length: number): Uint32Array {
+  const rows = new Uint32Array(length)
+  for (let row = 0; row < length; row++) rows[row] = row
+  return rows
+}
+
+/** Overwrites `rows` with those that are not in `subset`. */
+export function withoutRows(rows: Uint32Array, subset: Uint32Array): Uint32Array {
+  let count = 0
+  for (let i = 0, next = 0; i < rows.length; i++) {
+    if (next < subset.length && rows[i] === subset[next]) next++
+    else rows[count++] = rows[i]
+  }
+  return rows.subarray(0, count)
+}
+
+export function conditionBuilder(building: Building): (condition: Expr) => Narrow {
+  function build(condition: Expr): Narrow {
+    const narrow = buildPlain(condition)
+    const [sole, ...others] = usedColumns(condition)
+    const isNullCheck = condition.kind === 'check' && condition.check.kind === 'isNull'
+    return !sole || others.length > 0 || isNullCheck || isVolatile(condition) ? narrow : byEntry(...sole, narrow)
+  }
+
+  function buildPlain(condition: Expr): Narrow {
+    if (isLogic(condition)) return logicNarrower(condition.name, condition.args.map(build))
+    const { check, args }: Pick<CheckExpr, 'check' | 'args'> =
+      condition.kind === 'check' ? condition : { check: { kind: 'in', values: [true] }, args: [condition] }
+    const [arg] = args
+    if (arg.kind === 'column') return buildCheck(check, arg.name, arg.type)
+    const evaluate = building.buildValue?.(arg) as Evaluate
+    const narrow = build(checked(column('', arg.type), check))
+    return (frame, rows, wanted) => {
+      const kept = narrow(frameOfOne(evaluate({ ...frame, selection: rows })), allRows(rows.length), wanted)
+      for (let i = 0; i < kept.length; i++) kept[i] = rows[kept[i]]
+      rows.set(kept)
+      return rows.subarray(0, kept.length)
+    }
+  }
+
+  function buildCheck(check: Check, name: string, type: DataType): Narrow {
+    if (check.kind === 'in' && check.values.length > 1 && check.values.length <= SHORT_LIST) {
+      return logicNarrower(
+        'or',
+        check.values.map((value) => buildCheck({ kind: 'in', values: [value] }, name, type)),
+      )
+    }
+    const narrow = check.kind === 'isNull' || type.kind === 'null' ? undefined : buildValueCheck(check, type)
+    return (frame, rows, wanted) => {
+      const values = frame.columns.get(name) as Column
+      const valid = narrowByValidity(type, values, rows, check.kind !== 'isNull' || !wanted)
+      return narrow && valid.length > 0 ? narrow(values, valid, wanted) : valid
+    }
+  }
+
+  function buildValueCheck(check: Exclude<Check, { kind: 'isNull' }>, type: DataType): NarrowValues {
+    if (check.kind === 'contains') return listNarrower(type, build(checked(column('', check.item.type), check.item)))
+    if (check.kind === 'bbox') {
+      return whenLoaded(import('../geo/search.ts').then(({ boxMatcher }) => matcherNarrower(boxMatcher(check, type))))
+    }
+    if (check.kind === 'in' && check.values.length > SHORT_LIST && building.pending) {
+      return whenLoaded(import('./members.ts').then(({ memberNarrower }) => memberNarrower(check.values, type)))
+    }
+    return boundNarrower(check, type) ?? matcherNarrower(checkMatcher(check, type))
+  }
+
+  function whenLoaded(loading: Promise<NarrowValues>): NarrowValues {
+    let narrow: NarrowValues
+    building.pending?.push(loading.then((loaded) => (narrow = loaded)))
+    return (values, rows, wanted) => narrow(values, rows, wanted)
+  }
+
+  return build
+}
+
+function frameOfOne(values: Column): Frame {
+  return { length: values.length, columns: new Map([['', values]]) }
+}
+
+function logicNarrower(name: 'and' | 'or' | 'not', parts: Narrow[]): Narrow {
+  return (frame, rows, wanted) => {
+    if (name === 'not') return parts[0](frame, rows, !wanted)
+    const needsAll = (name === 'and') === wanted
+    let left = needsAll ? rows : rows.slice()
+    for (let i = 0; i < parts.length && left.length > 0; i++) {
+      left = needsAll ? parts[i](frame, left, wanted) : withoutRows(left, parts[i](frame, left.slice(), wanted))
+    }
+    return needsAll ? left : withoutRows(rows, left)
+  }
+}
+
+function matcherNarrower(matcher: Matcher): NarrowValues {
+  return (values, rows, wanted) => {
+    const matches = matcher(values)
+    let count = 0
+    for (let i = 0; i < rows.length; i++) if (matches(rows[i]) === wanted) rows[count++] = rows[i]
+    return rows.subarray(0, count)
+  }
+}
+
+function listNarrower(type: DataType, narrowItems: Narrow): NarrowValues {
+  const size = type.kind === 'fixedList' ? type.size : 0
+  return (list, rows, wanted) => {
+    const { offsets } = list
+    const start = (row: number): number => (offsets ? offsets[row] : row * size)
+    const first = start(rows[0])
+    const items = new Uint32Array(start(rows[rows.length - 1] + 1) - first)
+    let count = 0
+    for (const row of rows) for (let item = start(row); item < start(row + 1); item++) items[count++] = item
+    const found = narrowItems(frameOfOne(childOf(list)), items.subarray(0, count), true)
+    let next = 0
+    return matcherNarrower(() => (row) => {
+      const before = next
+      while (next < found.length && found[next] < start(row + 1)) next++
+      return next > before
+    })(list, rows, wanted)
+  }
+}
+
+export function narrowByValidity(type: DataType, { validity }: Column, rows: Uint32Array, valid: boolean): Uint32Array {
+  if (type.kind === 'null') return valid ? rows.subarray(0, 0) : rows
+  if (!validity) return valid ? rows : rows.subarray(0, 0)
+  const flip = valid ? 0 : 1
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i]
+    rows[count] = row
+    count += ((validity[row >>> 3] >>> (row & 7)) & 1) ^ flip
+  }
+  return rows.subarray(0, count)
+}
+
+/** For a condition on one column: where that is encoded, rows are kept by their entry's verdict. */
+function byEntry(name: string, type: DataType, narrow: Narrow): Narrow {
+  const judges: ReturnType<typeof entryComputer<Uint8Array>>[] = []
+  return (frame, rows, wanted) => {
+    const values = frame.columns.get(name) as Column
+    if (!values.dictionary) return narrow(frame, rows, wanted)
+    judges[Number(wanted)] ??= entryComputer(name, type, (entries) => {
+      const verdicts = new Uint8Array(entries.length)
+      for (const entry of narrow(entries, allRows(entries.length), wanted)) verdicts[entry] = 1
+      return verdicts
+    })
+    const { result, keys } = judges[Number(wanted)](values, rows)
+    return rows.subarray(0, keepByKey(result, keys, values.validity, rows))
+  }
+}
+
+function keepByKey(verdicts: Uint8Array, keys: Keys, validity: Uint8Array | undefined, rows: Uint32Array): number {
+  const last = verdicts.length - 1
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i]
+    rows[count] = row
+    count += verdicts[validity === undefined || (validity[row >>> 3] >>> (row & 7)) & 1 ? keys[row] : last]
+  }
+  return count
+}

@@ -1,0 +1,93 @@
+import { SECONDS_PER_DAY as DAY } from '../arrow/calendar.ts'
+import { invalidQuery } from '../base/errors.ts'
+
+/** `Date` ends a little past this many seconds from 1970. */
+const FARTHEST = 8.6e12
+/** Bounds the memory for times that are scattered over millennia. */
+const MAX_REMEMBERED_DAYS = 1 << 16
+const OFFSET = /([+-])(\d\d):?(\d\d)?(?::(\d\d))?$/
+
+/** All times are in seconds since 1970. */
+export interface TimeZone {
+  /** For a zone whose offset never changes. */
+  fixedOffset?: number
+  /** What local time is ahead of UTC at an instant. */
+  offsetAt(instant: number): number
+  /** The first instant at which the local clock shows this time, or a later one. */
+  firstInstantOf(local: number): number
+}
+
+/** A name from the IANA database, such as `Europe/Berlin`, or an offset, such as `+05:30`. */
+export function findTimeZone(name: string): TimeZone {
+  if (name === 'UTC' || /^[+-]([01]\d|2[0-3])(:?[0-5]\d)?$/.test(name)) {
+    const offset = offsetIn(name)
+    return { fixedOffset: offset, offsetAt: () => offset, firstInstantOf: (local) => local - offset }
+  }
+  const format = formatIn(name)
+  const lookUp = (instant: number): number =>
+    offsetIn(format.format(Math.max(-FARTHEST, Math.min(FARTHEST, instant)) * 1000))
+
+  /** The first instant up to `to` whose offset is not that at `from`. */
+  function changeWithin(from: number, to: number): number {
+    const before = lookUp(from)
+    let [low, high] = [from, to]
+    while (high - low > 1) {
+      const middle = Math.floor((low + high) / 2)
+      if (lookUp(middle) === before) low = middle
+      else high = middle
+    }
+    return high
+  }
+
+  // Intl takes microseconds for each answer, and no zone has changed its offset twice in a day.
+  const offsetsOnDay = remembered((day) => {
+    const [start, end] = [day * DAY, (day + 1) * DAY]
+    const [before, after] = [lookUp(start), lookUp(end)]
+    return { before, after, change: before === after ? end : changeWithin(start, end) }
+  })
+
+  function offsetAt(instant: number): number {
+    const { before, after, change } = offsetsOnDay(Math.floor(instant / DAY))
+    return instant < change ? before : after
+  }
+
+  return {
+    offsetAt,
+    firstInstantOf(local) {
+      const [before, after] = [offsetAt(local - DAY), offsetAt(local + DAY)]
+      const shown = [before, after].find((offset) => offsetAt(local - offset) === offset)
+      return shown === undefined ? changeWithin(local - after, local - before) : local - shown
+    },
+  }
+}
+
+/** For a function of a day's number. */
+export function remembered<T>(compute: (day: number) => T): (day: number) => T {
+  const known = new Map<number, { day: number; value: T }>()
+  // Rows tend to come in order of time.
+  let last: { day: number; value: T } | undefined
+  return (day) => {
+    if (last?.day === day) return last.value
+    if (known.size >= MAX_REMEMBERED_DAYS) known.clear()
+    last = known.get(day)
+    if (!last) {
+      last = { day, value: compute(day) }
+      known.set(day, last)
+    }
+    return last.value
+  }
+}
+
+function formatIn(timeZone: string): Intl.DateTimeFormat {
+  try {
+    return new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' })
+  } catch {
+    throw invalidQuery(`There is no time zone "${timeZone}". Give a name such as 'Europe/Berlin', or an offset.`)
+  }
+}
+
+/** Text that ends without an offset, as `GMT` does, means none. */
+function offsetIn(text: string): number {
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(text.replace('−', '-')) ?? []
+  return (sign === '-' ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds))
+}
