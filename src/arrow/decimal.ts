@@ -11,9 +11,10 @@ export function parseDecimal(text: string): Decimal | undefined {
   const match = text.length <= MAX_DECIMAL_DIGITS && /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(text)
   if (!match) return undefined
   const [, sign, whole, fraction = '', exponent = '0'] = match
-  if (Math.abs(Number(exponent)) > MAX_DECIMAL_DIGITS) return undefined
   const unscaled = BigInt(sign + whole + fraction)
-  const scale = fraction.length - Number(exponent)
+  // Past this, a number is too large or too small for every type, so a larger exponent changes no result.
+  const most = 2 * MAX_DECIMAL_DIGITS
+  const scale = Math.max(-most, Math.min(most, fraction.length - Number(exponent)))
   return scale < 0 ? { unscaled: unscaled * 10n ** BigInt(-scale), scale: 0 } : { unscaled, scale }
 }
 

@@ -1,8 +1,16 @@
-import { fromFloat16, toFloat16 } from '../arrow/float16.ts'
-import { isUuid } from '../arrow/storage.ts'
-import { NANOS_PER_DAY, NANOS_PER_UNIT, parseDuration, parseTime, parseTimestamp } from '../arrow/temporal.ts'
-import type { DataType, Field, Scalar, TimeUnit } from '../arrow/types.ts'
-import { fromHex } from '../base/bytes.ts'
+import { parseDecimal } from '../arrow/decimal.ts'
+import {
+  nanosParser,
+  nanosPer,
+  parseBool,
+  parseFloatText,
+  parseUuid,
+  roundFinite,
+  type Temporal,
+} from '../arrow/parse.ts'
+import { byteWidth, isUuid } from '../arrow/storage.ts'
+import { NANOS_PER_UNIT, parseTimestamp } from '../arrow/temporal.ts'
+import type { Field, Scalar } from '../arrow/types.ts'
 
 /**
  * Where a literal falls among the values that a column can hold: on `value`, or strictly between it and its
@@ -22,10 +30,8 @@ export interface Coercion {
 /** Numerator and positive denominator. */
 export type Ratio = [bigint, bigint]
 
-/** Far past the 77 digits of the widest decimal, so a larger exponent changes no comparison. */
-const MAX_MAGNITUDE = 1000
-const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i
-const UUID = /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i
+/** The power of ten that stands for infinity: far past the 77 digits of the widest decimal. */
+const INFINITE_MAGNITUDE = 1000
 
 /** Undefined for the types that have no order. */
 export function coercionFor(field: Field): Coercion | undefined {
@@ -45,13 +51,13 @@ export function coercionFor(field: Field): Coercion | undefined {
     case 'decimal':
       return whole('a number', type.bits, true, (literal) => scaled(toRatio(literal), type.scale))
     case 'date':
-      return whole("a Date or text such as '2024-01-31'", 32, true, inUnits(toInstant, NANOS_PER_DAY))
+      return temporal("a Date or text such as '2024-01-31'", type, toInstant)
     case 'timestamp':
       return temporal("a Date or text such as '2024-01-31T09:30:00Z'", type, toInstant)
     case 'time':
-      return temporal("text such as '09:30:00'", type, fromText(parseTime))
+      return temporal("text such as '09:30:00'", type, fromText(nanosParser(type)))
     case 'duration':
-      return temporal("text such as 'PT1.5S'", type, fromText(parseDuration))
+      return temporal("text such as 'PT1.5S'", type, fromText(nanosParser(type)))
     default:
       return undefined
   }
@@ -87,16 +93,11 @@ function whole(accepts: string, bits: number, signed: boolean, read: RatioReader
   }
 }
 
-function temporal(accepts: string, type: DataType & { unit: TimeUnit }, read: RatioReader): Coercion {
-  const narrow = type.kind === 'time' && (type.unit === 's' || type.unit === 'ms')
-  return whole(accepts, narrow ? 32 : 64, true, inUnits(read, NANOS_PER_UNIT[type.unit]))
-}
-
-function inUnits(read: RatioReader, unit: bigint): RatioReader {
-  return (literal) => {
-    const ratio = read(literal)
-    return ratio && [ratio[0], ratio[1] * unit]
-  }
+function temporal(accepts: string, type: Temporal, read: RatioReader): Coercion {
+  return whole(accepts, byteWidth(type) * 8, true, (literal) => {
+    const nanos = read(literal)
+    return nanos && [nanos[0], nanos[1] * nanosPer(type)]
+  })
 }
 
 function scaled(ratio: Ratio | undefined, exponent: number): Ratio | undefined {
@@ -114,35 +115,22 @@ export function toRatio(literal: unknown): Ratio | undefined {
   if (typeof literal === 'bigint') return [literal, 1n]
   if (typeof literal === 'number') {
     if (Number.isInteger(literal) && Math.abs(literal) <= 2 ** 64) return [BigInt(literal), 1n]
-    if (Math.abs(literal) === Infinity) return scaled([BigInt(Math.sign(literal)), 1n], MAX_MAGNITUDE)
+    if (Math.abs(literal) === Infinity) return scaled([BigInt(Math.sign(literal)), 1n], INFINITE_MAGNITUDE)
   }
   // A fraction means its shortest spelling: 19.99, not the double just below it.
-  const parts = NUMBER.exec(typeof literal === 'number' ? String(literal) : (numberText(literal) ?? ''))
-  if (!parts) return undefined
-  const [, sign, integer, fraction = '', exponent = '0'] = parts
-  const digits = integer + fraction
-  if (digits.length > MAX_MAGNITUDE) return undefined
-  const shift = Math.max(-2 * MAX_MAGNITUDE, Math.min(MAX_MAGNITUDE, Number(exponent) - fraction.length))
-  return scaled([BigInt(sign + digits), 1n], shift)
+  const decimal = parseDecimal((typeof literal === 'number' ? String(literal) : (numberText(literal) ?? '')).trim())
+  return decimal && scaled([decimal.unscaled, 1n], -decimal.scale)
 }
 
 function toFloat(literal: unknown, bits: 16 | 32 | 64): number | undefined {
-  const text = numberText(literal)
-  const numeric = text === undefined ? typeof literal === 'number' || typeof literal === 'bigint' : isFloatText(text)
-  if (!numeric) return undefined
-  const value = Number(text ?? literal)
-  const rounded = bits === 64 ? value : bits === 32 ? Math.fround(value) : fromFloat16(toFloat16(value))
+  const isNumber = typeof literal === 'number' || typeof literal === 'bigint'
+  const value = isNumber ? Number(literal) : parseFloatText(numberText(literal) ?? '', 64)
   // A finite literal past the type's range must not equal its infinity.
-  return Number.isFinite(rounded) ? rounded : value
-}
-
-function isFloatText(text: string): boolean {
-  return NUMBER.test(text) || /^(?:NaN|[+-]?Infinity)$/.test(text)
+  return value === undefined ? undefined : (roundFinite(value, bits) ?? value)
 }
 
 function toBoolean(literal: unknown): boolean | undefined {
-  if (typeof literal === 'boolean') return literal
-  return literal === 'true' ? true : literal === 'false' ? false : undefined
+  return typeof literal === 'boolean' ? literal : typeof literal === 'string' ? parseBool(literal) : undefined
 }
 
 function bytesReader(): (literal: unknown) => Uint8Array | undefined {
@@ -155,8 +143,7 @@ function bytesReader(): (literal: unknown) => Uint8Array | undefined {
 
 function toUuid(literal: unknown): Uint8Array | undefined {
   if (literal instanceof Uint8Array) return literal.length === 16 ? literal : undefined
-  if (typeof literal !== 'string' || !UUID.test(literal)) return undefined
-  return fromHex(literal.replaceAll('-', ''))
+  return typeof literal === 'string' ? parseUuid(literal) : undefined
 }
 
 export function toInstant(literal: unknown): Ratio | undefined {
