@@ -6,6 +6,7 @@ import { RowSelection } from '../base/row-selection.ts'
 import type { FileReader, OpenContext, PinnedFile } from '../formats/file-format.ts'
 import { FORMATS } from '../formats/registry.ts'
 import type { FileRef, IoSession } from '../io/types.ts'
+import { openRecorded } from '../sources/recorded-file.ts'
 import type { DataFile, SourceContext } from '../sources/table-source.ts'
 import type { FileIdentity } from '../stores/store.ts'
 import type { ScanMetrics } from './metrics.ts'
@@ -156,7 +157,8 @@ export class ScanAttempt {
     return entry
   }
 
-  async #openReader({ ref, format }: DataFile, expected: Promise<TableSchema | undefined>): Promise<FileReader> {
+  async #openReader(file: DataFile, expected: Promise<TableSchema | undefined>): Promise<FileReader> {
+    const { ref, format, numRows } = file
     const { engine, options, types, revalidate, pinnedFiles } = this.#input
     const { session, signal, memory, metrics } = this
     this.#context ??= {
@@ -171,9 +173,15 @@ export class ScanAttempt {
       fileCount: this.#fileCount,
     }
     const context = this.#context
-    const reader =
-      pinnedFiles?.get(ref)?.open(context) ??
-      (await (await FORMATS[format].load(engine.formats)).open(ref, context, expected))
+    const open = async (found: FileRef): Promise<FileReader> => {
+      const reader = await (await FORMATS[format].load(engine.formats)).open(found, context, expected)
+      // A file of another size than its table records must still hold the rows that the table counts.
+      if (found === ref || numRows === undefined || reader.numRows === numRows + (await this.deletedRows(file)).size)
+        return reader
+      reader.close()
+      throw changedFile(ref.url, 'it was added to the table')
+    }
+    const reader = pinnedFiles?.get(ref)?.open(context) ?? (await openRecorded(ref, open))
     signal.throwIfAborted()
     this.#usedUnverifiedFooter ||= reader.unverified
     const version = versionOf(reader.identity)

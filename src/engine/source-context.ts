@@ -22,6 +22,8 @@ export function sourceContextOf(engine: Engine, session: IoSession, signal: Abor
   const sourceContext: SourceContext = {
     session,
     signal,
+    ledger: engine.memory,
+    shared: new Map(),
     cache: engine.caches ? engine.memory.cache : undefined,
     async *readParquet(ref, choose) {
       const file: DataFile = { ref, format: 'parquet', partition: new Map() }

@@ -19,7 +19,7 @@ const LISTINGS_AT_ONCE = 16
 
 /**
  * The files that URLs, globs, folders and Blobs stand for. Without a `format`, each file's name gives its own, and a
- * folder may turn out to be a table or to hold one.
+ * folder or a glob may turn out to be a table or to hold a table's files.
  */
 export async function listFiles(
   entries: SourceEntry[],
@@ -31,7 +31,7 @@ export async function listFiles(
     const pattern = entry.literal || entry.blob ? undefined : parsePattern(entry.url)
     if (!pattern) return { refs: [{ url: entry.url, size: entry.size, etag: entry.etag, blob: entry.blob }] }
     const isFolder = pattern.folder === entry.url
-    const refs = await matches(entry.url, pattern, session, isFolder && format === undefined)
+    const refs = await matches(entry.url, pattern, session, format === undefined)
     // Iceberg and Paimon do not hide their metadata, which is not among a table's bare files.
     const isTable = isFolder && format === 'parquet' && Array.isArray(refs) && refs.some(({ url }) => isMarker(url))
     return { refs: isTable ? refs.filter(({ url }) => url.endsWith('.parquet')) : refs, folder: pattern.folder }
@@ -86,16 +86,15 @@ async function matches(
   const encoder = new TextEncoder()
   const found: { key: Uint8Array; ref: FileRef }[] = []
   const add = (file: ListedFile): void => {
-    if (!pattern.matches(file.url)) return
     checkFileCount(found.length + 1)
     const key = encoder.encode(isFileUrl(file.url) ? percentDecode(file.url) : file.url)
     found.push({ key, ref: { url: file.url, size: file.size, etag: file.version, listed: true } })
   }
   if (detects) {
-    const table = await listOrDetect(url, session, add)
+    const table = await listOrDetect(pattern, pattern.folder === url, session, add)
     if (table) return table
   } else {
-    for await (const file of session.list(pattern.prefix, pattern.depth)) add(file)
+    for await (const file of session.list(pattern.prefix, pattern.depth)) if (pattern.matches(file.url)) add(file)
   }
   if (found.length === 0) {
     const remedy = 'Check the spelling; `*` stays within one folder, and `**` crosses folders.'

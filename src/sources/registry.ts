@@ -4,18 +4,15 @@ import { asFolder, isWebUrl } from '../stores/location.ts'
 import type { ListedFile } from '../stores/store.ts'
 import { isMetadataFile } from './detect.ts'
 import { listFiles } from './listing.ts'
-import type { CatalogConfig, SourceContext, SourceEntry, SourceOptions, TableSource } from './table-source.ts'
-
-/**
- * Opens the version that `options` choose of the table in the folder `url`, or of Iceberg's metadata file `url`.
- * `listed` is every file in the folder, where it has just been listed.
- */
-export type OpenTable = (
-  url: string,
-  options: SourceOptions,
-  context: SourceContext,
-  listed?: ListedFile[],
-) => Promise<TableSource>
+import type {
+  CatalogConfig,
+  OpenTable,
+  SourceContext,
+  SourceEntry,
+  SourceOptions,
+  TableSource,
+} from './table-source.ts'
+import { openOnTrial } from './trial.ts'
 
 const TABLE_FORMATS = {
   delta: async () => (await import('./delta/table.ts')).openDelta,
@@ -41,18 +38,27 @@ export async function openSource(
   }
   if (entries.length === 0) throw invalidQuery('The source is an empty list. Give at least one URL or Blob.')
   const [{ url, blob, table }] = entries
-  if (table) return (await import('./catalogs/open.ts')).openCatalogTable(table, catalogs, options, context)
+  if (table) {
+    const { openCatalogTable } = await import('./catalogs/open.ts')
+    return openOnTrial(context, (tried) => openCatalogTable(table, catalogs, options, tried))
+  }
   const open = async (name: string, at: string, listed?: ListedFile[]): Promise<TableSource> => {
     if (entries.length > 1 || blob) throw invalidQuery('A table is one URL. Give that of its folder.')
-    return (await tables[name]())(at, options, context, listed)
+    const openTable = await tables[name]()
+    return openOnTrial(context, (tried) => openTable(at, options, tried, listed))
   }
   if (isMetadataFile(url) && (format ?? 'iceberg') === 'iceberg') return open('iceberg', url)
   if (format !== undefined && format in tables) return open(format, tableFolder(url))
 
   const found = await listFiles(entries, format, context.session)
   if ('folder' in found) {
+    const bare = "read its bare files, deleted and replaced rows included, with `format: 'parquet'`."
+    if (!(found.format in tables)) {
+      const message = `this is an Apache Hudi table, which is not supported. Convert it with Apache XTable, or ${bare}`
+      throw new ParquetFetchError('UNSUPPORTED', message, { url: found.folder })
+    }
     if (found.folder === url && entries.length === 1) return open(found.format, url, found.listed)
-    const message = `this is a table (${found.format}). Scan it alone, or read its bare files with \`format: 'parquet'\`.`
+    const message = `this is a table (${found.format}). Scan this folder alone, or ${bare}`
     throw new ParquetFetchError('INVALID_QUERY', message, { url: found.folder })
   }
   if (version !== undefined || asOf !== undefined) {

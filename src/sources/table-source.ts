@@ -1,14 +1,16 @@
 // All that the engine knows of where files come from: a listing, or a lakehouse table. registry.ts lists the sources.
 
 import type { Batch, Column, DataType, Field, TableSchema } from '../arrow/types.ts'
+import type { Ledger } from '../base/ledger.ts'
 import type { Lru } from '../base/lru.ts'
 import type { CatalogOptions } from '../base/options.ts'
 import type { RowSelection } from '../base/row-selection.ts'
 import type { LeafPredicate, Predicate } from '../filter/predicate.ts'
 import type { FilterField, Where } from '../filter/types.ts'
-import type { FileRef, Io, IoSession } from '../io/types.ts'
+import type { Io, IoSession } from '../io/types.ts'
 import type { ResolverConfig } from '../stores/resolve.ts'
-import type { StoreOverride } from '../stores/store.ts'
+import type { ListedFile, StoreOverride } from '../stores/store.ts'
+import type { RecordedRef } from './recorded-file.ts'
 
 /** One entry of a source as the user gave it. `url` is absolute, or a Blob's name. */
 export interface SourceEntry {
@@ -67,6 +69,17 @@ export interface TableSource {
   files(filter: SourceFilter | undefined, context: SourceContext): Promise<DataFile[]>
 }
 
+/**
+ * Opens the version that `options` choose of the table in the folder `url`, or of Iceberg's metadata file `url`.
+ * `listed` is every file in the folder, where it has just been listed.
+ */
+export type OpenTable = (
+  url: string,
+  options: SourceOptions,
+  context: SourceContext,
+  listed?: ListedFile[],
+) => Promise<TableSource>
+
 export interface Snapshot {
   readonly format: string
   /** Given as `version`, it opens this very snapshot. Cursors hold it, so it has only digits and a sign. */
@@ -84,7 +97,7 @@ export interface SourceFilter {
 }
 
 export interface DataFile {
-  readonly ref: FileRef
+  readonly ref: RecordedRef
   /** A name in the registry of formats. */
   readonly format: string
   /** As text, and as `Dataset.files` shows them. Without `locate`, they stand for columns that the file lacks. */
@@ -119,14 +132,19 @@ export type ColumnOrigin =
 export interface SourceContext {
   readonly session: IoSession
   readonly signal: AbortSignal
+  readonly ledger: Ledger
+  /** What the files of this scan have in common, such as a delete file that is being read. See `perScan`. */
+  readonly shared: Map<unknown, unknown>
   /** The client's, for what never changes, such as a manifest's bytes. Undefined with `cache: false`. */
   readonly cache: Lru<string, unknown> | undefined
+  /** Passes once the metadata that is read through this context has been parsed. Only then may other scans use it. */
+  readonly trial?: { passed: boolean }
   /**
    * Reads a Parquet file that is not itself part of the result: a checkpoint, a delete file, or the keys of a data file.
    * `choose` sees the file's schema. Its names may be dotted paths. Batches come in file order, and hold no encoded column.
    */
   readParquet(
-    ref: FileRef,
+    ref: RecordedRef,
     choose: (schema: TableSchema) => {
       columns: string[]
       where?: Where

@@ -40,6 +40,7 @@ export function struct(fields) {
 export class DeltaWriter {
   files = {}
   version = -1
+  engineInfo = 'delta-rs:py-1.5.0'
   #live = new Map()
   #state = {}
   #added = 0
@@ -85,7 +86,7 @@ export class DeltaWriter {
   /** A commit is an hour after the one before, unless it has its own `commitInfo`. */
   commit(...actions) {
     this.version++
-    const commitInfo = { timestamp: FIRST_TIME + this.version * HOUR }
+    const commitInfo = { timestamp: FIRST_TIME + this.version * HOUR, engineInfo: this.engineInfo }
     this.files[logPath(this.version)] = lines(actions[0]?.commitInfo ? actions : [{ commitInfo }, ...actions])
     for (const { remove } of actions) this.#live.delete(remove?.path)
     for (const { add, protocol, metaData } of actions) {

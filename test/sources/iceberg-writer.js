@@ -20,6 +20,7 @@ const MANIFEST_FILE = record('manifest_file', {
   partition_spec_id: 'int',
   content: 'int',
   sequence_number: 'long',
+  added_snapshot_id: 'long',
   added_files_count: 'int',
   existing_files_count: 'int',
   partitions: optional({
@@ -67,6 +68,7 @@ export class IcebergWriter {
   snapshots = []
   schemas = []
   specs = []
+  writer = 'Apache Iceberg 1.10.1'
   #manifests = []
   #version = 0
 
@@ -124,13 +126,19 @@ export class IcebergWriter {
     for (const entries of manifests) this.#manifests.unshift(this.#manifest(entries, sequence))
     const id = FIRST_ID + BigInt(sequence)
     const list = `metadata/snap-${id}-${randomUUID()}.avro`
-    this.files[list] = avroFile(MANIFEST_FILE, this.#manifests, { codec: this.codec })
+    this.files[list] = avroFile(MANIFEST_FILE, this.#manifests, { codec: this.codec, blockRecords: this.blockRecords })
+    const total = (content) =>
+      String(
+        this.#manifests
+          .filter((one) => one.content === content)
+          .reduce((sum, one) => sum + one.added_files_count + one.existing_files_count, 0),
+      )
     this.snapshots.push({
       'snapshot-id': id,
       'timestamp-ms': FIRST_TIME + 1000 * sequence,
       'schema-id': this.schemas.length - 1,
       'manifest-list': `${this.location}/${list}`,
-      summary: { 'total-data-files': '1' },
+      summary: { 'total-data-files': total(0), 'total-delete-files': total(1), 'iceberg-version': this.writer },
     })
     this.publish()
     return String(id)
@@ -179,7 +187,7 @@ export class IcebergWriter {
       const values = entries.map(({ partition }) => partition[`p${at}`])
       const known = type === 'int' ? values.filter((value) => value !== null).sort((a, b) => a - b) : []
       const [lower_bound, upper_bound] = known.length > 0 ? [known[0], known.at(-1)].map(int32) : []
-      return { contains_null: values.includes(null), lower_bound, upper_bound }
+      return { contains_null: values.includes(null), lower_bound, upper_bound, ...this.summary }
     })
     return {
       manifest_path: `${this.location}/${name}`,
@@ -187,6 +195,7 @@ export class IcebergWriter {
       partition_spec_id: this.specs.length - 1,
       content: Math.sign(entries[0].content),
       sequence_number: sequence,
+      added_snapshot_id: FIRST_ID + BigInt(sequence),
       added_files_count: records.filter(({ status }) => status === 1).length,
       existing_files_count: records.filter(({ status }) => status === 0).length,
       partitions: summaries,

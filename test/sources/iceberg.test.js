@@ -140,7 +140,9 @@ describe('finding the table', () => {
       url: 's3://data/lake/t/',
     })
     expect((await client.open('s3://data/lake/t/', { format: 'parquet', unionByName: true })).files).toHaveLength(6)
-    expect((await client.open('s3://data/lake/t/data/*.parquet', { unionByName: true })).files).toHaveLength(6)
+    expect(
+      (await client.open('s3://data/lake/t/data/*.parquet', { format: 'parquet', unionByName: true })).files,
+    ).toHaveLength(6)
     for (let at = 0; at < 6000; at++) s3.put(`lake/t/data/orphan-${at}.parquet`, 'x')
     listings()
     expect([await ids(client.scan('s3://data/lake/t/')), listings()]).toEqual([events.ids, 5])
@@ -282,7 +284,6 @@ describe('refusals', () => {
     ['ORC', { file_format: 'ORC' }],
     ['encryption', { key_metadata: Buffer.from('k') }],
     ['version 4', {}, { metadata: { 'format-version': 4 } }],
-    ['"tensor"', {}, { schema: [[1, 'id', 'tensor']] }],
     ['another store', { file_path: 'file:///elsewhere/a.parquet' }],
   ])('%s is refused by name', async (name, members, options) => {
     expect(await failureWith(members, options)).toMatchObject({
@@ -302,7 +303,8 @@ describe('refusals', () => {
   test('a file that is missing or cut anywhere is an error, never fewer rows', async () => {
     const table = new IcebergWriter({ schema: ID })
     table.blockRecords = 1
-    table.commit([await table.data(rangeOf(0, 1), { rows: 1 }), await table.data(rangeOf(1, 2), { rows: 1 })])
+    const [a, b, c] = await Promise.all([0, 1, 2].map((id) => table.data(rangeOf(id, id + 1), { rows: 1 })))
+    table.commit([await table.positions([[a, [0]]])], [a, b], [c])
     for (const [path, bytes] of Object.entries(table.files).filter(([name]) => /avro$/.test(name))) {
       const { [path]: _, ...others } = table.files
       expect((await failure((await inMemory(others)).scan())).code).toBe('NOT_FOUND')

@@ -74,6 +74,8 @@ function statsOf(rows, names) {
 export class PaimonWriter {
   files = {}
   snapshot = 0
+  /** Of the manifests' schema, which tells who wrote them. */
+  entryName = { name: 'record', namespace: 'org.apache.paimon.avro.generated' }
   schema = { id: -1, partitionKeys: [], primaryKeys: [], options: {} }
   #manifests = []
   #sequence = 0
@@ -164,7 +166,7 @@ export class PaimonWriter {
   commit(added, deleted = []) {
     const entries = [...deleted.map((entry) => ({ ...entry, _KIND: 1 })), ...added]
     const manifest = {
-      ...this.#put('manifest', ENTRY, entries),
+      ...this.#put('manifest', { ...ENTRY, ...this.entryName }, entries),
       _NUM_ADDED_FILES: added.length,
       _NUM_DELETED_FILES: deleted.length,
       _PARTITION_STATS: statsOf(

@@ -30,6 +30,8 @@ export interface AddAction extends FileAction {
   partitionValues: string
   /** JSON, or what it parses to. */
   stats: unknown
+  /** Its commit names a writer that we have tested. A checkpoint names none. */
+  isTested?: boolean
   /** The URL of its commit, if only its count of rows was kept of `stats`. */
   trimmedFrom?: string
 }

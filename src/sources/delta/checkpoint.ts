@@ -22,6 +22,9 @@ const PARTS_AT_ONCE = 4
 /** Of more parts than this, none is kept in memory between the two readings. */
 const MAX_PARTS_KEPT = 16
 
+/** A part has the columns of only those actions that it holds. */
+const ACTION = /^(add|remove|metaData|protocol|txn|domainMetadata|sidecar|checkpointMetadata)$/
+
 const pathsOf = (names: string): string[][] => names.split(' ').map((name) => name.split('.'))
 const TABLE_KEYS = pathsOf('protocol.minReaderVersion metaData.schemaString sidecar.path')
 const TABLE_COLUMNS = pathsOf(
@@ -112,7 +115,7 @@ async function forEachRow(
   let paths: string[][] = []
   const batches = context.readParquet(ref, ({ fields }) => {
     const present = keys.filter((path) => has(fields, path))
-    if (present.length === 0 && !fields.some(({ name }) => /^(add|remove|sidecar|checkpointMetadata)$/.test(name))) {
+    if (present.length === 0 && !fields.some(({ name }) => ACTION.test(name))) {
       throw damaged(ref.url, 'it is not a checkpoint')
     }
     paths = [...present, ...others(fields).filter((path) => has(fields, path))]

@@ -29,6 +29,7 @@ export async function dataFilesOf(
     groups.set(add.partitionValues, group)
     const statistics = new FileStatistics(add.stats)
     const verdict = judgeFile(filter, {
+      isTested: add.isTested,
       partition: (leaf, path) => group.partition.outcomes(leaf, path),
       statistics: (leaf) => (tested.has(leaf) ? statistics.of(tested.get(leaf) as StatisticsColumn) : undefined),
     })

@@ -16,16 +16,19 @@ const FIRST_WAVE = 12
 export function probedLog(root: string, hint: CheckpointHint | undefined, context: SourceContext): DeltaLog {
   const urlOf = (name: string): string => fileBelow(root, LOG_FOLDER + name)
   const commitUrl = (version: number): string => urlOf(`${versionName(version)}.json`)
+  /** A file that is known to be there. */
+  let known = hint && urlOf('_last_checkpoint')
 
   async function commit(version: number): Promise<Commit | undefined> {
-    const bytes = await readIfPresent(commitUrl(version), context)
+    const bytes = await readIfPresent(commitUrl(version), context, known)
     return bytes && { version, url: commitUrl(version), bytes }
   }
 
   async function* commitsFrom(first: number, last = Number.POSITIVE_INFINITY): AsyncGenerator<Commit> {
     if (first > last) return
     const width = Math.min(FIRST_WAVE, last - first + 1)
-    for await (const { number, bytes } of probeUpwards(commitUrl, first, width, context)) {
+    for await (const { number, bytes } of probeUpwards(commitUrl, { first, width, known }, context)) {
+      known ??= commitUrl(number)
       yield { version: number, url: commitUrl(number), bytes }
       if (number === last) return
     }

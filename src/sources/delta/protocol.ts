@@ -14,7 +14,6 @@ const READER_FEATURES = new Set([
   'vacuumProtocolCheck',
   'variantType',
   'variantType-preview',
-  // These only allow shredding. A file that does shred a column is refused when that column is read.
   'variantShredding',
   'variantShredding-preview',
 ])

@@ -4,6 +4,7 @@ import type { SourceContext } from '../table-source.ts'
 import { damaged } from '../tables/errors.ts'
 import { inWaves, readWhole } from '../tables/files.ts'
 import type { Members } from '../tables/members.ts'
+import { isTestedWriter } from '../tables/writers.ts'
 import { type AddAction, actionsIn, keyOf, parseAdd, parseFileAction } from './actions.ts'
 import { type AddColumns, type Checkpoint, forEachAdd, readCheckpoint } from './checkpoint.ts'
 import { LOG_FOLDER, type LogSegment } from './log.ts'
@@ -52,7 +53,8 @@ export async function forEachLiveFile(
   const read = async (url: string): Promise<void> => {
     for (const action of actionsIn(await readWhole({ url }, context), url)) {
       const add = action.has('add') ? parseAdd(action.object('add'), root) : undefined
-      if (add && trimmed.get(keyOf(add))?.trimmedFrom === url && trimmed.delete(keyOf(add))) take(add)
+      const kept = add && trimmed.get(keyOf(add))
+      if (add && kept?.trimmedFrom === url && trimmed.delete(keyOf(add))) take({ ...kept, stats: add.stats })
     }
   }
   await collect(inWaves([...urls], read, LARGE_COMMITS_AT_ONCE))
@@ -70,7 +72,13 @@ async function replayCommits(
   let metaData: Members | undefined
   for await (const commit of commits) {
     version = commit.version
+    const adds: AddAction[] = []
+    let writer: unknown
     for (const action of actionsIn(commit.bytes, commit.url)) {
+      const info = action.optional('commitInfo', 'object')
+      // These add files that another writer made, with its statistics.
+      if (info && !/CONVERT|CLONE|RESTORE/.test(String(info.value('operation'))))
+        writer = info.value('engineInfo') ?? info.value('clientVersion')
       protocol = action.optional('protocol', 'object') ?? protocol
       metaData = action.optional('metaData', 'object') ?? metaData
       if (action.has('add')) {
@@ -81,6 +89,7 @@ async function replayCommits(
           add.trimmedFrom = commit.url
         }
         changes.set(keyOf(add), add)
+        adds.push(add)
       } else if (action.has('remove')) {
         const key = keyOf(parseFileAction(action.object('remove'), root))
         if (checkpoint) changes.set(key, null)
@@ -88,6 +97,7 @@ async function replayCommits(
       }
       checkFileCount(changes.size)
     }
+    if (isTestedWriter(writer)) for (const add of adds) add.isTested = true
   }
   return { version, protocol, metaData, changes }
 }

@@ -2,11 +2,21 @@ import { childFields } from '../../arrow/storage.ts'
 import type { DataType, Field, TableSchema } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import type { ColumnOrigin } from '../table-source.ts'
-import { damaged, unsupported } from '../tables/errors.ts'
+import { damaged } from '../tables/errors.ts'
 import { parseJson } from '../tables/json.ts'
 import { type ColumnRules, locateColumn } from '../tables/locate.ts'
 import { Members } from '../tables/members.ts'
-import { checkDepth, checkedFields, decimalType, listType, mapType, type Typed, variantType } from '../tables/types.ts'
+import {
+  checkDepth,
+  checkedFields,
+  checkKnown,
+  decimalType,
+  listType,
+  mapType,
+  type Typed,
+  unknownType,
+  variantType,
+} from '../tables/types.ts'
 import type { MappingMode } from './protocol.ts'
 
 const PRIMITIVES = new Map<string, DataType>([
@@ -51,6 +61,7 @@ export class DeltaSchema implements ColumnRules {
     this.table = { fields, metadata: new Map() }
     this.partitionFields = (metaData.optional('partitionColumns', 'texts') ?? []).map((name) => {
       const field = named(fields, name)
+      if (field) checkKnown(field)
       if (field && childFields(field.type).length === 0) return field
       throw damaged(url, `its partition column "${name}" is not a flat column of its schema`)
     })
@@ -83,7 +94,6 @@ export class DeltaSchema implements ColumnRules {
 
   match(field: Field, siblings: Field[]): Field | undefined {
     const physical = this.#physical.get(field)
-    if (!physical && named(siblings, 'typed_value')) throw unsupported(this.#url, 'shredded variants')
     if (physical?.id !== undefined) return siblings.find(({ fieldId }) => fieldId === physical.id)
     return named(siblings, physical?.name ?? field.name)
   }
@@ -106,7 +116,7 @@ export class DeltaSchema implements ColumnRules {
   #typeOf(parent: Members, key: string, depth: number): Typed {
     checkDepth(depth, this.#url)
     const name = parent.value(key)
-    if (typeof name === 'string') return name === 'variant' ? variantType() : { type: primitiveOf(name, this.#url) }
+    if (typeof name === 'string') return name === 'variant' ? variantType() : parsePrimitive(name, this.#url)
     const json = parent.object(key)
     const inner = (member: string): Typed => this.#typeOf(json, member, depth + 1)
     switch (json.text('type')) {
@@ -119,7 +129,7 @@ export class DeltaSchema implements ColumnRules {
       case 'udt':
         return inner('sqlType')
       default:
-        throw unsupported(this.#url, `the type "${json.text('type')}"`)
+        return unknownType(json.text('type'))
     }
   }
 }
@@ -130,10 +140,9 @@ function named(fields: Field[], name: string): Field | undefined {
   return fields.find((field) => field.name === name) ?? fields.find((field) => field.name.toLowerCase() === lower)
 }
 
-function primitiveOf(name: string, url: string): DataType {
+function parsePrimitive(name: string, url: string): Typed {
   const decimal = /^decimal(?:\(\s*(\d+)\s*,\s*(\d+)\s*\))?$/.exec(name)
-  if (decimal) return decimalType(Number(decimal[1] ?? 10), Number(decimal[2] ?? 0), url)
+  if (decimal) return { type: decimalType(Number(decimal[1] ?? 10), Number(decimal[2] ?? 0), url) }
   const type = PRIMITIVES.get(/^(var)?char\(\d+\)$/.test(name) ? 'string' : name)
-  if (type) return type
-  throw unsupported(url, `the type "${name}"`)
+  return type ? { type } : unknownType(name)
 }

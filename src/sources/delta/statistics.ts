@@ -1,9 +1,9 @@
-// Statistics are optional, and writers round them, so every bound here is widened until it is sure to hold.
+// Statistics are optional, and writers round them, so a number is widened by the digits that it may have lost.
+// tables/writers.ts does the same for text and times.
 
 import { parseDecimal } from '../../arrow/decimal.ts'
 import { parseDate, parseTimestamp } from '../../arrow/temporal.ts'
 import type { DataType, Scalar } from '../../arrow/types.ts'
-import { joinBytes } from '../../base/bytes.ts'
 import { isRecord } from '../../base/is-record.ts'
 import type { Statistics } from '../../filter/types.ts'
 import type { DeltaSchema } from './schema.ts'
@@ -13,10 +13,6 @@ export type StatisticsColumn = ReturnType<DeltaSchema['describe']>
 type Side = -1 | 1
 
 const LEADING_COUNT = /^\{\s*"numRecords"\s*:\s*(\d{1,15})\s*[,}]/
-/** What writers put after a maximum that they have cut, and what a cut through a character leaves. */
-const CUT_MARKS = new Set(['\x7f', '?', '\ufffd', '\uffff', '\u{10ffff}'])
-/** Above every byte of UTF-8. */
-const ABOVE_TEXT = Uint8Array.of(0xff)
 /** A double holds this many digits exactly. */
 const EXACT_DIGITS = 15
 const FLOAT32_ERROR = 2 ** -22
@@ -88,10 +84,12 @@ function boundOf(value: unknown, { type, isWidened }: StatisticsColumn, side: Si
       return floatBound(value, type, isWidened, side)
     case 'date':
       return typeof value === 'string' ? parseDate(value) : undefined
-    case 'timestamp':
-      return typeof value === 'string' ? timestampBound(value, side) : undefined
+    case 'timestamp': {
+      const nanos = typeof value === 'string' ? parseTimestamp(value) : undefined
+      return nanos && nanos / 1000n
+    }
     case 'string':
-      return typeof value === 'string' ? textBound(value, side) : undefined
+      return typeof value === 'string' ? new TextEncoder().encode(value) : undefined
     default:
       return undefined
   }
@@ -118,20 +116,4 @@ function floatBound(
   if (type.bits === 32) return Math.fround(value)
   // An older file's bound is the short text of a 32-bit float, which as a double is another number.
   return isWidened ? value + side * (Math.abs(value) * FLOAT32_ERROR + 2 ** -149) : value
-}
-
-/** Bounds are cut to milliseconds: down, or by some writers towards 1970. */
-function timestampBound(text: string, side: Side): bigint | undefined {
-  const nanos = parseTimestamp(text)
-  if (nanos === undefined) return undefined
-  return nanos / 1000n + (side > 0 ? 999n : nanos <= 0n ? -999n : 0n)
-}
-
-/** Text may have been cut at any length, so a maximum stands for all text that starts with it. */
-function textBound(text: string, side: Side): Uint8Array {
-  const characters = [...text]
-  const isMark = (last: string): boolean => CUT_MARKS.has(last) || /^\p{Surrogate}$/u.test(last)
-  while (characters.length > 0 && isMark(characters[characters.length - 1])) characters.pop()
-  const bytes = new TextEncoder().encode(characters.join(''))
-  return side > 0 ? joinBytes([bytes, ABOVE_TEXT]) : bytes
 }

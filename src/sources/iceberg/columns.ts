@@ -5,7 +5,6 @@ import { childFields } from '../../arrow/storage.ts'
 import type { Field, TableSchema } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import type { ColumnOrigin } from '../table-source.ts'
-import { unsupported } from '../tables/errors.ts'
 import { type ColumnRules, locateColumn, matchById } from '../tables/locate.ts'
 import type { TableMetadata } from './metadata.ts'
 import type { Partition } from './partitions.ts'
@@ -31,7 +30,8 @@ export function locateField(
     ) ?? -1
   const rules: ColumnRules = {
     match(field, siblings) {
-      if (field.fieldId === undefined) return partOfVariant(field, siblings, url)
+      // A variant's two parts are the only fields without ids.
+      if (field.fieldId === undefined) return siblings.find(({ name }) => name === field.name)
       const names = identityAt(field) < 0 ? nameMapping?.get(field.fieldId) : undefined
       return (
         matchById(field, siblings) ??
@@ -51,12 +51,4 @@ export function locateField(
 export function fieldIdAt(fields: Field[], [name, ...rest]: string[]): number | undefined {
   const field = fields.find((candidate) => candidate.name === name)
   return field && rest.length > 0 ? fieldIdAt(childFields(field.type), rest) : field?.fieldId
-}
-
-/** A variant's two parts are the only fields without ids. */
-function partOfVariant(field: Field, siblings: Field[], url: string): Field | undefined {
-  if (siblings.some(({ name }) => name === 'typed_value')) {
-    throw unsupported(url, 'a shredded variant', 'Leave that column out of `columns`.')
-  }
-  return siblings.find(({ name }) => name === field.name)
 }

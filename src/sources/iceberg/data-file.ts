@@ -1,5 +1,4 @@
 import type { TableSchema } from '../../arrow/types.ts'
-import { hashText } from '../../base/hash.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import { collect } from '../../base/wave.ts'
 import type { FileRef } from '../../io/types.ts'
@@ -82,8 +81,11 @@ export class IcebergFile implements DataFile {
     context: SourceContext,
   ): Promise<RowSelection> {
     const { ref } = this
-    const key = `iceberg keys ${hashText(deletes.files.map((file) => file.ref.url).join('\n'))} ${ref.size} ${ref.url}`
-    const load = (): Promise<RowSelection> => rowsDeletedByKey(ref, target, deletes, this.#table, context)
-    return cached(context, key, load, ({ size }) => 16 * size)
+    return cached(context, {
+      name: 'iceberg keys',
+      files: [ref, ...deletes.files.map((file) => file.ref)],
+      load: () => rowsDeletedByKey(ref, target, deletes, this.#table, context),
+      countBytes: ({ size }) => 16 * size,
+    })
   }
 }

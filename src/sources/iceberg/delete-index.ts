@@ -8,6 +8,7 @@ import { checkFileCount } from '../limits.ts'
 import type { VectorLocation } from '../tables/deletion-vector.ts'
 import { damaged, unsupported } from '../tables/errors.ts'
 import type { Members } from '../tables/members.ts'
+import { believe } from '../tables/writers.ts'
 import { checkReadable, type Entry } from './manifests.ts'
 import type { TableMetadata } from './metadata.ts'
 import { isUnpartitioned, type Partition } from './partitions.ts'
@@ -79,7 +80,7 @@ export class DeleteIndex {
   }
 
   targetOf({ file, sequence, partition }: Entry): DeleteTarget {
-    return { path: file.text('file_path'), sequence, partition, statistics: statisticsOf(file, this.#keys) }
+    return { path: file.text('file_path'), sequence, partition, statistics: this.#believed(file, this.#keys) }
   }
 
   deletesOf(target: DeleteTarget): Deletes {
@@ -113,12 +114,14 @@ export class DeleteIndex {
 
   #addPositions({ file, sequence, partition }: Entry): void {
     checkReadable(file, 'PARQUET')
-    const statistics = statisticsOf(file, [PATH_FIELD])
-    const { min, max } = statistics.get(PATH_FIELD.fieldId) as Statistics
-    const [first, last] = [min, max].map((bound) => bound && new TextDecoder().decode(bound as Uint8Array))
-    const key = file.optional('referenced_data_file', 'text') ?? (first && first === last ? first : partition)
+    const { min, max } = columnStatistics(file, PATH_FIELD)
+    const [first, last] = [min, max].map((bound) => new TextDecoder().decode(bound as Uint8Array | undefined))
+    // Bounds that were cut may be equal too, but do not end as a file's name does.
+    const key =
+      file.optional('referenced_data_file', 'text') ??
+      (first === last && first.endsWith('.parquet') ? first : partition)
     const files = this.#positions.get(key) ?? []
-    files.push({ ref: refOf(file, this.#table), sequence, statistics })
+    files.push({ ref: refOf(file, this.#table), sequence, statistics: this.#believed(file, [PATH_FIELD]) })
     this.#positions.set(key, files)
   }
 
@@ -136,8 +139,20 @@ export class DeleteIndex {
     const scope = isUnpartitioned(partition.spec) ? undefined : partition
     const groups = this.#equalities.get(scope) ?? new Map<string, EqualityGroup>()
     const group = groups.get(ids.join()) ?? { keys, files: [] }
-    group.files.push({ ref: refOf(file, this.#table), sequence, statistics: statisticsOf(file, keys) })
+    group.files.push({ ref: refOf(file, this.#table), sequence, statistics: this.#believed(file, keys) })
     this.#equalities.set(scope, groups.set(ids.join(), group))
+  }
+
+  /** Bounds are copied, so that the manifest behind them can be freed. */
+  #believed(file: Members, fields: Iterable<Field>): DeleteFile['statistics'] {
+    const own = (bound: Statistics['min']): Statistics['min'] => (bound instanceof Uint8Array ? bound.slice() : bound)
+    return new Map(
+      Array.from(fields, (field) => {
+        const isInStruct = field !== PATH_FIELD && !this.#table.schema.fields.includes(field)
+        const statistics = believe(columnStatistics(file, field), field.type, isInStruct)
+        return [field.fieldId, { ...statistics, min: own(statistics.min), max: own(statistics.max) }]
+      }),
+    )
   }
 }
 
@@ -147,15 +162,4 @@ function refOf(file: Members, table: TableMetadata): FileRef {
 
 function mayShare({ type, fieldId }: Field, file: DeleteFile, statistics: Statistics = {}): boolean {
   return mayShareValue(type, file.statistics.get(fieldId) ?? {}, statistics)
-}
-
-/** Bounds are copied, so that the manifest behind them can be freed. */
-function statisticsOf(file: Members, fields: Iterable<Field>): DeleteFile['statistics'] {
-  const own = (bound: Statistics['min']): Statistics['min'] => (bound instanceof Uint8Array ? bound.slice() : bound)
-  return new Map(
-    Array.from(fields, (field) => {
-      const statistics = columnStatistics(file, field)
-      return [field.fieldId, { ...statistics, min: own(statistics.min), max: own(statistics.max) }]
-    }),
-  )
 }

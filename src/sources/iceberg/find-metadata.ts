@@ -5,7 +5,7 @@ import { hasCode, inFile, ParquetFetchError } from '../../base/errors.ts'
 import type { ListedFile } from '../../stores/store.ts'
 import type { SourceContext } from '../table-source.ts'
 import { damaged, overLimit } from '../tables/errors.ts'
-import { listFolder, readIfPresent, readListed, readWhole } from '../tables/files.ts'
+import { listFolder, probe, readIfPresent, readListed, readWhole } from '../tables/files.ts'
 import { parseJson } from '../tables/json.ts'
 import { maxMetadataBytes } from '../tables/limits.ts'
 import { Members } from '../tables/members.ts'
@@ -16,6 +16,8 @@ export interface MetadataFile {
   bytes: Uint8Array
 }
 
+type RankedFile = ListedFile & { rank: number }
+
 /** File-system tables count `v1`, `v2`; catalogs write `00001-<uuid>`. */
 const NUMBERED = /^(?:v(\d{1,15})|(\d{1,15})-.*?)(?:\.gz)?\.metadata\.json(?:\.gz)?$/
 const SUFFIXES = ['.metadata.json', '.gz.metadata.json']
@@ -23,31 +25,50 @@ const OLD_GZIP_SUFFIX = '.metadata.json.gz'
 const MAX_VERSION = 2 ** 31
 const LESS_THAN = 0x3c
 
-export async function findMetadata(root: string, context: SourceContext, listed?: ListedFile[]): Promise<MetadataFile> {
+export async function findMetadata(root: string, context: SourceContext, listed?: ListedFile[]): Promise<Members> {
   const folder = fileBelow(root, 'metadata/')
   const files = listed?.filter(({ url }) => url.startsWith(folder)) ?? (await listFolder(folder, context))
-  const newest = newestOf(files ?? [], folder)
-  if (newest.length === 1) return { url: newest[0].url, bytes: await readListed(newest[0], context) }
+  const numbered = rankFiles(files ?? [], folder)
+  const highest = numbered.at(-1)?.rank ?? 0
+  // A `v` name is taken by an atomic rename, so it has no rival.
+  const newest = numbered.filter(({ rank }) => rank === highest).slice(Number.isInteger(highest) ? 0 : -1)
+  if (newest.length === 1) {
+    const read = async (file: ListedFile): Promise<Members> =>
+      parseMetadataFile({ url: file.url, bytes: await readListed(file, context) })
+    const others = possibleStrangers(numbered, newest[0]).map((file) => read(file).catch(unlessGone))
+    const [json, ...strangers] = await Promise.all([read(newest[0]), ...others])
+    if (!strangers.some((other) => other && replaces(other, json))) return json
+    throw onlyCatalogKnows(folder, 'a table was dropped and another made in its folder', 'is current')
+  }
 
   const hintUrl = fileBelow(root, 'metadata/version-hint.text')
   const hint = new TextDecoder().decode(unlessPage(await readIfPresent(hintUrl, context))).trim()
   const isName = !/^(v?\d*)$/.test(hint)
   if (newest.length > 1 && !isName) {
-    const cause = `${newest.length} metadata files have the highest number, and only a catalog knows which was committed.`
-    const remedy = 'Read the table through its catalog, or give the URL of the metadata file.'
-    throw new ParquetFetchError('INVALID_FILE', `${cause} ${remedy}`, { url: folder })
+    throw onlyCatalogKnows(folder, `${newest.length} metadata files have the highest number`, 'was committed')
   }
   const stem = isName ? hint.replace(/(\.gz)?\.metadata\.json(\.gz)?$/, '') : `v${Number(hint.replace('v', '') || 1)}`
   if (!/^[\w.-]{1,200}$/.test(stem)) throw damaged(hintUrl, 'it holds neither a number nor the name of a file')
-  const read = (name: string, suffixes = SUFFIXES): Promise<MetadataFile | undefined> =>
-    firstPresent(
-      suffixes.map((suffix) => fileBelow(root, `metadata/${name}${suffix}`)),
-      context,
-    )
-  const later = isName ? undefined : lastAfter(Number(stem.slice(1)), (number) => read(`v${number}`), folder)
+  let wasRefused = false
+  async function read(name: string, suffixes = SUFFIXES): Promise<MetadataFile | undefined> {
+    const urls = suffixes.map((suffix) => fileBelow(root, `metadata/${name}${suffix}`))
+    const answers = await Promise.all(urls.map((url) => probe(url, context)))
+    wasRefused ||= answers.some((answer) => hasCode(answer, 'ACCESS_DENIED'))
+    const at = answers.findIndex((answer) => !(answer instanceof Error) && unlessPage(answer))
+    return at < 0 ? undefined : { url: urls[at], bytes: answers[at] as Uint8Array }
+  }
+  const readNumber = (number: number): Promise<MetadataFile | undefined> => read(`v${number}`)
+  const later = isName ? undefined : lastAfter(Number(stem.slice(1)), readNumber, folder)
   const [hinted, latest] = await Promise.all([read(stem), later])
-  const found = latest ?? hinted ?? (await read(stem, [OLD_GZIP_SUFFIX]))
-  if (found) return found
+  let found = latest ?? hinted ?? (await read(stem, [OLD_GZIP_SUFFIX]))
+  // A token that has run out gives 403 too. So the file that was found must still answer, and the next one still not.
+  while (found && wasRefused && !isName) {
+    const number = Number(NUMBERED.exec(found.url.slice(folder.length))?.[1])
+    const [, next] = await Promise.all([readWhole({ url: found.url }, context), lastAfter(number, readNumber, folder)])
+    if (!next) break
+    found = next
+  }
+  if (found) return parseMetadataFile(found)
 
   // So far a refusal has counted as a missing file.
   await readWhole({ url: hintUrl }, context).catch((error) => (hasCode(error, 'NOT_FOUND') ? 0 : Promise.reject(error)))
@@ -66,16 +87,45 @@ export async function parseMetadataFile({ url, bytes }: MetadataFile): Promise<M
   return new Members(parseJson(isGzip ? await unpack(bytes, url) : bytes, url), url)
 }
 
-/** Those with the highest number. A `v` name is taken by an atomic rename, so it has no rival. */
-function newestOf(files: ListedFile[], folder: string): ListedFile[] {
-  let [highest, newest]: [number, ListedFile[]] = [-1, []]
-  for (const file of files) {
+/** The numbered files, in order. A `v` name ranks half a step above a catalog's name of the same number. */
+function rankFiles(files: ListedFile[], folder: string): RankedFile[] {
+  const ranked = files.flatMap((file) => {
     const match = NUMBERED.exec(file.url.slice(folder.length))
-    const rank = match ? (match[1] === undefined ? Number(match[2]) : Number(match[1]) + 0.5) : -2
-    if (rank > highest) [highest, newest] = [rank, [file]]
-    else if (rank === highest && Number.isInteger(rank)) newest.push(file)
-  }
-  return newest
+    return match ? { ...file, rank: match[1] === undefined ? Number(match[2]) : Number(match[1]) + 0.5 } : []
+  })
+  return ranked.sort((a, b) => a.rank - b.rank)
+}
+
+/**
+ * A table that is made where another was dropped counts from the start again. Its files then double a number, lie
+ * below a gap, or were written after the one with the highest number. An ordinary table has none of these.
+ */
+function possibleStrangers(files: RankedFile[], highest: RankedFile): RankedFile[] {
+  const doubled = files.filter(({ rank }, at) => rank === files[at - 1]?.rank || rank === files[at + 1]?.rank)
+  const belowGap = files.find(
+    ({ rank }, at) => files[at + 1] && files[at + 1].rank !== rank && files[at + 1].rank !== rank + 1,
+  )
+  const latest = files.reduce((best, file) => ((file.modified ?? 0) > (best.modified ?? 0) ? file : best), highest)
+  const suspects = new Set([...doubled.slice(0, 2), ...doubled.slice(-2), belowGap ?? highest, latest])
+  return [...suspects].filter((file) => file !== highest)
+}
+
+function replaces(other: Members, json: Members): boolean {
+  const isLater = Number(other.value('last-updated-ms')) > Number(json.value('last-updated-ms'))
+  return isLater && other.value('table-uuid') !== json.value('table-uuid')
+}
+
+/** An old file may have been cleaned away since the listing, or left unfinished by a commit that failed. */
+function unlessGone(error: unknown): undefined {
+  if (hasCode(error, 'NOT_FOUND') || hasCode(error, 'INVALID_FILE')) return undefined
+  throw error
+}
+
+function onlyCatalogKnows(url: string, cause: string, question: string): ParquetFetchError {
+  const remedy = 'Read the table through its catalog, or give the URL of the metadata file.'
+  return new ParquetFetchError('INVALID_FILE', `${cause}, and only a catalog knows which ${question}. ${remedy}`, {
+    url,
+  })
 }
 
 /** A hint can lag. The step doubles until a version is missing, and then halves. */
@@ -92,11 +142,6 @@ async function lastAfter(
     else grows = false
   }
   return last
-}
-
-async function firstPresent(urls: string[], context: SourceContext): Promise<MetadataFile | undefined> {
-  const answers = await Promise.all(urls.map(async (url) => ({ url, bytes: await readIfPresent(url, context) })))
-  return answers.find((answer): answer is MetadataFile => unlessPage(answer.bytes) !== undefined)
 }
 
 /** Hosts of single-page sites answer a missing file with their HTML. */

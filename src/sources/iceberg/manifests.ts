@@ -1,3 +1,4 @@
+import { sum } from '../../base/sum.ts'
 import { type AvroFile, readAvro } from '../avro/container.ts'
 import type { AvroField } from '../avro/schema.ts'
 import type { SourceContext } from '../table-source.ts'
@@ -16,6 +17,8 @@ export interface Manifest {
   length?: number
   specId?: number
   liveFiles?: number
+  /** The id of the snapshot that added it. */
+  snapshotId?: unknown
   /** One for each partition field. */
   summaries?: Members[]
 }
@@ -24,11 +27,13 @@ export interface Entry {
   /** Its `data_file`, which may be a delete file. */
   file: Members
   sequence: number
+  /** The id of the snapshot that added it. */
+  snapshotId: unknown
   partition: Partition
 }
 
 const STATUS = { existing: 0, added: 1, deleted: 2 }
-const UNUSED = ['column_sizes', 'nan_value_counts', 'distinct_counts', 'split_offsets', 'snapshot_id']
+const UNUSED = ['column_sizes', 'nan_value_counts', 'distinct_counts', 'split_offsets']
 
 /** Newest first, as writers list them. */
 export async function readManifestList(
@@ -43,9 +48,12 @@ export async function readManifestList(
   const url = table.resolve(snapshot.text('manifest-list'))
   const list = await readAvro(await readImmutable({ url }, context), url)
   const manifests = Array.from(list.records(), (record) => manifestOf(new Members(record, url), table))
-  // An Avro file that ends after its header is well formed.
-  if (manifests.length === 0 && Number(snapshot.textMap('summary').get('total-data-files')) > 0) {
-    throw damaged(url, 'it lists no manifest, though its snapshot has data files')
+  // An Avro file that ends between two blocks is well formed, so only the snapshot's totals can show a cut.
+  for (const kind of ['data', 'delete']) {
+    const stated = Number(snapshot.textMap('summary').get(`total-${kind}-files`))
+    const listed = manifests.filter(({ holdsDeletes }) => holdsDeletes === (kind === 'delete'))
+    const count = sum(listed, ({ liveFiles = Number.POSITIVE_INFINITY }) => liveFiles)
+    if (count < stated) throw damaged(url, `it lists ${count} ${kind} files, where its snapshot has ${stated}`)
   }
   return manifests
 }
@@ -66,7 +74,7 @@ export async function liveEntries(
   }: { table: TableMetadata; partitions: Map<string, Partition>; withStatistics: boolean },
 ): Promise<Iterable<Entry>> {
   const { url } = manifest
-  const avro = await readAvro(bytes, url, withStatistics ? UNUSED : [...UNUSED, ...STATISTICS])
+  const avro = await readAvro(bytes, url, withStatistics ? UNUSED : [...UNUSED, ...STATISTICS, 'snapshot_id'])
   const specId = manifest.specId ?? Number(avro.metadata('partition-spec-id') ?? 0)
   const spec = table.spec(specId, avro.metadata('partition-spec'))
   if (!spec) throw damaged(url, `its partition spec, ${specId}, is not in the table's metadata`)
@@ -81,7 +89,8 @@ export async function liveEntries(
       if (status !== STATUS.existing && status !== STATUS.added) throw damaged(url, `an entry has the status ${status}`)
       const file = entry.object('data_file')
       const sequence = entry.optional('sequence_number', 'integer') ?? manifest.sequence
-      yield { file, sequence, partition: partitionOf(file.object('partition')) }
+      const snapshotId = entry.value('snapshot_id') ?? manifest.snapshotId
+      yield { file, sequence, snapshotId, partition: partitionOf(file.object('partition')) }
       count++
     }
     if (isCutShort(manifest, bytes.length, count)) throw damaged(url, 'it has fewer files than the manifest list says')
@@ -115,6 +124,7 @@ function manifestOf(record: Members, table: TableMetadata): Manifest {
     holdsDeletes: content === 1,
     sequence: record.optional('sequence_number', 'integer') ?? 0,
     length: record.optional('manifest_length', 'integer'),
+    snapshotId: record.value('added_snapshot_id'),
     specId: record.integer('partition_spec_id'),
     liveFiles: added === undefined || existing === undefined ? undefined : added + existing,
     summaries: record.has('partitions') ? record.objects('partitions') : undefined,

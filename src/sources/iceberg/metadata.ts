@@ -5,6 +5,7 @@ import { Members } from '../tables/members.ts'
 import { checkDepth } from '../tables/types.ts'
 import { type PartitionSpec, parseSpec } from './partitions.ts'
 import { type IcebergSchema, parseSchema } from './schema.ts'
+import { findTestedSnapshots } from './snapshots.ts'
 
 const MAX_FORMAT_VERSION = 3
 
@@ -19,6 +20,7 @@ export class TableMetadata {
   readonly #json: Members
   readonly #specs = new Map<number, PartitionSpec>()
   readonly #schemasByColumn = new Map<number, IcebergSchema | undefined>()
+  #testedSnapshots: Set<string> | undefined
 
   /** Without `schemaId`, the current schema. */
   constructor(json: Members, schemaId: number | undefined, resolve: (path: string) => string) {
@@ -33,6 +35,11 @@ export class TableMetadata {
     this.schema = parseSchema(schema)
     const mapping = json.textMap('properties').get('schema.name-mapping.default')
     this.nameMapping = mapping === undefined ? undefined : parseNameMapping(mapping, json.url)
+  }
+
+  isByTestedWriter(snapshotId: unknown): boolean {
+    this.#testedSnapshots ??= findTestedSnapshots(this.#json)
+    return this.#testedSnapshots.has(String(snapshotId))
   }
 
   /** Version 1 may keep only the current spec, and then a manifest's `header` gives its own. */

@@ -1,8 +1,7 @@
 import { redactUrl } from '../../base/errors.ts'
 import { asFolder, folderOf, parseLocation } from '../../stores/location.ts'
 import { isMetadataFile } from '../detect.ts'
-import type { OpenTable } from '../registry.ts'
-import type { DataFile, SourceOptions, TableSource } from '../table-source.ts'
+import type { DataFile, OpenTable, SourceOptions, TableSource } from '../table-source.ts'
 import { readWhole } from '../tables/files.ts'
 import type { Members } from '../tables/members.ts'
 import { fileBelow, resolveRecorded } from '../tables/paths.ts'
@@ -16,7 +15,7 @@ export const openIceberg: OpenTable = async (url, options, context, listed) => {
   // A bad `version` is refused before any request.
   wantedVersion(options)
   if (!isMetadataFile(url)) {
-    return icebergSource(await parseMetadataFile(await findMetadata(url, context, listed)), url, true, options)
+    return icebergSource(await findMetadata(url, context, listed), url, true, options)
   }
   const json = await parseMetadataFile({ url, bytes: await readWhole({ url }, context) })
   const root = folderOf(redactUrl(url)).replace(/\/metadata\/$/, '/')
@@ -55,8 +54,9 @@ export function icebergSource(json: Members, root: string, isHome: boolean, opti
 }
 
 function pathResolver(root: string, location: string | undefined): (path: string) => string {
-  const home = location === undefined ? undefined : asFolder(location)
-  return (path) => {
+  const home = location === undefined ? undefined : asFolder(withoutDot(location))
+  return (recorded) => {
+    const path = withoutDot(recorded)
     if (home === undefined) return resolveRecorded(root, undefined, path)
     if (path.startsWith(home)) return fileBelow(root, path.slice(home.length))
     // Hadoop's writers differ in whether they spell out the default file system, even within one table.
@@ -65,6 +65,11 @@ function pathResolver(root: string, location: string | undefined): (path: string
     if (bare && bareHome && bare.startsWith(bareHome)) return fileBelow(root, bare.slice(bareHome.length))
     return resolveRecorded(root, location, path)
   }
+}
+
+/** With a warehouse such as `./lake`, Spark keeps the `./` in the table's location, and drops it from the paths. */
+function withoutDot(path: string): string {
+  return path.replace(/^(?:file:)?(?:\.\/+)+/, '')
 }
 
 function withoutHost(path: string): string {

@@ -8,6 +8,7 @@ import { ANY_OUTCOME, type Outcomes } from '../../filter/types.ts'
 import type { AvroField } from '../avro/schema.ts'
 import { damaged } from '../tables/errors.ts'
 import type { Members } from '../tables/members.ts'
+import { widenBounds } from '../tables/writers.ts'
 import { boundsOf, hasOrder } from './statistics.ts'
 import { parseTransform, partitionText, resultType, type Transform, transformOutcomes } from './transforms.ts'
 import { fromAvro, keyOf } from './values.ts'
@@ -109,7 +110,10 @@ export function summaryOutcomes(
     const summary = summaries[at]
     const isOrdered = type && source && (transform.kind === 'bucket' || hasOrder(source))
     const bounds = isOrdered && boundsOf(type, summary.value('lower_bound'), summary.value('upper_bound'))
-    return transformOutcomes(transform, leaf, { ...bounds, hasNulls: summary.value('contains_null') !== false })
+    return transformOutcomes(transform, leaf, {
+      ...(bounds && widenBounds(bounds, type)),
+      hasNulls: summary.value('contains_null') !== false,
+    })
   })
 }
 

@@ -54,7 +54,8 @@ export async function planFiles(
         continue
       }
       if (file.optional('content', 'count')) throw damaged(manifest.url, 'a manifest of data files lists a delete file')
-      const verdict = judgeFile(filter, { partition: ofPartition, statistics: evidence.ofFile(file) })
+      const isTested = filter && table.isByTestedWriter(entry.snapshotId)
+      const verdict = judgeFile(filter, { partition: ofPartition, statistics: evidence.ofFile(file), isTested })
       if (!verdict.skipped) checkReadable(file, 'PARQUET')
       checkFileCount(files.push(new IcebergFile(entry, verdict, table, index)))
     }

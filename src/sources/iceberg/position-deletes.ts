@@ -28,7 +28,8 @@ export async function deletedPositions(ref: FileRef, path: string, context: Sour
   const held = heldDeletes<Promise<Positions>>(context)
   const load = (): Promise<Positions> => readPositions(ref, context)
   const reading =
-    held.get(ref) ?? cached(context, `iceberg positions ${ref.size} ${ref.url}`, load, ({ bytes }) => bytes)
+    held.get(ref) ??
+    cached(context, { name: 'iceberg positions', files: [ref], load, countBytes: ({ bytes }) => bytes })
   held.set(ref, reading, 0)
   const { byPath, bytes } = await reading
   held.set(ref, reading, bytes)

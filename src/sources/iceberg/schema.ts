@@ -1,9 +1,16 @@
 // Iceberg's schemas, as Arrow's types.
 
 import type { DataType, Field, TableSchema } from '../../arrow/types.ts'
-import { unsupported } from '../tables/errors.ts'
 import type { Members } from '../tables/members.ts'
-import { checkDepth, checkedFields, decimalType, type Typed, variantType } from '../tables/types.ts'
+import {
+  checkDepth,
+  checkedFields,
+  decimalType,
+  extensionType,
+  type Typed,
+  unknownType,
+  variantType,
+} from '../tables/types.ts'
 
 export interface IcebergSchema extends TableSchema {
   readonly id: number
@@ -13,7 +20,6 @@ export interface IcebergSchema extends TableSchema {
   readonly defaults: ReadonlyMap<number, unknown>
 }
 
-const EXTENSION = 'ARROW:extension:name'
 const MAX_FIXED_BYTES = 1 << 20
 const BINARY: DataType = { kind: 'binary' }
 
@@ -49,19 +55,18 @@ export function parseSchema(json: Members): IcebergSchema {
   function fieldOf(name: string, holder: Members, typeKey: string, idKey: string, depth: number): Field {
     checkDepth(depth, url)
     const type = holder.value(typeKey)
-    const typed =
-      typeof type === 'string' ? primitiveOf(type, url) : { type: nestedOf(holder.object(typeKey), depth + 1) }
+    const typed = typeof type === 'string' ? primitiveOf(type, url) : nestedOf(holder.object(typeKey), depth + 1)
     return { name, nullable: true, fieldId: holder.integer(idKey), ...typed }
   }
 
-  function nestedOf(type: Members, depth: number): DataType {
+  function nestedOf(type: Members, depth: number): Typed {
     const kind = type.text('type')
     const part = (name: string): Field => fieldOf(name, type, name, `${name}-id`, depth)
-    if (kind === 'struct') return { kind, fields: fieldsOf(type, depth) }
-    if (kind === 'list') return { kind, item: part('element') }
-    if (kind !== 'map') throw unsupported(url, `the type "${kind}"`)
+    if (kind === 'struct') return { type: { kind, fields: fieldsOf(type, depth) } }
+    if (kind === 'list') return { type: { kind, item: part('element') } }
+    if (kind !== 'map') return unknownType(kind)
     const fields = [{ ...part('key'), nullable: false }, part('value')]
-    return { kind, entries: { name: 'key_value', type: { kind: 'struct', fields }, nullable: false } }
+    return { type: { kind, entries: { name: 'key_value', type: { kind: 'struct', fields }, nullable: false } } }
   }
 
   const fields = fieldsOf(json, 0)
@@ -86,15 +91,11 @@ function primitiveOf(text: string, url: string): Typed {
   if (plain && inner === undefined) return { type: plain }
   if (name === 'decimal') return { type: decimalType(first, second, url) }
   if (name === 'fixed' && first >= 1 && first <= MAX_FIXED_BYTES) return { type: { kind: 'fixedBinary', size: first } }
-  if (name === 'uuid') return extension({ kind: 'fixedBinary', size: 16 }, 'arrow.uuid')
+  if (name === 'uuid') return extensionType({ kind: 'fixedBinary', size: 16 }, 'arrow.uuid')
   if (name === 'variant') return variantType()
   if (name === 'geometry' || name === 'geography') {
     const edges = name === 'geography' ? (parameters[1] ?? 'spherical') : undefined
-    return extension(BINARY, 'geoarrow.wkb', JSON.stringify({ crs: parameters[0] || 'OGC:CRS84', edges }))
+    return extensionType(BINARY, 'geoarrow.wkb', JSON.stringify({ crs: parameters[0] || 'OGC:CRS84', edges }))
   }
-  throw unsupported(url, `the type "${text.slice(0, 80)}"`)
-}
-
-function extension(type: DataType, name: string, details = ''): Typed {
-  return { type, metadata: new Map(Object.entries({ [EXTENSION]: name, 'ARROW:extension:metadata': details })) }
+  return unknownType(text)
 }

@@ -1,6 +1,7 @@
 import { damaged } from '../tables/errors.ts'
 import type { Members } from '../tables/members.ts'
 import { missingVersion, type WantedVersion } from '../tables/versions.ts'
+import { isConverted, isTestedWriter } from '../tables/writers.ts'
 
 /** Iceberg's own id for the state of a table that has no snapshot. */
 export const NO_SNAPSHOT = '-1'
@@ -21,6 +22,13 @@ export function chooseSnapshot(metadata: Members, wanted: WantedVersion): Member
 export function historyOf(metadata: Members): { version: string; time: Date }[] {
   const kept = new Set(snapshotsOf(metadata).map((snapshot) => idOf(snapshot)))
   return logOf(metadata).flatMap(({ id, time }) => (kept.has(id) ? [{ version: id, time: new Date(time) }] : []))
+}
+
+/** The ids of the snapshots that a tested writer made. An expired snapshot no longer says who made it. */
+export function findTestedSnapshots(metadata: Members): Set<string> {
+  const snapshots = isConverted(metadata.textMap('properties')) ? [] : snapshotsOf(metadata)
+  const tested = snapshots.filter((snapshot) => isTestedWriter(snapshot.textMap('summary').get('iceberg-version')))
+  return new Set(tested.map((snapshot) => idOf(snapshot)))
 }
 
 /** As text, since ids pass 2^53. */

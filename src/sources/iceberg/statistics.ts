@@ -13,10 +13,11 @@ export const STATISTICS = ['value_counts', 'null_value_counts', 'lower_bounds', 
 export function columnStatistics(file: Members, field: Field): Statistics {
   if (isNested(field.type)) return {}
   const [values, nulls, lower, upper] = STATISTICS.map((name) => valueById(file.value(name), field.fieldId))
-  const isCounted = typeof nulls === 'bigint' && nulls >= 0n
+  const rows = file.value('record_count')
+  const isCounted = typeof nulls === 'bigint' && nulls >= 0n && (values ?? rows) === rows
   return {
     hasNulls: isCounted ? nulls > 0n : undefined,
-    allNulls: isCounted && nulls > 0n && nulls === values && nulls === file.value('record_count'),
+    allNulls: isCounted && nulls > 0n && nulls === values,
     ...(hasOrder(field) && boundsOf(field.type, lower, upper)),
     box: isGeometry(field) ? boxOf(lower, upper) : undefined,
   }
@@ -27,9 +28,8 @@ export function hasOrder(field: Field): boolean {
   return !isUuid(field) && !isGeometry(field)
 }
 
-/** It is the only extension that a schema gives to bytes of any length. */
-function isGeometry({ type, metadata }: Field): boolean {
-  return type.kind === 'binary' && metadata !== undefined
+function isGeometry({ metadata }: Field): boolean {
+  return metadata?.get('ARROW:extension:name') === 'geoarrow.wkb'
 }
 
 /** Each corner is x and y, and perhaps z and m, as doubles. */

@@ -7,6 +7,7 @@ import type { DataType, Scalar } from '../../arrow/types.ts'
 import { statisticsOutcomes } from '../../filter/outcomes.ts'
 import type { LeafPredicate } from '../../filter/predicate.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes, type Statistics } from '../../filter/types.ts'
+import { boundAbove } from '../tables/writers.ts'
 import { bucketHash } from './bucket.ts'
 
 type TimeKind = 'year' | 'month' | 'day' | 'hour'
@@ -105,22 +106,13 @@ function truncatedBounds(type: DataType, width: number, min: Scalar, last: Scala
   if (last instanceof Uint8Array) {
     const isText = type.kind === 'string'
     const length = isText ? last.filter((byte) => (byte & 0xc0) !== 0x80).length : last.length
-    if (length < width) return { min, max: last }
-    // No UTF-8 holds the byte 0xff, so this follows all text that starts with `last`.
-    return { min, max: isText ? Uint8Array.from([...last, 0xff]) : successor(last) }
+    return { min, max: length < width ? last : boundAbove(last, type) }
   }
   if (type.kind !== 'int' && type.kind !== 'decimal') return {}
   const max = BigInt(last) + BigInt(width - 1)
   // Rounding the lowest integers down wraps around to the highest.
   const mayWrap = [1n << 31n, 1n << 63n].some((end) => BigInt(last) < end && max >= end)
   return mayWrap ? {} : { min, max: typeof last === 'number' ? Number(max) : max }
-}
-
-/** The least bytes that follow all which start with `prefix`. */
-function successor(prefix: Uint8Array): Uint8Array | undefined {
-  let end = prefix.length
-  while (end > 0 && prefix[end - 1] === 0xff) end--
-  return end === 0 ? undefined : prefix.slice(0, end).fill(prefix[end - 1] + 1, end - 1)
 }
 
 function modulo(value: number, divisor: number): number {

@@ -22,9 +22,6 @@ export function columnRules(schema: PaimonSchema, written: PaimonSchema): Column
   return {
     match(field, siblings) {
       const isVariantPart = !schema.describe(field)
-      if (isVariantPart && siblings.some(({ name }) => name === 'typed_value')) {
-        throw unsupported(schema.url, 'a shredded variant', 'Leave that column out of `columns`.')
-      }
       const name = isVariantPart ? field.name : written.counterpart(field, schema)?.field.name
       if (name === undefined) return undefined
       // Files that were taken over from Hive may spell their names in another case.

@@ -1,6 +1,6 @@
 import type { TableSchema } from '../../arrow/types.ts'
 import { RowSelection } from '../../base/row-selection.ts'
-import type { FileRef } from '../../io/types.ts'
+import type { RecordedRef } from '../recorded-file.ts'
 import type { ColumnOrigin, DataFile, SourceContext } from '../table-source.ts'
 import { readDeletionVector, type VectorLocation } from '../tables/deletion-vector.ts'
 import { damaged, unsupported } from '../tables/errors.ts'
@@ -22,7 +22,7 @@ export interface Merged {
 /** A class, since closures would keep each file's manifest entry alive. */
 export class PaimonFile implements DataFile {
   readonly format = 'parquet'
-  readonly ref: FileRef
+  readonly ref: RecordedRef
   readonly skipped: DataFile['skipped']
   readonly fullyMatched: boolean | undefined
   readonly numRows: number | undefined
@@ -65,10 +65,12 @@ export async function rowsOf(vector: VectorLocation | undefined, context: Source
 }
 
 /** A file's name gives its format, since a table's format can change and can differ by level. */
-export function refOf(entry: Entry, { partitions }: Planning, isRead: boolean): FileRef {
+export function refOf(entry: Entry, { partitions }: Planning, isRead: boolean): RecordedRef {
   const { name, externalPath, partition, bucket, size } = entry
   const url = partitions.urlOf(externalPath ?? bucketFolder(partition, bucket) + name)
   const format = name.slice(name.lastIndexOf('.') + 1).toUpperCase()
   if (isRead && format !== 'PARQUET') throw unsupported(url, `data files in ${format}`)
-  return { url, size, immutable: true }
+  const pythonFolder = entry.isByPython && !externalPath ? partition.pythonFolder() : partition.folder
+  if (pythonFolder === partition.folder) return { url, size, immutable: true }
+  return { url: partitions.urlOf(`${pythonFolder}bucket-${bucket}/${name}`), otherUrl: url, size, immutable: true }
 }

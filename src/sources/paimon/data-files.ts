@@ -1,6 +1,7 @@
 import { quiet } from '../../base/quiet.ts'
 import type { DataFile } from '../table-source.ts'
 import type { VectorLocation } from '../tables/deletion-vector.ts'
+import { unsupported } from '../tables/errors.ts'
 import { PaimonFile, refOf, rowsOf } from './data-file.ts'
 import { readVectorIndex } from './deletion-vectors.ts'
 import type { Entry, Planning } from './entries.ts'
@@ -24,6 +25,13 @@ export async function dataFilesOf(snapshot: PaimonSnapshot, planning: Planning):
   // With deletion vectors, a compaction marks the rows that level 0 replaces, and only then are its rows visible.
   const isMerged = !schema.isOn('deletion-vectors.enabled') || schema.isOn('deletion-vectors.merge-on-read')
   // Rows in a negative bucket wait for a compaction to give them a real one.
+  if (schema.isOn('postpone.merge-on-read') && entries.some(({ bucket }) => bucket < 0)) {
+    throw unsupported(
+      planning.root,
+      'postpone.merge-on-read, with rows that wait for a bucket',
+      'Compact the table first.',
+    )
+  }
   const visible = (entries as KeyedEntry[]).filter(({ bucket, level }) => bucket >= 0 && (isMerged || level > 0))
   const sections = isMerged ? sectionsOf(visible) : visible.map((entry) => [entry])
   return sections.flatMap((section) => sectionFiles(section, vectorOf, planning))

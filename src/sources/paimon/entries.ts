@@ -37,6 +37,8 @@ export interface Entry extends Verdict {
   level: number
   /** The schema that it was written with. */
   written: PaimonSchema
+  /** pypaimon wrote its manifest. */
+  isByPython: boolean
   /** Only in a table with a primary key. */
   keys?: EntryKeys
 }
@@ -52,7 +54,12 @@ export interface EntryKeys {
   areRuledOut: boolean
 }
 
-export function entryOf(record: Members, partition: PaimonPartition, written: PaimonSchema, planning: Planning): Entry {
+export function entryOf(
+  record: Members,
+  origin: Pick<Entry, 'partition' | 'written' | 'isByPython'> & { isTested: boolean },
+  planning: Planning,
+): Entry {
+  const { partition, written, isByPython, isTested } = origin
   const { schema, filter, bucketFilter } = planning
   const file = record.object('_FILE')
   const bucket = record.integer('_BUCKET')
@@ -76,6 +83,7 @@ export function entryOf(record: Members, partition: PaimonPartition, written: Pa
     const evidence: Evidence = {
       partition: (leaf, path) => partition.values.outcomes(leaf, path),
       statistics: (_, path) => statistics(path, keysOnly),
+      isTested,
     }
     const verdict = judgeFile(filter, evidence)
     const isElsewhere = !verdict.skipped && bucketFilter?.(bucket, record.integer('_TOTAL_BUCKETS')) === false
@@ -92,6 +100,7 @@ export function entryOf(record: Members, partition: PaimonPartition, written: Pa
     bucket,
     level: file.integer('_LEVEL'),
     written,
+    isByPython,
     skipped,
     fullyMatched,
     keys: schema.hasPrimaryKey ? keysOf(file, written, !!skipped && !!verdictBy(true).skipped) : undefined,

@@ -10,6 +10,7 @@ import { damaged, unsupported } from '../tables/errors.ts'
 import { inWaves, readImmutable, widthFor } from '../tables/files.ts'
 import { Members } from '../tables/members.ts'
 import { judgeFile } from '../tables/pruning.ts'
+import { isTestedWriter } from '../tables/writers.ts'
 import { type Entry, entryOf, type Planning } from './entries.ts'
 import { manifestRef, type PaimonSnapshot } from './snapshots.ts'
 import { statisticsOf } from './statistics.ts'
@@ -91,6 +92,9 @@ async function changesIn(manifest: Manifest, planning: Planning): Promise<Change
     context,
     filter ? [] : ['_KEY_STATS', '_VALUE_STATS', '_VALUE_STATS_COLS'],
   )
+  // Its schema's name is all that a manifest says of who wrote it.
+  const [, writer] = /"(org\.apache\.paimon\.|ManifestEntry")/.exec(avro.metadata('avro.schema') ?? '') ?? []
+  const origin = { isTested: isTestedWriter(writer), isByPython: writer === 'ManifestEntry"' }
   const changes: Change[] = []
   const unread = new Set<number>()
   for (const fields of avro.records()) {
@@ -100,7 +104,7 @@ async function changesIn(manifest: Manifest, planning: Planning): Promise<Change
     const key = keyOf(partition.number, record.integer('_BUCKET'), file)
     const written = schemas.known(file.count('_SCHEMA_ID'))
     if (kindOf(record) === DELETE) changes.push([key, undefined])
-    else if (written) changes.push([key, entryOf(record, partition, written, planning)])
+    else if (written) changes.push([key, entryOf(record, { partition, written, ...origin }, planning)])
     else unread.add(file.count('_SCHEMA_ID'))
     checkFileCount(changes.length + unread.size)
   }

@@ -18,6 +18,8 @@ export interface PaimonPartition {
   readonly values: Partition
   /** With its slash, as a path in the table or an absolute one. */
   readonly folder: string
+  /** The same as pypaimon names it: by Python's text of each value, with no escapes. */
+  pythonFolder(): string
 }
 
 /** The partitions of one plan. Partition columns are never renamed or changed, so any schema describes them. */
@@ -51,8 +53,15 @@ export class Partitions {
     const texts = values.map((value, at) => (value === null ? null : textOf(fields[at].type)(value)))
     const folders = fields.map((field, at) => `${escaped(field.name)}=${escaped(this.#folderText(field, values[at]))}/`)
     const above = options.get('data-file.path-directory')
-    const folder = (above ? asFolder(above) : '') + folders.join('')
-    return { number: this.#known.size, values: new Partition(fields, values, texts), folder }
+    const base = above ? asFolder(above) : ''
+    const pythonName = (field: Field, at: number): string =>
+      `${field.name}=${texts[at]?.trim() ? pythonText(field, texts[at]) : this.#folderText(field, null)}/`
+    return {
+      number: this.#known.size,
+      values: new Partition(fields, values, texts),
+      folder: base + folders.join(''),
+      pythonFolder: () => base + fields.map(pythonName).join(''),
+    }
   }
 
   #folderText(field: Field, value: Scalar | null): string {
@@ -66,6 +75,15 @@ export class Partitions {
 
 export function bucketFolder({ folder }: PaimonPartition, bucket: number): string {
   return `${folder}bucket-${bucket}/`
+}
+
+function pythonText({ type }: Field, text: string): string {
+  if (type.kind === 'bool') return text === 'true' ? 'True' : 'False'
+  if (type.kind !== 'timestamp') return text
+  return text
+    .replace('T', ' ')
+    .replace(/\.(\d+)/, (_, digits) => (Number(digits) ? `.${digits.padEnd(6, '0')}` : ''))
+    .replace('Z', '+00:00')
 }
 
 function escaped(text: string): string {

@@ -65,7 +65,8 @@ export class SchemaFiles {
   /** The last id from `first` to `last` that is there, or the one before `first`. */
   async #probe(first: number, last: number, context: SourceContext): Promise<number> {
     let id = first - 1
-    for await (const { number, bytes } of probeUpwards((tried) => this.#prefix + tried, first, FIRST_WAVE, context)) {
+    const start = { first, width: FIRST_WAVE, known: first > 0 ? this.#prefix + id : undefined }
+    for await (const { number, bytes } of probeUpwards((tried) => this.#prefix + tried, start, context)) {
       id = this.#keep(number, bytes).id
       if (id === last) break
     }

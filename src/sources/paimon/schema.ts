@@ -2,7 +2,17 @@ import type { DataType, Field } from '../../arrow/types.ts'
 import { damaged, unsupported } from '../tables/errors.ts'
 import { parseJson } from '../tables/json.ts'
 import { Members } from '../tables/members.ts'
-import { checkDepth, checkedFields, decimalType, listType, mapType, type Typed, variantType } from '../tables/types.ts'
+import {
+  checkDepth,
+  checkedFields,
+  checkKnown,
+  decimalType,
+  listType,
+  mapType,
+  type Typed,
+  unknownType,
+  variantType,
+} from '../tables/types.ts'
 
 const MAX_SCHEMA_VERSION = 3
 const FLAT_TYPE = /^([A-Z_]+)(?:\((\d+)(?:, ?(\d+))?\))?( WITH LOCAL TIME ZONE| WITHOUT TIME ZONE)?$/
@@ -76,6 +86,7 @@ export class PaimonSchema {
   flatColumn(name: string): Field {
     const field = this.fields.find((column) => column.name === name)
     if (!field) throw damaged(this.url, `it names the column "${name}", which it does not have`)
+    checkKnown(field)
     if (!this.describe(field)?.sql) throw unsupported(this.url, `the nested column "${name}" as a key`)
     return field
   }
@@ -122,7 +133,7 @@ export class PaimonSchema {
       case 'MULTISET':
         return { type: mapType(inner('element'), { type: { kind: 'int', bits: 32, signed: true } }) }
       default:
-        throw unsupported(this.url, `the type ${name}`)
+        return unknownType(name)
     }
   }
 }
@@ -140,5 +151,5 @@ function flatType(text: string, url: string): Typed & { sql?: SqlType } {
   }
   const type = PLAIN_TYPES.get(name)
   if (type) return { type, sql: { name, size } }
-  throw unsupported(url, `the type ${text}`)
+  return unknownType(text)
 }

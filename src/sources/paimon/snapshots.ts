@@ -41,9 +41,12 @@ export class SnapshotFiles {
     this.#listed = listed && numberedFiles(listed, this.#prefix)
   }
 
-  async read(id: number): Promise<PaimonSnapshot | undefined> {
+  /** `known` is the URL of a snapshot that exists. */
+  async read(id: number, known?: string): Promise<PaimonSnapshot | undefined> {
     const file = this.#listed?.get(id)
-    const bytes = await (file ? readListed(file, this.#context) : readIfPresent(this.#prefix + id, this.#context))
+    const bytes = await (file
+      ? readListed(file, this.#context)
+      : readIfPresent(this.#prefix + id, this.#context, known))
     return bytes && this.#parse(id, bytes)
   }
 
@@ -69,7 +72,7 @@ export class SnapshotFiles {
     return {
       first: earliest !== undefined && earliest <= last ? earliest : FIRST_SNAPSHOT,
       last,
-      timeOf: async (id) => (id === last ? newest : await this.read(id))?.time,
+      timeOf: async (id) => (id === last ? newest : await this.read(id, this.#prefix + last))?.time,
     }
   }
 
@@ -97,14 +100,17 @@ export class SnapshotFiles {
   async #newestFrom(first: number | undefined): Promise<PaimonSnapshot | undefined> {
     if (first === undefined) return undefined
     let newest: PaimonSnapshot | undefined
-    for await (const { number, bytes } of probeUpwards((id) => this.#prefix + id, first, FIRST_WAVE, this.#context)) {
+    const start = { first, width: FIRST_WAVE }
+    for await (const { number, bytes } of probeUpwards((id) => this.#prefix + id, start, this.#context)) {
       newest = this.#parse(number, bytes)
     }
     return newest
   }
 
   async #hint(name: string): Promise<number | undefined> {
-    const text = new TextDecoder().decode(await readIfPresent(`${this.#root}snapshot/${name}`, this.#context)).trim()
+    const text = new TextDecoder()
+      .decode(await readIfPresent(`${this.#root}snapshot/${name}`, this.#context, `${this.#root}schema/schema-0`))
+      .trim()
     return /^\d{1,15}$/.test(text) ? Number(text) : undefined
   }
 

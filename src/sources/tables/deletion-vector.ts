@@ -4,7 +4,9 @@ import { viewOf } from '../../arrow/storage.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { crc32 } from '../../formats/parquet/decode/crc32.ts'
 import type { FileRef } from '../../io/types.ts'
+import { openRecorded } from '../recorded-file.ts'
 import type { SourceContext } from '../table-source.ts'
+import { onTrial } from '../trial.ts'
 import { damaged } from './errors.ts'
 import { readRange } from './files.ts'
 import { readRoaring32, readRoaring64 } from './roaring.ts'
@@ -26,7 +28,11 @@ export interface VectorLocation {
 
 export async function readDeletionVector(vector: VectorLocation, context: SourceContext): Promise<RowSelection> {
   const { ref, offset, length, cardinality } = vector
-  return parseFramedVector(await readRange(ref, offset, length, context), ref.url, cardinality)
+  return openRecorded(ref, (found) =>
+    onTrial(context, async (tried) =>
+      parseFramedVector(await readRange(found, offset, length, tried), ref.url, cardinality),
+    ),
+  )
 }
 
 /** `bytes` may go on after the checksum. */

@@ -1,9 +1,10 @@
 // Reads of a table's metadata. What is cached is shared between scans, so nothing may write to it.
 
-import { hasCode } from '../../base/errors.ts'
+import { hasCode, type ParquetFetchError } from '../../base/errors.ts'
+import { hashText } from '../../base/hash.ts'
 import { Lru } from '../../base/lru.ts'
 import { collect, wave } from '../../base/wave.ts'
-import type { FileRef, IoSession, OpenedFile } from '../../io/types.ts'
+import type { FileRef, OpenedFile } from '../../io/types.ts'
 import type { ListedFile } from '../../stores/store.ts'
 import { checkFileCount } from '../limits.ts'
 import type { SourceContext } from '../table-source.ts'
@@ -12,9 +13,6 @@ import { MAX_PROBED_FILES, METADATA_AT_ONCE, maxMetadataBytes } from './limits.t
 
 const TAIL_BYTES = 64 << 10
 const BYTES_AT_ONCE = 8 << 20
-
-/** Many data files may have their deletion vectors in one file, which a scan then opens once. */
-const sharedFiles = /* @__PURE__ */ new WeakMap<IoSession, Lru<string, Promise<OpenedFile>>>()
 
 /** The results in order, with a wave of them under way at a time. */
 export function inWaves<Item, Result>(
@@ -31,17 +29,39 @@ export function widthFor(files: readonly { size?: number }[]): number {
   return Math.min(METADATA_AT_ONCE, Math.max(2, Math.floor((BYTES_AT_ONCE * files.length) / bytes)))
 }
 
-/** `key` starts with the name of what it holds, and must never stand for another value. */
-export async function cached<Value>(
-  { cache }: SourceContext,
-  key: string,
-  load: () => Promise<Value>,
-  bytesOf: (value: Value) => number,
-): Promise<Value> {
+/** The value that all files of one scan share under `key`. */
+export function perScan<Value>({ shared }: SourceContext, key: unknown, make: () => Value): Value {
+  if (!shared.has(key)) shared.set(key, make())
+  return shared.get(key) as Value
+}
+
+/** Something that is made of files which never change. */
+interface Derived<Value> {
+  /** Says what it is, and with the files must never stand for another value. */
+  name: string
+  files: FileRef[]
+  load(): Promise<Value>
+  countBytes(value: Value): number
+  /** Whether a cached value may be used. Default: always. */
+  isSound?(value: Value): boolean
+}
+
+/** Where another user may have filled the cache, each file must first answer this one. */
+export async function cached<Value>(context: SourceContext, derived: Derived<Value>): Promise<Value> {
+  const { cache, session } = context
+  const { name, files, load, countBytes, isSound } = derived
+  const places = files.map((ref) => session.findCachePlace(ref))
+  const names = files.map(({ size, etag }, at) => `${size} ${etag} ${places[at].key}`)
+  const key = `${name} ${names[0]} ${names.length > 1 ? hashText(names.join('\n')) : ''}`
   const known = cache?.get(key) as Value | undefined
-  if (known !== undefined) return known
+  if (known !== undefined && isSound?.(known) !== false) {
+    const confirm = ({ url }: FileRef): Promise<unknown> =>
+      perScan(context, `may read ${url}`, () => session.open({ url }))
+    await Promise.all(files.filter((_, at) => places[at].shared).map(confirm))
+    return known
+  }
   const value = await load()
-  cache?.set(key, value, bytesOf(value) + 2 * key.length)
+  cache?.set(key, value, countBytes(value) + 2 * key.length)
   return value
 }
 
@@ -57,7 +77,7 @@ export async function readWhole(ref: FileRef, { session }: SourceContext): Promi
  * numbered names, so those alone do not do.
  */
 export function readImmutable(ref: FileRef, context: SourceContext): Promise<Uint8Array> {
-  return cachedBytes(context, `table file ${ref.size} ${ref.etag} ${ref.url}`, () => readWhole(ref, context))
+  return cachedBytes(context, 'table file', ref, () => readWhole(ref, context))
 }
 
 /** Part of a file whose name is unique. Parts of one file that are asked for together are merged. */
@@ -74,17 +94,37 @@ export async function readRange(
     const isInTail = start >= 0 && start + length <= tail.length
     return isInTail ? tail.subarray(start, start + length) : file.read(offset, length, 'index')
   }
-  return cachedBytes(context, `table range ${offset} ${length} ${ref.size} ${ref.url}`, load)
+  return cachedBytes(context, `table range ${offset} ${length}`, ref, load)
 }
 
-/** For a hint. Where it may not be read, the table is read without it, and a true refusal comes up there. */
-export async function readIfPresent(url: string, context: SourceContext): Promise<Uint8Array | undefined> {
+/** A file's bytes, or the answer that may mean that it is missing: 404, or the 403 of a bucket that may not be listed. */
+export async function probe(url: string, context: SourceContext): Promise<Uint8Array | ParquetFetchError> {
   try {
     return await readWhole({ url }, context)
   } catch (error) {
-    if (hasCode(error, 'NOT_FOUND') || hasCode(error, 'ACCESS_DENIED')) return undefined
+    if (hasCode(error, 'NOT_FOUND') || (hasCode(error, 'ACCESS_DENIED') && (error.status ?? 403) === 403)) return error
     throw error
   }
+}
+
+/**
+ * Undefined for a missing file. A token that has run out gives 403 too, so that means "missing" only while the file
+ * `known` still answers. Without `known` the file is a hint, and a true refusal comes up in what is read next.
+ */
+export async function readIfPresent(
+  url: string,
+  context: SourceContext,
+  known?: string,
+): Promise<Uint8Array | undefined> {
+  const answer = await probe(url, context)
+  if (known !== undefined && hasCode(answer, 'ACCESS_DENIED')) return confirmMissing(url, known, context)
+  return answer instanceof Error ? undefined : answer
+}
+
+/** Throws if `known` is refused. The token may have been renewed meanwhile, so `url` is asked for once more. */
+async function confirmMissing(url: string, known: string, context: SourceContext): Promise<Uint8Array | undefined> {
+  const [, bytes] = await Promise.all([readWhole({ url: known }, context), readIfPresent(url, context)])
+  return bytes
 }
 
 /** The files directly in a folder, unsorted. Undefined where the store cannot list, or the caller may not. */
@@ -118,45 +158,51 @@ export function listedRef({ url, size, version }: ListedFile): FileRef {
 /**
  * Reads the numbered files from `first` on, until one is missing. The first wave has `width` of them, and later waves
  * grow. A gap that a wave shows is an error, since stopping at it would give an old version for the newest.
+ * `known` is a file that exists, as for `readIfPresent`.
  */
 export async function* probeUpwards(
-  urlOf: (number: number) => string,
-  first: number,
-  width: number,
+  urlFor: (number: number) => string,
+  { first, width, known }: { first: number; width: number; known?: string },
   context: SourceContext,
 ): AsyncGenerator<{ number: number; bytes: Uint8Array }> {
-  const probe = (number: number): Promise<Uint8Array | Error> =>
-    readWhole({ url: urlOf(number) }, context).catch((error) =>
-      hasCode(error, 'NOT_FOUND') || hasCode(error, 'ACCESS_DENIED') ? error : Promise.reject(error),
-    )
-  for (let next = first, count = width; ; next += count, count = Math.min(METADATA_AT_ONCE, 4 * count)) {
-    if (next - first > MAX_PROBED_FILES) throw overLimit(urlOf(next), 'versions to try one by one', MAX_PROBED_FILES)
-    const numbers = Array.from({ length: count }, (_, at) => next + at)
-    const answers = await collect(inWaves(numbers, probe))
-    // A bucket that may not be listed answers 403 for a missing file. One that also answers 404 means what it says.
+  let next = first
+  for (let count = width; ; count = Math.min(METADATA_AT_ONCE, 4 * count)) {
+    if (next - first > MAX_PROBED_FILES) throw overLimit(urlFor(next), 'versions to try one by one', MAX_PROBED_FILES)
+    const urls = Array.from({ length: count }, (_, at) => urlFor(next + at))
+    const answers = await collect(inWaves(urls, (url) => probe(url, context)))
+    // A host that also answers 404 means what it says with 403.
     const refusal = answers.find((answer) => hasCode(answer, 'ACCESS_DENIED'))
     if (refusal && answers.some((answer) => hasCode(answer, 'NOT_FOUND'))) throw refusal
-    for (const [at, number] of numbers.entries()) {
-      const isLast = answers.slice(at).every((answer) => answer instanceof Error)
-      if (isLast) return
+    for (const [at, answer] of answers.entries()) {
+      const isLast = answers.slice(at).every((later) => later instanceof Error)
+      const witness = next > first ? urlFor(next - 1) : known
+      let bytes = answer instanceof Error ? undefined : answer
+      if (!bytes && refusal && witness) bytes = await confirmMissing(urls[at], witness, context)
       // A writer may have added it between two of the requests.
-      const bytes = answers[at] instanceof Error ? await probe(number) : answers[at]
-      if (bytes instanceof Error) throw damaged(urlOf(number), 'it is missing, though later versions are there')
-      yield { number, bytes }
+      else if (!bytes && !isLast) bytes = await readIfPresent(urls[at], context)
+      if (!bytes && isLast) return
+      if (!bytes) throw damaged(urls[at], 'it is missing, though later versions are there')
+      yield { number: next++, bytes }
+      // The later refusals of this wave are out of date.
+      if (answer instanceof Error) break
     }
   }
 }
 
-/** Where the size has to be asked for, the file's end comes with it, which is all of most files. */
-function openShared(ref: FileRef, { session }: SourceContext): Promise<OpenedFile> {
-  const files = sharedFiles.get(session) ?? new Lru<string, Promise<OpenedFile>>(METADATA_AT_ONCE * TAIL_BYTES)
-  sharedFiles.set(session, files)
+/**
+ * Many data files may have their deletion vectors in one file, which a scan then opens once. Where the size has to be
+ * asked for, the file's end comes with it, which is all of most files.
+ */
+function openShared(ref: FileRef, context: SourceContext): Promise<OpenedFile> {
+  const { session } = context
+  const files = perScan(context, openShared, () => new Lru<string, Promise<OpenedFile>>(METADATA_AT_ONCE * TAIL_BYTES))
+  const key = `${ref.size} ${ref.url}`
   const opening =
-    files.get(ref.url) ??
+    files.get(key) ??
     (ref.size === undefined
       ? session.openTail(ref, () => TAIL_BYTES)
       : session.open(ref).then((file) => ({ file, tail: new Uint8Array(0) })))
-  files.set(ref.url, opening, TAIL_BYTES)
+  files.set(key, opening, TAIL_BYTES)
   return opening
 }
 
@@ -165,14 +211,24 @@ function checkSize(url: string, bytes: number): void {
   if (bytes > maxMetadataBytes()) throw overLimit(url, 'bytes to read at once', maxMetadataBytes())
 }
 
-/** A read may be a view of a far larger buffer, which the cache must not keep alive. */
-function cachedBytes(context: SourceContext, key: string, load: () => Promise<Uint8Array>): Promise<Uint8Array> {
+/** Bytes that have not been parsed yet serve only the trial that fetched them. */
+async function cachedBytes(
+  context: SourceContext,
+  name: string,
+  ref: FileRef,
+  read: () => Promise<Uint8Array>,
+): Promise<Uint8Array> {
+  const { trial } = context
+  if (!trial) return read()
+  // A read may be a view of a far larger buffer, which the cache must not keep alive.
   const own = (bytes: Uint8Array): Uint8Array =>
     bytes.length < bytes.buffer.byteLength ? new Uint8Array(bytes) : bytes
-  return cached(
-    context,
-    key,
-    () => load().then(own),
-    (bytes) => bytes.length,
-  )
+  const entry = await cached(context, {
+    name,
+    files: [ref],
+    load: async () => ({ bytes: own(await read()), trial }),
+    countBytes: ({ bytes }) => bytes.length,
+    isSound: (known) => known.trial.passed || known.trial === trial,
+  })
+  return entry.bytes
 }

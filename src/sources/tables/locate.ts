@@ -2,13 +2,17 @@
 
 import { nullColumn } from '../../arrow/build.ts'
 import { castColumn } from '../../arrow/cast.ts'
+import { expandColumn } from '../../arrow/layout.ts'
 import { childFields, childOf, isBytes, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { NANOS_PER_UNIT } from '../../arrow/temporal.ts'
 import { sameType, typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType, Field, TableSchema } from '../../arrow/types.ts'
 import { widens } from '../../arrow/widen.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import type { ColumnOrigin } from '../table-source.ts'
+import { checkKnown, isShredded } from './types.ts'
+import { unshred } from './unshred.ts'
 
 export type Convert = (column: Column) => Column
 
@@ -45,11 +49,16 @@ export function locateColumn(fields: Field[], path: string[], file: TableSchema,
   const storedPath: string[] = []
   for (let depth = 0; ; depth++) {
     const field = declared.find(({ name }) => name === path[depth]) as Field
+    if (depth === path.length - 1) checkKnown(field)
     const stored = rules.match(field, siblings, storedPath)
     if (!stored) return absent(field, path.slice(depth + 1), storedPath, rules)
     if (stored.type.kind === 'null') return { constant: undefined }
     storedPath.push(stored.name)
     if (depth === path.length - 1) return present({ field, stored: stored.type, path: storedPath }, rules)
+    if (isShredded(field, stored.type)) {
+      const at = childFields(field.type).findIndex(({ name }) => name === path[depth + 1])
+      return { path: storedPath, convert: (column, decoded) => childOf(unshred(column, decoded), at) }
+    }
     if (stored.type.kind !== 'struct') throw mismatch(field, stored.type)
     declared = childFields(field.type)
     siblings = stored.type.fields
@@ -109,6 +118,7 @@ function childrenOf(parent: Pair, rules: ColumnRules): { field: Field; at: numbe
 function isSameShape(parent: Pair, rules: ColumnRules): boolean {
   const { stored } = parent
   if (!isNested(stored)) return !rules.cast?.(parent.field, stored)
+  if (isShredded(parent.field, stored)) return false
   const hasNames = stored.kind === 'struct' && !parent.isEntries
   const children = childrenOf(parent, rules)
   return (
@@ -137,6 +147,7 @@ function converterOf(parent: Pair, rules: ColumnRules): Convert {
   const { type } = parent.field
   if (stored.kind === 'null') return ({ length }) => nullColumn(type, length)
   if (!isNested(stored)) return rules.cast?.(parent.field, stored) ?? flatConverter(parent.field, stored)
+  if (isShredded(parent.field, stored)) return (column) => unshred(column, stored)
   const converters = childrenOf(parent, rules).map(({ field, at, pair }): Convert => {
     const convert = pair && converterOf(pair, rules)
     if (convert) return (column) => convert(childOf(column, at))
@@ -154,6 +165,20 @@ function converterOf(parent: Pair, rules: ColumnRules): Convert {
 function flatConverter(field: Field, stored: DataType): Convert {
   const { type } = field
   if (sameType(stored, type)) return (column) => column
+  if (
+    stored.kind === 'timestamp' &&
+    type.kind === 'timestamp' &&
+    NANOS_PER_UNIT[stored.unit] < NANOS_PER_UNIT[type.unit]
+  ) {
+    // A file that was taken into the table may have finer times than the table's type, whose readers drop those digits.
+    const step = NANOS_PER_UNIT[type.unit] / NANOS_PER_UNIT[stored.unit]
+    const roundDown = (time: bigint): bigint => time / step - (time % step < 0n ? 1n : 0n)
+    return (column) => ({
+      ...column,
+      values: (expandColumn(stored, column).values as BigInt64Array).map(roundDown),
+      dictionary: undefined,
+    })
+  }
   const isPromotion = widens(stored, type) || (stored.kind === 'date' && type.kind === 'timestamp')
   const isAlike = (stored.kind === type.kind && type.kind !== 'float') || (isBytes(stored) && isBytes(type))
   if (!isPromotion && !isAlike) throw mismatch(field, stored)

@@ -2,12 +2,15 @@ import { outcomesOf, statisticsOutcomes } from '../../filter/outcomes.ts'
 import type { LeafPredicate } from '../../filter/predicate.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes, type Statistics } from '../../filter/types.ts'
 import type { DataFile, SourceFilter } from '../table-source.ts'
+import { believe, mayAcceptRows } from './writers.ts'
 
 /** What metadata knows of the column at `path` in one file or manifest. Undefined: nothing. */
 export interface Evidence {
   partition?(leaf: LeafPredicate, path: string[]): Outcomes | undefined
-  /** In the column's present type. It is asked only if the partition leaves the answer open. */
+  /** As stated, in the column's present type. It is asked only if the partition leaves the answer open. */
   statistics?(leaf: LeafPredicate, path: string[]): Statistics | undefined
+  /** The statistics come from a writer that we have tested. */
+  isTested?: boolean
 }
 
 export type Verdict = Pick<DataFile, 'skipped' | 'fullyMatched'>
@@ -24,10 +27,15 @@ export function judgeFile(filter: SourceFilter | undefined, evidence: Evidence):
   const byPartition = outcomesBy(ofPartition)
   if (!(byPartition & MAY_BE_TRUE)) return { skipped: 'partition' }
   if (byPartition === MAY_BE_TRUE) return { fullyMatched: true }
-  const outcomes = outcomesBy((leaf, path) => {
-    const statistics = evidence.statistics?.(leaf, path)
-    // The two can only contradict each other where the file has no rows, or the metadata is wrong.
-    return ofPartition(leaf, path) & (statistics ? statisticsOutcomes(leaf, statistics) : ANY_OUTCOME) || ANY_OUTCOME
-  })
-  return outcomes & MAY_BE_TRUE ? { fullyMatched: outcomes === MAY_BE_TRUE } : { skipped: 'statistics' }
+  const byStatistics = (accepting: boolean): Outcomes =>
+    outcomesBy((leaf, path) => {
+      const isInStruct = path.length > 1
+      const stated = accepting && !mayAcceptRows(leaf.type, isInStruct) ? undefined : evidence.statistics?.(leaf, path)
+      const outcomes = stated ? statisticsOutcomes(leaf, believe(stated, leaf.type, isInStruct)) : ANY_OUTCOME
+      // The two can only contradict each other where the file has no rows, or the metadata is wrong.
+      return ofPartition(leaf, path) & outcomes || ANY_OUTCOME
+    })
+  const outcomes = byStatistics(false)
+  if (!(outcomes & MAY_BE_TRUE)) return { skipped: 'statistics' }
+  return { fullyMatched: outcomes === MAY_BE_TRUE && evidence.isTested && byStatistics(true) === MAY_BE_TRUE }
 }
