@@ -9,6 +9,11 @@ export function columnBytes({ validity, values, offsets, children, dictionary }:
   return dictionary ? bytes + columnBytes(dictionary) : bytes
 }
 
+/** The bytes that some rows take once laid out. Fields' dictionaries are not counted. */
+export function laidOutBytes(fields: readonly Field[], columns: readonly Column[], start: number, end: number): number {
+  return fields.reduce((sum, field, i) => sum + rowBytes(field, columns[i], start, end, exactText), 0)
+}
+
 /** How many rows from `start` fit once laid out: at least one, if any is left. Fields' dictionaries are not counted. */
 export function rowsWithin(
   fields: readonly Field[],

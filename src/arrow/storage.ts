@@ -30,6 +30,16 @@ export function isUuid({ type, metadata }: Field): boolean {
   return type.kind === 'fixedBinary' && type.size === 16 && metadata?.get('ARROW:extension:name') === 'arrow.uuid'
 }
 
+export function isVariant({ type, metadata }: Field): boolean {
+  const hasMetadata = childFields(type).some((field) => field.name === 'metadata' && field.type.kind === 'binary')
+  return type.kind === 'struct' && hasMetadata && metadata?.get('ARROW:extension:name') === 'arrow.parquet.variant'
+}
+
+/** The field without a dictionary at any depth. */
+export function plainField(field: Field): Field {
+  return { ...field, type: withChildren(field.type, childFields(field.type).map(plainField)), dictionary: undefined }
+}
+
 export function offsetsOf(column: Column): Int32Array {
   return column.offsets as Int32Array
 }

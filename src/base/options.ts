@@ -107,6 +107,12 @@ export interface OutputOptions {
   compression?: 'snappy' | 'zstd' | 'gzip' | 'none'
   /** Parquet: the most rows in a row group. */
   rowGroupRows?: number
+  /** Parquet: the size at which a page ends, before compression. */
+  pageBytes?: number
+  /** Parquet: the columns that get a bloom filter. */
+  bloomFilters?: string[]
+  /** Sorts the rows first. Nulls come last. */
+  sortBy?: (string | { column: string; direction?: 'asc' | 'desc' })[]
   /** Arrow: keeps dictionary columns encoded, with a new dictionary in each batch. Not every reader follows that. */
   dictionaries?: boolean
 }
@@ -115,6 +121,9 @@ export const OUTPUT_OPTIONS: OptionNames<OutputOptions> = {
   raw: true,
   compression: true,
   rowGroupRows: true,
+  pageBytes: true,
+  bloomFilters: true,
+  sortBy: { column: true, direction: true },
   dictionaries: true,
 }
 

@@ -1,16 +1,33 @@
+/** Up to this many bytes, a loop copies faster than `set` does. */
+const SHORT_COPY = 96
+/** Writes of whole words may pass the room that was asked for. */
+const SLACK = 8
+const POWERS_OF_TEN = /* @__PURE__ */ Int32Array.from({ length: 9 }, (_, power) => 10 ** power)
+/** The text of 00 to 99, the tens in the upper byte. */
+const DIGIT_PAIRS = /* @__PURE__ */ Uint16Array.from(
+  { length: 100 },
+  (_, pair) => 0x3030 + ((pair / 10) << 8) + (pair % 10),
+)
+
 /** A growing buffer that is used again after each `take`. Hot loops call `reserve` and then write into it directly. */
 export class ByteSink {
   bytes = new Uint8Array(1024)
+  view = new DataView(this.bytes.buffer)
   length = 0
+  #capacity = this.bytes.length
 
   /** Makes room for `count` more bytes, and returns the buffer, which may be a new one. */
   reserve(count: number): Uint8Array {
-    if (this.length + count > this.bytes.length) {
-      const larger = new Uint8Array(2 ** Math.ceil(Math.log2(this.length + count)))
-      larger.set(this.bytes.subarray(0, this.length))
-      this.bytes = larger
-    }
+    if (this.length + count + SLACK > this.#capacity) this.#grow(this.length + count + SLACK)
     return this.bytes
+  }
+
+  #grow(least: number): void {
+    this.#capacity = 2 ** Math.ceil(Math.log2(least))
+    const larger = new Uint8Array(this.#capacity)
+    larger.set(this.bytes.subarray(0, this.length))
+    this.bytes = larger
+    this.view = new DataView(larger.buffer)
   }
 
   byte(value: number): void {
@@ -22,12 +39,21 @@ export class ByteSink {
     this.length += source.length
   }
 
-  /** For a few bytes, which a loop copies faster than `set` does. */
-  short(source: Uint8Array): void {
-    const bytes = this.reserve(source.length)
-    let at = this.length
-    for (let i = 0; i < source.length; i++) bytes[at++] = source[i]
-    this.length = at
+  /** Copies into room that has been reserved. */
+  copy(source: DataView, start: number, end: number): void {
+    const { view } = this
+    let to = this.length
+    this.length += end - start
+    if (end - start > SHORT_COPY || end + 4 > source.byteLength) {
+      this.bytes.set(new Uint8Array(source.buffer, source.byteOffset + start, end - start), to)
+    } else for (let from = start; from < end; from += 4, to += 4) view.setInt32(to, source.getInt32(from, true), true)
+  }
+
+  /** For a whole number below 2^32. */
+  varint(value: number): void {
+    let rest = value
+    for (; rest >= 0x80; rest >>>= 7) this.byte(rest | 0x80)
+    this.byte(rest)
   }
 
   ascii(text: string): void {
@@ -53,20 +79,22 @@ export class ByteSink {
   /** A whole number below a billion, with zeros before it up to `width` digits. */
   digits(value: number, width: number): void {
     let rest = value | 0
-    let count = 1
-    for (let limit = 10; count < 9 && rest >= limit; limit *= 10) count++
+    let count = width
+    while (count < 9 && rest >= POWERS_OF_TEN[count]) count++
     const bytes = this.reserve(9)
     const start = this.length
-    this.length += Math.max(count, width)
-    for (let at = this.length - 1; at >= start; at--) {
-      const next = (rest / 10) | 0
-      bytes[at] = 48 + rest - next * 10
+    this.length += count
+    let at = this.length - 2
+    for (; at >= start; at -= 2) {
+      const next = (rest / 100) | 0
+      this.view.setUint16(at, DIGIT_PAIRS[rest - next * 100])
       rest = next
     }
+    if (at + 1 === start) bytes[start] = 48 + rest
   }
 
   /** Valid until the next write. */
-  view(): Uint8Array {
+  written(): Uint8Array {
     return this.bytes.subarray(0, this.length)
   }
 

@@ -1,9 +1,11 @@
-import { isNested, offsetsOf } from '../arrow/storage.ts'
+import { variantReader } from '../arrow/shredded-variant.ts'
+import { isNested, isVariant, offsetsOf } from '../arrow/storage.ts'
 import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
 import type { OutputOptions } from '../base/options.ts'
 import { ByteSink } from './byte-sink.ts'
-import { jsonWriter } from './ndjson.ts'
-import { asciiWriter, type CellWriter, cellWriter, writeRows } from './text-cells.ts'
+import { formatVariant, jsonWriter } from './ndjson.ts'
+import { asciiWriter } from './scalar-cells.ts'
+import { type CellWriter, cellWriter, writeRows } from './text-cells.ts'
 
 const SPACE = 32
 const QUOTE = 34
@@ -28,12 +30,7 @@ export function encodeCsv(
 
   return writeRows(sink, batches, (columns) => {
     const writers = fields.map((field, i) =>
-      cellWriter(
-        field,
-        columns[i],
-        () => {},
-        (plain) => valueWriter(sink, field, plain, raw),
-      ),
+      cellWriter(sink, field, columns[i], '', (into, plain) => valueWriter(into, field, plain, raw)),
     )
     return (row) => {
       for (let i = 0; i < writers.length; i++) {
@@ -46,6 +43,7 @@ export function encodeCsv(
 
 function valueWriter(sink: ByteSink, field: Field, column: Column, raw: boolean): CellWriter {
   const { type } = field
+  if (isVariant(field)) return variantWriter(sink, variantReader(field, column, 'exact'), raw)
   if (isNested(type)) {
     const json = new ByteSink()
     const write = jsonWriter(json, field, column)
@@ -62,6 +60,19 @@ function valueWriter(sink: ByteSink, field: Field, column: Column, raw: boolean)
   }
   const write = asciiWriter(sink, field, column)
   return type.kind === 'binary' ? (row) => (offsets[row] < offsets[row + 1] ? write(row) : sink.ascii('""')) : write
+}
+
+/** A value is written as a column of its type would have it. */
+function variantWriter(sink: ByteSink, read: (row: number) => unknown, raw: boolean): CellWriter {
+  const encoder = new TextEncoder()
+  return (row) => {
+    const value = read(row)
+    if (value === null) return
+    const isText = typeof value === 'string'
+    const bytes = encoder.encode(isText ? value : formatVariant(value).replace(/^"(.*)"$/, '$1'))
+    // A decimal comes as text, and its sign starts no formula.
+    writeText(sink, bytes, 0, bytes.length, raw || !isText || /^-[\d.]+$/.test(value))
+  }
 }
 
 function writeText(sink: ByteSink, source: Uint8Array, start: number, end: number, raw: boolean): void {

@@ -23,7 +23,7 @@ export async function* encodeGeoJson(schema: TableSchema, batches: AsyncIterable
   const at = fields.indexOf(primary)
   const others = <T>(items: T[]): T[] => items.filter((_, i) => i !== at)
   const sink = new ByteSink()
-  const writerOf = (field: Field, column: Column): CellWriter => {
+  const makeWriter = (field: Field, column: Column): CellWriter => {
     const encoding = encodingOf(field, geo)
     return encoding ? geometryWriter(sink, field, encoding, column) : jsonWriter(sink, field, column)
   }
@@ -31,8 +31,8 @@ export async function* encodeGeoJson(schema: TableSchema, batches: AsyncIterable
   sink.ascii(`{"type":"FeatureCollection",${crsMember(primary, geo)}"features":[\n`)
   let separator = ''
   yield* writeRows(sink, batches, (columns) => {
-    const writeGeometry = writerOf(primary, columns[at])
-    const writeProperties = objectWriter(sink, others(fields), others(columns), writerOf)
+    const writeGeometry = makeWriter(primary, columns[at])
+    const writeProperties = objectWriter(sink, others(fields), others(columns), makeWriter)
     return (row) => {
       sink.ascii(`${separator}{"type":"Feature","geometry":`)
       separator = ','
@@ -47,15 +47,10 @@ export async function* encodeGeoJson(schema: TableSchema, batches: AsyncIterable
 }
 
 function geometryWriter(sink: ByteSink, field: Field, encoding: GeometryEncoding, column: Column): CellWriter {
-  return cellWriter(
-    field,
-    column,
-    () => sink.ascii('null'),
-    (plain) => {
-      const reader = geometryReader(field, encoding, plain)
-      return (row) => sink.ascii(JSON.stringify(withValidPositions(reader.geometry(row), field)))
-    },
-  )
+  return cellWriter(sink, field, column, 'null', (into, plain) => {
+    const reader = geometryReader(field, encoding, plain)
+    return (row) => into.ascii(JSON.stringify(withValidPositions(reader.geometry(row), field)))
+  })
 }
 
 /** In GeoJSON a position is two or more finite numbers, and only a whole geometry may be empty. */

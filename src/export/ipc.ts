@@ -1,6 +1,6 @@
 import { type Field as ArrowField, AsyncByteQueue, RecordBatchStreamWriter, type Schema } from 'apache-arrow'
 import { laidOutBatches } from '../arrow/layout.ts'
-import { childFields, withChildren } from '../arrow/storage.ts'
+import { childFields, plainField } from '../arrow/storage.ts'
 import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
 import type { Batch, Field, TableSchema } from '../arrow/types.ts'
 import { joinBytes } from '../base/bytes.ts'
@@ -38,10 +38,6 @@ export async function* encodeIpc(
 
 function hasDictionary(field: Field): boolean {
   return field.dictionary !== undefined || childFields(field.type).some(hasDictionary)
-}
-
-function plainField(field: Field): Field {
-  return { ...field, type: withChildren(field.type, childFields(field.type).map(plainField)), dictionary: undefined }
 }
 
 export function schemaMessage(schema: TableSchema): Uint8Array {

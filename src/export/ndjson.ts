@@ -1,11 +1,17 @@
-import { childFields, childOf, offsetsOf } from '../arrow/storage.ts'
+import { formatBase64 } from '../arrow/bytes-text.ts'
+import { formatFloat } from '../arrow/number-text.ts'
+import { variantReader } from '../arrow/shredded-variant.ts'
+import { childFields, childOf, isVariant, offsetsOf } from '../arrow/storage.ts'
 import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
 import { ByteSink } from './byte-sink.ts'
-import { asciiWriter, type CellWriter, cellWriter, floatReader, writeRows } from './text-cells.ts'
+import { asciiWriter, floatReader } from './scalar-cells.ts'
+import { type CellWriter, cellWriter, writeRows } from './text-cells.ts'
 
 const QUOTE = 34
 const COMMA = 44
 const BACKSLASH = 92
+
+const encoder = /* @__PURE__ */ new TextEncoder()
 
 export function encodeNdjson(schema: TableSchema, batches: AsyncIterable<Batch>): AsyncIterable<Uint8Array> {
   const sink = new ByteSink()
@@ -14,16 +20,25 @@ export function encodeNdjson(schema: TableSchema, batches: AsyncIterable<Batch>)
 
 /** Writes what the 'json' preset gives, except that 64-bit integers are bare digits. */
 export function jsonWriter(sink: ByteSink, field: Field, column: Column): CellWriter {
-  return cellWriter(
-    field,
-    column,
-    () => sink.ascii('null'),
-    (plain) => valueWriter(sink, field, plain),
-  )
+  return cellWriter(sink, field, column, 'null', (into, plain) => valueWriter(into, field, plain))
+}
+
+/** The JSON of a VARIANT's value as the 'exact' preset gives it, in the spelling that a column of its type would have. */
+export function formatVariant(value: unknown): string {
+  if (typeof value === 'bigint') return `${value}`
+  if (typeof value === 'number') return Number.isFinite(value) ? formatFloat(value) : `"${value}"`
+  if (value instanceof Uint8Array) return `"${formatBase64(value)}"`
+  if (Array.isArray(value)) return `[${value.map(formatVariant)}]`
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value)
+  return `{${Object.entries(value).map(([key, inner]) => `${JSON.stringify(key)}:${formatVariant(inner)}`)}}`
 }
 
 function valueWriter(sink: ByteSink, field: Field, column: Column): CellWriter {
   const { type } = field
+  if (isVariant(field)) {
+    const read = variantReader(field, column, 'exact')
+    return (row) => sink.long(encoder.encode(formatVariant(read(row))))
+  }
   switch (type.kind) {
     case 'string': {
       const offsets = offsetsOf(column)
@@ -57,15 +72,20 @@ export function objectWriter(
   sink: ByteSink,
   fields: Field[],
   columns: Column[],
-  writerOf = (field: Field, column: Column): CellWriter => jsonWriter(sink, field, column),
+  makeWriter = (field: Field, column: Column): CellWriter => jsonWriter(sink, field, column),
 ): CellWriter {
-  const encoder = new TextEncoder()
-  const keys = fields.map((field, i) => encoder.encode(`${i > 0 ? ',' : ''}${JSON.stringify(field.name)}:`))
-  const writers = fields.map((field, i) => writerOf(field, columns[i]))
+  const keys = new ByteSink()
+  const starts = new Int32Array(fields.length + 1)
+  for (const [i, { name }] of fields.entries()) {
+    keys.long(encoder.encode(`${i > 0 ? ',' : ''}${JSON.stringify(name)}:`))
+    starts[i + 1] = keys.length
+  }
+  const writers = fields.map((field, i) => makeWriter(field, columns[i]))
   return (row) => {
     sink.byte(123)
     for (let i = 0; i < writers.length; i++) {
-      sink.short(keys[i])
+      sink.reserve(starts[i + 1] - starts[i])
+      sink.copy(keys.view, starts[i], starts[i + 1])
       writers[i](row)
     }
     sink.byte(125)

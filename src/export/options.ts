@@ -10,15 +10,39 @@ export interface EncodeOptions extends OutputOptions {
 
 const COMPRESSIONS = ['snappy', 'zstd', 'gzip', 'none']
 
-export function checkOutput(format: OutputFormat, { compression, rowGroupRows }: OutputOptions): void {
+const PARQUET_OPTIONS = ['compression', 'rowGroupRows', 'pageBytes', 'bloomFilters'] as const
+
+export function checkOutput(format: OutputFormat, options: OutputOptions): void {
+  const { compression, bloomFilters, sortBy } = options
   checkChoice('format', format, OUTPUT_FORMATS)
   if (compression !== undefined) checkChoice('compression', compression, COMPRESSIONS)
-  if (rowGroupRows !== undefined && !(Number.isSafeInteger(rowGroupRows) && rowGroupRows > 0)) {
-    throw invalidQuery(`\`rowGroupRows\` is a whole number above 0; not ${String(rowGroupRows)}.`)
+  for (const name of ['rowGroupRows', 'pageBytes'] as const) {
+    const value = options[name]
+    if (value === undefined || (Number.isSafeInteger(value) && value > 0)) continue
+    throw invalidQuery(`\`${name}\` is a whole number above 0; not ${String(value)}.`)
   }
-  if (format !== 'parquet' && compression !== undefined && compression !== 'none') {
-    throw invalidQuery(`Only Parquet output takes \`compression\`. Leave it out for '${format}'.`)
+  checkColumnNames('bloomFilters', bloomFilters)
+  checkColumnNames('sortBy', Array.isArray(sortBy) ? listSortKeys(sortBy).map(({ column }) => column) : sortBy)
+  for (const { direction } of listSortKeys(sortBy)) checkChoice('direction', direction, ['asc', 'desc'])
+  const misplaced = PARQUET_OPTIONS.find((name) => options[name] !== undefined && options[name] !== 'none')
+  if (format !== 'parquet' && misplaced) {
+    throw invalidQuery(`Only Parquet output takes \`${misplaced}\`. Leave it out for '${format}'.`)
   }
+}
+
+export function listSortKeys(sortBy: OutputOptions['sortBy'] = []): { column: string; direction: 'asc' | 'desc' }[] {
+  return sortBy.map((key) =>
+    typeof key === 'string'
+      ? { column: key, direction: 'asc' }
+      : { column: key?.column, direction: key?.direction ?? 'asc' },
+  )
+}
+
+export function checkColumnNames(option: string, names: unknown): void {
+  if (names === undefined) return
+  const areNames = Array.isArray(names) && names.every((name) => typeof name === 'string')
+  if (areNames && new Set(names).size === names.length) return
+  throw invalidQuery(`\`${option}\` is an array of different columns, such as ['day', 'id'].`)
 }
 
 export function checkChoice(name: string, value: string, choices: readonly string[]): void {

@@ -10,7 +10,7 @@ import type { Box, Geometry, Position } from './types.ts'
 const MAX_GEOMETRY_DEPTH = 64
 
 /** Each at its number, less one. */
-const GEOMETRY_TYPES = [
+export const GEOMETRY_TYPES = [
   'Point',
   'LineString',
   'Polygon',

@@ -1,6 +1,6 @@
 import { scan } from 'parquet-fetch'
 import { describe, expect, test } from 'vitest'
-import { VariantDecoder } from '../../src/client/decode/variant.ts'
+import { VariantDecoder } from '../../src/arrow/variant.ts'
 import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 
 async function decoded(select, { copy, values } = {}) {

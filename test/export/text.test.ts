@@ -1,7 +1,9 @@
+import { scan } from 'parquet-fetch'
 import { afterEach, expect, test, vi } from 'vitest'
 import { toRows } from '../../src/arrow/rows.ts'
 import { contentType, formatOfPath } from '../../src/export/content-types.ts'
 import { build, fieldOf, sampleValues, schemaOf, TYPES } from '../arrow/tables.ts'
+import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 import { batchOf, exported } from './support.ts'
 
 const fields = TYPES.map((name) => fieldOf(name, name))
@@ -10,7 +12,18 @@ const batches = [150, 0, 50].map((length, seed) => ({
   length,
   columns: fields.map((field) => build(field.type, sampleValues(field, length, seed), seed === 2)),
 }))
-const rows = batches.flatMap((batch) => toRows(schema, batch, 'json'))
+const rows = batches.flatMap((batch) => toRows(schema, batch, 'json', readShortFloat32))
+
+/** The fewest digits that give the same float32, found by trying each count. */
+function readShortFloat32({ type }, { values, dictionary }) {
+  if (type.kind !== 'float' || type.bits !== 32) return undefined
+  return (row) => {
+    const value = dictionary ? dictionary.values[values[row]] : values[row]
+    if (value === 0 || !Number.isFinite(value)) return value === 0 ? value : `${value}`
+    const tries = Array.from({ length: 9 }, (_, digits) => Number(value.toPrecision(digits + 1)))
+    return tries.find((short) => Math.fround(short) === value)
+  }
+}
 
 /** JSON.parse would round long integers, so every number is compared as text. */
 function quoteNumbers(json: string): unknown {
@@ -107,4 +120,23 @@ test('a path names its format', () => {
     undefined,
   ])
   expect(contentType('csv')).toBe('text/csv; charset=utf-8')
+})
+
+test('numbers have their shortest text, and decimals their scale', async () => {
+  const floats = [0.1, -12.5, 100, 0.000001, 1e-7, 999_999_999.999999, 1e9, 0.30000000000000004, -0.05]
+  expect(await textOf('float64', floats, 'csv')).toBe(`v\n${floats.join('\n')}\n`)
+  expect(await textOf('float32', [0.1, 3.4e38, 1e-45, 16_777_216], 'csv')).toBe('v\n0.1\n3.4e+38\n1e-45\n16777216\n')
+  expect(await textOf('decimal(30,2)', [-5n, 0n, 1990n, 2n ** 52n - 1n, 2n ** 64n], 'csv')).toBe(
+    'v\n-0.05\n0.00\n19.90\n45035996273704.95\n184467440737095516.16\n',
+  )
+})
+
+test('a VARIANT is written as its value', async () => {
+  const values = ["{'id': 9007199254740993, 'tags': ['a']}", "'=1,2'", '-7', 'NULL'].map(
+    (value) => `(${value}::VARIANT)`,
+  )
+  const variants = scan(new Blob([await writtenByDuckDb(`FROM (VALUES ${values}) AS t(v)`)]))
+  const read = async (format) => (await variants.toResponse(format)).text()
+  expect(await read('ndjson')).toBe('{"v":{"id":9007199254740993,"tags":["a"]}}\n{"v":"=1,2"}\n{"v":-7}\n{"v":null}\n')
+  expect(await read('csv')).toBe('v\n"{""id"":9007199254740993,""tags"":[""a""]}"\n"\'=1,2"\n-7\n\n')
 })

@@ -1,12 +1,13 @@
 // `decode: true`: the values of columns that store another format's bytes or text.
 
+import { variantReader } from '../../arrow/shredded-variant.ts'
+import { isVariant } from '../../arrow/storage.ts'
 import type { Column, Field, TableSchema } from '../../arrow/types.ts'
 import { longValue, type ValueDecoder, type ValuePreset, type ValueReader, valueReader } from '../../arrow/values.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import { parseExactJson } from '../../base/json.ts'
 import { encodingOf, geoMetadataOf } from '../../geo/columns.ts'
 import { geometryReader } from '../../geo/readers.ts'
-import { isVariant, variantReader } from './shredded-variant.ts'
 
 export function decoderOf(schema: TableSchema, preset: ValuePreset): ValueDecoder {
   const geo = geoMetadataOf(schema.metadata)

@@ -1,11 +1,8 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { childFields } from '../../arrow/storage.ts'
 import type { Batch, Column, Field } from '../../arrow/types.ts'
-import { ParquetFetchError } from '../../base/errors.ts'
-import { emptyBox } from '../../geo/box.ts'
 import { coveringOf, encodingOf, GEO_KEY, type GeoMetadata, geoMetadataOf } from '../../geo/columns.ts'
-import type { Box } from '../../geo/types.ts'
-import { WkbReader } from '../../geo/wkb.ts'
+import { describeExtent, type Extent, emptyExtent, joinExtents, nameGeometryType, WITH_M, WITH_Z } from './extent.ts'
 
 /** Keeps the geometry columns that go out, without the claims about their values: those were about one file's. */
 export function geoKey(value: string, fields: Field[]): string | undefined {
@@ -23,11 +20,12 @@ export function geoKey(value: string, fields: Field[]): string | undefined {
   return JSON.stringify({ ...geo, primary_column: primary.name, columns: Object.fromEntries(columns) })
 }
 
-interface Extent {
-  box: Box
-  types: Set<string>
-  /** Some value is not WKB that GeoParquet can describe. */
-  unknown: boolean
+interface GeometryColumn {
+  name: string
+  at: number
+  /** −1 without a covering column. */
+  coveringAt: number
+  extent: Extent
   /** Some geometry came from a file without the covering column. */
   uncovered: boolean
 }
@@ -36,7 +34,7 @@ interface Extent {
 export class GeoExtents {
   readonly #metadata: Map<string, string>
   readonly #geo: GeoMetadata | undefined
-  readonly #columns: { name: string; at: number; coveringAt: number; extent: Extent }[]
+  readonly #columns: GeometryColumn[]
 
   /** `metadata` is the output's. */
   constructor(fields: Field[], metadata: Map<string, string>) {
@@ -46,16 +44,19 @@ export class GeoExtents {
     this.#columns = fields.flatMap((field, at) => {
       if (!geo?.columns[field.name] || encodingOf(field, geo) !== 'WKB') return []
       const coveringAt = fields.findIndex(({ name }) => coveringOf(field.name, geo)?.xmin?.startsWith(`${name}.`))
-      const extent = { box: emptyBox(), types: new Set<string>(), unknown: false, uncovered: false }
-      return [{ name: field.name, at, coveringAt, extent }]
+      return [{ name: field.name, at, coveringAt, extent: emptyExtent(), uncovered: false }]
     })
   }
 
-  async *measuring(batches: AsyncIterable<Batch>): AsyncIterable<Batch> {
+  add(name: string, extent: Extent): void {
+    for (const column of this.#columns) if (column.name === name) column.extent = joinExtents(column.extent, extent)
+  }
+
+  async *checkingCoverings(batches: AsyncIterable<Batch>): AsyncIterable<Batch> {
     for await (const batch of batches) {
-      for (const { name, at, coveringAt, extent } of this.#columns) {
-        if (!extent.unknown) measure(name, batch.columns[at], extent)
-        if (coveringAt >= 0) extent.uncovered ||= lacksValues(batch.columns[coveringAt], batch.columns[at])
+      for (const column of this.#columns) {
+        const { at, coveringAt } = column
+        if (coveringAt >= 0) column.uncovered ||= lacksValues(batch.columns[coveringAt], batch.columns[at])
       }
       yield batch
     }
@@ -65,36 +66,16 @@ export class GeoExtents {
   metadata(): Map<string, string> {
     const geo = this.#geo
     if (!geo) return this.#metadata
-    for (const { name, extent } of this.#columns) {
-      if (extent.uncovered) geo.columns[name] = { ...geo.columns[name], covering: undefined }
-      if (extent.unknown) continue
-      const { xmin, ymin, xmax, ymax } = extent.box
-      const bbox = [xmin, ymin, xmax, ymax]
-      const types = [...extent.types].sort()
-      // A spherical edge may leave the box of its ends, and a box of geometries with Z has six numbers.
-      const isFlat = geo.columns[name]?.edges !== 'spherical' && !types.some((type) => type.endsWith(' Z'))
-      const stated = isFlat && bbox.every(Number.isFinite) ? bbox : undefined
-      geo.columns[name] = { ...geo.columns[name], geometry_types: types, bbox: stated }
+    for (const { name, extent, uncovered } of this.#columns) {
+      if (uncovered) geo.columns[name] = { ...geo.columns[name], covering: undefined }
+      const { box, codes } = describeExtent(extent, geo.columns[name]?.edges !== 'spherical')
+      // GeoParquet has no name for a measure, and its box of geometries with Z has six numbers.
+      if (codes.some((code) => code > WITH_M)) continue
+      const types = codes.map((code) => nameGeometryType(code) + (code > WITH_Z ? ' Z' : '')).sort()
+      const bbox = box && codes.every((code) => code < WITH_Z) ? [box.xmin, box.ymin, box.xmax, box.ymax] : undefined
+      geo.columns[name] = { ...geo.columns[name], geometry_types: types, bbox }
     }
     return new Map(this.#metadata).set(GEO_KEY, JSON.stringify(geo))
-  }
-}
-
-function measure(name: string, column: Column, extent: Extent): void {
-  const reader = new WkbReader(name, column.dictionary ?? column)
-  try {
-    for (let row = 0; row < column.length; row++) {
-      if (!isValid(column, row)) continue
-      const entry = column.dictionary ? (column.values as Int32Array)[row] : row
-      const { type, hasZ, hasM } = reader.header(entry)
-      extent.types.add(hasZ ? `${type} Z` : type)
-      extent.unknown ||= hasM
-      reader.extend(extent.box, entry)
-    }
-  } catch (error) {
-    // The bytes are copied all the same.
-    if (!(error instanceof ParquetFetchError)) throw error
-    extent.unknown = true
   }
 }
 

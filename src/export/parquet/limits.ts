@@ -2,15 +2,24 @@
 export const ROW_GROUP_BYTES = 8 * 1024 * 1024
 /** The same where the user has said how many rows a row group should hold. */
 export const ASKED_ROW_GROUP_BYTES = 256 * 1024 * 1024
-/** Small columns are given to the writer together, up to about this much, since each call costs time. */
-export const STRIPE_BYTES = 512 * 1024
 export const ROW_GROUP_ROWS = 1024 * 1024
-/** The footer numbers row groups with an int16. */
+/** Readers number row groups with an int16. */
 export const MAX_ROW_GROUPS = 32_768
-/** Each leaf's dictionary takes memory in the writer even while empty, so a stripe ends at this many leaves too. */
-export const STRIPE_LEAVES = 128
-/** One column with more leaves than this is written without dictionaries. */
-export const MAX_DICTIONARY_LEAVES = 1000
-/** A column with a larger share of distinct values compresses better without a dictionary. Fewer rows do not show it. */
+/** Small columns are encoded and sent together, up to about this much. */
+export const STRIPE_BYTES = 1024 * 1024
+
+export const PAGE_BYTES = 64 * 1024
+/** A column that takes a few bits a row still needs pages that a filter can tell apart. */
+export const PAGE_ROWS = 20_000
+
+/** A column with a larger share of distinct values compresses better without a dictionary. Fewer values do not show it. */
 export const MOST_DISTINCT_SHARE = 1 / 3
-export const LEAST_JUDGED_ROWS = 1000
+export const LEAST_JUDGED_VALUES = 1000
+export const SAMPLED_VALUES = 4096
+/** A read of one page needs the chunk's dictionary too. */
+export const MAX_DICTIONARY_BYTES = 1024 * 1024
+
+/** Longer strings are shortened in statistics. */
+export const MAX_BOUND_BYTES = 64
+/** Bloom filters wait for the end of the file until they take this much. */
+export const MAX_HELD_BLOOM_BYTES = 4 * 1024 * 1024

@@ -1,102 +1,117 @@
-// The Arrow data that parquet-wasm's writer is given: only types that it writes faithfully.
+// A leaf's values in the form that pages hold, with or without a dictionary.
 
-import { isValid } from '../../arrow/bitmap.ts'
 import { castColumn } from '../../arrow/cast.ts'
+import { KeyTable } from '../../arrow/key-table.ts'
 import { expandColumn } from '../../arrow/layout.ts'
-import { childFields, childOf, isNested, isVariable, viewOf, withChildren } from '../../arrow/storage.ts'
+import { columnBytes } from '../../arrow/size.ts'
+import { bytesOf, byteWidth, newValues, valuesOver, viewOf, wordsOf } from '../../arrow/storage.ts'
+import { takeValues } from '../../arrow/take.ts'
 import { typeName } from '../../arrow/type-names.ts'
-import type { Column, DataType, Field, Values } from '../../arrow/types.ts'
+import type { Column, DataType, Values } from '../../arrow/types.ts'
 import { valueReader } from '../../arrow/values.ts'
-import { ParquetFetchError } from '../../base/errors.ts'
-import { annotationOf } from './annotations.ts'
+import { toWords } from '../../arrow/words.ts'
+import { LEAST_JUDGED_VALUES, MAX_DICTIONARY_BYTES, MOST_DISTINCT_SHARE, SAMPLED_VALUES } from './limits.ts'
+import { type Leaf, storedType, unwritable, withoutSeconds } from './schema.ts'
 
-/** The field metadata that the writer turns into parts of the Parquet schema. */
-const WRITER_KEYS = ['PARQUET:field_id', 'adjusted_to_utc']
-
-/** Without dictionaries, on some of which the writer traps, and with the standard names inside lists and maps. */
-export function storedField(field: Field, column = field.name, name = field.name): Field {
-  const metadata = new Map([...(field.metadata ?? [])].filter(([key]) => WRITER_KEYS.includes(key)))
-  // The writer would annotate a string as one, and an element takes only one annotation.
-  const type: DataType =
-    field.type.kind === 'string' && annotationOf(field) ? { kind: 'binary' } : storedType(field.type, column)
-  return { name, type, nullable: field.nullable || field.type.kind === 'null', metadata }
+export interface StoredValues {
+  type: DataType
+  /** The values, or with `keys` the distinct ones in order of first appearance. Never encoded, and without nulls. */
+  entries: Column
+  keys?: Int32Array
 }
 
-/** The field for the file's Arrow schema. The writer orders a dictionary by first appearance, so none claims an order. */
-export function describedField(field: Field): Field {
-  const isTemporal = field.type.kind === 'time' || field.type.kind === 'timestamp'
-  const type = isTemporal
-    ? storedType(field.type, field.name)
-    : withChildren(field.type, childFields(field.type).map(describedField))
-  return { ...field, type, dictionary: field.dictionary && isVariable(type) ? { ordered: false } : undefined }
+/** `values` has no nulls. */
+export function storeValues(leaf: Leaf, values: Column): StoredValues {
+  const { type } = leaf.field
+  const stored = storedType(type)
+  if (values.length === 0) return { type: stored, entries: { length: 0, values: newValues(stored, 0) } }
+  // An entry that no row uses must not be refused.
+  const mayRefuse = type.kind === 'interval' || withoutSeconds(type) !== type
+  const source = mayRefuse ? expandColumn(type, values) : values
+  const column = changeEntries(source, (entries) => convertValues(leaf, stored, entries))
+  return { type: stored, ...(encodeDictionary(stored, column) ?? { entries: expandColumn(stored, column) }) }
 }
 
-function storedType(type: DataType, column: string): DataType {
-  const impossible =
-    ('size' in type && type.size === 0) ||
-    (type.kind === 'struct' && type.fields.length === 0) ||
-    (type.kind === 'decimal' && (type.scale < 0 || type.scale > type.precision))
-  if (impossible) throw unwritable(column, `is of type ${typeName(type)}, which Parquet does not have`)
-  switch (type.kind) {
-    case 'time':
-    case 'timestamp':
-      // Parquet has no seconds, and the writer would leave plain integers.
-      return type.unit === 's' ? { ...type, unit: 'ms' } : type
-    case 'interval':
-      return { kind: 'fixedBinary', size: 12 }
-    case 'list':
-    case 'fixedList':
-      return { ...type, item: storedField(type.item, column, 'element') }
-    case 'map': {
-      const [key, value] = childFields(type.entries.type)
-      const fields = [{ ...storedField(key, column, 'key'), nullable: false }, storedField(value, column, 'value')]
-      return { kind: 'map', entries: { name: 'key_value', type: { kind: 'struct', fields }, nullable: false } }
-    }
-    case 'struct':
-      return { kind: 'struct', fields: type.fields.map((field) => storedField(field, column)) }
-    default:
-      return type
+function changeEntries(column: Column, change: (plain: Column) => Column): Column {
+  return column.dictionary ? { ...column, dictionary: change(column.dictionary) } : change(column)
+}
+
+/** Undefined where values repeat so seldom that the dictionary would hold much of the data, with the keys on top. */
+function encodeDictionary(type: DataType, column: Column): Omit<StoredValues, 'type'> | undefined {
+  if (type.kind === 'bool') return undefined
+  // As integers, floats keep the sign of a zero and the bits of a NaN.
+  const keyType: DataType = type.kind === 'float' ? { kind: 'int', bits: type.bits, signed: true } : type
+  const bits = changeEntries(column, (entries) => viewAs(keyType, entries))
+  const most = column.length < LEAST_JUDGED_VALUES ? column.length : column.length * MOST_DISTINCT_SHARE
+  if (!column.dictionary && column.length > 2 * SAMPLED_VALUES) {
+    const step = column.length / SAMPLED_VALUES
+    const rows = new Uint32Array(SAMPLED_VALUES).map((_, i) => i * step)
+    const sample = new KeyTable([keyType])
+    sample.add([takeValues(keyType, bits, rows)])
+    // What a sample is expected to hold where `most` values are equally common.
+    if (sample.size > most * (1 - Math.exp(-SAMPLED_VALUES / most))) return undefined
   }
+  const table = new KeyTable([keyType])
+  const keys = table.add([bits])
+  if (table.size > most) return undefined
+  const entries = viewAs(type, table.keys()[0])
+  return columnBytes(entries) > MAX_DICTIONARY_BYTES ? undefined : { entries, keys }
 }
 
-export function countLeaves(fields: Field[]): number {
-  return fields.reduce((count, field) => count + Math.max(1, countLeaves(childFields(field.type))), 0)
+/** The same bytes as values of another type of that width. */
+function viewAs(type: DataType, column: Column): Column {
+  if (column.offsets) return column
+  const { buffer, byteOffset } = column.values as Values
+  const Typed = valuesOver(type, new ArrayBuffer(0)).constructor as typeof Int32Array
+  const count = (column.length * byteWidth(type)) / Typed.BYTES_PER_ELEMENT
+  return type.kind === 'bool' ? column : { ...column, values: new Typed(buffer as ArrayBuffer, byteOffset, count) }
 }
 
-export function storedColumn(field: Field, data: Column, column = field.name): Column {
-  const { type } = field
-  if (isNested(type)) {
-    return { ...data, children: childFields(type).map((child, i) => storedColumn(child, childOf(data, i), column)) }
-  }
-  const plain = expandColumn(type, data)
-  if (type.kind === 'interval') return storedIntervals(field, plain, column)
-  return castColumn(plain, type, storedType(type, column), (_row, text) => {
-    throw unwritable(column, `has ${text}, which is out of Parquet's range`)
+function convertValues(leaf: Leaf, stored: DataType, column: Column): Column {
+  const { type } = leaf.field
+  const { length } = column
+  if (type.kind === 'interval') return { length, values: convertIntervals(leaf, column) }
+  if (type.kind === 'decimal') return { length, values: convertDecimals(leaf, stored, column) }
+  if (type.kind === 'int' && type.bits < 32) return viewAs(stored, { length, values: toWords(type, column).words })
+  const converted = castColumn(column, type, withoutSeconds(type), (_row, text) => {
+    throw unwritable(leaf.name, `has ${text}, which is out of Parquet's range`)
   })
+  return viewAs(stored, converted)
 }
 
-function storedIntervals(field: Field, data: Column, column: string): Column {
-  const source = viewOf(data.values as Values)
-  const words = new Uint32Array(data.length * 3)
-  for (let row = 0; row < data.length; row++) {
-    if (!isValid(data, row)) continue
+/** Cuts off the words that only repeat the sign. Fixed bytes are big-endian. */
+function convertDecimals({ field: { type }, name }: Leaf, stored: DataType, { length, values }: Column): Values {
+  const [width, storedWidth] = [byteWidth(type), byteWidth(stored)]
+  const out = newValues(stored, length)
+  const isFixed = stored.kind === 'fixedBinary'
+  const [from, to] = [values as Values, out].map((each) =>
+    isFixed ? new Int8Array(bytesOf(each).buffer, each.byteOffset) : wordsOf(each),
+  )
+  const [step, kept] = isFixed ? [width, storedWidth] : [width / 4, storedWidth / 4]
+  let lost = 0
+  for (let row = 0; row < length; row++) {
+    for (let i = 0; i < kept; i++) to[row * kept + (isFixed ? kept - 1 - i : i)] = from[row * step + i]
+    const sign = from[row * step + kept - 1] >> 31
+    for (let i = kept; i < step; i++) lost |= from[row * step + i] ^ sign
+  }
+  if (lost !== 0) throw unwritable(name, `has a value with more digits than ${typeName(type)} allows`)
+  return out
+}
+
+function convertIntervals({ field, name }: Leaf, column: Column): Values {
+  const source = viewOf(column.values as Values)
+  const words = new Uint32Array(column.length * 3)
+  for (let row = 0; row < column.length; row++) {
     const nanos = source.getBigInt64(row * 16 + 8, true)
     const parts = [source.getInt32(row * 16, true), source.getInt32(row * 16 + 4, true), Number(nanos / 1_000_000n)]
     if (nanos % 1_000_000n !== 0n || parts.some((part) => part !== part >>> 0)) {
-      const text = valueReader(field, data, 'exact')(row)
+      const text = valueReader(field, column, 'exact')(row)
       throw unwritable(
-        column,
+        name,
         `has ${text}, but a Parquet interval is never negative and has under 2^32 whole milliseconds`,
       )
     }
     words.set(parts, row * 3)
   }
-  return { ...data, values: new Uint8Array(words.buffer) }
-}
-
-function unwritable(column: string, reason: string): ParquetFetchError {
-  return new ParquetFetchError(
-    'UNSUPPORTED',
-    `Column '${column}' ${reason}. Leave it out, give it another type with \`types\`, or export as 'arrow'.`,
-  )
+  return new Uint8Array(words.buffer)
 }

@@ -1,115 +1,99 @@
-// A few columns of a row group at a time are written as a file of their own, by one synchronous call, and the files are
-// joined. parquet-wasm's streaming writer would finish a truncated file when its source fails, and a trap inside it
-// never settles. And its heap, which never shrinks, grows to several times what one call is given.
-
-import { encodeColumn } from '../../arrow/dictionary.ts'
-import { isNested } from '../../arrow/storage.ts'
-import { toArrowSchema } from '../../arrow/to-arrow.ts'
+import { concatColumns } from '../../arrow/concat.ts'
+import { columnBytes } from '../../arrow/size.ts'
 import { buffersOf } from '../../arrow/transfer.ts'
-import type { Batch, Column, DataType, Field, TableSchema } from '../../arrow/types.ts'
-import { joinBytes } from '../../base/bytes.ts'
-import { messageOf, ParquetFetchError } from '../../base/errors.ts'
+import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
+import { invalidQuery } from '../../base/errors.ts'
 import { free } from '../../base/free.ts'
-import { instantiate, type ParquetWasm } from '../../formats/parquet/decode/wasm/instance.ts'
-import { batchMessages, endOfStream, schemaMessage } from '../ipc.ts'
+import { suggestName } from '../../base/known-options.ts'
+import type { ThriftStruct } from '../../formats/parquet/thrift/writer.ts'
+import { geoMetadataOf } from '../../geo/columns.ts'
 import { GeoExtents } from '../metadata/geo.ts'
 import { outputMetadata } from '../metadata/metadata.ts'
-import type { EncodeOptions } from '../options.ts'
-import { JoinedFile } from './joined-file.ts'
-import {
-  ASKED_ROW_GROUP_BYTES,
-  LEAST_JUDGED_ROWS,
-  MAX_DICTIONARY_LEAVES,
-  MOST_DISTINCT_SHARE,
-  ROW_GROUP_BYTES,
-  ROW_GROUP_ROWS,
-} from './limits.ts'
-import { rowGroups, stripesOf } from './row-groups.ts'
-import { countLeaves, storedField } from './stored.ts'
+import { type EncodeOptions, listSortKeys } from '../options.ts'
+import { type EncodedChunk, type Stripe, StripeEncoder } from './chunk.ts'
+import { loadCompressor } from './compress.ts'
+import { FileLayout, MAGIC } from './file.ts'
+import { ASKED_ROW_GROUP_BYTES, PAGE_BYTES, ROW_GROUP_BYTES, ROW_GROUP_ROWS, STRIPE_BYTES } from './limits.ts'
+import { cutRowGroups, type RowGroup } from './row-groups.ts'
+import { conformField, type Leaf, listLeaves } from './schema.ts'
+import * as thrift from './structs.ts'
 
-const CODECS = { snappy: 'SNAPPY', zstd: 'ZSTD', gzip: 'GZIP', none: 'UNCOMPRESSED' } as const
-
-interface FileSettings {
-  codec: number
-  dictionaries: boolean
-  /** Columns that get no dictionary even so. */
-  plain: string[]
-  /** The most in a row group. */
-  rows: number
-}
-
+/** The rows come in the order of `sortBy`. */
 export async function* encodeParquet(
   schema: TableSchema,
   batches: AsyncIterable<Batch>,
   options: EncodeOptions,
 ): AsyncIterable<Uint8Array> {
-  const { compression = 'snappy', rowGroupRows } = options
-  const groupBytes = options.rowGroupBytes ?? (rowGroupRows ? ASKED_ROW_GROUP_BYTES : ROW_GROUP_BYTES)
-  const stored = schema.fields.map((field) => storedField(field))
-  const wasm = await instantiate(await options.wasm())
-  const codec = wasm.Compression[CODECS[compression]]
-  const extents = new GeoExtents(schema.fields, outputMetadata(schema))
-  const file = new JoinedFile()
-  const groups = rowGroups(
-    schema.fields,
-    stored,
-    extents.measuring(batches),
-    rowGroupRows ?? ROW_GROUP_ROWS,
-    groupBytes,
-  )
-  // Judged by the first row group, since counting every group's values would slow the export.
-  const isPlain = new Map<string, boolean>()
-  for await (const group of groups) {
-    for (const { fields, batch } of stripesOf(group, stored)) {
-      for (const [i, { name, type }] of fields.entries()) {
-        if (!isPlain.has(name)) isPlain.set(name, rarelyRepeats(type, batch.columns[i]))
-      }
-      const plain = fields.map(({ name }) => name).filter((name) => isPlain.get(name))
-      const ipc = ipcStream(fields, [batch])
-      free(buffersOf(batch))
-      const dictionaries = countLeaves(fields) <= MAX_DICTIONARY_LEAVES
-      const written = writeFile(wasm, ipc, { codec, dictionaries, plain, rows: group.rows })
-      const chunk = file.addColumns(written, group.rows)
-      free([written.buffer])
-      yield chunk
+  const { compression = 'snappy', rowGroupRows, pageBytes = PAGE_BYTES, bloomFilters = [] } = options
+  const fields = schema.fields.map((field) => conformField(field))
+  const metadata = outputMetadata(schema)
+  const geo = geoMetadataOf(metadata)
+  const leavesByField = fields.map((field) => listLeaves(field, geo))
+  const leaves = leavesByField.flat()
+  checkBloomFilters(bloomFilters, leaves)
+  const encoder = new StripeEncoder(await loadCompressor(compression, options.wasm))
+  const extents = new GeoExtents(fields, metadata)
+  const file = new FileLayout(describeSorting(options, leaves))
+  const limits = {
+    rows: rowGroupRows ?? ROW_GROUP_ROWS,
+    bytes: options.rowGroupBytes ?? (rowGroupRows ? ASKED_ROW_GROUP_BYTES : ROW_GROUP_BYTES),
+    leaves: leaves.length,
+  }
+  // Nothing goes out before the first rows are encoded, so that most errors come before any byte.
+  const head = [Uint8Array.from(MAGIC)]
+  for await (const group of cutRowGroups(fields, extents.checkingCoverings(batches), limits)) {
+    const chunks: EncodedChunk[] = []
+    for (const columns of cutStripes(group, fields, leavesByField)) {
+      const encoded = await encoder.encode({ columns, compression, pageBytes, bloomFilters })
+      free(buffersOf(columns.map(({ column }) => column)))
+      for (const chunk of encoded.chunks) chunks.push(chunk)
+      yield* head.splice(0)
+      yield encoded.bytes
     }
-    file.endGroup()
+    for (const [i, { extent }] of chunks.entries()) if (extent) extents.add(leaves[i].name, extent)
+    yield* file.addGroup(group.rows, chunks)
   }
-  const emptyFile = writeFile(wasm, ipcStream(stored, []), { codec, dictionaries: false, plain: [], rows: 1 })
-  yield* file.finish({ fields: schema.fields, metadata: extents.metadata() }, emptyFile)
+  yield* head
+  yield* file.finish({ fields, metadata: extents.metadata() }, leaves.length)
 }
 
-/** A dictionary of such a column holds much of its data, and the keys come on top. */
-function rarelyRepeats(type: DataType, column: Column): boolean {
-  if (isNested(type) || type.kind === 'null' || column.length < LEAST_JUDGED_ROWS) return false
-  return (encodeColumn(type, column).dictionary as Column).length > column.length * MOST_DISTINCT_SHARE
+/** Uses the group up. A stripe ends with the column that fills it. */
+function* cutStripes({ pieces }: RowGroup, fields: Field[], leaves: Leaf[][]): Generator<Stripe['columns']> {
+  let columns: Stripe['columns'] = []
+  let bytes = 0
+  for (const [i, field] of fields.entries()) {
+    const column = concatColumns(field.type, pieces[i])
+    if (pieces[i].length > 1) free(buffersOf(pieces[i]))
+    columns.push({ field, leaves: leaves[i], column })
+    bytes += columnBytes(column)
+    if (bytes < STRIPE_BYTES && i + 1 < fields.length) continue
+    yield columns
+    columns = []
+    bytes = 0
+  }
 }
 
-function ipcStream(fields: Field[], batches: Batch[]): Uint8Array {
-  const schema: TableSchema = { fields, metadata: new Map() }
-  const messages = batches.flatMap((batch) => batchMessages(toArrowSchema(schema), batch))
-  return joinBytes([schemaMessage(schema), ...messages, endOfStream()])
-}
-
-/** Uses `ipc` up. */
-function writeFile(wasm: ParquetWasm, ipc: Uint8Array, { codec, dictionaries, plain, rows }: FileSettings): Uint8Array {
-  try {
-    let builder = new wasm.WriterPropertiesBuilder()
-      .setCompression(codec)
-      .setStatisticsEnabled(wasm.EnabledStatistics.Page)
-      .setDictionaryEnabled(dictionaries)
-      .setMaxRowGroupSize(rows)
-    for (const name of plain) builder = builder.setColumnDictionaryEnabled(name, false)
-    const properties = builder.build()
-    const table = wasm.Table.fromIPCStream(ipc)
-    free([ipc.buffer])
-    return wasm.writeParquet(table, properties)
-  } catch (cause) {
-    const reason = messageOf(cause)
-    throw new ParquetFetchError(
-      'UNSUPPORTED',
-      `The Parquet writer refused the data (${reason}). Choose other columns or \`types\`, or export as 'arrow'.`,
-      { cause },
+function checkBloomFilters(names: string[], leaves: Leaf[]): void {
+  for (const name of names) {
+    const kind = leaves.find((leaf) => leaf.name === name)?.field.type.kind
+    if (kind === 'bool' || kind === 'null')
+      throw invalidQuery(`A ${kind} column takes no bloom filter. Leave "${name}" out of \`bloomFilters\`.`)
+    if (kind) continue
+    const advice = suggestName(
+      name,
+      leaves.map((leaf) => leaf.name),
     )
+    throw invalidQuery(`\`bloomFilters\` names "${name}", which is not a column of values in the file. ${advice}`)
   }
+}
+
+/** A partition column is not in the file, and has one value there. */
+function describeSorting({ sortBy }: EncodeOptions, leaves: Leaf[]): ThriftStruct[] | undefined {
+  const columns = listSortKeys(sortBy).flatMap(({ column, direction }) => {
+    const column_idx = leaves.findIndex(({ name }) => name === column)
+    return column_idx < 0
+      ? []
+      : [thrift.sortingColumn({ column_idx, descending: direction === 'desc', nulls_first: false })]
+  })
+  return columns.length > 0 ? columns : undefined
 }

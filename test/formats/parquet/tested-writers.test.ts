@@ -1,6 +1,6 @@
 // The writers that run in Node, and files kept from those that are too large to install.
 import { createRequire } from 'node:module'
-import { aggregate } from 'parquet-fetch'
+import { aggregate, scan } from 'parquet-fetch'
 import { expect, test } from 'vitest'
 import { writtenByDuckDb } from './duckdb.ts'
 import { expectTrueStatistics, GROUP_ROWS, HARD_TABLE } from './tested-writers.ts'
@@ -14,6 +14,11 @@ test('what is believed of parquet-rs is true', () => {
   const wasm = createRequire(import.meta.url)('parquet-wasm/node')
   const properties = new wasm.WriterPropertiesBuilder().setMaxRowGroupSize(GROUP_ROWS).build()
   return expectTrueStatistics(wasm.writeParquet(wasm.readParquet(byDuckDb), properties))
+})
+
+test('what is believed of our own writer is true', async () => {
+  const file = await scan(new Blob([byDuckDb])).toResponse('parquet', { rowGroupRows: GROUP_ROWS })
+  await expectTrueStatistics(new Uint8Array(await file.arrayBuffer()))
 })
 
 test.each(['duckdb-1.2', 'spark-4'])('what is believed of %s is true', (name) => {

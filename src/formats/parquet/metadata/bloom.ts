@@ -6,9 +6,9 @@ import { ThriftReader } from '../thrift/reader.ts'
 import type { BloomFilter, Leaf } from '../types.ts'
 import { xxHash64 } from './xxhash64.ts'
 
-const BLOCK_BYTES = 32
+export const BLOCK_BYTES = 32
 const MAX_DECIMAL_BYTES = 32
-const SALTS = [0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31]
+export const SALTS = [0x47b6137b, 0x44974d91, 0x8824ad5b, 0xa2b7289d, 0x705495c7, 0x2df1424b, 0x9efc4947, 0x5c6bfb31]
 
 /** Header and bitset together. Undefined where the header is cut off, damaged or of an unknown kind. */
 export function bloomFilterLength(head: Uint8Array): number | undefined {

@@ -38,6 +38,7 @@ const COMMON_TYPES = ['bool', 'int', 'float', 'decimal', 'date', 'timestamp', 's
 export const TESTED_TYPES: ReadonlyMap<string, readonly DataType['kind'][]> = new Map([
   [ARROW_CPP, [...COMMON_TYPES, 'time', 'duration', 'fixedBinary']],
   ['parquet-rs', [...COMMON_TYPES, 'time', 'fixedBinary']],
+  ['parquet-fetch', [...COMMON_TYPES, 'time', 'fixedBinary']],
   ['parquet-mr', [...COMMON_TYPES]],
   [DUCKDB, [...COMMON_TYPES, 'time', 'fixedBinary']],
   [POLARS, [...COMMON_TYPES, 'time', 'duration']],

@@ -1,11 +1,25 @@
-import { BINARY, FALSE, I32, I64, LIST, STRUCT, TRUE } from './reader.ts'
+import { BINARY, BYTE, DOUBLE, FALSE, I32, I64, LIST, STRUCT, TRUE } from './reader.ts'
 
-/** A number is an i32, a bigint an i64, a string ASCII. */
-export type ThriftValue = number | bigint | boolean | string | ThriftValue[] | ThriftStruct
+/**
+ * A number is an i32, a bigint an i64, and a string has one character for each byte. An i8 or a double is a typed array
+ * with that one value.
+ */
+export type ThriftValue =
+  number | bigint | boolean | string | ThriftBytes | ThriftValue[] | ThriftStruct | EncodedStruct
+type ThriftBytes = Uint8Array | Int8Array | Float64Array
 
 /** Values by field id. Undefined ones are left out. */
 export interface ThriftStruct {
   [id: number]: ThriftValue | undefined
+}
+
+/** A struct that is written ahead of the one around it, since its bytes take far less memory than its fields. */
+export class EncodedStruct {
+  readonly bytes: Uint8Array
+
+  constructor(struct: ThriftStruct) {
+    this.bytes = writeThrift(struct)
+  }
 }
 
 /** Writes Thrift's compact protocol. */
@@ -47,8 +61,12 @@ function writeValue(out: number[], value: ThriftValue): void {
   } else if (typeof value === 'string') {
     writeVarint(out, value.length)
     for (let i = 0; i < value.length; i++) out.push(value.charCodeAt(i))
+  } else if (value instanceof EncodedStruct || ArrayBuffer.isView(value)) {
+    const { buffer, byteOffset, byteLength } = value instanceof EncodedStruct ? value.bytes : value
+    if (value instanceof Uint8Array) writeVarint(out, byteLength)
+    for (const byte of new Uint8Array(buffer, byteOffset, byteLength)) out.push(byte)
   } else if (Array.isArray(value)) {
-    out.push((Math.min(value.length, 15) << 4) | typeOf(value[0] ?? {}))
+    out.push((Math.min(value.length, 15) << 4) | (value[0] === false ? TRUE : typeOf(value[0] ?? {})))
     if (value.length >= 15) writeVarint(out, value.length)
     for (const item of value) writeValue(out, item)
   } else {
@@ -60,6 +78,7 @@ function typeOf(value: ThriftValue): number {
   if (typeof value === 'number') return I32
   if (typeof value === 'bigint') return I64
   if (typeof value === 'boolean') return value ? TRUE : FALSE
-  if (typeof value === 'string') return BINARY
+  if (typeof value === 'string' || value instanceof Uint8Array) return BINARY
+  if (ArrayBuffer.isView(value)) return value instanceof Int8Array ? BYTE : DOUBLE
   return Array.isArray(value) ? LIST : STRUCT
 }

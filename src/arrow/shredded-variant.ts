@@ -1,12 +1,12 @@
 // A VARIANT column keeps a value in `value`, in the binary encoding, or in `typed_value`, as ordinary Parquet. An
 // object may have some fields in each, and the fields and items of `typed_value` are split in the same way.
 
-import { isValid } from '../../arrow/bitmap.ts'
-import { scalarAt } from '../../arrow/scalar.ts'
-import { childFields, childOf, offsetsOf } from '../../arrow/storage.ts'
-import type { Column, Field } from '../../arrow/types.ts'
-import { type ValuePreset, type ValueReader, valueReader } from '../../arrow/values.ts'
-import { isRecord } from '../../base/is-record.ts'
+import { isRecord } from '../base/is-record.ts'
+import { isValid } from './bitmap.ts'
+import { scalarAt } from './scalar.ts'
+import { childFields, childOf, offsetsOf } from './storage.ts'
+import type { Column, Field } from './types.ts'
+import { type ValuePreset, type ValueReader, valueReader } from './values.ts'
 import { VariantDecoder } from './variant.ts'
 
 /** Undefined: the value is missing, which for an object's field differs from null. */
@@ -15,11 +15,6 @@ type PartReader = (row: number, metadata: Uint8Array) => unknown
 interface Part {
   field: Field
   column: Column
-}
-
-export function isVariant({ type, metadata }: Field): boolean {
-  const hasMetadata = childFields(type).some((field) => field.name === 'metadata' && field.type.kind === 'binary')
-  return type.kind === 'struct' && hasMetadata && metadata?.get('ARROW:extension:name') === 'arrow.parquet.variant'
 }
 
 export function variantReader(field: Field, column: Column, preset: ValuePreset): ValueReader {

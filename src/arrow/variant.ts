@@ -1,11 +1,11 @@
 // The binary encoding of Parquet's VARIANT. Its values come out as those of columns of the same types do.
 
-import { columnOf } from '../../arrow/build.ts'
-import { formatBase64, formatUuid, utf8Decoder } from '../../arrow/bytes-text.ts'
-import { viewOf } from '../../arrow/storage.ts'
-import type { DataType, Scalar } from '../../arrow/types.ts'
-import { longValue, type ValuePreset, valueReader } from '../../arrow/values.ts'
-import { ParquetFetchError } from '../../base/errors.ts'
+import { ParquetFetchError } from '../base/errors.ts'
+import { columnOf } from './build.ts'
+import { formatBase64, formatUuid, utf8Decoder } from './bytes-text.ts'
+import { viewOf } from './storage.ts'
+import type { DataType, Scalar } from './types.ts'
+import { longValue, type ValuePreset, valueReader } from './values.ts'
 
 /** Objects and arrays inside each other. */
 const MAX_VARIANT_DEPTH = 256
