@@ -1,6 +1,7 @@
 import type { Column, DataType, Field, Scalar, TableSchema } from '../../arrow/types.ts'
 import type { MemoryBudget } from '../../base/memory-budget.ts'
 import type { ByteRange } from '../../base/options.ts'
+import type { RowRange } from '../../base/row-selection.ts'
 import type { Statistics } from '../../filter/types.ts'
 
 /** One physical column. Plain data, since it travels with each decode job. */
@@ -68,6 +69,8 @@ export interface Chunk {
 }
 
 export interface RowGroup {
+  /** Numbered from the file's start. */
+  rows: RowRange
   firstRow: number
   numRows: number
   /** Compressed bytes of all its chunks. */

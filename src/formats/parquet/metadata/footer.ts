@@ -150,6 +150,7 @@ function lazyRowGroup(
     readChunk(new ThriftReader(thrift, group.chunkStarts[leaf.index], SUBJECT), leaf, group.numRows, file)
   let bytes = group.bytes > 0 && group.bytes <= file.dataEnd ? group.bytes : undefined
   return {
+    rows: { start: firstRow, end: firstRow + group.numRows },
     firstRow,
     numRows: group.numRows,
     get bytes() {

@@ -41,28 +41,28 @@ export class ChunkBytes {
   /** How far the bytes from `offset` on have been asked for without a gap. */
   reach(offset: number): number {
     let end = offset
-    for (let at = this.#indexAt(offset); this.#blocks[at]?.offset <= end; at++) end = this.#blocks[at].end
+    for (let at = this.#findBlock(offset); this.#blocks[at]?.offset <= end; at++) end = this.#blocks[at].end
     return end
   }
 
   /** Requests what is missing. The result is a copy only if it spans several requests. */
   async read(range: ByteRange): Promise<Uint8Array> {
     this.request(range)
-    const blocks = this.#overlapping(range)
+    const blocks = this.#listBlocks(range)
     const parts = await Promise.all(blocks.map((block) => block.bytes))
-    return joinBytes(parts.map((bytes, at) => partOf({ offset: blocks[at].offset, bytes }, range).bytes))
+    return joinBytes(parts.map((bytes, at) => cutRegion({ offset: blocks[at].offset, bytes }, range).bytes))
   }
 
   /** What came in the same request as the byte at `offset`, from there on. That byte must have been asked for. */
   async readOn(offset: number): Promise<Uint8Array> {
-    const block = this.#blocks[this.#indexAt(offset)]
+    const block = this.#blocks[this.#findBlock(offset)]
     return (await block.bytes).subarray(offset - block.offset)
   }
 
   /** Copies of those bytes of the range that have arrived. */
   copyArrived(range: ByteRange): Region[] {
-    return this.#overlapping(range).flatMap(({ offset, arrived }) => {
-      const part = arrived && partOf({ offset, bytes: arrived }, range)
+    return this.#listBlocks(range).flatMap(({ offset, arrived }) => {
+      const part = arrived && cutRegion({ offset, bytes: arrived }, range)
       return part ? [{ offset: part.offset, bytes: part.bytes.slice() }] : []
     })
   }
@@ -74,7 +74,7 @@ export class ChunkBytes {
 
   #fill(range: ByteRange, load: (gap: ByteRange) => Promise<Uint8Array>): void {
     const blocks = this.#blocks
-    for (let offset = range.offset, at = this.#indexAt(offset); offset < endOf(range); offset = blocks[at++].end) {
+    for (let offset = range.offset, at = this.#findBlock(offset); offset < endOf(range); offset = blocks[at++].end) {
       const end = Math.min(endOf(range), blocks[at]?.offset ?? Number.POSITIVE_INFINITY)
       if (end <= offset) continue
       const block: Block = { offset, end, bytes: load(between(offset, end)) }
@@ -83,17 +83,17 @@ export class ChunkBytes {
     }
   }
 
-  #indexAt(offset: number): number {
+  #findBlock(offset: number): number {
     return firstWhere(this.#blocks.length, (index) => this.#blocks[index].end > offset)
   }
 
-  #overlapping(range: ByteRange): Block[] {
+  #listBlocks(range: ByteRange): Block[] {
     const end = firstWhere(this.#blocks.length, (index) => this.#blocks[index].offset >= endOf(range))
-    return this.#blocks.slice(this.#indexAt(range.offset), end)
+    return this.#blocks.slice(this.#findBlock(range.offset), end)
   }
 }
 
-function partOf({ offset, bytes }: Region, range: ByteRange): Region {
+function cutRegion({ offset, bytes }: Region, range: ByteRange): Region {
   const from = Math.max(offset, range.offset)
   return { offset: from, bytes: bytes.subarray(from - offset, endOf(range) - offset) }
 }

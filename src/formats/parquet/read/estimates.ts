@@ -1,9 +1,8 @@
 // Sizes that the footer only hints at. Each has room to spare, and the reader asks again where one falls short.
 
-import type { ByteRange } from '../../../base/options.ts'
-import type { RowRange } from '../../../base/row-selection.ts'
 import { bitWidth } from '../decode/pages.ts'
 import type { Chunk, Leaf } from '../types.ts'
+import type { ChunkLayout, DataPage } from './layout.ts'
 
 /** The page size that most writers aim for. */
 const USUAL_PAGE_BYTES = 1 << 20
@@ -20,57 +19,49 @@ const USUAL_STRING_BYTES = 32
 const LENGTH_BYTES = 4
 const PHYSICAL_BYTES: Record<string, number | undefined> = { BOOLEAN: 1, INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8 }
 
-interface ChunkFacts {
-  readonly leaf: Leaf
-  readonly chunk: Chunk
-  readonly rows: RowRange
-  readonly dictionary: ByteRange
-}
-
-/** One page, or all the pages whose places are not known, with its rows. */
-type Section = RowRange & ByteRange & { index?: number }
-
-/** Where the pages of `section` up to a row probably end, if pages are of equal size. */
-export function wholePagesEnd({ chunk, dictionary }: ChunkFacts, section: Section, row: number): number {
+/** How many of the first bytes of a chunk's rest hold the whole pages up to a row, if pages are of equal size. */
+export function estimateWholePages({ chunk, dictionary }: ChunkLayout, rest: DataPage, row: number): number {
   const { range, dataPageCount } = chunk
   const page = dataPageCount ? ((range.length - dictionary.length) / dataPageCount) * 1.25 : USUAL_PAGE_BYTES
-  const share = (row - section.start) / (section.end - section.start)
-  return section.offset + Math.min(section.length, Math.ceil(section.length * share + page))
+  const share = Math.max(0, row - rest.start) / Math.max(1, rest.end - rest.start)
+  return Math.min(rest.length, Math.ceil(rest.length * share + page))
 }
 
-/** How many of the first bytes of `section` hold its rows up to `row`. */
-export function pagePrefix(facts: ChunkFacts, section: Section, row: number): number {
-  const { leaf, chunk, rows, dictionary } = facts
+/** How many of the first bytes of a page hold its rows up to `row`. */
+export function estimatePagePrefix(
+  { leaf, chunk, rows, dictionary }: ChunkLayout,
+  page: DataPage,
+  row: number,
+): number {
   // It stores each byte of a value in a different part of the page.
-  if (chunk.encodings.includes('BYTE_STREAM_SPLIT')) return section.length
-  const wanted = row - section.start
-  const values = section.length * (wanted / (section.end - section.start)) * marginFor(wanted)
+  if (chunk.encodings.includes('BYTE_STREAM_SPLIT')) return page.length
+  const wanted = row - page.start
+  const values = page.length * (wanted / (page.end - page.start)) * chooseMargin(wanted)
   // A large dictionary makes the chunk's ratio say little about its keys, which seldom compress.
   const ratio = dictionary.length > chunk.range.length / 10 ? 1 : compressionRatio(chunk)
-  const pageShare =
-    section.index === undefined
-      ? Math.min(1, 2 / (chunk.dataPageCount ?? 1))
-      : (section.end - section.start) / (rows.end - rows.start)
+  const pageShare = page.isRest
+    ? Math.min(1, 2 / (chunk.dataPageCount ?? 1))
+    : (page.end - page.start) / (rows.end - rows.start)
   // A page's levels all come before its first value. Without nulls, the definition levels are a single run.
   const levelBits = bitWidth(leaf.maxRepetition) + (chunk.nullCount === 0 ? 0 : bitWidth(leaf.maxDefinition))
   const levels = (1.5 * chunk.numValues * pageShare * levelBits) / 8
   const header = SLACK_BYTES + 2 * boundsBytes(chunk)
   const warmUp = Math.min(WARM_UP_BYTES, values / compressionRatio(chunk) - values)
-  return cut(header + levels + values + warmUp + blockBytes(chunk, ratio), section.length)
+  return cut(header + levels + values + warmUp + blockBytes(chunk, ratio), page.length)
 }
 
 /**
  * How many of the dictionary's first bytes the rows up to `row` refer to. Most writers number entries in the order in
  * which they first appear, so n values use no more than the first n entries.
  */
-export function dictionaryPrefix({ leaf, chunk, rows, dictionary }: ChunkFacts, row: number): number {
+export function estimateDictionaryPrefix({ leaf, chunk, rows, dictionary }: ChunkLayout, row: number): number {
   // Its entries are the column's categories, used or not.
   if (leaf.categorical) return dictionary.length
   const wanted = row - rows.start
   const share = wanted / (rows.end - rows.start)
   const stringBytes = Math.max(USUAL_STRING_BYTES, boundsBytes(chunk) / 2, chunk.uncompressedBytes / chunk.numValues)
   const fixedBytes = PHYSICAL_BYTES[leaf.physicalType] ?? leaf.typeLength
-  const margin = fixedBytes > 0 && !leaf.repeated ? 1 : marginFor(wanted)
+  const margin = fixedBytes > 0 && !leaf.repeated ? 1 : chooseMargin(wanted)
   const plain = chunk.numValues * share * (fixedBytes || LENGTH_BYTES + stringBytes) * margin
   const ratio = compressionRatio(chunk)
   const compressed = Math.min(plain, plain * ratio * 1.25 + WARM_UP_BYTES)
@@ -82,7 +73,7 @@ export function dictionaryPrefix({ leaf, chunk, rows, dictionary }: ChunkFacts, 
  * The memory that a row takes. Pages are let go as they are decoded, so a chunk takes the larger of its two sizes.
  * Strings from a dictionary count as keys: they are expanded batch by batch.
  */
-export function decodedRowBytes(leaf: Leaf, chunk: Chunk, numRows: number, sharedBytesPerValue = 0): number {
+export function estimateRowBytes(leaf: Leaf, chunk: Chunk, numRows: number, sharedBytesPerValue = 0): number {
   const { range, uncompressedBytes, numValues, byteArrayBytes = 0 } = chunk
   const strings = sharesPrefixes(chunk) ? Math.max(byteArrayBytes, numValues * sharedBytesPerValue) : 0
   return Math.max(range.length, uncompressedBytes, numValues * leaf.width + strings) / numRows
@@ -94,7 +85,7 @@ export function sharesPrefixes({ encodings }: Chunk): boolean {
 }
 
 /** The fewer the rows, the further their size may lie from the mean. */
-function marginFor(rows: number): number {
+function chooseMargin(rows: number): number {
   return 1.1 + 2 / Math.sqrt(rows)
 }
 

@@ -4,7 +4,8 @@ import type { ColumnPlan, RowGroupPlan, SkipReason } from '../../reports.ts'
 import { unlessDamaged } from '../damaged.ts'
 import type { Footer, Leaf } from '../types.ts'
 import type { ChunkPlan, GroupPlan } from './group-plan.ts'
-import type { Page } from './layout.ts'
+import type { DataPage } from './layout.ts'
+import { joinRanges } from './plan-reads.ts'
 
 /** Row groups outside the requested rows are put down to 'offset' or 'limit'; the engine knows if a shard did it. */
 export async function explainPlans(
@@ -33,14 +34,14 @@ function explainChunk(group: GroupPlan, leaf: Leaf, plan: ChunkPlan | undefined)
   }
   return {
     column,
-    read: plan.ranges.map((range) => ({ ...range })),
-    skipped: skippedParts(group, plan),
+    read: joinRanges(plan.ranges),
+    skipped: listSkippedParts(group, plan),
     late: plan.late,
   }
 }
 
-function skippedParts({ requested, rows }: GroupPlan, { layout, ranges }: ChunkPlan): ColumnPlan['skipped'] {
-  const { dictionary, pages, chunk } = layout
+function listSkippedParts({ requested, rows }: GroupPlan, { layout, ranges }: ChunkPlan): ColumnPlan['skipped'] {
+  const { dictionary, pages } = layout
   const skipped: ColumnPlan['skipped'] = []
   let next = 0
   /** Ranges never begin within a page, so what is read of one is its start. */
@@ -53,12 +54,11 @@ function skippedParts({ requested, rows }: GroupPlan, { layout, ranges }: ChunkP
     if (last?.reason === reason && endOf(last) === offset) last.length += end - offset
     else skipped.push({ ...between(offset, end), reason })
   }
-  const reasonFor = ({ start, end }: Page): SkipReason =>
+  const findReason = ({ start, end }: DataPage): SkipReason =>
     end <= requested.start ? 'offset' : start >= requested.end ? 'limit' : 'page-index'
 
   add(dictionary.offset, endOf(dictionary), 'unused-dictionary', 'prefix')
-  for (const page of pages) add(page.offset, endOf(page), reasonFor(page), 'prefix')
   const after = rows.end < requested.end ? 'page-index' : 'limit'
-  if (!layout.indexed) add(endOf(dictionary), endOf(chunk.range), after, after)
+  for (const page of pages) add(page.offset, endOf(page), findReason(page), page.isRest ? after : 'prefix')
   return skipped
 }

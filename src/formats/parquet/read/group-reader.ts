@@ -1,43 +1,34 @@
 import { nullColumn } from '../../../arrow/build.ts'
 import type { Column } from '../../../arrow/types.ts'
 import type { RowRange, RowSelection } from '../../../base/row-selection.ts'
-import { sum } from '../../../base/sum.ts'
 import type { ColumnRequest, Segment } from '../../file-format.ts'
 import type { Leaf } from '../types.ts'
-import { ChunkReader } from './chunk-reader.ts'
-import { type ChunkPlan, type GroupPlan, plannedBytes } from './group-plan.ts'
+import { type ChunkPlan, chooseMode, countPlannedBytes, type GroupPlan, type Piece } from './group-plan.ts'
+import { CachingReader, type PageCache } from './page-cache.ts'
 import type { ParquetFile } from './parquet-file.ts'
+import { countBytes } from './plan-reads.ts'
 import type { ReadCounts } from './read-counts.ts'
-
-/** A read of less than this share of its segment's rows does not count as one of a series. */
-const SPARSE_SHARE = 1 / 8
-
-/** The rows of one segment. */
-export interface Piece extends RowRange {
-  readonly fullyMatched: boolean
-  readonly isHead?: boolean
-}
 
 /** Makes the segments of one row group, which share the readers of its chunks. */
 export class GroupReader {
   readonly plan: GroupPlan
   readonly #file: ParquetFile
-  readonly #keepsPages: boolean
+  readonly #cache: PageCache | undefined
   readonly #counts: ReadCounts
-  readonly #readers = new Map<Leaf, ChunkReader>()
+  readonly #readers = new Map<Leaf, CachingReader>()
   #released = 0
   #releasePrefetched: (() => void) | undefined
 
-  constructor(file: ParquetFile, plan: GroupPlan, keepsPages: boolean, counts: ReadCounts) {
+  constructor(file: ParquetFile, plan: GroupPlan, cache: PageCache | undefined, counts: ReadCounts) {
     this.plan = plan
     this.#file = file
-    this.#keepsPages = keepsPages
+    this.#cache = cache
     this.#counts = counts
     counts.planned(plan)
     // The decoder loads its code while the pages arrive.
     for (const { layout, ranges, prefixes } of plan.chunks.values()) {
       const { codec, range, uncompressedBytes } = layout.chunk
-      const share = prefixes ? 0 : sum(ranges, ({ length }) => length) / range.length
+      const share = prefixes ? 0 : countBytes(ranges) / range.length
       file.input.decoder.prepare({ codec, bytes: uncompressedBytes * share })
     }
   }
@@ -65,7 +56,7 @@ export class GroupReader {
     const { memory, signal } = this.#file.input
     if (signal.aborted || this.#released >= this.plan.rows.end) return
     if (this.#readers.size === 0) {
-      const release = memory.reserve(plannedBytes(this.plan))
+      const release = memory.reserve(countPlannedBytes(this.plan))
       signal.addEventListener('abort', release)
       this.#releasePrefetched = () => {
         this.#releasePrefetched = undefined
@@ -73,17 +64,17 @@ export class GroupReader {
         release()
       }
     }
-    for (const leaf of this.plan.chunks.keys()) this.#readerOf(leaf).prefetch()
+    for (const leaf of this.plan.chunks.keys()) this.#getReader(leaf).reader.prefetch()
   }
 
-  async #read(column: ColumnRequest, rows: RowSelection, { start, end, isHead }: Piece): Promise<Column> {
+  async #read(column: ColumnRequest, rows: RowSelection, piece: Piece): Promise<Column> {
     this.#releasePrefetched?.()
     const { field, leaves, assemble } = this.#file.project(column)
     // A struct without fields has no leaf to read.
     if (leaves.length === 0) return nullColumn(field.type, rows.size)
-    const inSeries = this.plan.split && rows.size > SPARSE_SHARE * (end - start)
-    const kind = isHead ? 'head' : inSeries ? 'series' : 'alone'
-    return assemble(await Promise.all(leaves.map((leaf) => this.#readerOf(leaf).read(rows, kind))))
+    const read = (leaf: Leaf): Promise<Column> =>
+      this.#getReader(leaf).read(rows, chooseMode(this.plan, this.plan.chunks.get(leaf) as ChunkPlan, piece, rows))
+    return assemble(await Promise.all(leaves.map(read)))
   }
 
   #release(row: number): void {
@@ -94,20 +85,15 @@ export class GroupReader {
     if (row >= this.plan.rows.end) this.#readers.clear()
   }
 
-  #readerOf(leaf: Leaf): ChunkReader {
+  #getReader(leaf: Leaf): CachingReader {
     const group = this.plan
     const plan = group.chunks.get(leaf) as ChunkPlan
+    const isWanted = (rows: RowRange): boolean =>
+      rows.end > this.#released && (group.rows.overlaps(rows) || (group.readsNearby && rows.end > group.rows.end))
+    const onPages = (read: number, prefixes: number): void =>
+      this.#counts.read(group.index, plan.layout, read, prefixes)
     const reader =
-      this.#readers.get(leaf) ??
-      new ChunkReader({
-        file: this.#file,
-        group,
-        plan,
-        keepsPages: this.#keepsPages,
-        isWanted: (rows) =>
-          rows.end > this.#released && (group.rows.overlaps(rows) || (group.readsNearby && rows.end > group.rows.end)),
-        onPages: (read, prefixes) => this.#counts.read(group.index, plan.layout, read, prefixes),
-      })
+      this.#readers.get(leaf) ?? new CachingReader({ file: this.#file, group, plan, isWanted, onPages }, this.#cache)
     this.#readers.set(leaf, reader)
     return reader
   }

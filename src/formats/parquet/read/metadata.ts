@@ -1,5 +1,6 @@
 import { ParquetFetchError } from '../../../base/errors.ts'
 import type { ByteRange } from '../../../base/options.ts'
+import { randomToken } from '../../../base/token.ts'
 import type { CachedFooter } from '../../../cache/types.ts'
 import type { OpenedFile } from '../../../io/types.ts'
 import { unlessDamaged } from '../damaged.ts'
@@ -21,6 +22,8 @@ export function within(region: Region, range: ByteRange): Uint8Array | undefined
 
 /** The footer of one version of a file, and those of its indexes that have been read. Runs share it. */
 export class ParquetMetadata {
+  /** Tells its decoded pages from those of other files and versions. */
+  readonly id = randomToken()
   readonly footer: Footer
   readonly footerRange: ByteRange
   #end: Region

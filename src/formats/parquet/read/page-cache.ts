@@ -1,64 +1,143 @@
+// Decoded pages are kept for the next segments of a scan, and where it is a grid's, for the next scans too.
+
 import { columnBytes } from '../../../arrow/size.ts'
+import { cloneColumn } from '../../../arrow/slice.ts'
 import { typeName } from '../../../arrow/type-names.ts'
+import type { Column } from '../../../arrow/types.ts'
 import type { Lru } from '../../../base/lru.ts'
-import type { Leaf } from '../types.ts'
-import type { DecodedRows } from './gather.ts'
+import { quiet } from '../../../base/quiet.ts'
+import { type RowRange, RowSelection } from '../../../base/row-selection.ts'
+import { sum } from '../../../base/sum.ts'
+import { ChunkReader, type ChunkReaderInput } from './chunk-reader.ts'
+import { type DecodedRows, gatherRows, type PlacedRows } from './decode-job.ts'
+import { type SegmentMode, withNearbyRows } from './group-plan.ts'
 import type { ChunkLayout } from './layout.ts'
 import type { Region } from './metadata.ts'
+import { type PageRead, planReads, type ReadMode, WHOLE_PAGES } from './plan-reads.ts'
 
-export interface KeptChunk {
+/** A grid looks at a few places in a chunk; without a bound, scrolling through a huge one would evict all the others. */
+const DECODES_PER_CHUNK = 6
+const PAGE_ENTRY_BYTES = 96
+/** Each span of a page decompresses it from its start. After so many, decoding all of it once is cheaper. */
+const MAX_SPANS_PER_PAGE = 3
+
+/** The client's cache, and the start of the keys that one version of a file has in it. */
+export interface PageCache {
+  readonly entries: Lru<string, unknown>
+  readonly prefix: string
+  /** Told of each key that is written. */
+  onKey(key: string): void
+}
+
+interface KeptChunk {
   /** With it, the next walk need not begin at the chunk's start. */
-  readonly layout: ChunkLayout | undefined
-  /** The dictionary, and the start of the page that was read last, which the next rows add to. */
+  readonly layout: ChunkLayout
   readonly regions: Region[]
   /** By decode, newest first. */
   readonly decoded: DecodedRows[][]
 }
 
-/** A grid looks at a few places in a chunk; without a bound, scrolling through a huge one would evict all the others. */
-const DECODES_PER_CHUNK = 6
-const PAGE_ENTRY_BYTES = 96
+interface PendingRows extends PlacedRows {
+  readonly column: Column | Promise<Column>
+}
 
-const owners = new WeakMap<object, number>()
-let lastOwner = 0
+/** Gives rows of one chunk, and has its `ChunkReader` read only those that are not decoded yet. */
+export class CachingReader {
+  readonly reader: ChunkReader
+  readonly #planned: ChunkLayout
+  readonly #cache: PageCache | undefined
+  readonly #key: string
+  /** By a page's offset, the spans that have ended in it. */
+  readonly #spans = new Map<number, number>()
+  /** Whole pages that are decoded, or being decoded, and not yet released. */
+  #shared: PendingRows[] = []
 
-/** One file's recently decoded rows and their dictionaries, in the client's cache. */
-export class PageCache {
-  readonly #cache: Lru<string, unknown>
-  readonly #prefix: string
-  readonly #added = new Set<string>()
-
-  /** Caches of the same `owner` share their pages. */
-  constructor(cache: Lru<string, unknown>, owner: object) {
-    if (!owners.has(owner)) owners.set(owner, ++lastOwner)
+  constructor(input: Omit<ChunkReaderInput, 'layout' | 'held'>, cache: PageCache | undefined) {
+    const { layout, encoded } = input.plan
+    const { leaf, chunk, kind } = layout
+    this.#planned = layout
     this.#cache = cache
-    this.#prefix = `pages/${owners.get(owner)}/`
+    // Some leaves decode into the type that was asked for.
+    this.#key = cache
+      ? `${cache.prefix}/${chunk.range.offset}/${leaf.index}/${typeName(leaf.valueType)}/${encoded}`
+      : ''
+    const kept = this.#getKept()
+    const walked = kind === 'walked' && kept?.layout.kind === kind ? kept.layout : layout
+    this.reader = new ChunkReader({ ...input, layout: walked, held: kept?.regions ?? [] })
   }
 
-  get(group: number, leaf: Leaf): KeptChunk | undefined {
-    if (this.#cache.bytes === 0) return undefined
-    return this.#cache.get(this.#keyOf(group, leaf)) as KeptChunk | undefined
+  async read(rows: RowSelection, mode: SegmentMode): Promise<Column> {
+    const pending = [...(this.#getKept()?.decoded.flat() ?? []), ...this.#shared].filter((piece) =>
+      rows.overlaps(piece),
+    )
+    const missing = without(rows, pending)
+    if (missing.size > 0) {
+      const wanted = mode.prefixes && mode.rowsBefore ? withNearbyRows(this.#planned, missing) : missing
+      const located = await this.reader.locate(wanted, mode)
+      // Another read may have started on some of the pages meanwhile.
+      const started = this.#shared.filter((piece) => wanted.overlaps(piece))
+      pending.push(
+        ...started,
+        ...this.#planReads(without(wanted, started), located).flatMap((read) => this.#start(read)),
+      )
+    }
+    const pieces = await Promise.all(pending.map(async (piece) => ({ ...piece, column: await piece.column })))
+    const column = gatherRows(this.#planned.leaf.decodedType, pieces, rows)
+    // The caller may transfer what it gets, so the cache's own column must not leave.
+    return this.#cache && pieces.some((piece) => piece.column === column) ? cloneColumn(column) : column
   }
 
-  add(group: number, leaf: Leaf, pieces: DecodedRows[], { layout, regions }: Omit<KeptChunk, 'decoded'>): void {
-    const before = this.get(group, leaf)
-    const decoded = [pieces, ...(before?.decoded ?? [])].slice(0, DECODES_PER_CHUNK)
-    const known = before?.layout && before.layout.pages.length >= (layout?.pages.length ?? 0)
-    const longest = known ? before.layout : layout && { ...layout, pages: [...layout.pages] }
-    let bytes = (longest?.pages.length ?? 0) * PAGE_ENTRY_BYTES
-    for (const region of regions) bytes += region.bytes.length
-    for (const [{ column }] of decoded) bytes += columnBytes(column)
-    const key = this.#keyOf(group, leaf)
-    this.#cache.set(key, { layout: longest, regions, decoded }, bytes)
-    this.#added.add(key)
+  /** Forgets the pages that end at or before this row. */
+  release(row: number): void {
+    this.#shared = this.#shared.filter(({ end }) => end > row)
+    this.reader.release(row)
   }
 
-  clear(): void {
-    for (const key of this.#added) this.#cache.delete(key)
+  /** Lets go of all that it can fetch and decode again. */
+  trim(): void {
+    this.#shared = []
+    this.reader.trim()
   }
 
-  /** The type is part of it because some leaves decode into the one that was asked for. */
-  #keyOf(group: number, leaf: Leaf): string {
-    return `${this.#prefix}${group}/${leaf.index}/${typeName(leaf.valueType)}`
+  #planReads(rows: RowSelection, mode: ReadMode): readonly PageRead[] {
+    const { layout } = this.reader
+    const { reads } = planReads(layout, rows, mode)
+    const spanned = reads.flatMap(({ isSpan, pages }) => (isSpan ? pages[pages.length - 1].offset : []))
+    for (const offset of spanned) this.#spans.set(offset, (this.#spans.get(offset) ?? 0) + 1)
+    const isWorn =
+      mode.decodes !== 'rows' && spanned.some((offset) => Number(this.#spans.get(offset)) > MAX_SPANS_PER_PAGE)
+    return isWorn ? planReads(layout, rows, WHOLE_PAGES).reads : reads
   }
+
+  #start(read: PageRead): PendingRows[] {
+    const column = quiet(this.reader.decode(read).then((decoded) => this.#keep(read, decoded)))
+    const pieces = read.pieces.map((piece) => ({ ...piece, column }))
+    if (!read.isSpan) this.#shared.push(...pieces)
+    return pieces
+  }
+
+  #getKept(): KeptChunk | undefined {
+    return this.#cache?.entries.get(this.#key) as KeptChunk | undefined
+  }
+
+  #keep(read: PageRead, column: Column): Column {
+    if (!this.#cache) return column
+    const before = this.#getKept()
+    const decoded = [read.pieces.map((piece) => ({ ...piece, column })), ...(before?.decoded ?? [])].slice(
+      0,
+      DECODES_PER_CHUNK,
+    )
+    const own = this.reader.layout
+    const layout = before && before.layout.pages.length > own.pages.length ? before.layout : own
+    const regions = this.reader.copyNext(read)
+    const held = sum(regions, ({ bytes }) => bytes.length) + sum(decoded, ([piece]) => columnBytes(piece.column))
+    const kept: KeptChunk = { layout, regions, decoded }
+    this.#cache.entries.set(this.#key, kept, held + layout.pages.length * PAGE_ENTRY_BYTES)
+    this.#cache.onKey(this.#key)
+    return column
+  }
+}
+
+function without(rows: RowSelection, pieces: RowRange[]): RowSelection {
+  return rows.subtract(RowSelection.ofRanges([...pieces].sort((a, b) => a.start - b.start)))
 }

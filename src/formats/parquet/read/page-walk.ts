@@ -1,10 +1,13 @@
+// Finds pages by their headers.
+
 import { between, endOf } from '../../../base/byte-range.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
 import type { RowRange } from '../../../base/row-selection.ts'
 import { parsePageHeader } from '../metadata/page-header.ts'
 import type { Leaf, PageHeader, PageRows } from '../types.ts'
 import type { ChunkBytes } from './chunk-bytes.ts'
-import type { ChunkLayout, Frontier, Page } from './layout.ts'
+import { type ChunkLayout, type DataPage, describeRest } from './layout.ts'
+import type { Region } from './metadata.ts'
 
 /** Enough for a page header that is cut off, unless it carries long statistics. */
 const HEADER_BYTES = 16 << 10
@@ -15,26 +18,44 @@ export interface WalkInput {
   stepBytes: number
   /** Whether a read may still ask for any of these rows. Other pages are dropped as they pass. */
   isWanted(rows: RowRange): boolean
-  /**
-   * For a repeated leaf, whose headers count only values. Without it, all rows are put down to the first page, and the
-   * others continue it: then every read has to start there, but no page is decompressed twice.
-   */
-  countRows: ((pages: Uint8Array[]) => Promise<PageRows[]>) | undefined
+  /** For a repeated leaf, whose headers count only values. */
+  countRows(pages: Uint8Array[]): Promise<PageRows[]>
 }
-
-type FoundPage = PageHeader & { offset: number }
 
 export function damagedChunk(leaf: Leaf, cause: string): ParquetFetchError {
   const message = `column "${leaf.path.join('.')}" is damaged: ${cause}. Write or upload the file again, or leave the column out.`
   return new ParquetFetchError('INVALID_FILE', message)
 }
 
-/** Finds the pages of a chunk that has no offset index, header by header, as far as reads reach. */
+/** The data pages in the first bytes of `page`: itself, checked against the index, or those that a rest stands for. */
+export function splitPages(
+  { leaf, chunk, kind }: ChunkLayout,
+  page: Omit<DataPage, 'usesDictionary' | 'continues'>,
+  bytes: Uint8Array,
+): (Region & { usesDictionary?: boolean })[] {
+  const pages = []
+  for (let at = 0, values = 0; at < bytes.length && (at === 0 || (page.isRest && values < chunk.numValues)); ) {
+    const header = parsePageHeader(bytes, at)
+    if (kind === 'indexed' && (header || bytes.length === page.length)) {
+      if (header?.kind !== 'data' || header.length > page.length) throw damagedChunk(leaf, 'its page index is wrong')
+      if (((leaf.repeated ? header.numRows : header.numValues) ?? page.end - page.start) !== page.end - page.start) {
+        throw damagedChunk(leaf, 'a page and the page index disagree about its rows')
+      }
+    }
+    const end = at + (header?.length ?? bytes.length)
+    if (!header || header.kind === 'data') {
+      pages.push({ offset: page.offset + at, bytes: bytes.subarray(at, end), usesDictionary: header?.usesDictionary })
+      values += header?.numValues ?? 0
+    }
+    at = end
+  }
+  return pages
+}
+
+/** Divides the rest of a chunk that has no offset index into pages, as far as reads reach. */
 export class PageWalk {
-  /** It grows as the walk goes on. */
   layout: ChunkLayout
   readonly #input: WalkInput
-  readonly #pages: Page[]
   readonly #origin: number
   /** Where the pages that nobody wants begin; undefined if the last one is wanted. */
   #unwantedFrom: number | undefined
@@ -43,44 +64,43 @@ export class PageWalk {
   #turn: Promise<void> = Promise.resolve()
 
   constructor(layout: ChunkLayout, input: WalkInput) {
-    this.#pages = [...layout.pages]
-    this.layout = { ...layout, pages: this.#pages }
+    this.layout = layout
     this.#input = input
     this.#origin = layout.frontier?.offset ?? 0
   }
 
-  /** Walks until it knows the pages of the rows before `row`. If it does not count rows, it walks to `likelyEnd`. */
+  /** Walks until it knows the pages of the rows before `row`, which probably end at `likelyEnd`. */
   reach(row: number, likelyEnd: number): Promise<void> {
-    const reached = (frontier: Frontier): boolean => {
-      const last = this.#pages.at(-1)
-      if (!this.layout.leaf.repeated) return frontier.row >= row
-      // Only the next row's start shows where a list ends.
-      if (!last || this.#input.countRows) return last !== undefined && last.start >= row && last.end > last.start
-      return frontier.offset >= likelyEnd
-    }
     this.#turn = this.#turn.then(async () => {
-      for (let next = this.layout.frontier; next && !reached(next); next = this.layout.frontier) {
-        await this.#step(next, likelyEnd)
+      for (let next = this.layout.frontier; next; next = this.layout.frontier) {
+        const last = this.layout.pages.at(-2)
+        // Only the next row's start shows where a list ends.
+        if (last && (this.layout.leaf.repeated ? last.start >= row && last.end > last.start : last.end >= row)) return
+        await this.#step(next.offset, next.values, await this.#readHeader(next.offset, likelyEnd))
       }
     })
     return this.#turn
   }
 
-  /** Takes the next page, and all that follow in the same response. */
-  async #step(frontier: Frontier, likelyEnd: number): Promise<void> {
-    const { leaf, chunk, rows } = this.layout
+  /** Takes the page at `from`, and all that follow in the same response. */
+  async #step(from: number, valuesBefore: number, block: Uint8Array): Promise<void> {
+    const { leaf, chunk, rows, kind } = this.layout
     const { bytes, countRows } = this.#input
     const allValues = leaf.repeated ? chunk.numValues : rows.end - rows.start
-    const found: FoundPage[] = []
-    let { offset, values, row } = frontier
-    const block = await this.#readHeader(offset, likelyEnd)
-    while (values < allValues && offset - frontier.offset < block.length) {
-      const header = parsePageHeader(block, offset - frontier.offset)
-      const isFirst = offset === frontier.offset
-      if (!header || (countRows && !isFirst && offset + header.length > frontier.offset + block.length)) break
+    const found: (PageHeader & { offset: number })[] = []
+    let { dictionary } = this.layout
+    let [offset, values] = [from, valuesBefore]
+    while (values < allValues && offset - from < block.length) {
+      const header = parsePageHeader(block, offset - from)
+      if (!header || (leaf.repeated && offset > from && offset + header.length > from + block.length)) break
       if (offset + header.length > endOf(chunk.range)) throw damagedChunk(leaf, 'its last page is cut off')
-      if (header.kind === 'dictionary' && values === 0) {
-        this.layout = { ...this.layout, dictionary: { offset, length: header.length } }
+      // Some writers state the first data page's offset wrongly, so the dictionary's own header decides.
+      if (offset === chunk.range.offset)
+        dictionary = { offset, length: header.kind === 'dictionary' ? header.length : 0 }
+      if (kind === 'undivided') {
+        const pages = [describeRest(this.layout, endOf(dictionary))]
+        this.layout = { ...this.layout, dictionary, pages, frontier: undefined }
+        return
       }
       if (header.kind === 'data' && header.numValues > 0) {
         found.push({ ...header, offset })
@@ -89,33 +109,33 @@ export class PageWalk {
       offset += header.length
     }
 
-    const counts =
-      countRows && found.length > 0
-        ? await countRows(await Promise.all(found.map((page) => bytes.read(page))))
-        : undefined
-    for (const [at, page] of found.entries()) row = this.#add(page, row, counts?.[at])
+    const needsCounts = leaf.repeated && found.length > 0
+    const counts = needsCounts ? await countRows(await Promise.all(found.map((page) => bytes.read(page)))) : []
+    const pages = this.layout.pages.slice(0, -1)
+    for (const [at, { offset, length, usesDictionary, numValues }] of found.entries()) {
+      const { rows: count, continues } = counts[at] ?? { rows: numValues, continues: false }
+      if (continues && pages.length === 0) throw damagedChunk(leaf, 'it begins in the middle of a row')
+      const start = pages.at(-1)?.end ?? rows.start
+      pages.push(this.#pass({ offset, length, start, end: start + count, usesDictionary, continues }))
+    }
     if (this.#unwantedFrom !== undefined) bytes.drop(between(this.#unwantedFrom, offset))
+    const row = pages.at(-1)?.end ?? rows.start
     const finished = values >= allValues || offset >= endOf(chunk.range)
     if (finished ? row !== rows.end : row > rows.end) {
       throw damagedChunk(leaf, `its pages hold ${row - rows.start} rows, not ${rows.end - rows.start}`)
     }
-    this.layout = { ...this.layout, frontier: finished ? undefined : { offset, values, row } }
+    if (!finished) pages.push(describeRest(this.layout, offset, pages.at(-1)))
+    this.layout = { ...this.layout, dictionary, pages, frontier: finished ? undefined : { offset, values } }
   }
 
-  /** Returns the row after the page. */
-  #add({ offset, length, usesDictionary, numValues }: FoundPage, start: number, counted?: PageRows): number {
-    const { leaf, rows } = this.layout
-    const index = this.#pages.length
-    const continues = counted?.continues ?? (leaf.repeated && index > 0)
-    if (continues && index === 0) throw damagedChunk(leaf, 'it begins in the middle of a row')
-    const end = start + (counted?.rows ?? (leaf.repeated ? rows.end - start : numValues))
-    this.#pages.push({ index, offset, length, start, end, usesDictionary, continues })
-    const endsWantedRow = continues && this.#lastRowsWanted
-    if (end > start) this.#lastRowsWanted = this.#input.isWanted({ start, end })
+  /** Drops the unwanted pages that a wanted one follows. */
+  #pass(page: DataPage): DataPage {
+    const endsWantedRow = page.continues && this.#lastRowsWanted
+    if (page.end > page.start) this.#lastRowsWanted = this.#input.isWanted(page)
     const wanted = endsWantedRow || this.#lastRowsWanted
-    if (wanted && this.#unwantedFrom !== undefined) this.#input.bytes.drop(between(this.#unwantedFrom, offset))
-    this.#unwantedFrom = wanted ? undefined : (this.#unwantedFrom ?? offset)
-    return end
+    if (wanted && this.#unwantedFrom !== undefined) this.#input.bytes.drop(between(this.#unwantedFrom, page.offset))
+    this.#unwantedFrom = wanted ? undefined : (this.#unwantedFrom ?? page.offset)
+    return page
   }
 
   /** Bytes from `offset` on that hold at least the header there. */
@@ -123,7 +143,7 @@ export class PageWalk {
     const { bytes, stepBytes } = this.#input
     const chunkEnd = endOf(this.layout.chunk.range)
     if (bytes.reach(offset) === offset) {
-      const last = this.#pages.at(-1)
+      const last = this.layout.pages.at(-2)
       // Once the estimate has fallen short, a request for each page would make small pages slow.
       const overshoot = Math.max((offset - this.#origin) / 4, 1.25 * (last?.length ?? 0))
       const ahead = Math.max(HEADER_BYTES, Math.min(stepBytes, likelyEnd > offset ? likelyEnd - offset : overshoot))

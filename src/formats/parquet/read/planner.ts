@@ -19,12 +19,13 @@ import { columnIndexRanges, type PageStatistics, pruneByPageIndex } from '../pru
 import { pruneByStatistics } from '../prune/statistics.ts'
 import type { BloomFilter, Leaf, RowGroup } from '../types.ts'
 import { CostModel } from './cost-model.ts'
-import { decodedRowBytes, sharesPrefixes } from './estimates.ts'
-import { type GroupPlan, type PrunedGroup, planGroup, rowBytesOf, rowsPerSegment } from './group-plan.ts'
-import { bytesOf, type ChunkLayout, layoutOf, rangesOf, rowsOf } from './layout.ts'
+import { estimateRowBytes, sharesPrefixes } from './estimates.ts'
+import { fitRows, type GroupPlan, type PrunedGroup, planGroup, planRanges } from './group-plan.ts'
+import { type ChunkLayout, createLayout } from './layout.ts'
 import type { Region } from './metadata.ts'
+import { splitPages } from './page-walk.ts'
 import type { ParquetFile } from './parquet-file.ts'
-import { measureSharedBytes } from './shared-bytes.ts'
+import { countBytes } from './plan-reads.ts'
 
 /** Bounds the chunk descriptions that one wave parses and holds. */
 const MAX_CHUNKS_A_WAVE = 4096
@@ -41,8 +42,7 @@ interface Draft extends PrunedGroup {
 }
 
 const isSettled = ({ candidates }: Draft): boolean => candidates.matched.size === candidates.rows.size
-const layoutIn = ({ layouts, group }: Draft, leaf: Leaf): ChunkLayout => layouts.get(leaf) ?? layoutOf(group, leaf)
-const lengthOf = (ranges: Map<Leaf, ByteRange>): number => sum(ranges.values(), (range) => range.length)
+const getLayout = ({ layouts, group }: Draft, leaf: Leaf): ChunkLayout => layouts.get(leaf) ?? createLayout(group, leaf)
 
 /** Decides what to read of a file's row groups, a wave of them at a time so that their index reads merge. */
 export class Planner {
@@ -52,16 +52,20 @@ export class Planner {
   /** In the output, and not tested by the filter. */
   readonly #untested: Set<Leaf>
   readonly #all: Leaf[]
+  /** Those of columns that are not to stay encoded. */
+  readonly #plain: Set<Leaf>
   /** By value. One chunk of a leaf is measured, and stands for the others. */
   readonly #sharedBytes = new Map<Leaf, number>()
 
   constructor(file: ParquetFile, request: ReadRequest) {
     this.#file = file
     this.#request = request
-    this.#output = file.leavesOf(request.columns)
-    const tested = new Set(file.leavesOf(request.filter?.columns ?? []))
+    this.#output = file.listLeaves(request.columns)
+    const tested = new Set(file.listLeaves(request.filter?.columns ?? []))
     this.#untested = new Set(this.#output.filter((leaf) => !tested.has(leaf)))
     this.#all = [...tested, ...this.#untested]
+    const columns = [...request.columns, ...(request.filter?.columns ?? [])]
+    this.#plain = new Set(file.listLeaves(columns.filter((column) => !column.encoded)))
   }
 
   /** Every row group that has requested rows, skipped or not, in order. Only `forReading` may fetch a data page. */
@@ -69,11 +73,11 @@ export class Planner {
     const { bytes } = this.#file.input
     let { first } = this.#request
     let waves = 0
-    for (const wave of this.#waves()) {
+    for (const wave of this.#cutWaves()) {
       if (waves++ === 1 && !this.#request.filter) await bytes.sent()
       const cost = new CostModel(bytes)
       const drafts = await this.#readDictionaries(await this.#readIndexes(wave, cost, first), cost)
-      const waiting = sum(drafts, (draft) => (isSettled(draft) ? 0 : this.#bytesToRead(draft, this.#untested)))
+      const waiting = sum(drafts, (draft) => (isSettled(draft) ? 0 : this.#countBytes(draft, this.#untested)))
       const late = this.#request.filter?.allowsLateMaterialization === true && cost.paysRoundTrip(waiting)
       for (const draft of drafts) {
         const waits = late && !isSettled(draft) && !(this.#request.expectsMatches && testsFewMixedValues(draft))
@@ -84,7 +88,7 @@ export class Planner {
   }
 
   /** A wave ends once it has enough chunks, or enough bytes of bloom filters and dictionaries to fetch. */
-  *#waves(): Generator<Draft[]> {
+  *#cutWaves(): Generator<Draft[]> {
     const { rows, filter, segmentBytes } = this.#request
     const { bytes, metadata } = this.#file.input
     const groups = metadata.footer.rowGroups
@@ -93,15 +97,18 @@ export class Planner {
     let allowance = this.#request.pruneBytes
     let wave: Draft[] = []
     let toFetch = 0
-    const from = firstWhere(groups.length, (index) => rowsOf(groups[index]).end > rows.start)
+    const from = firstWhere(groups.length, (index) => groups[index].rows.end > rows.start)
     for (let index = from; index < groups.length && groups[index].firstRow < rows.end; index++) {
       const group = groups[index]
-      const requested = rows.intersect(rowsOf(group))
+      const requested = rows.intersect(group.rows)
       if (requested.size === 0) continue
       const stretch = RowSelection.range(requested.start, requested.end)
-      const candidates = filter ? this.#byStatistics(group, stretch, filter) : allMatched(stretch)
+      const candidates = filter ? this.#pruneByStatistics(group, stretch, filter) : allMatched(stretch)
       wave.push({ index, group, requested, candidates, layouts: new Map(), fetched: new Map() })
-      toFetch += lengthOf(bloomFilterRanges(candidates, bytes.size)) + lengthOf(dictionaryRanges(candidates))
+      toFetch += countBytes([
+        ...bloomFilterRanges(candidates, bytes.size).values(),
+        ...dictionaryRanges(candidates).values(),
+      ])
       if (toFetch < allowance && wave.length * this.#all.length < chunks) continue
       yield wave
       allowance = Math.min(segmentBytes, allowance * 2)
@@ -111,10 +118,11 @@ export class Planner {
     if (wave.length > 0) yield wave
   }
 
-  #byStatistics(group: RowGroup, rows: RowSelection, filter: FileFilter): Candidates {
+  #pruneByStatistics(group: RowGroup, rows: RowSelection, filter: FileFilter): Candidates {
     return pruneByStatistics(rows, filter.predicate, (predicate) => {
       const subject = filter.subject(predicate)
-      const leaf = typeof subject === 'number' ? undefined : this.#file.soleLeaf(subject, predicate.kind === 'contains')
+      const leaf =
+        typeof subject === 'number' ? undefined : this.#file.findSoleLeaf(subject, predicate.kind === 'contains')
       return leaf ? { leaf, chunk: group.chunk(leaf) } : typeof subject === 'number' ? subject : ANY_OUTCOME
     })
   }
@@ -123,18 +131,19 @@ export class Planner {
   async #readIndexes(wave: Draft[], cost: CostModel, first: boolean): Promise<Draft[]> {
     const file = this.#file
     const { metadata, bytes, onIndexes } = file.input
-    const pays = cost.paysRoundTrip(sum(wave, (draft) => this.#indexStake(draft)))
-    const affordable = (range: ByteRange): boolean => pays || file.atHand(range) !== undefined
+    const pays = cost.paysRoundTrip(sum(wave, (draft) => this.#estimateIndexStake(draft)))
+    const affordable = (range: ByteRange): boolean => pays || file.findHeld(range) !== undefined
 
     const withIndexes = async (draft: Draft, at: number): Promise<Draft> => {
       const { group, requested, candidates } = draft
       if (candidates.skipped) return draft
-      const leaves = this.#leavesOf(draft)
-      const inOnePiece = rowsPerSegment(rowBytesOf(group, leaves), this.#request) >= group.numRows
+      const leaves = this.#listLeaves(draft)
+      const rowBytes = sum(leaves, (leaf) => estimateRowBytes(leaf, group.chunk(leaf), group.numRows))
+      const inOnePiece = fitRows(rowBytes, this.#request) >= group.numRows
       if (isSettled(draft) && requested.size === group.numRows && inOnePiece && !(first && at === 0)) return draft
-      const stake = candidates.open.length > 0 ? this.#bytesToRead(draft, leaves) : 0
+      const stake = candidates.open.length > 0 ? this.#countBytes(draft, leaves) : 0
       const blooms = select(bloomFilterRanges(candidates, bytes.size), (range) => {
-        return file.atHand(range) !== undefined || (pays && range.length < stake)
+        return file.findHeld(range) !== undefined || (pays && range.length < stake)
       })
       const columnIndexes = select(columnIndexRanges(candidates), affordable)
       const offsetIndexes = new Map<Leaf, ByteRange>()
@@ -149,7 +158,7 @@ export class Planner {
       ])
       const pruned = pruneByPageIndex(
         pruneByBloomFilters(candidates, filters),
-        pageStatistics(columnIndexBytes, layouts),
+        parsePageStatistics(columnIndexBytes, layouts),
       )
       const isEmpty = pruned.rows.intersect(requested).size === 0
       const { NONE } = RowSelection
@@ -163,16 +172,16 @@ export class Planner {
   }
 
   /** The bytes that indexes could save. A walk over page headers needs none to stop where the rows end. */
-  #indexStake(draft: Draft): number {
+  #estimateIndexStake(draft: Draft): number {
     const { group, requested, candidates } = draft
     if (candidates.skipped) return 0
     const passedOver = isSettled(draft) ? (requested.end - group.firstRow - requested.size) / group.numRows : 1
-    return passedOver * sum(this.#leavesOf(draft), (leaf) => group.chunk(leaf).range.length)
+    return passedOver * sum(this.#listLeaves(draft), (leaf) => group.chunk(leaf).range.length)
   }
 
   async #readLayout(group: RowGroup, leaf: Leaf, range: ByteRange): Promise<ChunkLayout | undefined> {
     const locations = parseOffsetIndex(await this.#file.readIndex(range), group.chunk(leaf), group.numRows)
-    return locations && layoutOf(group, leaf, locations)
+    return locations && createLayout(group, leaf, locations)
   }
 
   async #readBloomFilter(group: RowGroup, leaf: Leaf, range: ByteRange): Promise<BloomFilter | undefined> {
@@ -190,71 +199,79 @@ export class Planner {
     const wanted = wave.map(({ candidates }) => dictionaryRanges(candidates))
     const saved = sum(
       wave.entries(),
-      ([at, draft]) => this.#bytesToRead(draft, wanted[at].keys()) - lengthOf(wanted[at]),
+      ([at, draft]) => this.#countBytes(draft, wanted[at].keys()) - countBytes(wanted[at].values()),
     )
     if (!cost.paysRoundTrip(saved)) return wave
 
     const withDictionaries = async (draft: Draft, at: number): Promise<Draft> => {
-      const { index, group } = draft
+      const { group } = draft
       const fetched = await readEach(wanted[at], async (leaf, range): Promise<Region> => {
-        return { offset: range.offset, bytes: await file.chunkBytes(index, leaf).read(range) }
+        return { offset: range.offset, bytes: await file.openChunk(group.chunk(leaf)).read(range) }
       })
       const entries = await readEach(fetched, async (leaf, { bytes: page }): Promise<Column | undefined> => {
         // Some writers state the first data page's offset wrongly.
         const header = parsePageHeader(page, 0)
         if (header?.kind !== 'dictionary' || header.length > page.length) return undefined
-        return decoder.decodeDictionary(file.pageRun(group, leaf, page, []), signal)
+        return decoder.decodeDictionary(file.describeRun({ leaf, chunk: group.chunk(leaf) }, page, []), signal)
       })
       return { ...draft, fetched, candidates: pruneByDictionaries(draft.candidates, entries) }
     }
     return Promise.all(wave.map(withDictionaries))
   }
 
-  /** Where the footer does not say how far a chunk's strings expand, and finding out fetches little in vain. */
+  /**
+   * Measures how far DELTA_BYTE_ARRAY strings expand, since a few kilobytes of them can decode to gigabytes. It is for
+   * footers that do not say, and chunks that will mostly be read anyway.
+   */
   async #measureStrings(draft: Draft, late: boolean): Promise<Draft> {
-    const { index, group, candidates } = draft
+    const { group, candidates } = draft
     if (candidates.rows.size <= MEASURED.leastRows) return draft
-    const unknown = this.#leavesOf(draft).filter((leaf) => {
+    const unknown = this.#listLeaves(draft).filter((leaf) => {
       const chunk = group.chunk(leaf)
       if (!sharesPrefixes(chunk) || chunk.byteArrayBytes !== undefined || this.#sharedBytes.has(leaf)) return false
       const unread = late && this.#untested.has(leaf) ? 1 : 1 - candidates.rows.size / group.numRows
       return leaf.physicalType === 'BYTE_ARRAY' && chunk.range.length * unread <= MEASURED.wastedBytes
     })
     if (sum(unknown, (leaf) => group.chunk(leaf).range.length) > this.#request.segmentBytes) return draft
-    const measured = await Promise.all(unknown.map((leaf) => measureSharedBytes(this.#file, index, leaf)))
-    const fetched = new Map(draft.fetched)
-    for (const [at, leaf] of unknown.entries()) {
-      this.#sharedBytes.set(leaf, measured[at].perValue)
-      fetched.set(leaf, measured[at].fetched)
+    const { decoder, signal } = this.#file.input
+    const measure = async (leaf: Leaf): Promise<[Leaf, Region]> => {
+      const layout = createLayout(group, leaf)
+      const { range, numValues } = layout.chunk
+      const bytes = await this.#file.openChunk(layout.chunk).read(range)
+      const pages = splitPages(layout, { ...layout.pages[0], ...range }, bytes).map((page) => page.bytes)
+      const counts = await decoder.countRows(this.#file.describeRun(layout, undefined, pages), signal)
+      this.#sharedBytes.set(leaf, sum(counts, ({ sharedBytes = 0 }) => sharedBytes) / numValues)
+      return [leaf, { offset: range.offset, bytes }]
     }
-    return { ...draft, fetched }
+    return { ...draft, fetched: new Map([...draft.fetched, ...(await Promise.all(unknown.map(measure)))]) }
   }
 
   #plan(draft: Draft, cost: CostModel, late: boolean, first: boolean): GroupPlan {
     const { metadata, verifyChecksums } = this.#file.input
     // A checksum covers all of its page, so a prefix would only cost a round trip more.
     const needsWholePages = verifyChecksums && writesChecksums(parseWriter(metadata.footer.createdBy))
-    const chunks = (draft.candidates.skipped ? [] : this.#leavesOf(draft)).map((leaf) => {
-      const layout = layoutIn(draft, leaf)
+    const chunks = (draft.candidates.skipped ? [] : this.#listLeaves(draft)).map((leaf) => {
+      const layout = getLayout(draft, leaf)
       const { chunk } = layout
-      const canCut = !needsWholePages && canDecodePrefix(chunk) && (layout.indexed || chunk.dataOffset !== undefined)
-      const rowBytes = decodedRowBytes(leaf, chunk, draft.group.numRows, this.#sharedBytes.get(leaf))
-      return { layout, canCut, rowBytes, late: late && this.#untested.has(leaf) }
+      const canCut =
+        !needsWholePages && canDecodePrefix(chunk) && (layout.kind === 'indexed' || chunk.dataOffset !== undefined)
+      const rowBytes = estimateRowBytes(leaf, chunk, draft.group.numRows, this.#sharedBytes.get(leaf))
+      return { layout, canCut, rowBytes, late: late && this.#untested.has(leaf), encoded: !this.#plain.has(leaf) }
     })
     return planGroup(draft, chunks, this.#request, cost, first)
   }
 
-  #leavesOf(draft: Draft): Leaf[] {
+  #listLeaves(draft: Draft): Leaf[] {
     return isSettled(draft) ? this.#output : this.#all
   }
 
-  #bytesToRead(draft: Draft, leaves: Iterable<Leaf>): number {
+  #countBytes(draft: Draft, leaves: Iterable<Leaf>): number {
     const rows = draft.candidates.rows.intersect(draft.requested)
-    return sum(leaves, (leaf) => bytesOf(rangesOf(layoutIn(draft, leaf), rows, false)))
+    return sum(leaves, (leaf) => countBytes(planRanges(getLayout(draft, leaf), rows, false)))
   }
 }
 
-/** Then a value that is there at all is likely to be in every page, and waiting for the filter would spare none. */
+/** Whether the filter is one test of a column with a few mixed values. It matches in every page, so waiting spares none. */
 function testsFewMixedValues({ candidates: { open, predicate }, group }: Draft): boolean {
   if (open.length !== 1 || open[0].predicate !== predicate) return false
   const { chunk, leaf } = open[0]
@@ -264,7 +281,10 @@ function testsFewMixedValues({ candidates: { open, predicate }, group }: Draft):
   return hasFew && chunk.range.length >= group.numRows / 8
 }
 
-function pageStatistics(indexes: Map<Leaf, Uint8Array>, layouts: Map<Leaf, ChunkLayout>): Map<Leaf, PageStatistics[]> {
+function parsePageStatistics(
+  indexes: Map<Leaf, Uint8Array>,
+  layouts: Map<Leaf, ChunkLayout>,
+): Map<Leaf, PageStatistics[]> {
   const parsed = new Map<Leaf, PageStatistics[]>()
   for (const [leaf, bytes] of indexes) {
     const pages = layouts.get(leaf)?.pages

@@ -1,6 +1,6 @@
 import { sum } from '../../../base/sum.ts'
 import type { ReadMetrics } from '../../file-format.ts'
-import { type GroupPlan, plannedBytes } from './group-plan.ts'
+import { countPlannedBytes, type GroupPlan } from './group-plan.ts'
 import type { ChunkLayout } from './layout.ts'
 
 /** Counts one file's row groups and pages for `metrics()`. */
@@ -14,14 +14,14 @@ export class ReadCounts {
   }
 
   planned(plan: GroupPlan): void {
-    this.#metrics.bytesPlanned += plannedBytes(plan)
+    this.#metrics.bytesPlanned += countPlannedBytes(plan)
   }
 
-  read(group: number, { leaf, chunk, indexed, pages }: ChunkLayout, read: number, prefixes: number): void {
+  read(group: number, { leaf, chunk, kind, pages }: ChunkLayout, read: number, prefixes: number): void {
     const unread = this.#unread.get(group) ?? new Map<number, number>()
     if (!this.#unread.has(group)) this.#metrics.rowGroups.read++
     this.#unread.set(group, unread)
-    const before = unread.get(leaf.index) ?? (indexed ? pages.length : chunk.dataPageCount) ?? 0
+    const before = unread.get(leaf.index) ?? (kind === 'indexed' ? pages.length : chunk.dataPageCount) ?? 0
     unread.set(leaf.index, Math.max(0, before - read))
     this.#metrics.pages.read += read
     this.#metrics.pagePrefixes += prefixes

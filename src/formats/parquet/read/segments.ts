@@ -3,9 +3,10 @@
 import { concatColumns } from '../../../arrow/concat.ts'
 import { sum } from '../../../base/sum.ts'
 import type { ReadRequest, Segment } from '../../file-format.ts'
-import { type ChunkPlan, type GroupPlan, plannedBytes } from './group-plan.ts'
-import { GroupReader, type Piece } from './group-reader.ts'
-import { pageIndexAt } from './layout.ts'
+import { type ChunkPlan, countPlannedBytes, type GroupPlan, type Piece } from './group-plan.ts'
+import { GroupReader } from './group-reader.ts'
+import { findPage } from './layout.ts'
+import type { PageCache } from './page-cache.ts'
 import type { ParquetFile } from './parquet-file.ts'
 import type { ReadCounts } from './read-counts.ts'
 
@@ -16,17 +17,18 @@ const TINY_ROWS = 256
 /** Nearly all that a tiny row group takes is objects, and a heap grows to several times those that are alive. */
 const TINY_OVERHEAD_BYTES = 8 * CHUNK_OVERHEAD_BYTES
 
-export async function* segmentsOf(
+export async function* cutSegments(
   file: ParquetFile,
   plans: AsyncIterator<GroupPlan>,
   request: ReadRequest,
   counts: ReadCounts,
+  cache: PageCache | undefined,
 ): AsyncGenerator<Segment> {
   const nextReader = async (): Promise<GroupReader | undefined> => {
     const { done, value: plan } = await plans.next()
-    return done ? undefined : new GroupReader(file, plan, request.keepPages, counts)
+    return done ? undefined : new GroupReader(file, plan, cache, counts)
   }
-  const fits = ({ plan }: GroupReader): boolean => plannedBytes(plan) <= request.prefetchBytes
+  const fits = ({ plan }: GroupReader): boolean => countPlannedBytes(plan) <= request.prefetchBytes
   const tiny: Segment[] = []
   let tinyMemory = 0
   let next: GroupReader | undefined
@@ -35,12 +37,12 @@ export async function* segmentsOf(
     next = undefined
     // Its segments fill the budget with decoded rows, and the link would idle until they are consumed.
     let looksAhead = plan.split && !request.filter && !request.stopsEarly && fits(reader)
-    for (const piece of piecesOf(plan, request)) {
-      const segment = reader.segment(piece, memoryOf(plan, piece))
+    for (const piece of cutPieces(plan, request)) {
+      const segment = reader.segment(piece, estimateMemory(plan, piece))
       const isTiny = plan.group.numRows < TINY_ROWS && !plan.split && !piece.isHead
       const hasRoom = tinyMemory + segment.memory <= request.segmentBytes
-      if (tiny.length > 0 && !(isTiny && hasRoom && joins(tiny, segment, request))) {
-        yield joined(file, tiny.splice(0))
+      if (tiny.length > 0 && !(isTiny && hasRoom && canJoin(tiny, segment, request))) {
+        yield joinSegments(file, tiny.splice(0))
         tinyMemory = 0
       }
       if (isTiny) {
@@ -57,11 +59,11 @@ export async function* segmentsOf(
       if (next && fits(next)) next.prefetch()
     }
   }
-  if (tiny.length > 0) yield joined(file, tiny)
+  if (tiny.length > 0) yield joinSegments(file, tiny)
 }
 
 /** Cuts what is left of a row group into pieces that fit the budget. */
-function* piecesOf(plan: GroupPlan, { columns }: ReadRequest): Generator<Piece> {
+function* cutPieces(plan: GroupPlan, { columns }: ReadRequest): Generator<Piece> {
   const { stretches, matched, head, segmentRows } = plan
   if (head) yield { start: head.start, end: head.end, fullyMatched: true, isHead: true }
   // Rows that are proved to match stay apart from their neighbours only where that spares a count reading them.
@@ -70,7 +72,7 @@ function* piecesOf(plan: GroupPlan, { columns }: ReadRequest): Generator<Piece> 
   for (const { start, end } of apart.flatMap((rows) => [...rows.ranges()]).sort((a, b) => a.start - b.start)) {
     const step = Math.ceil((end - start) / Math.ceil((end - start) / segmentRows))
     for (let from = Math.max(start, head?.end ?? 0), to = from; from < end; from = to) {
-      to = end - from <= segmentRows ? end : (lastPageBorder(widest, from, from + segmentRows) ?? from + step)
+      to = end - from <= segmentRows ? end : (findPageBorder(widest, from, from + segmentRows) ?? from + step)
       const piece = { start: from, end: to }
       if (plan.rows.overlaps(piece)) yield { ...piece, fullyMatched: matched.intersect(piece).size === to - from }
     }
@@ -78,31 +80,31 @@ function* piecesOf(plan: GroupPlan, { columns }: ReadRequest): Generator<Piece> 
 }
 
 /** A segment that ends where pages do lets them go before the next ones come, and copies nothing out of them. */
-function lastPageBorder(chunk: ChunkPlan | undefined, from: number, to: number): number | undefined {
+function findPageBorder(chunk: ChunkPlan | undefined, from: number, to: number): number | undefined {
   const pages = chunk?.layout.pages ?? []
-  const border = pages[pageIndexAt(pages, to)]?.start
+  const border = pages[findPage(pages, to)]?.start
   return border > from ? border : undefined
 }
 
-function memoryOf({ chunks, split, rows, group }: GroupPlan, { start, end }: Piece): number {
+function estimateMemory({ chunks, split, rows, group }: GroupPlan, { start, end }: Piece): number {
   const overhead = group.numRows < TINY_ROWS ? TINY_OVERHEAD_BYTES : CHUNK_OVERHEAD_BYTES
   return sum(chunks.values(), ({ layout, rowBytes, readAhead, expands }) => {
     if (!split) return overhead + Math.ceil(rowBytes * (end - start))
     // A page is decoded whole, so the segment that starts it answers for all of it.
-    const last = layout.pages[pageIndexAt(layout.pages, end - 1)]
-    const decoded = (last?.start >= start && !expands ? last.end : end) - start
+    const last = layout.pages[findPage(layout.pages, end - 1)]
+    const decoded = (last.start >= start && !last.isRest && !expands ? last.end : end) - start
     const lasting = start <= rows.start ? layout.dictionary.length + readAhead.dense : 0
     return overhead + Math.ceil(rowBytes * decoded) + lasting
   })
 }
 
-function joins(parts: Segment[], next: Segment, { maxRows }: ReadRequest): boolean {
+function canJoin(parts: Segment[], next: Segment, { maxRows }: ReadRequest): boolean {
   const [first, last] = [parts[0], parts[parts.length - 1]]
   const alike = last.fullyMatched === next.fullyMatched && last.lateMaterialization === next.lateMaterialization
   return alike && last.end === next.start && next.end - first.start <= maxRows
 }
 
-function joined(file: ParquetFile, parts: Segment[]): Segment {
+function joinSegments(file: ParquetFile, parts: Segment[]): Segment {
   if (parts.length === 1) return parts[0]
   return {
     ...parts[0],
