@@ -21,6 +21,8 @@ export interface LedgerLimits {
   cacheBytes?: number
   /** The most that all accounts together may hold. A larger `memory` raises it. */
   stateBytes?: number
+  /** Told what the accounts are about to hold, where other ledgers compete for the memory. It may refuse by throwing. */
+  admitState?(bytes: number): void
 }
 
 /**
@@ -37,15 +39,17 @@ export class Ledger {
   /** Decoded pages and table metadata. Keys start with the name of what they hold, so that kinds cannot collide. */
   readonly cache: Lru<string, unknown>
   readonly #cacheBytes: number
+  readonly #admitState: LedgerLimits['admitState']
   readonly #caches: { cache: Evictable; worth: number }[] = []
   readonly #listeners = new Set<() => void>()
   #reserved = 0
   #charged = 0
 
-  constructor(total: number, { cacheBytes = 0, stateBytes = total }: LedgerLimits = {}) {
+  constructor(total: number, { cacheBytes = 0, stateBytes = total, admitState }: LedgerLimits = {}) {
     this.total = total
     this.stateLimit = Math.max(total, stateBytes)
     this.#cacheBytes = cacheBytes
+    this.#admitState = admitState
     this.cache = this.addLru(total / 2, 1)
   }
 
@@ -78,6 +82,7 @@ export class Ledger {
         const message = `${what} would take more than the limit of ${this.stateLimit} bytes. ${remedy}`
         throw new ParquetFetchError('LIMIT_EXCEEDED', message)
       }
+      if (bytes > 0) this.#admitState?.(this.#charged + bytes)
       this.#charged += bytes
       if (bytes > 0) this.evict()
       else this.#announceRelease()

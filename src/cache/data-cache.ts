@@ -1,6 +1,5 @@
 import type { ByteRange } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
-import { inWorkerd } from '../base/runtime.ts'
 import { PendingRead } from '../io/pending-read.ts'
 import type { FileCache, UncachedFile } from '../io/types.ts'
 import { bytesOf } from './cover.ts'
@@ -11,6 +10,7 @@ export interface DataCacheConfig {
   memory: ExtentCache
   /** Resolves to undefined if its code cannot be loaded. */
   persistent?: Promise<PersistentData | undefined>
+  sharesRequests: boolean
 }
 
 /** One run's reads of one version of a file: from memory, else from persistent storage, else from the store. */
@@ -18,18 +18,18 @@ export class CachedFile implements FileCache {
   readonly ready: Promise<PersistentFile | undefined> | undefined
   readonly #file: UncachedFile
   readonly #memory: ExtentCache
-  readonly #key: string
+  readonly #sharesRequests: boolean
 
-  constructor(file: UncachedFile, { memory, persistent }: DataCacheConfig) {
+  constructor(file: UncachedFile, { memory, persistent, sharesRequests }: DataCacheConfig) {
     this.#file = file
     this.#memory = memory
-    this.#key = file.key
+    this.#sharesRequests = sharesRequests
     this.ready = file.persists ? persistent?.then((data) => data?.open(file)) : undefined
   }
 
   read(read: PendingRead): void {
-    for (const { item: extent, ...piece } of this.#memory.lookUp(this.#key, read)) {
-      if (extent === undefined && inWorkerd()) this.#fetchUnshared(read.delegate(piece))
+    for (const { item: extent, ...piece } of this.#memory.lookUp(this.#file.key, read)) {
+      if (extent === undefined && !this.#sharesRequests) this.#fetchUnshared(read.delegate(piece))
       else if (extent === undefined) this.#fetch(read, piece)
       else if (extent.content instanceof PendingRead) this.#share(read.delegate(piece), extent, extent.content)
       else this.#reuse(read, piece, extent, extent.content)
@@ -37,7 +37,7 @@ export class CachedFile implements FileCache {
   }
 
   keep(offset: number, bytes: Uint8Array): void {
-    for (const { item, ...piece } of this.#memory.lookUp(this.#key, { offset, length: bytes.length })) {
+    for (const { item, ...piece } of this.#memory.lookUp(this.#file.key, { offset, length: bytes.length })) {
       if (item !== undefined) continue
       const copy = bytesOf(piece, bytes, offset).slice()
       this.#memory.fill(this.#add(piece, copy), copy)
@@ -93,7 +93,7 @@ export class CachedFile implements FileCache {
   }
 
   #add(range: ByteRange, content: Extent['content']): Extent {
-    const extent = { ...range, file: this.#key, run: this.#file.counters, content, waiters: 0 }
+    const extent = { ...range, file: this.#file.key, run: this.#file.counters, content, waiters: 0 }
     this.#memory.add(extent)
     return extent
   }

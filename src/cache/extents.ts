@@ -1,3 +1,4 @@
+import type { Evictable, Ledger } from '../base/ledger.ts'
 import { Lru } from '../base/lru.ts'
 import type { ByteRange } from '../base/options.ts'
 import { firstWhere } from '../base/search.ts'
@@ -5,7 +6,8 @@ import type { PendingRead } from '../io/pending-read.ts'
 import { cover, type Piece } from './cover.ts'
 import { PROTECTED_SHARE } from './limits.ts'
 
-const EXTENT_OVERHEAD = 256
+/** The objects around an extent's bytes. */
+const EXTENT_OVERHEAD = 512
 
 /** A range of one version of a file, in memory or on its way there. */
 export interface Extent extends ByteRange {
@@ -22,17 +24,29 @@ export interface Extent extends ByteRange {
  * File bytes in memory, as a segmented LRU. An extent is on probation until a second run uses it, and those on
  * probation leave first, so one large scan does not push out what is in steady use.
  */
-export class ExtentCache {
-  readonly maxSize: number
+export class ExtentCache implements Evictable {
+  readonly #maxSize: number
+  readonly #ledger: Ledger
   /** Each file's extents are in order, and do not overlap. */
   readonly #files = new Map<string, Extent[]>()
   readonly #probation: Lru<Extent, undefined>
   readonly #protected: Lru<Extent, undefined>
 
-  constructor(maxSize: number) {
-    this.maxSize = maxSize
+  constructor(maxSize: number, ledger: Ledger) {
+    this.#maxSize = maxSize
+    this.#ledger = ledger
+    ledger.addCache(this, 0)
     this.#probation = new Lru(maxSize, (extent) => this.remove(extent))
     this.#protected = new Lru(maxSize * PROTECTED_SHARE, (extent, _, size) => this.#probation.set(extent, _, size))
+  }
+
+  get bytes(): number {
+    return this.#probation.bytes + this.#protected.bytes
+  }
+
+  shrinkTo(bytes: number): void {
+    this.#protected.shrinkTo(bytes)
+    this.#probation.shrinkTo(bytes - this.#protected.bytes)
   }
 
   lookUp(file: string, range: ByteRange): Piece<Extent>[] {
@@ -53,7 +67,8 @@ export class ExtentCache {
     // The cache was cleared in the meantime.
     if (extents[placeOf(extent, extents)] !== extent) return
     if (!this.#probation.set(extent, undefined, sizeOf(bytes))) this.remove(extent)
-    this.#probation.shrinkTo(this.maxSize - this.#protected.bytes)
+    this.shrinkTo(this.#maxSize)
+    this.#ledger.evict()
   }
 
   /** Another run has used an extent that is in memory. */

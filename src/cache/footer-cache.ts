@@ -8,11 +8,12 @@ export interface FooterCacheOptions {
   /** Bytes. The least recently used entries go first. */
   maxSize?: number
   persistent?: PersistentStorage
-  /** Entries in memory that several clients share. */
+  /** The entries in memory, where a ledger counts them. Several clients may share them. */
   memory?: Lru<string, CachedFooter>
 }
 
-const ENTRY_OVERHEAD = 256
+/** The objects around an entry, and around each of its buffers. */
+const OVERHEAD = { entry: 448, region: 256 }
 
 export function createFooterCache(options: FooterCacheOptions = {}): FooterCache {
   const { maxSize = DEFAULT_CACHE_SIZE, persistent } = options
@@ -21,8 +22,8 @@ export function createFooterCache(options: FooterCacheOptions = {}): FooterCache
   /** Counts removals, so that a read which began before one does not bring the entry back. */
   let removals = 0
 
-  const sizeOf = ({ regions }: CachedFooter): number =>
-    regions.reduce((sum, { bytes }) => sum + bytes.length, ENTRY_OVERHEAD)
+  const measure = (key: string, { regions }: CachedFooter): number =>
+    regions.reduce((sum, { bytes }) => sum + bytes.length + OVERHEAD.region, key.length + OVERHEAD.entry)
 
   return {
     async get({ key, persists }) {
@@ -32,12 +33,12 @@ export function createFooterCache(options: FooterCacheOptions = {}): FooterCache
       if (known || !storage) return known
       const removalsBefore = removals
       const stored = await guard.read(async () => unpackRecord(key, await storage.get(key)))
-      if (stored && !entries.get(key) && removals === removalsBefore) entries.set(key, stored, sizeOf(stored))
+      if (stored && !entries.get(key) && removals === removalsBefore) entries.set(key, stored, measure(key, stored))
       return entries.get(key)
     },
     put({ key, persists }, entry) {
       const storage = persists ? persistent : undefined
-      const size = sizeOf(entry)
+      const size = measure(key, entry)
       const fits = entries.set(key, entry, size) && guard.unwritten < maxSize
       if (storage) guard.write(() => (fits ? storage.put(key, packRecord(key, entry)) : storage.delete(key)), size)
     },

@@ -1,13 +1,14 @@
+import type { Ledger } from '../base/ledger.ts'
+import type { Limits } from '../base/limits.ts'
 import type { Lru } from '../base/lru.ts'
-import { inBrowser, inWorkerd } from '../base/runtime.ts'
 import { CachedFile } from '../cache/data-cache.ts'
 import { ExtentCache } from '../cache/extents.ts'
 import { createFooterCache } from '../cache/footer-cache.ts'
 import { findCachePlace } from '../cache/key.ts'
-import { DEFAULT_CACHE_SIZE } from '../cache/limits.ts'
+import { DEFAULT_CACHE_SIZE, MAX_DOWNLOADS_SIZE } from '../cache/limits.ts'
 import { StorageGuard } from '../cache/storage-guard.ts'
-import type { CachedFooter, FooterCache, ListableStorage, PersistentStorage } from '../cache/types.ts'
-import { Downloads } from '../io/downloads.ts'
+import type { CachedFooter, ListableStorage, PersistentStorage } from '../cache/types.ts'
+import type { FooterCaches } from '../formats/parquet/footer-source.ts'
 import type { IoConfig } from '../io/types.ts'
 import { matchesPrefix } from '../stores/prefix.ts'
 import type { ClientOptions } from './types.ts'
@@ -23,33 +24,46 @@ export interface CacheStorage {
 }
 
 export interface Caches {
-  footers?: FooterCache
+  parquet: FooterCaches
   io: Pick<IoConfig, 'cache' | 'downloads' | 'maxAge' | 'findCachePlace'>
   /** Resolves when the writes under way have reached persistent storage. */
   flush(): Promise<unknown>
-  /** Lets go of the file bytes in memory. */
+  /** Lets go of all in memory but the footers' bytes. */
   release(): void
   clear(): Promise<unknown>
 }
 
 /** The bytes that the data cache may hold; 0 where there is none. */
-export function dataCacheSize({ cache }: ClientOptions): number {
-  const data = cache === false ? false : (cache?.data ?? inBrowser())
+export function dataCacheSize({ cache }: ClientOptions, { cachesData }: Limits): number {
+  const data = cache === false ? false : (cache?.data ?? cachesData)
   const { maxSize = DEFAULT_CACHE_SIZE } = typeof data === 'object' ? data : {}
   return data ? maxSize : 0
 }
 
-export function createCaches(options: ClientOptions, storage: CacheStorage = {}): Caches {
-  const { maxAge = 0, maxSize, data, persist } = options.cache || {}
+/** The room that the caches have beside `memory`. They share it, unless the user has given them sizes. */
+export function measureCacheRoom({ cache }: ClientOptions): number {
+  const { maxSize = 0, data } = cache || {}
+  return Math.max(DEFAULT_CACHE_SIZE, maxSize + (data ? (data.maxSize ?? 0) : 0))
+}
+
+export function createCaches(
+  options: ClientOptions,
+  ledger: Ledger,
+  limits: Limits,
+  storage: CacheStorage = {},
+): Caches {
+  const { maxAge = 0, maxSize = DEFAULT_CACHE_SIZE, data, persist } = options.cache || {}
+  const { sharesRequests } = limits
   const persistsPrivate = persist ?? (data ? data.persist : false)
   const enabled = options.cache !== false
+  const footerMemory = storage.footerMemory ?? ledger.addLru(maxSize, 3)
   const footers = enabled
-    ? createFooterCache({ maxSize, persistent: storage.footers, memory: storage.footerMemory })
+    ? createFooterCache({ maxSize, persistent: storage.footers, memory: footerMemory })
     : undefined
-  // A Cloudflare Worker has no memory to spare.
-  const downloads = enabled && data !== false && !inWorkerd() ? new Downloads() : undefined
-  const dataSize = dataCacheSize(options)
-  const memory = dataSize > 0 ? (storage.memory ?? new ExtentCache(dataSize)) : undefined
+  const parsed: FooterCaches['parsed'] = enabled ? ledger.addLru(maxSize / 4, 1) : undefined
+  const downloads: IoConfig['downloads'] = enabled && data !== false ? ledger.addLru(MAX_DOWNLOADS_SIZE, 0) : undefined
+  const dataSize = dataCacheSize(options, limits)
+  const memory = dataSize > 0 ? (storage.memory ?? new ExtentCache(dataSize, ledger)) : undefined
   const records = memory && data !== false && data?.persist ? storage.data?.open(dataSize) : undefined
   const persistent =
     records &&
@@ -59,8 +73,7 @@ export function createCaches(options: ClientOptions, storage: CacheStorage = {})
     )
 
   function release(): void {
-    memory?.clear()
-    downloads?.clear()
+    for (const cache of [memory, downloads, parsed, ledger.cache]) cache?.clear()
   }
 
   async function clearStoredData(): Promise<void> {
@@ -71,11 +84,11 @@ export function createCaches(options: ClientOptions, storage: CacheStorage = {})
   }
 
   return {
-    footers,
+    parquet: { footers, parsed, maxAge },
     io: {
       downloads,
       maxAge,
-      cache: memory && ((file) => new CachedFile(file, { memory, persistent })),
+      cache: memory && ((file) => new CachedFile(file, { memory, persistent, sharesRequests })),
       findCachePlace: (url, access) =>
         findCachePlace(url, access, { scope: endpointsOf(url, options.stores ?? {}), persistsPrivate }),
     },

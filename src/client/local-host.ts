@@ -1,19 +1,25 @@
-import { createEngine } from '../engine/engine.ts'
+import { invalidQuery } from '../base/errors.ts'
+import { Ledger, type LedgerLimits } from '../base/ledger.ts'
+import type { Limits } from '../base/limits.ts'
+import { DEFAULT_MEMORY } from '../engine/limits.ts'
 import { run } from '../engine/run.ts'
-import type { Results, Run, RunHooks, RunRequest } from '../engine/types.ts'
+import type { Engine, Results, Run, RunHooks, RunRequest } from '../engine/types.ts'
 import { createDecoder } from '../formats/parquet/decode/decoder.ts'
 import { createParquetFormat } from '../formats/parquet/format.ts'
 import type { Decoder } from '../formats/parquet/types.ts'
 import { createIo } from '../io/io.ts'
 import { createResolver, type ResolverConfig } from '../stores/resolve.ts'
 import type { ByteStore } from '../stores/store.ts'
-import { type CacheStorage, createCaches } from './caches.ts'
+import { type CacheStorage, createCaches, measureCacheRoom } from './caches.ts'
 import { encodedRun, encoderAsConsumer } from './encoded-run.ts'
 import type { Host, HostRequest } from './host.ts'
 import type { ClientOptions } from './types.ts'
 
 /** What differs between runtimes. */
 export interface Platform {
+  limits: Limits
+  /** Where clients compete for memory, as in a Cloudflare isolate. */
+  ledger?: LedgerLimits
   /** Called whenever the module is needed, so it should keep its result. */
   wasm(): Promise<WebAssembly.Module>
   /** Default: one on this thread. */
@@ -26,18 +32,25 @@ export interface Platform {
 
 /** Puts the layers together on the calling thread. Every runtime ends up here, a browser inside its scan worker. */
 export function createLocalHost(options: ClientOptions, platform: Platform): Host {
-  const { wasm, storage, schemes, allowUrl, checkUrl, decoder = createDecoder(wasm) } = platform
+  const { limits, wasm, storage, schemes, allowUrl, checkUrl, decoder = createDecoder(wasm) } = platform
   const stores = (options.stores ?? {}) as NonNullable<ResolverConfig['stores']>
-  const caches = createCaches(options, storage)
+  const { memory = DEFAULT_MEMORY } = options
+  if (!(memory > 0)) throw invalidQuery('`memory` must be a number of bytes above 0.')
+  const ledger = new Ledger(memory, {
+    cacheBytes: measureCacheRoom(options),
+    stateBytes: limits.stateBytes,
+    ...platform.ledger,
+  })
+  const caches = createCaches(options, ledger, limits, storage)
   const io = createIo({
     stores: createResolver({ stores, schemes, allowUrl, checkUrl }),
+    limits,
     options: options.io,
     ...caches.io,
   })
-  const { maxAge } = options.cache || {}
-  const formats = { parquet: createParquetFormat({ decoder, cache: caches.footers, maxAge }) }
+  const formats = { parquet: createParquetFormat(decoder, caches.parquet) }
   const catalogs = { catalogs: options.catalogs ?? {}, stores, io }
-  const engine = createEngine({ io, formats, catalogs, memory: options.memory, caches: options.cache !== false })
+  const engine: Engine = { io, formats, catalogs, memory: ledger, caches: options.cache !== false }
 
   async function* runHere({ output, ...request }: HostRequest, hooks: RunHooks): Run<unknown> {
     if (output) {
@@ -59,11 +72,9 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     },
     ready: () => decoder.ready(),
     async clearCache() {
-      engine.memory.cache.clear()
       await caches.clear()
     },
     async close() {
-      engine.memory.cache.clear()
       caches.release()
       await caches.flush()
     },

@@ -1,20 +1,20 @@
 import { invalidQuery } from '../base/errors.ts'
 import type { Run, RunItem } from '../engine/types.ts'
-import type { Claim, Grow } from './budget.ts'
+import type { Claim, Grant } from './budget.ts'
 
-type Start<T> = (signal: AbortSignal, grow: Grow) => Run<T>
+type Start<T> = (signal: AbortSignal, grant: Grant) => Run<T>
 
 /** A run that waits for its share of the isolate's memory before it starts, and gives it back when `signal` ends it. */
 export async function* admittedRun<T>(
   start: Start<T>,
-  claim: (holder: Pick<Claim, 'signal' | 'onLost'>) => Promise<Grow>,
+  claim: (holder: Pick<Claim, 'signal' | 'onLost'>) => Promise<Grant>,
   signal: AbortSignal,
 ): Run<T> {
   // A client may outlive the request that began the run. This is its only reference, so that it can be let go of.
   let held: { items: Run<T>; controller: AbortController } | undefined
-  const grow = await claim({ signal, onLost: () => (held = undefined) })
+  const grant = await claim({ signal, onLost: () => (held = undefined) })
   signal.throwIfAborted()
-  held = started(start, grow)
+  held = started(start, grant)
   signal.addEventListener('abort', () => held?.controller.abort(signal.reason))
   try {
     for (;;) {
@@ -28,7 +28,7 @@ export async function* admittedRun<T>(
   }
 }
 
-function started<T>(start: Start<T>, grow: Grow): { items: Run<T>; controller: AbortController } {
+function started<T>(start: Start<T>, grant: Grant): { items: Run<T>; controller: AbortController } {
   const controller = new AbortController()
-  return { items: start(controller.signal, grow), controller }
+  return { items: start(controller.signal, grant), controller }
 }

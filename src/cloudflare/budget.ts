@@ -2,6 +2,7 @@
 // not even `finally`. So waiters poll on timers of their own, and a share lasts only while its holder's timer renews it.
 
 import { ParquetFetchError } from '../base/errors.ts'
+import type { Ledger } from '../base/ledger.ts'
 
 const POLL_MILLISECONDS = 20
 const RENEW_MILLISECONDS = 500
@@ -25,32 +26,53 @@ export interface Claim {
   onLost(): void
 }
 
-/** Waits until the share is at least this large. */
-export type Grow = (bytes: number) => Promise<void>
+/** A share of the isolate's memory that a run holds. */
+export interface Grant {
+  /** Waits until the share is at least this large. */
+  grow(bytes: number): Promise<void>
+  /** The same for work that cannot wait: it throws BusyError where there is no room now. */
+  take(bytes: number): void
+}
 
 export interface Budget {
   /** First come, first served. A claim larger than the budget is granted when it is alone. */
-  claim(claim: Claim): Promise<Grow>
+  claim(claim: Claim): Promise<Grant>
   hasWaiters(): boolean
 }
 
 interface Entry extends Pick<Claim, 'bytes' | 'onLost'> {
   /** One that waits to grow counts for nothing meanwhile, or two of them would wait for each other. */
   granted: boolean
+  /** Gives its reservation back to the ledger. */
+  release?(): void
   sweepsMissed: number
 }
 
-export function createBudget(total: number, maxQueued: number): Budget {
+export function createBudget(ledger: Ledger, maxQueued: number): Budget {
   /** In order of arrival. */
   const entries = new Set<Entry>()
   let sweptAt = 0
+
+  function grant(entry: Entry, bytes: number, granted: boolean): void {
+    entry.release?.()
+    Object.assign(entry, { bytes, granted, release: granted ? ledger.reserve(bytes) : undefined })
+  }
+
+  function remove(entry: Entry): void {
+    entries.delete(entry)
+    entry.release?.()
+  }
+
+  /** What is larger than the budget fits when it is alone. */
+  const fits = (bytes: number, held: number): boolean =>
+    bytes - held <= ledger.available || ledger.available + held === ledger.total
 
   function sweep(): void {
     if (Math.abs(Date.now() - sweptAt) < SWEEP_MILLISECONDS) return
     sweptAt = Date.now()
     for (const entry of entries) {
       if (++entry.sweepsMissed < SWEEPS_UNTIL_LOST) continue
-      entries.delete(entry)
+      remove(entry)
       entry.onLost()
     }
   }
@@ -58,11 +80,9 @@ export function createBudget(total: number, maxQueued: number): Budget {
   /** Grants what fits, in order, and gives the rest. */
   function queue(): Entry[] {
     const waiting = [...entries].filter(({ granted }) => !granted)
-    let used = [...entries].reduce((sum, { granted, bytes }) => sum + (granted ? bytes : 0), 0)
     for (const entry of waiting) {
-      if (used > 0 && used + entry.bytes > total) break
-      entry.granted = true
-      used += entry.bytes
+      if (!fits(entry.bytes, 0)) break
+      grant(entry, entry.bytes, true)
     }
     return waiting.filter(({ granted }) => !granted)
   }
@@ -92,13 +112,20 @@ export function createBudget(total: number, maxQueued: number): Budget {
         entry.sweepsMissed = 0
       }, RENEW_MILLISECONDS)
       signal.addEventListener('abort', () => {
-        entries.delete(entry)
+        remove(entry)
         clearInterval(renewal)
       })
       await untilGranted(entry, claim)
-      return (wanted) => {
-        if (wanted > entry.bytes) Object.assign(entry, { bytes: wanted, granted: false })
-        return untilGranted(entry, claim)
+      return {
+        grow(wanted) {
+          if (wanted > entry.bytes && entries.has(entry)) grant(entry, wanted, false)
+          return untilGranted(entry, claim)
+        },
+        take(wanted) {
+          if (wanted <= entry.bytes || !entries.has(entry)) return
+          if (entry.granted && !fits(wanted, entry.bytes)) throw new BusyError()
+          grant(entry, wanted, entry.granted)
+        },
       }
     },
   }

@@ -1,4 +1,5 @@
-import { Lru } from '../base/lru.ts'
+import { Ledger } from '../base/ledger.ts'
+import { WORKER_LIMITS } from '../base/limits.ts'
 import { createCacheApiViews } from '../cache/cache-api.ts'
 import { ExtentCache } from '../cache/extents.ts'
 import type { CachedFooter } from '../cache/types.ts'
@@ -13,7 +14,7 @@ import { admittedRun } from './admitted-run.ts'
 import { createBudget } from './budget.ts'
 import { cutInsideRecords } from './cut-chunks.ts'
 import * as limits from './limits.ts'
-import { admitterOf, shareOf } from './share.ts'
+import { GrowingShare, measureShare } from './share.ts'
 
 /** What the service adds to a client's options. */
 export interface Policy {
@@ -30,6 +31,12 @@ export interface Isolate extends Pick<Platform, 'wasm'> {
   isContended(): boolean
 }
 
+/** A host, and the share that pays for what it holds: that of its latest run. */
+interface SharedHost {
+  host: Host
+  share?: GrowingShare
+}
+
 /**
  * The clients of one isolate. They share the decoder, finished footers and the memory budget. Every call gets an
  * engine and I/O of its own, since a request that awaits another's I/O may hang.
@@ -41,8 +48,9 @@ export function createIsolate({
 }: Pick<Platform, 'wasm' | 'schemes'> & Pick<DecoderOptions, 'kernel'>): Isolate {
   const decoder = createDecoder(wasm, { kernel, maxHeap: limits.MAX_DECODER_HEAP })
   const footers = createCacheApiViews(limits.MAX_CACHE_CALLS)
-  const footerMemory = new Lru<string, CachedFooter>(limits.FOOTER_CACHE_SIZE)
-  const budget = createBudget(limits.ISOLATE_BUDGET, limits.MAX_QUEUED)
+  const ledger = new Ledger(limits.ISOLATE_BUDGET, { cacheBytes: limits.FOOTER_CACHE_SIZE })
+  const footerMemory = ledger.addLru<string, CachedFooter>(limits.FOOTER_CACHE_SIZE, 3)
+  const budget = createBudget(ledger, limits.MAX_QUEUED)
   let data: ExtentCache | undefined
 
   function isolateHost(options: ClientOptions, policy: Policy): Host {
@@ -51,35 +59,34 @@ export function createIsolate({
     const fitted: ClientOptions = {
       ...options,
       memory,
-      io: { ...options.io, concurrency: options.io?.concurrency ?? limits.CONNECTIONS },
       cache: options.cache !== false && { maxSize: limits.FOOTER_CACHE_SIZE, ...options.cache },
     }
-    const dataSize = Math.min(dataCacheSize(options), limits.MAX_DATA_CACHE_SIZE)
-    if (dataSize > 0) data ??= new ExtentCache(dataSize)
-    const fresh = (): Host =>
-      createLocalHost(fitted, {
-        wasm,
-        schemes,
-        decoder,
-        allowUrl,
-        checkUrl,
-        storage: { footers: footers(), footerMemory, memory: data },
-      })
+    const dataSize = Math.min(dataCacheSize(options, WORKER_LIMITS), limits.MAX_DATA_CACHE_SIZE)
+    if (dataSize > 0) data ??= new ExtentCache(dataSize, ledger)
+    function createHost(): SharedHost {
+      // Its own caches, such as whole downloads, get no room beyond its share.
+      const own = { cacheBytes: 0, admitState: (bytes: number) => made.share?.admitState(bytes) }
+      const storage = { footers: footers(), footerMemory, memory: data }
+      const platform = { limits: WORKER_LIMITS, ledger: own, wasm, schemes, decoder, allowUrl, checkUrl, storage }
+      const made: SharedHost = { host: createLocalHost(fitted, platform) }
+      return made
+    }
     // A dataset keeps its host, and so its decoded pages.
-    const hosts = new WeakMap<object, Host>()
+    const hosts = new WeakMap<object, SharedHost>()
 
-    async function* runOnHost(request: HostRequest, hooks: RunHooks): Run<unknown> {
-      const host = hosts.get(request.from) ?? fresh()
-      for await (const item of host.run(withDefaults(request), hooks)) {
-        if (request.operation === 'open') hosts.set(item.value as DatasetInfo, host)
+    async function* runOnHost(request: HostRequest, hooks: RunHooks, share: GrowingShare): Run<unknown> {
+      const shared = hosts.get(request.from) ?? createHost()
+      shared.share = share
+      for await (const item of shared.host.run(withDefaults(request), { ...hooks, admit: share.admit })) {
+        if (request.operation === 'open') hosts.set(item.value as DatasetInfo, shared)
         yield item
       }
     }
 
     function run(request: HostRequest, hooks: RunHooks): Run<unknown> {
-      const share = shareOf(request, memory, reserve)
+      const share = measureShare(request, memory, reserve)
       const items = admittedRun(
-        (signal, grow) => runOnHost(request, { ...hooks, signal, admit: admitterOf(share, grow) }),
+        (signal, grant) => runOnHost(request, { ...hooks, signal }, new GrowingShare(share, grant)),
         (holder) => budget.claim({ ...holder, bytes: share.bytes, timeout: queueTimeout }),
         hooks.signal,
       )
@@ -89,7 +96,7 @@ export function createIsolate({
 
     return {
       run: run as Host['run'],
-      openFile: (source, signal) => fresh().openFile(source, signal),
+      openFile: (source, signal) => createHost().host.openFile(source, signal),
       ready: () => decoder.ready(),
       clearCache() {
         data?.clear()

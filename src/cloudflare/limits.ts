@@ -3,10 +3,10 @@ import { MAX_BYTES_HELD } from '../stores/parts.ts'
 const KIB = 1024
 const MIB = 1024 * KIB
 
-// An isolate has 128 MB for all its requests. Runs get shares of ISOLATE_BUDGET; the rest is for the decoder's heap,
-// the code and the footers.
+// An isolate has 128 MB for all its requests. Runs and caches share ISOLATE_BUDGET; the rest is for the decoder's heap,
+// the code, and garbage.
 
-export const ISOLATE_BUDGET = 80 * MIB
+export const ISOLATE_BUDGET = 64 * MIB
 /** The default `memory` of one run. */
 export const RUN_MEMORY = 2 * MIB
 /** A run's share beside its `memory`: a row group's dictionaries, pages read in part, and the batch on its way out. */
@@ -19,11 +19,14 @@ export const ROW_GROUP_BYTES = 6 * MIB
 export const PARQUET_WRITER_SHARE = 4 * ROW_GROUP_BYTES
 /** What an aggregate may hold for its groups. Its share has as much again, for sorting them. */
 export const AGGREGATE_BYTES = 12 * MIB
+/** A share is this much larger than the state that its run holds, since arrays are copied when they grow. */
+export const STATE_HEADROOM = 1.5
 /** Added for an export: the parts of its upload. */
 export const UPLOAD_SHARE = MAX_BYTES_HELD
 /** What a share may grow by, for a large footer or for rows whose pages are large. */
 export const MAX_SHARE_GROWTH = 56 * MIB
 export const MAX_DECODER_HEAP = 32 * MIB
+/** Footers keep this much even while runs hold the whole budget. */
 export const FOOTER_CACHE_SIZE = 4 * MIB
 /** File bytes in an isolate, where `cache.data` asks for them. */
 export const MAX_DATA_CACHE_SIZE = 16 * MIB
@@ -33,8 +36,6 @@ export const QUEUE_TIMEOUT = 15_000
 export const MAX_QUEUED = 128
 export const RETRY_AFTER_SECONDS = 2
 
-/** A request may wait on six connections. */
-export const CONNECTIONS = 6
 /** Of the Paid plan's 10,000 subrequests; the rest are left for cached footers and an upload's parts. */
 export const MAX_REQUESTS = 9000
 export const MAX_CACHE_CALLS = 32

@@ -1,5 +1,6 @@
 import { typeName } from '../arrow/type-names.ts'
 import { invalidQuery } from '../base/errors.ts'
+import { WORKER_LIMITS } from '../base/limits.ts'
 import type { OutputFormat } from '../base/options.ts'
 import { encodeData } from '../client/encode.ts'
 import type { LazyScan } from '../client/scan.ts'
@@ -89,7 +90,7 @@ async function exportRows({ scan, query, parameters, env, signal, wasm }: Call):
   checkKey('target', target)
   const format = formatOf(parameters) ?? formatOfTarget(target)
   const overwrite = flagOf(parameters, 'overwrite')
-  const store = createStore(bucketOf(env), {}, {})
+  const store = createStore(bucketOf(env), {}, {}, WORKER_LIMITS)
   const encode = () => encodeData(scan(query, UPLOAD_SHARE), format, { wasm })
   return json({ target, ...(await writeEncoded(store, target, encode, { format, overwrite, signal })) })
 }

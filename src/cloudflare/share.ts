@@ -3,7 +3,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import type { Admit } from '../base/ledger.ts'
 import type { HostRequest } from '../client/host.ts'
-import type { Grow } from './budget.ts'
+import type { Grant } from './budget.ts'
 import * as limits from './limits.ts'
 
 export interface Share {
@@ -11,35 +11,59 @@ export interface Share {
   bytes: number
   /** The part of it that is for footers and segments. */
   admitted: number
+  /** The part of it that is for groups, sorted rows and table plans. */
+  state: number
 }
 
 /** `reserve` is what the run's caller holds beside it. */
-export function shareOf({ operation, output, aggregation }: HostRequest, memory: number, reserve: number): Share {
+export function measureShare({ operation, output, aggregation }: HostRequest, memory: number, reserve: number): Share {
   if (['schema', 'open', 'metadata', 'history'].includes(operation)) {
-    return { bytes: limits.FOOTER_SHARE + reserve, admitted: limits.FOOTER_SHARE / 2 }
+    return { bytes: limits.FOOTER_SHARE + reserve, admitted: limits.FOOTER_SHARE / 2, state: 0 }
   }
   const writer = output?.format === 'parquet' ? limits.PARQUET_WRITER_SHARE : 0
   const groups = aggregation ? 2 * limits.AGGREGATE_BYTES : 0
   return {
     bytes: memory + limits.RUN_OVERHEAD + writer + groups + reserve,
     admitted: memory + limits.RUN_OVERHEAD * 0.75,
+    state: groups,
   }
 }
 
-/** Grows the share for footers and segments that are larger than usual, and refuses those that no isolate can hold. */
-export function admitterOf(share: Share, grow: Grow): Admit {
-  let held = 0
-  return async (bytes) => {
-    const excess = held + bytes - share.admitted
+/** Grows a run's share as its footers, segments and state outgrow it. */
+export class GrowingShare {
+  readonly #share: Share
+  readonly #grant: Grant
+  #admitted = 0
+  #state = 0
+
+  constructor(share: Share, grant: Grant) {
+    this.#share = share
+    this.#grant = grant
+  }
+
+  admitState(bytes: number): void {
+    this.#state = bytes * limits.STATE_HEADROOM
+    this.#grant.take(this.#size())
+  }
+
+  /** Refuses what no isolate can hold. */
+  readonly admit: Admit = async (bytes) => {
+    const held = this.#admitted
+    const excess = held + bytes - this.#share.admitted
     if (excess > limits.MAX_SHARE_GROWTH) {
       const cause = `reading it takes about ${Math.ceil((held + bytes) / 2 ** 20)} MiB at once, more than a Worker can spare.`
       const remedy = 'Ask for fewer columns or files, or rewrite it with smaller pages and a smaller footer.'
       throw new ParquetFetchError('LIMIT_EXCEEDED', `${cause} ${remedy}`)
     }
-    held += bytes
-    if (excess > 0) await grow(share.bytes + excess)
+    this.#admitted += bytes
+    if (excess > 0) await this.#grant.grow(this.#size())
     return () => {
-      held -= bytes
+      this.#admitted -= bytes
     }
+  }
+
+  #size(): number {
+    const { bytes, admitted, state } = this.#share
+    return Math.ceil(bytes + Math.max(0, this.#admitted - admitted) + Math.max(0, this.#state - state))
   }
 }

@@ -75,7 +75,7 @@ export async function* run<Operation extends keyof Results>(
       session.useStores(source.stores)
       const scan = { entries, source, options, types, dataset, cursor, resume, consumer, rowCursors, file }
       for await (const output of operators[operation](attempt, scan)) {
-        await attempt.confirmVersions()
+        await Promise.all([attempt.confirmVersions(), session.confirmServed()])
         hasYielded = true
         resume = output.resume ?? resume
         metrics.rows += output.rows ?? 0

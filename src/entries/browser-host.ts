@@ -1,3 +1,4 @@
+import { BROWSER_LIMITS } from '../base/limits.ts'
 import { quiet } from '../base/quiet.ts'
 import { deleteDatabase, dropOldFooters, indexedDbStorage } from '../cache/indexed-db.ts'
 import type { CacheStorage } from '../client/caches.ts'
@@ -8,12 +9,12 @@ import { memoryStore } from '../stores/memory.ts'
 import { createOpfsStore } from '../stores/opfs.ts'
 
 /** The engine with a browser's storage: in the scan worker, or on the page with `workers: 0`. */
-export function createBrowserHost(options: ClientOptions, platform: Platform): Host {
+export function createBrowserHost(options: ClientOptions, platform: Omit<Platform, 'limits'>): Host {
   if (options.cache === false) quiet(dropOldFooters())
   const storage: CacheStorage = {
     footers: options.cache === false ? undefined : indexedDbStorage('footers', options.cache?.maxSize),
     data: { open: (maxSize) => indexedDbStorage('data', maxSize), remove: () => deleteDatabase('data') },
   }
   const schemes = { opfs: createOpfsStore(), memory: memoryStore(), ...platform.schemes }
-  return createLocalHost(options, { ...platform, storage, schemes })
+  return createLocalHost(options, { ...platform, limits: BROWSER_LIMITS, storage, schemes })
 }

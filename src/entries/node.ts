@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises'
+import { NODE_LIMITS } from '../base/limits.ts'
 import { buildClient, defaultClient } from '../client/client.ts'
 import { createLocalHost } from '../client/local-host.ts'
 import type { Client, ClientOptions } from '../client/types.ts'
@@ -21,7 +22,11 @@ export function createClient(options: ClientOptions = {}): Client {
   return buildClient(
     options,
     () =>
-      createLocalHost(options, { wasm: wasmOf(options), schemes: { file: createFileStore(), memory: memoryStore() } }),
+      createLocalHost(options, {
+        limits: NODE_LIMITS,
+        wasm: wasmOf(options),
+        schemes: { file: createFileStore(), memory: memoryStore() },
+      }),
     urlOfPath,
   )
 }

@@ -1,3 +1,4 @@
+import { BROWSER_LIMITS } from '../base/limits.ts'
 import type { StoreOptions } from '../base/options.ts'
 import { memoryStore } from '../stores/memory.ts'
 import { createOpfsStore } from '../stores/opfs.ts'
@@ -18,7 +19,7 @@ export type { R2Bucket, Store, StoreOptions, WriteOptions, WriteResult }
  * const store = await openStore('opfs://exports/')
  */
 export async function openStore(location: string | URL | R2Bucket, options: StoreOptions = {}): Promise<Store> {
-  return createStore(location, options, { opfs: createOpfsStore(), memory: memoryStore() })
+  return createStore(location, options, { opfs: createOpfsStore(), memory: memoryStore() }, BROWSER_LIMITS)
 }
 
 /**

@@ -1,3 +1,4 @@
+import { WORKER_LIMITS } from '../base/limits.ts'
 import type { StoreOptions } from '../base/options.ts'
 import { memoryStore } from '../stores/memory.ts'
 import type { R2Bucket } from '../stores/r2-binding.ts'
@@ -17,7 +18,7 @@ export type { R2Bucket, Store, StoreOptions, WriteOptions, WriteResult }
  * const store = await openStore(env.DATA)
  */
 export async function openStore(location: string | URL | R2Bucket, options: StoreOptions = {}): Promise<Store> {
-  return createStore(location, options, { memory: memoryStore() })
+  return createStore(location, options, { memory: memoryStore() }, WORKER_LIMITS)
 }
 
 /**

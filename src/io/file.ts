@@ -14,10 +14,14 @@ import type { TransferSource } from './transfer.ts'
 import type { ByteFile, CachePlace, FileCache, FileRef, IoConfig, ReadHints } from './types.ts'
 import type { VersionGuard } from './version.ts'
 
+const DOWNLOAD_OVERHEAD = 1024
+
 /** What the files of one run share. */
 export interface RunContext extends Pick<IoConfig, 'downloads' | 'cache' | 'maxAge'> {
   /** When each version was last confirmed, by any run of the client. */
   confirmations: Lru<string, number>
+  /** The version checks of files whose cached bytes have been served, unless they have passed. */
+  checks: Set<Promise<void>>
   cancellation: Cancellation
   budget: IoBudget
   coalescer: Coalescer
@@ -84,9 +88,10 @@ export class StoredFile implements ByteFile, TransferSource {
       budget.want(length)
       const withdraw = cancellation.add((reason) => read.fail(reason))
       read.result.then(withdraw, withdraw)
-      const download = this.whole === undefined ? downloads?.get(this.place.key, this) : undefined
+      const download = this.whole === undefined ? downloads?.get(this.place.key) : undefined
       const cache = this.#openCache()
-      if (download !== undefined) this.#serve(read, download, 0, length)
+      if (download?.size === this.size && download.version === this.version)
+        this.#serve(read, download.bytes, 0, length)
       else if (cache !== undefined) cache.read(read)
       else this.#fetch(read)
     } catch (error) {
@@ -128,7 +133,8 @@ export class StoredFile implements ByteFile, TransferSource {
   }
 
   downloaded(bytes: Uint8Array): void {
-    this.#run.downloads?.put(this.place.key, this.cacheableVersion, bytes)
+    const { size, cacheableVersion: version, place } = this
+    if (version !== undefined) this.#run.downloads?.set(place.key, { size, version, bytes }, size + DOWNLOAD_OVERHEAD)
   }
 
   #fetch(read: PendingRead): void {
@@ -140,11 +146,12 @@ export class StoredFile implements ByteFile, TransferSource {
   }
 
   #serve(read: PendingRead, bytes: Uint8Array, offset: number, saved: number): void {
+    const { checks } = this.#run
     const check = this.confirm()
-    // Another user's bytes wait for the check, since even an error might quote them.
-    const early = this.place.shared ? undefined : read.onUnconfirmed
-    early?.(check)
-    const ready = early ? Promise.resolve() : check
+    checks.add(check)
+    quiet(check.then(() => checks.delete(check)))
+    // Decoding takes place during the check. Another user's bytes wait for it, since even an error might quote them.
+    const ready = this.place.shared ? check : Promise.resolve()
     ready.then(
       () => {
         if (!read.settled) this.#run.budget.counters.bytesFromCache += saved

@@ -1,7 +1,7 @@
-import { inBrowser, inWorkerd } from '../base/runtime.ts'
+import type { Limits } from '../base/limits.ts'
 import { firstWhere } from '../base/search.ts'
 import type { Cancellation } from './cancellation.ts'
-import { CONNECTIONS, NetworkEstimate } from './network-estimate.ts'
+import { NetworkEstimate } from './network-estimate.ts'
 
 const DEFAULT_CONCURRENCY = 64
 const LOCAL_CONCURRENCY = 16
@@ -46,6 +46,7 @@ interface RunQueue {
 export class HostQueue {
   readonly network: NetworkEstimate
   readonly local: boolean
+  readonly limits: Limits
   /** Grows whenever the host sends anything. */
   activity = 0
   readonly #defaultConcurrency: number
@@ -57,13 +58,20 @@ export class HostQueue {
   #limit = Number.POSITIVE_INFINITY
   #slowdowns = 0
 
-  constructor(kind: 'local' | 'http1' | 'remote') {
+  constructor(kind: 'local' | 'http1' | 'remote', limits: Limits) {
+    const { connections } = limits
+    this.limits = limits
     this.local = kind === 'local'
-    const few = inWorkerd() || (inBrowser() && kind === 'http1')
-    this.network = new NetworkEstimate(few ? 'few' : 'many')
+    const count = connections?.of === 'all' || connections?.of === kind ? connections.count : Infinity
+    this.network = new NetworkEstimate(count)
     // A short queue in the browser keeps its connections busy; a long one would take the order out of our hands.
-    const remote = inWorkerd() ? CONNECTIONS : few ? 2 * CONNECTIONS : DEFAULT_CONCURRENCY
+    const remote = Math.min(DEFAULT_CONCURRENCY, count * (connections?.of === 'all' ? 1 : 2))
     this.#defaultConcurrency = this.local ? LOCAL_CONCURRENCY : remote
+  }
+
+  /** Whether the runtime may keep this request waiting for a connection. A browser does not say which HTTP it speaks. */
+  mayHoldBack({ ahead }: Slot): boolean {
+    return ahead >= (this.limits.connections?.count ?? Infinity)
   }
 
   /** Requests under way or waiting. */

@@ -1,3 +1,4 @@
+import { NODE_LIMITS } from '../base/limits.ts'
 import { Lru } from '../base/lru.ts'
 import { createBlobStore } from '../stores/blob.ts'
 import type { ByteStore } from '../stores/store.ts'
@@ -9,6 +10,7 @@ import { layerOptions } from './settings.ts'
 import type { FileRef, Io, IoConfig } from './types.ts'
 
 export function createIo(config: IoConfig): Io {
+  const { limits = NODE_LIMITS } = config
   const queues = new Map<string | undefined, HostQueue>()
   const confirmations = new Lru<string, number>(MAX_CONFIRMED_FILES)
 
@@ -19,7 +21,7 @@ export function createIo(config: IoConfig): Io {
     if (queues.size >= MAX_HOST_QUEUES) {
       for (const [other, queue] of queues) if (queue.load() === 0) queues.delete(other)
     }
-    const queue = new HostQueue(name === undefined ? 'local' : store.usesHttp1?.(url) ? 'http1' : 'remote')
+    const queue = new HostQueue(name === undefined ? 'local' : store.usesHttp1?.(url) ? 'http1' : 'remote', limits)
     queues.set(name, queue)
     return queue
   }
@@ -29,5 +31,5 @@ export function createIo(config: IoConfig): Io {
     return { store, queue: queueOf(store, url), options: () => layerOptions(config.options, store.io?.()) }
   }
 
-  return { session: (options) => new Session(options, backendOf, { ...config, confirmations }) }
+  return { session: (options) => new Session(options, backendOf, { ...config, limits, confirmations }) }
 }

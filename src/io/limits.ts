@@ -9,8 +9,6 @@ export const DEFAULT_PREAD_MAX_SIZE = 4 * MIB
 export const MAX_RETRY_AFTER = 60_000
 /** One read's buffer. */
 export const MAX_READ_BYTES = 2 ** 31 - 1
-/** Whole downloads that a client keeps between runs. */
-export const MAX_KEPT_BYTES = 128 * MIB
 /** Versions of files for which a client remembers when they were last confirmed. */
 export const MAX_CONFIRMED_FILES = 4096
 /** Idle hosts whose speed a client remembers. */

@@ -1,9 +1,6 @@
 const KIB = 1024
 const MIB = 1024 * KIB
 
-/** Browsers and Cloudflare Workers wait on no more than this many HTTP/1.1 responses at once. */
-export const CONNECTIONS = 6
-
 const ASSUMED_LATENCY = 40
 /** The assumed 40 MB/s counts as a measurement of this size, which real ones soon outweigh. */
 const ASSUMED = { bytes: 2_000_000, milliseconds: 50 }
@@ -25,14 +22,14 @@ const clamp = (value: number, least: number, most: number): number => Math.round
 
 /** Estimates one link's latency and bandwidth, and derives the defaults from them. A clock that stands still is safe. */
 export class NetworkEstimate {
-  readonly #connections: 'few' | 'many'
+  readonly #connections: number
   #latency: number | undefined
   #bytes = ASSUMED.bytes
   #milliseconds = ASSUMED.milliseconds
   #bodies = 0
   #lastByteAt = 0
 
-  constructor(connections: 'few' | 'many') {
+  constructor(connections: number) {
     this.#connections = connections
   }
 
@@ -80,11 +77,10 @@ export class NetworkEstimate {
   /** The gap that takes as long to download as one more request costs, with this many to send for a run of `bytes`. */
   mergeGap(requests: number, bytes = 0): number {
     const bandwidth = this.#bandwidth()
-    const uncrowded = requests <= (this.#connections === 'few' ? CONNECTIONS : UNCROWDED_REQUESTS)
+    const uncrowded = requests <= Math.min(this.#connections, UNCROWDED_REQUESTS)
     if (uncrowded && bytes <= BUSY_BYTES) return clamp(bandwidth * REQUEST_MILLISECONDS.alone, KIB, 32 * KIB)
     const forCpu = clamp(bandwidth * REQUEST_MILLISECONDS.crowded, KIB, 256 * KIB)
-    const queues = this.#connections === 'few' && !uncrowded
-    return queues ? clamp(forCpu + this.roundTripBytes() / CONNECTIONS, KIB, MIB) : forCpu
+    return uncrowded ? forCpu : clamp(forCpu + this.roundTripBytes() / this.#connections, KIB, MIB)
   }
 
   /** The most that is worth fetching of a file's end on the chance that the footer needs it, once that is known. */

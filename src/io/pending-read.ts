@@ -10,7 +10,6 @@ export class PendingRead implements Wanted {
   readonly purpose: RequestPurpose
   readonly unsplit: boolean | undefined
   readonly exact: boolean | undefined
-  readonly onUnconfirmed: ReadHints['onUnconfirmed']
   /** Its place among the reads of its turn. */
   order = 0
   readonly result: Promise<Uint8Array>
@@ -24,7 +23,6 @@ export class PendingRead implements Wanted {
     this.purpose = purpose
     this.unsplit = hints?.unsplit
     this.exact = hints?.exact
-    this.onUnconfirmed = hints?.onUnconfirmed
     this.#missing = length
     // Reads are asked for ahead of need, and a run that ends early never awaits them.
     this.result = quiet(

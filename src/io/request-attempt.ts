@@ -1,13 +1,11 @@
 import { redactUrl } from '../base/errors.ts'
 import type { ByteRange, RequestEvent, RequestPurpose } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
-import { inBrowser } from '../base/runtime.ts'
 import { unlessAborted } from '../base/unless-aborted.ts'
-import { type Meter, type RequestTiming, TransientError } from '../stores/store.ts'
+import { type Attempt, type Meter, type RequestTiming, TransientError } from '../stores/store.ts'
 import type { IoBudget } from './budget.ts'
 import type { Cancellation } from './cancellation.ts'
 import type { HostQueue, Slot } from './host-queue.ts'
-import { CONNECTIONS } from './network-estimate.ts'
 import { watchIdle } from './watchdog.ts'
 
 /** A smaller body comes in one or two chunks, whose times say little. */
@@ -22,7 +20,7 @@ export interface RequestSpec {
   wanted?: ByteRange[]
 }
 
-export type Send<T> = (attempt: { signal: AbortSignal; meter: Meter }) => Promise<T>
+export type Send<T> = (attempt: Attempt & { meter: Meter }) => Promise<T>
 
 /** One try of one request. It ends the request when that goes silent, and accounts for its bytes and its time. */
 export class RequestAttempt implements Meter {
@@ -67,7 +65,7 @@ export class RequestAttempt implements Meter {
     const withdraw = cancellation.add(stop)
     const stopWatching = this.#queue.local ? undefined : watchIdle(idleTimeout, () => this.#progressSoFar(), onIdle)
     const start = (): Promise<T> => {
-      const answer = quiet(send({ signal, meter: this }))
+      const answer = quiet(send({ signal, meter: this, downloadBytes: this.#queue.limits.downloadBytes }))
       // Only now, since the store may have said which range it asks for.
       this.scope.emit(this.#event)
       return answer
@@ -147,7 +145,7 @@ export class RequestAttempt implements Meter {
 
   /** A browser may hold a request back behind its six connections, which is no silence of the host's. */
   #progressSoFar(): number {
-    const heldBack = inBrowser() && this.#slot.ahead >= CONNECTIONS && !this.hasResponse
+    const heldBack = this.#queue.mayHoldBack(this.#slot) && !this.hasResponse
     if (heldBack && this.#queue.activity !== this.#hostActivity && this.#excuses < MAX_EXCUSES) this.#excuses++
     this.#hostActivity = this.#queue.activity
     return this.#progress + this.#excuses

@@ -1,4 +1,5 @@
 import { ParquetFetchError } from '../base/errors.ts'
+import type { Limits } from '../base/limits.ts'
 import type { RequestPurpose, SeekableFile } from '../base/options.ts'
 import { CHANGING, PUBLIC } from '../stores/access.ts'
 import { bareEtag } from '../stores/http/headers.ts'
@@ -27,6 +28,7 @@ const LEAST_TAIL = 8
 
 export class Session implements IoSession {
   readonly counters: IoCounters
+  readonly limits: Limits
   readonly #backendOf: (ref: FileRef) => Backend
   readonly #dispatcher: Dispatcher
   readonly #run: RunContext
@@ -36,12 +38,20 @@ export class Session implements IoSession {
   constructor(
     options: SessionOptions,
     backendOf: (ref: FileRef, override: ByteStore | undefined) => Backend,
-    { downloads, cache, maxAge, confirmations, findCachePlace }: IoConfig & Pick<RunContext, 'confirmations'>,
+    {
+      downloads,
+      cache,
+      maxAge,
+      confirmations,
+      findCachePlace,
+      limits,
+    }: IoConfig & { limits: Limits } & Pick<RunContext, 'confirmations'>,
   ) {
     const budget = new IoBudget(options)
     const cancellation = new Cancellation(options.signal)
     this.counters = budget.counters
     this.#backendOf = (ref) => backendOf(ref, this.#stores?.(ref.url))
+    this.limits = limits
     this.#findPlace = findCachePlace
     this.#dispatcher = new Dispatcher(budget)
     this.#run = {
@@ -53,6 +63,7 @@ export class Session implements IoSession {
       cache,
       maxAge,
       confirmations,
+      checks: new Set(),
     }
   }
 
@@ -125,6 +136,10 @@ export class Session implements IoSession {
     return new StoredFile(ref, place, this.#backendOf(ref), guard, this.#run, identity.confirmedAt)
   }
 
+  async confirmServed(): Promise<void> {
+    await Promise.all(this.#run.checks)
+  }
+
   findCachePlace(ref: FileRef): CachePlace {
     const { store, queue } = this.#backendOf(ref)
     const access = queue.local ? PUBLIC : (store.access?.(ref.url) ?? CHANGING)
@@ -168,7 +183,7 @@ export class Session implements IoSession {
     place: CachePlace,
     tailLength?: (size: number | undefined) => number,
   ): Promise<FileEnd> {
-    const downloaded = this.#run.downloads?.identify(place.key)
+    const downloaded = this.#run.downloads?.get(place.key)
     const checked = downloaded && store.check?.(url, this, downloaded)
     return checked ?? store.open?.(url, this, tailLength) ?? store.stat(url, this)
   }

@@ -1,6 +1,6 @@
 import type { RequestPurpose } from '../base/options.ts'
 import { collect } from '../stores/http/body.ts'
-import { type Meter, type RangeResponse, TransientError } from '../stores/store.ts'
+import { type Attempt, type Meter, type RangeResponse, TransientError } from '../stores/store.ts'
 import { Cancellation } from './cancellation.ts'
 import type { Backend, Dispatcher } from './dispatcher.ts'
 import { type Merged, mergeRanges, wantedParts } from './merge.ts'
@@ -112,10 +112,11 @@ export class Transfer {
   }
 
   /** Delivers all but the chunk that completes the range, and returns that. */
-  async #attempt({ signal, meter }: { signal: AbortSignal; meter: Meter }): Promise<Uint8Array> {
+  async #attempt(attempt: Attempt & { meter: Meter }): Promise<Uint8Array> {
+    const { meter } = attempt
     const { url, backend, guard } = this.#source
     const range = { offset: this.#position, length: this.#end - this.#position }
-    const response = await backend.store.read(url, range, { signal, meter, fileSize: guard.size })
+    const response = await backend.store.read(url, range, { ...attempt, fileSize: guard.size })
     try {
       meter.responded()
       guard.observe(response.identity)

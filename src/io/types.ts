@@ -1,7 +1,8 @@
+import type { Limits } from '../base/limits.ts'
+import type { Lru } from '../base/lru.ts'
 import type { IoOptions, RequestEvent, RequestPurpose, SeekableFile } from '../base/options.ts'
 import type { Access } from '../stores/access.ts'
 import type { FileIdentity, ListedFile, Requester, StoreOverride, StoreResolver } from '../stores/store.ts'
-import type { Downloads } from './downloads.ts'
 import type { PendingRead } from './pending-read.ts'
 
 /** A file to open. With a `blob`, `url` is only its name. */
@@ -32,10 +33,7 @@ export interface ReadHints {
   unsplit?: boolean
   /** The bytes around it will be asked for later, so no gap beside it is bridged, unless `maxRequests` leaves no choice. */
   exact?: boolean
-  /**
-   * Cached bytes may come while their version is still being confirmed. The caller is then given that check, and must
-   * await it before anything made of the bytes is used.
-   */
+  /** Ignored: the session keeps the check. */
   onUnconfirmed?(check: Promise<void>): void
 }
 
@@ -101,6 +99,7 @@ export interface SessionOptions {
 /** The I/O of one run of one query. */
 export interface IoSession extends Requester {
   readonly counters: IoCounters
+  readonly limits: Limits
   /** Every file below a prefix, unsorted. A store may leave out those deeper than `depth`, or up to `prefix + after`. */
   list(prefix: string, depth?: number, after?: string): AsyncIterable<ListedFile>
   /** Learns size and version. Sends nothing for a listed file. */
@@ -113,6 +112,8 @@ export interface IoSession extends Requester {
   useStores(stores: StoreOverride | undefined): void
   /** Sends nothing: takes the identity on trust, and checks every response against it. */
   assume(ref: FileRef, identity: FileIdentity & { confirmedAt?: number }): ByteFile
+  /** Cached bytes are served while their version is still being checked. The engine awaits this before each result. */
+  confirmServed(): Promise<void>
   findCachePlace(ref: FileRef): CachePlace
   seekable(file: ByteFile): SeekableFile
 }
@@ -142,12 +143,14 @@ export interface FileCache {
 
 export interface IoConfig {
   stores: StoreResolver
+  /** Default: Node's. */
+  limits?: Limits
   options?: IoOptions
   findCachePlace?(url: string, access: Access): CachePlace
   /** Milliseconds for which a version needs no new check. */
   maxAge?: number
-  /** Keeps, for later runs, the files that had to be downloaded whole. */
-  downloads?: Downloads
+  /** Keeps, for later runs, the files that had to be downloaded whole, by their cache keys. */
+  downloads?: Lru<string, FileIdentity & { bytes: Uint8Array }>
   /** Puts a cache in front of a remote file whose version is known. */
   cache?(file: UncachedFile): FileCache
 }

@@ -8,13 +8,14 @@ export interface StoreHandle {
   options?: StoreOptions
 }
 
-const handles = new WeakMap<object, StoreHandle>()
+const HANDLE = Symbol('store')
 
 export function registerStore(publicStore: object, handle: StoreHandle): void {
-  handles.set(publicStore, handle)
+  // Not enumerable, so a user's copy with other methods is not taken for the store itself.
+  Object.defineProperty(publicStore, HANDLE, { value: handle })
 }
 
 /** Undefined for anything that `openStore` did not return. `mountStore` puts the result under a prefix. */
 export function storeBehind(value: unknown): StoreHandle | undefined {
-  return typeof value === 'object' && value !== null ? handles.get(value) : undefined
+  return (value as { [HANDLE]?: StoreHandle } | undefined)?.[HANDLE]
 }

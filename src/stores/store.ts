@@ -51,6 +51,8 @@ export interface Attempt {
   meter?: Meter
   /** The size that the reader takes the file to have. */
   fileSize?: number
+  /** The largest file to download whole, if the host serves no ranges. */
+  downloadBytes: number
 }
 
 /** Runs a store's requests under the caller's limits, retries, time-outs and metrics. */

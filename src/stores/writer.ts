@@ -11,11 +11,9 @@ export interface Draft {
   interrupt?(reason: Error): void
 }
 
-const ownWrites = new WeakSet<AtomicWriter['write']>()
-
 /** Whether the writer is through with the bytes once `write` resolves. One that a user made or wrapped may not be. */
 export function keepsNoBytes(writer: AtomicWriter): boolean {
-  return ownWrites.has(writer.write)
+  return 'keepsNoBytes' in writer.write
 }
 
 /** Gives every store's writer the same rules: calls run in order, any failure aborts, and `abort` is always safe. */
@@ -62,6 +60,6 @@ export function atomicWriter(url: string, draft: Draft): AtomicWriter {
       await discard()
     },
   }
-  ownWrites.add(writer.write)
+  Object.assign(writer.write, { keepsNoBytes: true })
   return writer
 }

@@ -1,5 +1,6 @@
 import { hasCode, ParquetFetchError } from '../base/errors.ts'
 import { checkOptionNames, type OptionNames, refuseOptions } from '../base/known-options.ts'
+import type { Limits } from '../base/limits.ts'
 import { type AtomicWriter, type SeekableFile, STORE_OPTIONS, type StoreOptions } from '../base/options.ts'
 import { isTemporaryName } from '../base/token.ts'
 import { createIo } from '../io/io.ts'
@@ -41,11 +42,12 @@ export function createStore(
   target: string | URL | R2Bucket,
   options: StoreOptions,
   schemes: Record<string, ByteStore>,
+  limits?: Limits,
 ): Store {
   checkOptionNames('openStore', options, STORE_OPTIONS)
   const handle = connect(target, options, schemes)
   const { store, location } = handle
-  const io = createIo({ stores: () => store })
+  const io = createIo({ stores: () => store, limits })
   const session = (): IoSession => io.session({ signal: new AbortController().signal })
   const urlOf = (path: string): string => urlBelow(location, checkPath(path))
 

@@ -1,5 +1,7 @@
 import { createClient } from 'parquet-fetch'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { Ledger } from '../../src/base/ledger.ts'
+import { NODE_LIMITS } from '../../src/base/limits.ts'
 import { createCaches } from '../../src/client/caches.ts'
 import { createIo } from '../../src/io/io.ts'
 import { createResolver } from '../../src/stores/resolve.ts'
@@ -97,7 +99,10 @@ test('`credentials` that may list files but not read them get none from the cach
 
 test("a store that a catalog vends confirms a table's cached bytes", async () => {
   const host = await serve()
-  const io = createIo({ stores: createResolver({}), ...createCaches({ cache: { data: {} } }).io })
+  const io = createIo({
+    stores: createResolver({}),
+    ...createCaches({ cache: { data: {} } }, new Ledger(2 ** 20), NODE_LIMITS).io,
+  })
   function read(user) {
     const session = io.session({ signal: new AbortController().signal })
     session.useStores(

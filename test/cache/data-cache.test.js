@@ -1,6 +1,8 @@
 import fc from 'fast-check'
 import { createClient } from 'parquet-fetch'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { Ledger } from '../../src/base/ledger.ts'
+import { NODE_LIMITS, WORKER_LIMITS } from '../../src/base/limits.ts'
 import { createCaches } from '../../src/client/caches.ts'
 import { createIo } from '../../src/io/io.ts'
 import { createResolver } from '../../src/stores/resolve.ts'
@@ -19,17 +21,23 @@ async function serve(settings) {
 }
 
 /** A client's I/O. Each `run()` takes the file's first version on trust, as a scan with a cached footer does. */
-function clientOf(store, cache = { data: {} }, records = undefined) {
-  const caches = createCaches({ cache }, { data: { open: () => records, remove: async () => {} } })
+function clientOf(store, cache = { data: {} }, records = undefined, limits = NODE_LIMITS) {
+  const ledger = new Ledger(64 * MIB)
+  const caches = createCaches({ cache }, ledger, limits, { data: { open: () => records, remove: async () => {} } })
   const io = createIo({ stores: createResolver({}), options: { mergeGap: 0 }, ...caches.io })
   function run({ version = 'v1', ...budget } = {}) {
     const controller = new AbortController()
     const session = io.session({ signal: controller.signal, ...budget })
     const file = session.assume({ url: store.url('a') }, { size: SIZE, version })
-    const read = (offset, length) => file.read(offset, length, 'data')
-    return { file, read, counters: session.counters, abort: () => controller.abort(new Error('stop')) }
+    const read = (offset, length) => file.read(offset, length, 'data').finally(() => session.confirmServed())
+    return {
+      file: { read, sent: () => file.sent() },
+      read,
+      counters: session.counters,
+      abort: () => controller.abort(new Error('stop')),
+    }
   }
-  return { run, caches }
+  return { run, caches, ledger }
 }
 
 function mapStorage() {
@@ -110,6 +118,16 @@ describe('in memory', () => {
     expect(last.counters.bytesFromCache).toBeLessThanOrEqual(MIB)
   })
 
+  test('gives way when scans reserve the memory', async () => {
+    const { run, ledger } = clientOf(await serve())
+    for (let pass = 0; pass < 2; pass++) await readAll(run().file, strided(4, MIB / 2, MIB))
+    expect(ledger.unused).toBeLessThanOrEqual(62 * MIB)
+    ledger.reserve(63 * MIB)()
+    const last = run()
+    await readAll(last.file, strided(4, MIB / 2, MIB))
+    expect(last.counters.bytesFromCache).toBe(MIB / 2)
+  })
+
   test('forgets on `clear`, even what is on its way', async () => {
     const { open, onRequest } = gate()
     const store = await serve({ onRequest })
@@ -159,9 +177,7 @@ describe('scans that want the same bytes at once', () => {
 
   test('share no request in a Cloudflare Worker', async () => {
     const store = await serve()
-    vi.stubGlobal('navigator', { userAgent: 'Cloudflare-Workers' })
-    onTestFinished(() => vi.unstubAllGlobals())
-    const { run } = clientOf(store)
+    const { run } = clientOf(store, { data: {} }, undefined, WORKER_LIMITS)
     await Promise.all([run().read(0, 100), run().read(0, 100)])
     await run().read(0, 100)
     expect(store.ranges()).toEqual(['0-99', '0-99', 'HEAD'])

@@ -92,16 +92,16 @@ function measured(connections, bytesPerMillisecond, latency) {
 }
 
 test('the defaults follow bandwidth, latency and the connection limit', () => {
-  expect(measured('many', 1000, 40).mergeGap(100)).toBeCloseTo(4000, -3)
-  expect(measured('many', 50_000, 40).mergeGap(100)).toBeCloseTo(200_000, -3)
-  expect(measured('few', 50_000, 40).mergeGap(100)).toBeCloseTo(200_000 + 2_000_000 / 6, -4)
-  expect(measured('few', 50_000, 40).mergeGap(2)).toBeLessThanOrEqual(32 * KIB)
-  expect(measured('many', 50_000, 40).requestBytes()).toBeCloseTo(4_000_000, -4)
-  expect(measured('many', 50_000, 100).window()).toBeCloseTo(15_000_000, -5)
+  expect(measured(Infinity, 1000, 40).mergeGap(100)).toBeCloseTo(4000, -3)
+  expect(measured(Infinity, 50_000, 40).mergeGap(100)).toBeCloseTo(200_000, -3)
+  expect(measured(6, 50_000, 40).mergeGap(100)).toBeCloseTo(200_000 + 2_000_000 / 6, -4)
+  expect(measured(6, 50_000, 40).mergeGap(2)).toBeLessThanOrEqual(32 * KIB)
+  expect(measured(Infinity, 50_000, 40).requestBytes()).toBeCloseTo(4_000_000, -4)
+  expect(measured(Infinity, 50_000, 100).window()).toBeCloseTo(15_000_000, -5)
 })
 
 test('a busy machine is not taken for a slow link', () => {
-  const busy = measured('many', 50_000, 40)
+  const busy = measured(Infinity, 50_000, 40)
   for (let body = 1; body <= 100; body++) {
     busy.received(20_000, 60_000 + 400 * body, true)
     busy.received(250_000, 60_000 + 400 * body + 200)

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest'
-import { Downloads } from '../../src/io/downloads.ts'
+import { Lru } from '../../src/base/lru.ts'
 import { createIo } from '../../src/io/io.ts'
 import { createResolver } from '../../src/stores/resolve.ts'
 import { startLoopback } from '../support/loopback.js'
@@ -24,7 +24,7 @@ export const isPattern = (bytes, offset, length) => Buffer.compare(bytes, patter
 export async function rig({ size = 8 * MIB, io: options, store: storeOptions, budget, ...settings } = {}) {
   const store = await startLoopback({ files: { a: patterned(size) }, ...settings })
   const stores = createResolver({ stores: { [`${store.origin}/`]: storeOptions ?? {} } })
-  const io = createIo({ stores, options, downloads: new Downloads() })
+  const io = createIo({ stores, options, downloads: new Lru(128 * MIB) })
   const controller = new AbortController()
   const events = []
   const onRequest = (event) => events.push(event)

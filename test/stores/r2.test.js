@@ -2,6 +2,7 @@
 import { Miniflare } from 'miniflare'
 import { openStore } from 'parquet-fetch/store'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import '../../workers/cloudflare/single-threaded-gc.js'
 import { MIB, noise, outcome, paths, put, readText } from './bytes.js'
 
 let worker

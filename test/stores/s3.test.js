@@ -116,6 +116,18 @@ test('headers and `authorize` reach every kind of request', async () => {
   expect(s3.requests.every(({ headers }) => headers['x-amz-request-payer'] === 'requester')).toBe(true)
 })
 
+test('`authorize` is asked once more after a 401, for every kind of request', async () => {
+  const authorize = async ({ refused }) => ({ headers: { 'x-token': refused ? 'new' : 'old' } })
+  const store = await start({}, { authorize })
+  s3.intercept = ({ headers }) => (headers['x-token'] === 'new' ? undefined : { status: 401 })
+  await put(store, 'g', 'text')
+  expect([await readText(store, 'g'), await paths(store)]).toEqual(['text', ['f', 'g']])
+  s3.intercept = () => ({ status: 401 })
+  s3.requests.length = 0
+  await expect(store.open('g')).rejects.toMatchObject({ code: 'ACCESS_DENIED' })
+  expect(s3.requests.map(({ headers }) => headers['x-token'])).toEqual(['old', 'new'])
+})
+
 test('a wrong region is named', async () => {
   const store = await start({ region: 'eu-north-1' }, { region: undefined })
   for (const intercept of [undefined, () => ({ status: 301, headers: { 'x-amz-bucket-region': 'eu-north-1' } })]) {

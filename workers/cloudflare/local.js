@@ -7,6 +7,7 @@ import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { Miniflare } from 'miniflare'
+import './single-threaded-gc.js'
 
 const CONFIG = fileURLToPath(new URL('wrangler.jsonc', import.meta.url))
 const OFFLINE = {

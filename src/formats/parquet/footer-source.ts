@@ -1,3 +1,4 @@
+import type { Lru } from '../../base/lru.ts'
 import type { CachedFooter, FooterCache } from '../../cache/types.ts'
 import type { ByteFile, FileRef } from '../../io/types.ts'
 import { bareEtag } from '../../stores/http/headers.ts'
@@ -23,6 +24,17 @@ export interface FoundFooter {
 /** A footer in use takes its bytes and what is parsed from them. While it is put together, it takes as much again. */
 const MEMORY_PER_BYTE = 1.5
 
+/** A parsed footer that is kept also has its schema, and the column chunks that queries have parsed, up to a limit. */
+const PARSED = { overhead: 4096, chunksPerByte: 8, chunks: 6_000_000 }
+
+export interface FooterCaches {
+  footers?: FooterCache
+  /** The latest footers as they were parsed. They take many times the room of their bytes, so fewer are kept. */
+  parsed?: Lru<string, { entry: CachedFooter; metadata: ParquetMetadata }>
+  /** Milliseconds for which a cached footer needs no version check. */
+  maxAge?: number
+}
+
 function contradicts(ref: FileRef, entry: CachedFooter): boolean {
   const etag = ref.etag && bareEtag(ref.etag)
   return (ref.size ?? entry.size) !== entry.size || (etag ?? entry.version) !== entry.version
@@ -32,12 +44,13 @@ function contradicts(ref: FileRef, entry: CachedFooter): boolean {
 export class FooterSource {
   readonly #cache: FooterCache | undefined
   readonly #maxAge: number
-  readonly #parsed = new WeakMap<CachedFooter, ParquetMetadata>()
+  readonly #parsed: FooterCaches['parsed']
   readonly #tailSizes = new WeakMap<OpenContext, TailSize>()
   readonly #latest = new WeakMap<OpenContext, Footer>()
 
-  constructor(cache: FooterCache | undefined, maxAge: number) {
-    this.#cache = cache
+  constructor({ footers, parsed, maxAge = 0 }: FooterCaches) {
+    this.#cache = footers
+    this.#parsed = parsed
     this.#maxAge = maxAge
   }
 
@@ -46,7 +59,7 @@ export class FooterSource {
     const entry = ref.blob ? undefined : await this.#cache?.get(place)
     if (entry) {
       const release = await context.admit(MEMORY_PER_BYTE * (entry.regions[0]?.bytes.length ?? 0))
-      const found = contradicts(ref, entry) ? undefined : await this.#fromCache(ref, entry, context)
+      const found = contradicts(ref, entry) ? undefined : await this.#fromCache(ref, place.key, entry, context)
       if (found) return { ...found, release }
       release()
       this.#cache?.delete(place)
@@ -68,8 +81,13 @@ export class FooterSource {
     return { bytes, metadata, tail, cached: false, save, release }
   }
 
-  async #fromCache(ref: FileRef, entry: CachedFooter, context: OpenContext): Promise<FoundFooter | undefined> {
-    const metadata = this.#parseCached(entry, context)
+  async #fromCache(
+    ref: FileRef,
+    key: string,
+    entry: CachedFooter,
+    context: OpenContext,
+  ): Promise<FoundFooter | undefined> {
+    const metadata = this.#parseCached(key, entry, context)
     if (!metadata) return undefined
     const { session, revalidate } = context
     const bytes = revalidate ? await session.open(ref) : session.assume(ref, entry)
@@ -95,10 +113,12 @@ export class FooterSource {
     return metadata
   }
 
-  #parseCached(entry: CachedFooter, context: OpenContext): ParquetMetadata | undefined {
+  #parseCached(key: string, entry: CachedFooter, context: OpenContext): ParquetMetadata | undefined {
+    const known = this.#parsed?.get(key)
+    if (known?.entry === entry) return known.metadata
     try {
-      const metadata = this.#parsed.get(entry) ?? this.#parse(entry.size, entry.regions, context)
-      this.#parsed.set(entry, metadata)
+      const metadata = this.#parse(entry.size, entry.regions, context)
+      this.#keepParsed(key, entry, metadata)
       return metadata
     } catch {
       // A damaged entry only costs the requests that it would have saved.
@@ -106,11 +126,16 @@ export class FooterSource {
     }
   }
 
+  #keepParsed(key: string, entry: CachedFooter, metadata: ParquetMetadata): void {
+    const chunks = Math.min(PARSED.chunks, PARSED.chunksPerByte * metadata.footerRange.length)
+    this.#parsed?.set(key, { entry, metadata }, PARSED.overhead + MEMORY_PER_BYTE * metadata.byteLength + chunks)
+  }
+
   #save(ref: FileRef, file: ByteFile, metadata: ParquetMetadata, confirmedAt: number): void {
     const { size, cacheableVersion: version, place } = file
     if (ref.blob || version === undefined) return
     const entry = { size, version, confirmedAt, regions: metadata.regions() }
-    this.#parsed.set(entry, metadata)
+    this.#keepParsed(place.key, entry, metadata)
     this.#cache?.put(place, entry)
   }
 }

@@ -1,23 +1,15 @@
 import { hashBytes } from '../../base/hash.ts'
-import type { FooterCache } from '../../cache/types.ts'
 import type { FileRef } from '../../io/types.ts'
 import type { FileIdentity } from '../../stores/store.ts'
 import type { FileFormat, FileReader, OpenContext, PinnedFile } from '../file-format.ts'
-import { FooterSource, type FoundFooter } from './footer-source.ts'
+import { type FooterCaches, FooterSource, type FoundFooter } from './footer-source.ts'
 import { describeFile } from './read/describe.ts'
 import type { ParquetMetadata } from './read/metadata.ts'
 import { parquetReader } from './read/reader.ts'
 import type { Decoder } from './types.ts'
 
-export interface ParquetConfig {
-  decoder: Decoder
-  cache?: FooterCache
-  /** Milliseconds for which a cached footer needs no version check. */
-  maxAge?: number
-}
-
-export function createParquetFormat({ decoder, cache, maxAge = 0 }: ParquetConfig): FileFormat {
-  const footers = new FooterSource(cache, maxAge)
+export function createParquetFormat(decoder: Decoder, caches: FooterCaches): FileFormat {
+  const footers = new FooterSource(caches)
 
   function reader(ref: FileRef, footer: FoundFooter, context: OpenContext, pinned: boolean): FileReader {
     const { bytes, metadata, tail, save } = footer

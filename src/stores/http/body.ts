@@ -3,7 +3,6 @@ import { ParquetFetchError } from '../../base/errors.ts'
 import { inBrowser } from '../../base/runtime.ts'
 import { type Meter, TransientError } from '../store.ts'
 import { contentLength } from './headers.ts'
-import { maxDownloadBytes } from './limits.ts'
 
 export function discardBody(response: Response): void {
   response.body?.cancel().catch(() => undefined)
@@ -67,8 +66,7 @@ function brokenBody(cause: unknown): TransientError {
 }
 
 /** The body of a response that holds the whole file, up to the limit. */
-export async function* downloadOf(response: Response, url: string): AsyncGenerator<Uint8Array> {
-  const limit = maxDownloadBytes()
+export async function* downloadOf(response: Response, url: string, limit: number): AsyncGenerator<Uint8Array> {
   const tooLarge = (): Error =>
     new ParquetFetchError(
       'RANGE_UNSUPPORTED',

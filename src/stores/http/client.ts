@@ -55,9 +55,12 @@ export class HttpClient {
   async send(url: string, method: 'GET' | 'HEAD', range: string | undefined, attempt: Attempt): Promise<Response> {
     const host = this.capabilities(url)
     let sent = 0
-    const sendOne = (verb: string, bytes: string | undefined): Promise<Response> => {
+    const sendOne = async (verb: string, bytes: string | undefined, refused = false): Promise<Response> => {
       if (sent++ > 0) attempt.meter?.resending()
-      return this.#sendToTarget(url, verb, bytes, attempt)
+      const response = await this.#sendToTarget(await this.#prepare(url, verb, bytes, refused), attempt)
+      if (response.status !== 401 || refused || !this.#options.authorize) return response
+      discardBody(response)
+      return sendOne(verb, bytes, true)
     }
     try {
       const response = await (inBrowser() ? this.unranged.send(url, method, range, sendOne) : sendOne(method, range))
@@ -80,8 +83,8 @@ export class HttpClient {
     }
   }
 
-  async #sendToTarget(url: string, method: string, range: string | undefined, attempt: Attempt): Promise<Response> {
-    const request = await this.#prepare(url, method, range)
+  async #sendToTarget(request: Outgoing, attempt: Attempt): Promise<Response> {
+    const { name: url, method } = request
     // A target may be signed for one method alone.
     if (method !== 'GET') return (await sendFollowing(request, attempt)).response
     return this.#targetOf(url, attempt).get(request, () => this.#prepare(url, 'HEAD', undefined), attempt)
@@ -96,15 +99,11 @@ export class HttpClient {
     return target
   }
 
-  async #prepare(name: string, method: string, range: string | undefined): Promise<Outgoing> {
-    const { sign, authorize, withCredentials, allowUrl, prefix, blockedHint } = this.#options
+  async #prepare(name: string, method: string, range: string | undefined, refused = false): Promise<Outgoing> {
+    const { sign, withCredentials, allowUrl, prefix, blockedHint } = this.#options
     const plain = { url: name, headers: { ...this.#options.headers } }
-    let { url, headers } = sign ? await sign({ ...plain, method }) : plain
-    if (authorize) {
-      const granted = await callAuthorize(authorize, { url, method }, name)
-      url = granted?.url ?? url
-      headers = { ...lowerCased(headers), ...lowerCased(granted?.headers ?? {}) }
-    }
+    const signed = sign ? await sign({ ...plain, method }) : plain
+    const { url, headers } = await applyAuthorize(this.#options, signed, { name, method, refused })
     // An address from `sign` or `authorize` may lie outside the prefix, and then only its origin is known.
     const home = prefix !== undefined && matchesPrefix(url, prefix) ? prefix : undefined
     const isHome = (target: string): boolean =>
@@ -113,17 +112,23 @@ export class HttpClient {
   }
 }
 
-async function callAuthorize(
-  authorize: NonNullable<StoreOptions['authorize']>,
-  request: { url: string; method: string },
-  url: string,
-): Promise<{ url?: string; headers?: Record<string, string> } | undefined> {
+/** Lays what the user's `authorize` gives over a request. `name` is the file's name in errors. */
+export async function applyAuthorize(
+  { authorize }: StoreOptions,
+  { url, headers }: Pick<Outgoing, 'url' | 'headers'>,
+  { name, method, refused }: { name: string; method: string; refused: boolean },
+): Promise<Pick<Outgoing, 'url' | 'headers'>> {
+  if (!authorize) return { url, headers }
   try {
-    return await authorize(request)
+    const granted = await authorize({ url, method, ...(refused && { refused }) })
+    return { url: granted?.url ?? url, headers: { ...lowerCased(headers), ...lowerCased(granted?.headers ?? {}) } }
   } catch (cause) {
     if (cause instanceof ParquetFetchError || cause instanceof TransientError) throw cause
     const reason = messageOf(cause)
-    throw new ParquetFetchError('ACCESS_DENIED', `the store's \`authorize\` function failed: ${reason}`, { url, cause })
+    throw new ParquetFetchError('ACCESS_DENIED', `the store's \`authorize\` function failed: ${reason}`, {
+      url: name,
+      cause,
+    })
   }
 }
 

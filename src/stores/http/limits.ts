@@ -1,7 +1,3 @@
-import { inWorkerd } from '../../base/runtime.ts'
-
-const MIB = 1024 * 1024
-
 export const MAX_REDIRECTS = 10
 /** New targets of one redirect that may be refused in a row. */
 export const RESOLVE_TRIES = 4
@@ -11,8 +7,3 @@ export const MAX_SIZE_PROBES = 6
 export const MAX_HOSTS = 256
 /** Files of which one store remembers where they redirect to, and whether a browser can read their ranges. */
 export const MAX_WATCHED_FILES = 4096
-
-/** The largest file to download whole from a host that serves no ranges. */
-export function maxDownloadBytes(): number {
-  return inWorkerd() ? 32 * MIB : 128 * MIB
-}

@@ -3,7 +3,6 @@ import { type Attempt, type FileEnd, TransientError } from '../store.ts'
 import { chunksOf, collect, discardBody, downloadOf } from './body.ts'
 import type { HttpClient } from './client.ts'
 import { contentLength, contentRange, isCompressed, isPartial } from './headers.ts'
-import { maxDownloadBytes } from './limits.ts'
 import { detectGzip, getRange, OTHER_BYTES } from './read.ts'
 import { NoResponseError } from './send.ts'
 
@@ -91,7 +90,7 @@ function endsOddly({ tail, whole }: Probed): boolean {
 
 function probeWhole(client: HttpClient, url: string, { expected }: Probe, attempt: Attempt): Promise<Probed> {
   attempt.meter?.resending()
-  return probeEnd(client, url, { start: 0, expected, keep: maxDownloadBytes() }, attempt)
+  return probeEnd(client, url, { start: 0, expected, keep: attempt.downloadBytes }, attempt)
 }
 
 /** A range with status 200 and a hidden Content-Range passes for a short file. So does a cut body of no stated length. */
@@ -126,7 +125,12 @@ async function readEnd(response: Response, probe: Probe, { meter }: Attempt): Pr
   }
 }
 
-async function readAll(response: Response, url: string, probe: Probe, { meter }: Attempt): Promise<Probed> {
+async function readAll(
+  response: Response,
+  url: string,
+  probe: Probe,
+  { meter, downloadBytes }: Attempt,
+): Promise<Probed> {
   // Hosts that do serve ranges may still answer a suffix range, or one from 0, with the whole file.
   const mayServeRanges = probe.start <= 0 && !isCompressed(response.headers)
   const length = contentLength(response.headers)
@@ -134,8 +138,8 @@ async function readAll(response: Response, url: string, probe: Probe, { meter }:
     discardBody(response)
     return { size: length, certain: false, rangeless: true }
   }
-  const body = downloadOf(response, url)
-  meter?.asking({ offset: 0, length: Math.min(length ?? probe.expected, maxDownloadBytes()) })
+  const body = downloadOf(response, url, downloadBytes)
+  meter?.asking({ offset: 0, length: Math.min(length ?? probe.expected, downloadBytes) })
   const tail = await collect(body, meter, mayServeRanges ? probe.keep : undefined)
   if (tail === undefined) return { size: probe.keep + 1, certain: false, rangeless: true }
   return { size: tail.length, tail, whole: true, certain: true }

@@ -20,7 +20,8 @@ export async function readRange(
   if (!response.ok) throw await client.failure(response, url)
   const versions = client.versionsOf(response)
   const discard = (): void => discardBody(response)
-  if (!isPartial(response)) return { identity: versions, body: downloadOf(response, url), whole: true, discard }
+  if (!isPartial(response))
+    return { identity: versions, body: downloadOf(response, url, attempt.downloadBytes), whole: true, discard }
 
   const watched = (body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
     response.type === 'cors' ? onFailure(body, () => detectGzip(client, url, attempt)) : body

@@ -2,14 +2,15 @@ import { AwsV4Signer } from 'aws4fetch'
 import { hasCode, inFile, ParquetFetchError } from '../../base/errors.ts'
 import type { StoreOptions } from '../../base/options.ts'
 import { inBrowser, inWorkerd } from '../../base/runtime.ts'
+import { applyAuthorize } from '../http/client.ts'
 import { sendRequest } from '../http/send.ts'
 import { errorForResponse } from '../http/status.ts'
 import { type Attempt, type Requester, TransientError } from '../store.ts'
+import { parseAnswer, readAnswer, type XmlElement } from '../xml.ts'
 import { bucketAddress, objectAddress, regionOf, serviceOf, withQuery } from './address.ts'
 import type { CredentialProvider } from './credentials.ts'
-import { codeOf, explainFailure, mayLackChecksum, uploadConflict } from './explain.ts'
+import { explainFailure, findErrorCode, mayLackChecksum, uploadConflict } from './explain.ts'
 import { signForGoogle } from './google.ts'
-import { readAnswer } from './xml.ts'
 
 export interface S3Request {
   url: string
@@ -30,7 +31,7 @@ export interface S3Request {
 
 export interface S3Answer {
   response: Response
-  text: string
+  xml: XmlElement | undefined
 }
 
 interface Signed {
@@ -116,18 +117,12 @@ export function createS3Client(
     }
   }
 
-  async function authorize(
-    url: string,
-    request: { url: string; method: string },
-  ): Promise<Partial<Signed> | undefined> {
-    try {
-      return await options.authorize?.(request)
-    } catch (error) {
-      throw inFile(error, url, 'ACCESS_DENIED')
-    }
-  }
-
-  async function send(request: S3Request, attempt: Attempt, withChecksum = needsChecksum): Promise<S3Answer> {
+  async function send(
+    request: S3Request,
+    attempt: Attempt,
+    withChecksum = needsChecksum,
+    refused = false,
+  ): Promise<S3Answer> {
     const { url, method, body, expect } = request
     const { signal, meter } = attempt
     request.signal?.throwIfAborted()
@@ -135,11 +130,9 @@ export function createS3Client(
     // Unlike Amazon's newer checksums, this one need not be announced when a multipart upload begins.
     const checksum = upload && withChecksum && { 'content-md5': (await import('./md5.ts')).contentMd5(upload) }
     const signed = await sign({ ...request, headers: { ...options.headers, ...request.headers, ...checksum } })
-    const extra = await authorize(url, { url: signed.url, method })
-    const address = extra?.url ?? signed.url
+    const { url: address, headers } = await applyAuthorize(options, signed, { name: url, method, refused })
     if (allowUrl && !allowUrl(address))
       throw new ParquetFetchError('ACCESS_DENIED', 'This store is not allowed.', { url })
-    const headers = { ...signed.headers, ...extra?.headers }
     const response = await sendRequest(
       address,
       {
@@ -154,17 +147,22 @@ export function createS3Client(
     )
     meter?.responded()
     const text = await readAnswer(response, url, meter)
+    if (response.status === 401 && options.authorize && !refused) {
+      meter?.resending()
+      return send(request, attempt, withChecksum, true)
+    }
     if (upload && !withChecksum && mayLackChecksum(response, text)) {
       meter?.resending()
-      const answer = await send(request, attempt, true)
+      const answer = await send(request, attempt, true, refused)
       needsChecksum = true
       return answer
     }
-    if (expect === COMPLETED && codeOf(text) === 'ConditionalRequestConflict') throw uploadConflict(url)
+    if (expect === COMPLETED && findErrorCode(text) === 'ConditionalRequestConflict') throw uploadConflict(url)
     if (!response.ok) throw explainText(response, url, text) ?? errorForResponse(response, url)
-    if (expect === undefined || text.includes(`</${expect}>`)) return { response, text }
+    const xml = expect === undefined ? undefined : parseAnswer(text)
+    if (xml?.name === expect) return { response, xml }
     // S3 sends its 200 before it joins the parts, and reports a failure in the body.
-    if (text.includes('<Error>'))
+    if (xml?.name === 'Error')
       throw explainText(response, url, text) ?? new TransientError('The store reported an error.')
     throw new TransientError(`The answer is not a whole ${expect}. Check \`endpoint\`.`)
   }

@@ -1,7 +1,7 @@
 import { type ErrorCode, ParquetFetchError } from '../../base/errors.ts'
 import { alreadyExists, notFound } from '../failures.ts'
 import { TransientError } from '../store.ts'
-import { textOf } from './xml.ts'
+import { findText, parseAnswer } from '../xml.ts'
 
 /** A failed answer. Only its code and message are ever quoted: the rest can echo the request. */
 export interface Failure {
@@ -47,12 +47,12 @@ const CAUSES = new Map<string, [ErrorCode, string]>([
   ],
 ])
 
-export function codeOf(text: string): string {
-  return /^[\w.]{1,64}$/.exec(textOf(text, 'Code') ?? '')?.[0] ?? ''
+export function findErrorCode(text: string): string {
+  return /^[\w.]{1,64}$/.exec(findText(parseAnswer(text), 'Code') ?? '')?.[0] ?? ''
 }
 
-function messageOf({ text, secrets }: Failure): string {
-  let message = textOf(text, 'Message') ?? ''
+function quoteMessage({ text, secrets }: Failure): string {
+  let message = findText(parseAnswer(text), 'Message') ?? ''
   for (const secret of secrets) {
     if (secret !== undefined && secret.length >= MIN_SECRET_LENGTH) message = message.replaceAll(secret, '…')
   }
@@ -65,7 +65,7 @@ function messageOf({ text, secrets }: Failure): string {
 
 /** A bucket with Object Lock takes no upload without a checksum, and has no code of its own to say so. */
 export function mayLackChecksum({ status }: Response, text: string): boolean {
-  return status === 400 && (codeOf(text) === 'InvalidRequest' || /md5|checksum/i.test(text))
+  return status === 400 && (findErrorCode(text) === 'InvalidRequest' || /md5|checksum/i.test(text))
 }
 
 /** Amazon says to begin the upload again, and its parts are no longer at hand. */
@@ -77,17 +77,19 @@ export function uploadConflict(url: string): ParquetFetchError {
 
 /** Whether other credentials might be let in. S3 answers an old token with 400, and to a HEAD without saying why. */
 function isRefusal({ response: { status }, text }: Failure): boolean {
-  return status === 401 || status === 403 || (status === 400 && (text === '' || STALE_TOKEN.includes(codeOf(text))))
+  return (
+    status === 401 || status === 403 || (status === 400 && (text === '' || STALE_TOKEN.includes(findErrorCode(text))))
+  )
 }
 
 /** Undefined where the status says all there is to say. */
 export function explainFailure(failure: Failure): Error | undefined {
   const { url, response, text, region, authorizedBy } = failure
   const { status } = response
-  const code = codeOf(text)
+  const code = findErrorCode(text)
   const answer = `The store answered ${status}${code && ` ${code}`}.`
 
-  const home = response.headers.get('x-amz-bucket-region') ?? textOf(text, 'Region') ?? region
+  const home = response.headers.get('x-amz-bucket-region') ?? findText(parseAnswer(text), 'Region') ?? region
   if ([301, 307, 400].includes(status) && home !== region && /^[\w-]{1,64}$/.test(home)) {
     return new ParquetFetchError(
       'INVALID_QUERY',
@@ -110,7 +112,7 @@ export function explainFailure(failure: Failure): Error | undefined {
     return new ParquetFetchError('ACCESS_DENIED', `${answer} ${remedy}`, { url })
   }
   if (!code || status >= 500 || [408, 416, 429].includes(status)) return undefined
-  const said = messageOf(failure)
+  const said = quoteMessage(failure)
   const message = `${answer}${said && ` It says: "${said}"`} Check the store's options against the service's manual.`
   return new ParquetFetchError(status === 400 ? 'INVALID_QUERY' : 'NETWORK', message, { url })
 }

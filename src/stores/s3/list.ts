@@ -1,8 +1,8 @@
 import { ParquetFetchError } from '../../base/errors.ts'
 import { locationOf, percentDecode } from '../location.ts'
 import type { ListedFile, Requester } from '../store.ts'
+import { findAll, findText } from '../xml.ts'
 import type { S3Client } from './client.ts'
-import { elementsOf, textOf } from './xml.ts'
 
 export async function* listObjects(
   client: S3Client,
@@ -21,22 +21,22 @@ export async function* listObjects(
   if (depth === 0) query.delimiter = '/'
   if (after) query['start-after'] = start + after
   for (;;) {
-    const { text } = await client.call(
+    const { xml } = await client.call(
       { url: prefix, method: 'GET', onBucket: true, query, expect: 'ListBucketResult' },
       requester,
     )
-    const encoded = textOf(text, 'EncodingType') === 'url'
-    for (const entry of elementsOf(text, 'Contents')) {
-      const [name, size] = [textOf(entry, 'Key'), textOf(entry, 'Size')]
+    const encoded = findText(xml, 'EncodingType') === 'url'
+    for (const entry of findAll(xml, 'Contents')) {
+      const [name, size] = [findText(entry, 'Key'), findText(entry, 'Size')]
       if (name === undefined || !/^\d{1,15}$/.test(size ?? '')) throw fault('has an entry without a key or a size')
       const key = encoded ? percentDecode(name.replaceAll('+', ' ')) : name
       if (!key.startsWith(start)) throw fault('has a key that was not asked for')
-      const version = textOf(entry, 'ETag')?.replaceAll('"', '') || undefined
-      const modified = Date.parse(textOf(entry, 'LastModified') ?? '') || undefined
+      const version = findText(entry, 'ETag')?.replaceAll('"', '') || undefined
+      const modified = Date.parse(findText(entry, 'LastModified') ?? '') || undefined
       yield { url: `${scheme}://${host}/${key}`, size: Number(size), version, modified }
     }
-    if (textOf(text, 'IsTruncated') !== 'true') return
-    const token = textOf(text, 'NextContinuationToken')
+    if (findText(xml, 'IsTruncated') !== 'true') return
+    const token = findText(xml, 'NextContinuationToken')
     if (!token || tokens.has(token)) throw fault('is cut short and does not lead to its next page')
     tokens.add(token)
     query['continuation-token'] = token

@@ -5,9 +5,9 @@ import { alreadyExists, cannotRefuseOverwrite } from '../failures.ts'
 import { draftInParts, FIRST_PART_SIZE, growingPartSize, type Multipart } from '../parts.ts'
 import type { CreateOptions, Requester } from '../store.ts'
 import { atomicWriter } from '../writer.ts'
+import { escapeXml, findText } from '../xml.ts'
 import { serviceOf } from './address.ts'
 import { COMPLETED, type S3Answer, type S3Client, type S3Request } from './client.ts'
-import { escapeXml, textOf } from './xml.ts'
 
 type Request = Omit<S3Request, 'url'>
 
@@ -89,7 +89,7 @@ export function startUpload(
       creates: true,
       expect: 'InitiateMultipartUploadResult',
     })
-    const uploadId = textOf(started.text, 'UploadId')
+    const uploadId = findText(started.xml, 'UploadId')
     if (!uploadId) throw new ParquetFetchError('UNSUPPORTED', 'The store gave no upload id. Check `endpoint`.', { url })
     let size = 0
     return {

@@ -44,7 +44,7 @@ export function splitStores({ stores = {}, catalogs = {} }: ClientOptions): {
     }
   })
   // The worker's own requester has already counted and scheduled each of these calls.
-  const attempt = { signal: new AbortController().signal }
+  const attempt = { signal: new AbortController().signal, downloadBytes: 0 }
   const direct: Requester = { send: (_url, _purpose, request) => request(attempt) }
 
   const api: PageStoresApi = {

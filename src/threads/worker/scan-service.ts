@@ -16,7 +16,7 @@ import { joinStores, pageMemory } from './stores.ts'
 export function createScanService(
   page: PageApi,
   wireOptions: () => WireOptions,
-  createHost: (options: ClientOptions, platform: Platform) => Host,
+  createHost: (options: ClientOptions, platform: Omit<Platform, 'limits'>) => Host,
 ): ScanApi {
   const runs = new Map<number, ServedRun>()
   const datasets = new Map<number, DatasetInfo>()

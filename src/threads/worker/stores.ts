@@ -27,8 +27,7 @@ export function joinStores(
   const entries = wire.map(({ prefix, location, callbacks, options: data }, at) => {
     const index = first + at
     const options: StoreOptions = { ...data }
-    if (callbacks.authorize)
-      options.authorize = ({ url, method }) => page.authorize(index, { url, method }).then(unwrap)
+    if (callbacks.authorize) options.authorize = (request) => page.authorize(index, request).then(unwrap)
     if (callbacks.credentials) options.credentials = () => page.credentials(index).then(unwrap)
     if (location === undefined) return [prefix, options]
     const schemes = { memory: pageMemory(page), opfs: createOpfsStore() }
