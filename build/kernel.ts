@@ -1,34 +1,63 @@
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import type { Plugin } from 'vite'
+import { patch } from './patch.ts'
 
-const ID = 'virtual:kernel'
-const OPTIONS = ['-O3', '--enable', 'simd', '--runtime', 'stub', '--noAssert']
+const ID = /^\0?virtual:kernel-(core|full|script)$/
+const OPTIONS = ['-O3', '--runtime', 'stub', '--noAssert']
+const SIMD = ['--enable', 'simd']
+const { resolve } = createRequire(import.meta.url)
 
-/** Compiles kernel/. That takes seconds, so the result is kept under the hash of its sources. */
-export function kernelBinary(root: string): Buffer {
+export function kernelBinary(root: string, part: string, features = SIMD): Buffer {
+  const args = [`${part}.ts`, ...OPTIONS, ...features]
+  return runOnce(root, args, (out) => [resolve('assemblyscript/bin/asc.js'), ...args, '-o', out])
+}
+
+/** The full kernel without SIMD, as a module of JavaScript whose default export makes an instance. */
+function kernelScript(root: string): string {
+  const code = runOnce(root, ['wasm2js'], (out) => {
+    writeFileSync(out, kernelBinary(root, 'full', []))
+    return [
+      join(dirname(resolve('binaryen/package.json')), 'bin/wasm2js'),
+      out,
+      '-O',
+      '--enable-bulk-memory',
+      '-o',
+      out,
+    ]
+  })
+  const body = patch("wasm2js's output", String(code), /var retasmFunc = (asmFunc\([^)]*\));[\s\S]*$/, 'return $1')
+  return `export default function instantiate() {\n${body}\n}`
+}
+
+/** Runs a compiler on kernel/. That takes seconds, so its output is kept under the hash of the sources and `key`. */
+function runOnce(root: string, key: string[], command: (out: string) => string[]): Buffer {
   const folder = join(root, 'kernel')
-  const hash = createHash('sha1').update(OPTIONS.join(' '))
+  const hash = createHash('sha1').update(key.join(' '))
   for (const name of readdirSync(folder).sort()) hash.update(readFileSync(join(folder, name)))
-  const path = join(root, '.cache/kernel', `${hash.digest('hex')}.wasm`)
+  const path = join(root, '.cache/kernel', hash.digest('hex'))
   if (!existsSync(path)) {
-    const draft = `${path}.${process.pid}`
+    // wasm2js knows a binary by the end of its name.
+    const draft = `${path}.${process.pid}.wasm`
     mkdirSync(dirname(path), { recursive: true })
-    const asc = createRequire(import.meta.url).resolve('assemblyscript/bin/asc.js')
-    execFileSync(process.execPath, [asc, 'index.ts', ...OPTIONS, '-o', draft], { cwd: folder })
+    execFileSync(process.execPath, command(draft), { cwd: folder })
     renameSync(draft, path)
   }
   return readFileSync(path)
 }
 
-/** Serves the kernel's binary, in base64, as a module. */
+/** Serves the kernel's builds as modules: each binary in base64, and the script. */
 export function kernelModule(root: string): Plugin {
   return {
     name: 'kernel',
-    resolveId: (id) => (id === ID ? `\0${ID}` : undefined),
-    load: (id) => (id === `\0${ID}` ? `export default '${kernelBinary(root).toString('base64')}'` : undefined),
+    resolveId: (id) => (ID.test(id) ? `\0${id}` : undefined),
+    load(id) {
+      const part = ID.exec(id)?.[1]
+      if (part === 'script') return kernelScript(root)
+      return part && `export default '${kernelBinary(root, part).toString('base64')}'`
+    },
   }
 }

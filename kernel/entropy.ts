@@ -1,6 +1,8 @@
 // Zstandard's bit streams, FSE tables and Huffman codes (RFC 8878, section 4). A place in a stream is an address in bits.
 // A function that returns an address gives zero for damage.
 
+import { read } from './memory'
+
 const MAX_CODE_BITS = 11
 const MAX_WEIGHTS = 255
 /** The count of a symbol whose probability is "less than one". */
@@ -12,11 +14,11 @@ export const TABLE_BYTES = 4 + 4 * 512
 export const COUNTS = memory.data(2 * 64, 2)
 const WEIGHT_TABLE = memory.data(TABLE_BYTES, 4)
 const WEIGHTS = memory.data(MAX_WEIGHTS + 1)
-/** By the next `MAX_CODE_BITS` bits: a symbol, and above it the length of its code. Filled 16 bytes at a time. */
-const CODES = memory.data((2 << MAX_CODE_BITS) + 16, 16)
+/** By the next `MAX_CODE_BITS` bits: a symbol, and above it the length of its code. */
+const CODES = memory.data(2 << MAX_CODE_BITS, 16)
 
 export function bitsAt(at: i32, count: i32): i32 {
-  return ((load<u64>(at >> 3) >> (at & 7)) as i32) & ((1 << count) - 1)
+  return ((read<u64>(at >> 3) >> (at & 7)) as i32) & ((1 << count) - 1)
 }
 
 export function stateOf(table: usize, state: i32): i32 {
@@ -51,7 +53,7 @@ export function readTable(table: usize, start: i32, maxAccuracy: i32, maxSymbol:
     left -= abs(value - 1)
     for (let zeros = value === 1 ? 3 : 0; zeros === 3 && symbols <= maxSymbol; at += 2) {
       zeros = bitsAt(at, 2)
-      store<u64>(COUNTS + 2 * symbols, 0)
+      store<u64>(COUNTS + 2 * symbols, 0, 0, 2)
       symbols += zeros
     }
     if (symbols > maxSymbol + 1) return 0
@@ -107,8 +109,7 @@ export function readCodes(start: i32, limit: i32): i32 {
     const bytes = 2 << (MAX_CODE_BITS - length)
     for (let symbol = 0; symbol <= count; symbol++) {
       if ((load<u8>(WEIGHTS + symbol) as i32) !== weight) continue
-      const entries = i16x8.splat((symbol | (length << 8)) as i16)
-      for (let i = 0; i < bytes; i += 16) v128.store(at + i, entries)
+      for (let i = 0; i < bytes; i += 2) store<u16>(at + i, symbol | (length << 8))
       at += bytes
     }
   }
@@ -149,7 +150,7 @@ export function finishStream(top: i32, start: i32, to: usize, end: usize): bool 
 /** Five codes fit one load. */
 export function readFive(top: i32, to: usize): i32 {
   const from = top - 5 * MAX_CODE_BITS
-  let bits = load<u64>(from >> 3) << (64 - 5 * MAX_CODE_BITS - (from & 7))
+  let bits = read<u64>(from >> 3) << (64 - 5 * MAX_CODE_BITS - (from & 7))
   let at = top
   for (let i = 0; i < 5; i++) {
     const code: i32 = load<u16>(2 * ((bits >> (64 - MAX_CODE_BITS)) as usize), CODES)

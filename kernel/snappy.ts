@@ -1,58 +1,60 @@
 import { copyLiteral, copyMatch } from './copy'
+import { report, STAGE } from './memory'
 
 const LITERAL: u32 = 0
 const COPY_1: u32 = 1
-const COPY_2: u32 = 2
+const COPY_4: u32 = 3
 /** A literal's tag holds lengths up to this; a larger number counts the bytes that hold the length. */
 const MAX_INLINE_LENGTH: u32 = 60
 
-/** Where the last call stopped in its input. */
-export let snappyRead: u32 = 0
-
-export function snappy(input: u32, inputEnd: u32, output: u32, outputEnd: u32): bool {
-  let size: u64 = 0
-  for (let shift: u64 = 0, at = input; ; shift += 7) {
-    if (shift > 28) return false
-    size |= ((load<u8>(at) as u64) & 0x7f) << shift
-    if (load<u8>(at++) < 0x80) break
-  }
-  if (size !== ((outputEnd - output) as u64)) return false
-  return snappyPrefix(input, inputEnd, output, outputEnd) === outputEnd - output && snappyRead === inputEnd
+/** By kind, the bytes after the tag that are part of the distance. */
+const DISTANCE_MASKS = memory.data<u32>([0, 0xff, 0xffff, 0xffffffff])
+/** By tag, the length in the top byte and the tag's part of the distance. A literal passes for a copy from 16 back. */
+const TAGS = memory.data(4 * 256, 4)
+for (let tag: u32 = 0; tag < 256; tag++) {
+  const kind = tag & 3
+  const length = kind === COPY_1 ? ((tag >> 2) & 7) + 4 : (tag >> 2) + 1
+  store<u32>(TAGS + 4 * tag, (length << 24) | (kind === COPY_1 ? (tag >> 5) << 8 : kind === LITERAL ? 16 : 0))
 }
 
-/** Stops before the first element that is cut off, does not fit or is wrong, and gives the bytes written. */
-export function snappyPrefix(input: u32, inputEnd: u32, output: u32, outputEnd: u32): u32 {
-  let read = input
-  while (read < inputEnd && load<u8>(read++) >= 0x80);
-  let written = output
-  while (read < inputEnd) {
-    const tag: u32 = load<u8>(read)
-    const next = load<u32>(read, 1)
+export function snappy(inputBytes: u32, output: u32, start: u32, wanted: u32): bool {
+  const inputEnd = STAGE + inputBytes
+  const outputEnd = output + wanted
+  let at = STAGE
+  let to = output + start
+  let literal: u32 = 0
+  while (at < inputEnd && to < outputEnd) {
+    const tag: u32 = load<u8>(at)
+    const next = load<u32>(at, 1, 1)
     const kind = tag & 3
-    let length = (tag >> 2) + 1
-    if (kind === LITERAL) {
-      let from = read + 1
-      if (length > MAX_INLINE_LENGTH) {
-        const extra = length - MAX_INLINE_LENGTH
-        length = (next & (u32.MAX_VALUE >> (32 - 8 * extra))) + 1
-        from += extra
-        if (length === 0 || from > inputEnd) break
+    const entry = load<u32>(4 * tag, TAGS)
+    const distance = (entry & 0xffff) + (next & load<u32>(4 * kind, DISTANCE_MASKS))
+    let length = entry >> 24
+    let after = at + select((tag >> 2) + 2, kind + 1, kind === LITERAL)
+    // In text the kinds follow no pattern, so short elements are moved without a branch on their kind.
+    if (length <= 16 && length <= distance && distance <= to - output && after <= inputEnd && kind !== COPY_4) {
+      inline.always(copyLiteral(to, select(at + 1, to - distance, kind === LITERAL), length))
+    } else if (kind === LITERAL) {
+      const extra = length > MAX_INLINE_LENGTH ? length - MAX_INLINE_LENGTH : 0
+      if (at + extra >= inputEnd) break
+      if (extra > 0) length = (next & (u32.MAX_VALUE >> (32 - 8 * extra))) + 1
+      if (length === 0) return false
+      at += 1 + extra
+      if (length > inputEnd - at || length > outputEnd - to) {
+        literal = length
+        break
       }
-      if (length > inputEnd - from || length > outputEnd - written) break
-      inline.always(copyLiteral(written, from, length))
-      read = from + length
+      inline.always(copyLiteral(to, at, length))
+      after = at + length
     } else {
-      // The kinds of copy follow no pattern, so they are told apart without branches.
-      const far = select(next & 0xffff, next, kind === COPY_2)
-      const distance = select((next & 0xff) | ((tag >> 5) << 8), far, kind === COPY_1)
-      length = select(((tag >> 2) & 7) + 4, length, kind === COPY_1)
-      const after = read + 1 + (1 << (kind - 1))
-      if (after > inputEnd || distance - 1 >= written - output || length > outputEnd - written) break
-      inline.always(copyMatch(written, distance, length))
-      read = after
+      if (kind === COPY_4) after++
+      if (after > inputEnd) break
+      if (distance - 1 >= to - output) return false
+      inline.always(copyMatch(to, distance, length))
     }
-    written += length
+    at = after
+    to += length
   }
-  snappyRead = read
-  return written - output
+  report(at - STAGE, to - output, literal)
+  return true
 }

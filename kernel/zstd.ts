@@ -1,4 +1,4 @@
-// One Zstandard frame without a checksum (RFC 8878, section 3.1). Addresses are signed, so that they subtract freely.
+// One compressed block of Zstandard (RFC 8878, section 3.1.1.3). Addresses are signed, so that they subtract freely.
 
 import { copyLiteral, copyMatch } from './copy'
 import {
@@ -13,17 +13,24 @@ import {
   streamTop,
   TABLE_BYTES,
 } from './entropy'
+import { read, STAGE } from './memory'
 
-const MAGIC: u32 = 0xfd2fb528
 const MAX_BLOCK_BYTES = 128 * 1024
-// The types of a block and of its literals, and the modes of a table.
+// The types of literals, and the modes of a table.
 const RAW = 0
 const PREDEFINED = 0
 const RLE = 1
 const COMPRESSED = 2
+// What is wrong with a block. src/formats/codecs/zstd.ts puts it in words.
+const BAD_LITERALS = -1
+const BAD_SEQUENCES = -2
+const TOO_LONG = -3
 
-/** It lies before the input, so a damaged stream of literals that runs past its start stays within the memory. */
 const LITERALS = memory.data(MAX_BLOCK_BYTES + 32, 16)
+/** A match is at least three bytes long. */
+const MAX_SEQUENCES = MAX_BLOCK_BYTES / 3
+/** Three words each: the choice of distance, the length of the literals, and that of the match. */
+const SEQUENCES = memory.data(12 * MAX_SEQUENCES, 4)
 const LITERAL_TABLE = memory.data(TABLE_BYTES, 4)
 const OFFSET_TABLE = memory.data(TABLE_BYTES, 4)
 const MATCH_TABLE = memory.data(TABLE_BYTES, 4)
@@ -54,6 +61,7 @@ addBaselines(MATCH_LENGTHS, 53, 3)
 let hasCodes = false
 let hasTables = false
 let literalCount = 0
+let nextLiteral = 0
 let recent1 = 1
 let recent2 = 4
 let recent3 = 8
@@ -66,46 +74,17 @@ function addBaselines(codes: usize, count: i32, least: i32): void {
   }
 }
 
-export function zstd(input: i32, inputEnd: i32, output: i32, outputEnd: i32): bool {
-  const descriptor: i32 = load<u8>(input, 4)
-  // The low bits tell of a dictionary or a checksum.
-  if (load<u32>(input) !== MAGIC || (descriptor & 15) !== 0) return false
-  const single = (descriptor >> 5) & 1
-  const sizeBytes = descriptor >> 6 === 0 ? single : 1 << (descriptor >> 6)
-  let read = input + 6 - single
-  if (sizeBytes > 0) {
-    const stated = (load<u64>(read) & (u64.MAX_VALUE >> (64 - 8 * sizeBytes))) + (sizeBytes === 2 ? 256 : 0)
-    if (stated !== ((outputEnd - output) as u64)) return false
+export function zstdBlock(inputBytes: i32, isFirst: bool, frame: i32, start: i32, limit: i32): i32 {
+  if (isFirst) {
+    hasCodes = false
+    hasTables = false
+    recent1 = 1
+    recent2 = 4
+    recent3 = 8
   }
-  read += sizeBytes
-  hasCodes = false
-  hasTables = false
-  recent1 = 1
-  recent2 = 4
-  recent3 = 8
-
-  let written = output
-  for (let isLast = false; !isLast; ) {
-    const header = bitsAt(8 * read, 24)
-    const type = (header >> 1) & 3
-    const size = header >> 3
-    const start = read + 3
-    isLast = (header & 1) === 1
-    read = start + (type === RLE ? 1 : size)
-    if (type > COMPRESSED || size > MAX_BLOCK_BYTES || read > inputEnd) return false
-    if (type === COMPRESSED) {
-      const sequences = readLiterals(start, read)
-      if (sequences === 0) return false
-      written = runSequences(sequences, read, output, written, min(outputEnd, written + MAX_BLOCK_BYTES))
-      if (written === 0) return false
-    } else {
-      if (size > outputEnd - written) return false
-      if (type === RAW) memory.copy(written, start, size)
-      else memory.fill(written, load<u8>(start), size)
-      written += size
-    }
-  }
-  return read === inputEnd && written === outputEnd
+  const end = (STAGE as i32) + inputBytes
+  const sequences = readLiterals(STAGE as i32, end)
+  return sequences === 0 ? BAD_LITERALS : runSequences(sequences, end, frame, start, limit)
 }
 
 /** Fills `LITERALS`, and returns the end of their section. */
@@ -138,9 +117,9 @@ function readLiterals(block: i32, blockEnd: i32): i32 {
 
 function readFourStreams(start: i32, end: i32): bool {
   const first = start + 6
-  const second = first + load<u16>(start)
-  const third = second + load<u16>(start, 2)
-  const fourth = third + load<u16>(start, 4)
+  const second = first + read<u16>(start)
+  const third = second + read<u16>(start + 2)
+  const fourth = third + read<u16>(start + 4)
   const share = (literalCount + 3) >> 2
   if (fourth >= end || 3 * share > literalCount) return false
   let a = streamTop(first, second)
@@ -186,72 +165,104 @@ function chooseTable(
   return at
 }
 
-/** Writes the block's literals and matches at `from`, and returns where they end. */
-function runSequences(section: i32, end: i32, output: i32, from: i32, limit: i32): i32 {
+/** Reads the section's header, then writes the block's literals and matches at `from`. Returns where they end. */
+function runSequences(section: i32, end: i32, frame: i32, from: i32, limit: i32): i32 {
   let count: i32 = load<u8>(section)
   let start = section + (count < 128 ? 1 : count < 255 ? 2 : 3)
-  if (count === 255) count = (load<u16>(section, 1) as i32) + 0x7f00
+  if (count === 255) count = (read<u16>(section + 1) as i32) + 0x7f00
   else if (count >= 128) count = ((count - 128) << 8) + load<u8>(section, 1)
   let written = from
-  let used = 0
+  nextLiteral = LITERALS as i32
   if (count > 0) {
     const modes: i32 = load<u8>(start)
     start = chooseTable(LITERAL_TABLE, modes >> 6, start + 1, LITERAL_COUNTS, 36, 6, 35)
     start = chooseTable(OFFSET_TABLE, (modes >> 4) & 3, start, OFFSET_COUNTS, 29, 5, 29)
     start = chooseTable(MATCH_TABLE, (modes >> 2) & 3, start, MATCH_COUNTS, 53, 6, 52)
     hasTables = true
-    let bit = streamTop(start, end)
-    if ((modes & 3) !== 0 || start === 0 || bit === 0) return 0
-    bit -= load<i32>(LITERAL_TABLE)
-    let literal = stateOf(LITERAL_TABLE, bitsAt(bit, load<i32>(LITERAL_TABLE)))
-    bit -= load<i32>(OFFSET_TABLE)
-    let offset = stateOf(OFFSET_TABLE, bitsAt(bit, load<i32>(OFFSET_TABLE)))
-    bit -= load<i32>(MATCH_TABLE)
-    let match = stateOf(MATCH_TABLE, bitsAt(bit, load<i32>(MATCH_TABLE)))
-    for (;;) {
-      if (bit < 8 * start) return 0
-      const matchCode = load<i32>(4 * (match & 255), MATCH_LENGTHS)
-      const literalCode = load<i32>(4 * (literal & 255), LITERAL_LENGTHS)
-      bit -= offset & 255
-      let choice = (1 << (offset & 255)) + bitsAt(bit, offset & 255)
-      bit -= matchCode & 255
-      const matchLength = (matchCode >> 8) + bitsAt(bit, matchCode & 255)
-      bit -= literalCode & 255
-      const literalLength = (literalCode >> 8) + bitsAt(bit, literalCode & 255)
-
-      let distance = choice - 3
-      if (choice <= 3) {
-        if (literalLength === 0) choice++
-        distance = select(
-          select(recent1, recent2, choice === 1),
-          select(recent3, recent1 - 1, choice === 3),
-          choice < 3,
-        )
-      }
-      recent3 = select(recent2, recent3, choice > 2)
-      recent2 = select(recent1, recent2, choice > 1)
-      recent1 = distance
-
-      if (literalLength > literalCount - used || literalLength + matchLength > limit - written) return 0
-      inline.always(copyLiteral(written, LITERALS + used, literalLength))
-      used += literalLength
-      written += literalLength
-      if (distance === 0 || distance > written - output) return 0
-      inline.always(copyMatch(written, distance, matchLength))
-      written += matchLength
-
-      if (--count === 0) break
-      bit -= (literal >> 8) & 255
-      literal = stateOf(LITERAL_TABLE, (literal >> 16) + bitsAt(bit, (literal >> 8) & 255))
-      bit -= (match >> 8) & 255
-      match = stateOf(MATCH_TABLE, (match >> 16) + bitsAt(bit, (match >> 8) & 255))
-      bit -= (offset >> 8) & 255
-      offset = stateOf(OFFSET_TABLE, (offset >> 16) + bitsAt(bit, (offset >> 8) & 255))
-    }
-    if (bit !== 8 * start) return 0
-  } else if (start !== end) return 0
-  const rest = literalCount - used
-  if (rest > limit - written) return 0
-  memory.copy(written, LITERALS + used, rest)
+    if ((modes & 3) !== 0 || start === 0 || !decodeSequences(start, end, count)) return BAD_SEQUENCES
+    written = copySequences(count, frame, from, limit)
+    if (written < 0) return written
+  } else if (start !== end) return BAD_SEQUENCES
+  const rest = (LITERALS as i32) + literalCount - nextLiteral
+  if (rest > limit - written) return TOO_LONG
+  memory.copy(written, nextLiteral, rest)
   return written + rest
+}
+
+/**
+ * Fills `SEQUENCES`. Decoding and copying are two loops, since together they need more registers than there are.
+ * A shift uses only the low five bits of its count, so a count is not always masked out of its word.
+ */
+function decodeSequences(start: i32, end: i32, count: i32): bool {
+  let bit = streamTop(start, end)
+  if (bit === 0 || count > MAX_SEQUENCES) return false
+  bit -= load<i32>(LITERAL_TABLE)
+  let literal = stateOf(LITERAL_TABLE, bitsAt(bit, load<i32>(LITERAL_TABLE)))
+  bit -= load<i32>(OFFSET_TABLE)
+  let offset = stateOf(OFFSET_TABLE, bitsAt(bit, load<i32>(OFFSET_TABLE)))
+  bit -= load<i32>(MATCH_TABLE)
+  let match = stateOf(MATCH_TABLE, bitsAt(bit, load<i32>(MATCH_TABLE)))
+  for (let to = 0, last = 12 * (count - 1); bit >= 8 * start; to += 12) {
+    const matchCode = load<i32>(4 * (match & 255), MATCH_LENGTHS)
+    const literalCode = load<i32>(4 * (literal & 255), LITERAL_LENGTHS)
+    let matchLength = matchCode >> 8
+    let literalLength = literalCode >> 8
+    bit -= offset & 255
+    store<i32>(to, (1 << offset) + bitsAt(bit, offset), SEQUENCES)
+    if (((matchCode | literalCode) & 255) !== 0) {
+      bit -= matchCode & 255
+      matchLength += bitsAt(bit, matchCode)
+      bit -= literalCode & 255
+      literalLength += bitsAt(bit, literalCode)
+    }
+    store<i32>(to + 4, literalLength, SEQUENCES)
+    store<i32>(to + 8, matchLength, SEQUENCES)
+    if (to === last) return bit === 8 * start
+    bit -= ((literal + match + offset) >> 8) & 255
+    let bits = (read<u64>(bit >> 3) >> (bit & 7)) as i32
+    const offsetBits = offset >> 8
+    offset = stateOf(OFFSET_TABLE, (offset >> 16) + (bits & ~(-1 << offsetBits)))
+    bits >>= offsetBits
+    const matchBits = match >> 8
+    match = stateOf(MATCH_TABLE, (match >> 16) + (bits & ~(-1 << matchBits)))
+    bits >>= matchBits
+    literal = stateOf(LITERAL_TABLE, (literal >> 16) + (bits & ~(-1 << (literal >> 8))))
+  }
+  return false
+}
+
+function copySequences(count: i32, frame: i32, from: i32, limit: i32): i32 {
+  const literalsEnd = (LITERALS as i32) + literalCount
+  let literals = nextLiteral
+  let written = from
+  let first = recent1
+  let second = recent2
+  let third = recent3
+  for (let at = 0; at < 12 * count; at += 12) {
+    let choice = load<i32>(at, SEQUENCES)
+    const literalLength = load<i32>(at + 4, SEQUENCES)
+    const matchLength = load<i32>(at + 8, SEQUENCES)
+    // Choices up to three name a recent distance. They follow no pattern, so they are told apart without branches.
+    const isNew = choice > 3
+    const stated = choice - 3
+    choice += (literalLength === 0) as i32
+    const recent = select(select(first, second, choice === 1), select(third, first - 1, choice === 3), choice < 3)
+    third = select(second, third, choice > 2)
+    second = select(first, second, choice > 1)
+    first = select(stated, recent, isNew)
+
+    if (literalLength > literalsEnd - literals) return BAD_SEQUENCES
+    if (literalLength + matchLength > limit - written) return TOO_LONG
+    inline.always(copyLiteral(written, literals, literalLength))
+    literals += literalLength
+    written += literalLength
+    if (((first - 1) as u32) >= ((written - frame) as u32)) return BAD_SEQUENCES
+    inline.always(copyMatch(written, first, matchLength))
+    written += matchLength
+  }
+  recent1 = first
+  recent2 = second
+  recent3 = third
+  nextLiteral = literals
+  return written
 }

@@ -1,4 +1,5 @@
 import { invalidQuery } from '../base/errors.ts'
+import { kernelHeaps } from '../base/kernel.ts'
 import { Ledger, type LedgerLimits } from '../base/ledger.ts'
 import type { Limits } from '../base/limits.ts'
 import { DEFAULT_MEMORY } from '../engine/limits.ts'
@@ -41,6 +42,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     stateBytes: limits.stateBytes,
     ...platform.ledger,
   })
+  ledger.addCache(kernelHeaps, 4)
   const caches = createCaches(options, ledger, limits, storage)
   const io = createIo({
     stores: createResolver({ stores, schemes, allowUrl, checkUrl }),

@@ -9,7 +9,7 @@ import type { Host, HostRequest } from '../client/host.ts'
 import { createLocalHost, type Platform } from '../client/local-host.ts'
 import type { Client, ClientOptions } from '../client/types.ts'
 import type { DatasetInfo, Run, RunHooks } from '../engine/types.ts'
-import { createDecoder, type DecoderOptions } from '../formats/parquet/decode/decoder.ts'
+import { createDecoder } from '../formats/parquet/decode/decoder.ts'
 import { admittedRun } from './admitted-run.ts'
 import { createBudget } from './budget.ts'
 import { cutInsideRecords } from './cut-chunks.ts'
@@ -41,12 +41,8 @@ interface SharedHost {
  * The clients of one isolate. They share the decoder, finished footers and the memory budget. Every call gets an
  * engine and I/O of its own, since a request that awaits another's I/O may hang.
  */
-export function createIsolate({
-  wasm,
-  kernel,
-  schemes,
-}: Pick<Platform, 'wasm' | 'schemes'> & Pick<DecoderOptions, 'kernel'>): Isolate {
-  const decoder = createDecoder(wasm, { kernel, maxHeap: limits.MAX_DECODER_HEAP })
+export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'schemes'>): Isolate {
+  const decoder = createDecoder(wasm, { maxHeap: limits.MAX_DECODER_HEAP })
   const footers = createCacheApiViews(limits.MAX_CACHE_CALLS)
   const ledger = new Ledger(limits.ISOLATE_BUDGET, { cacheBytes: limits.FOOTER_CACHE_SIZE })
   const footerMemory = ledger.addLru<string, CachedFooter>(limits.FOOTER_CACHE_SIZE, 3)

@@ -1,3 +1,4 @@
+import { provideKernel } from '../base/kernel.ts'
 import { createIsolate, type Isolate } from '../cloudflare/isolate.ts'
 import { memoryStore } from '../stores/memory.ts'
 import { workerdKernel, workerdWasm } from './workerd-wasm.ts'
@@ -6,6 +7,7 @@ let made: Isolate | undefined
 
 /** The library and the service share it, and so one memory budget. */
 export function isolate(): Isolate {
-  made ??= createIsolate({ wasm: workerdWasm, kernel: workerdKernel, schemes: { memory: memoryStore() } })
+  if (!made) provideKernel(workerdKernel)
+  made ??= createIsolate({ wasm: workerdWasm, schemes: { memory: memoryStore() } })
   return made
 }

@@ -3,4 +3,4 @@ import kernel from 'virtual:kernel/kernel.wasm'
 import module from 'parquet-wasm/esm/parquet_wasm_bg.wasm'
 
 export const workerdWasm = async (): Promise<WebAssembly.Module> => module as unknown as WebAssembly.Module
-export const workerdKernel = async (): Promise<WebAssembly.Module> => kernel
+export const workerdKernel: WebAssembly.Module = kernel

@@ -23,8 +23,13 @@ fuzz('damaged pages, which the decoders never read differently', 3000, async (ra
   const { run: original, rows, label } = random.pick(samples)
   const run = damage(random, original)
   const values = valuesOf(run, await decoder.decode(run, rows, signal))
-  const reference = await wasmDecoder.decode(run, rows, signal).catch(() => undefined)
-  if (reference) deepStrictEqual(values, valuesOf(run, reference), label)
+  const reference = await wasmDecoder.decode(run, rows, signal).catch((error: Error) => error)
+  if (!(reference instanceof Error)) deepStrictEqual(values, valuesOf(run, reference), label)
+  else {
+    // What parquet-wasm refuses may be read only if the damage has changed no value.
+    const intact = valuesOf(run, await decoder.decode(original, rows, signal))
+    deepStrictEqual(values, intact, `${label}: ${reference.message}`)
+  }
 })
 
 fuzz('damaged prefixes', 5000, async (random) => {

@@ -22,18 +22,27 @@ import {
 import { writtenByDuckDb } from './duckdb.ts'
 import { expectFailure } from './failure.ts'
 import { chunks, valuesOf } from './random-chunks.ts'
-import { firstRun, fixture, footerOf, lightDecoder, runOf, signal, wasmDecoder, wasmModule } from './whole-file.ts'
+import {
+  firstRun,
+  fixture,
+  footerOf,
+  lightDecoder,
+  runOf,
+  scriptDecoder,
+  signal,
+  wasmDecoder,
+  wasmModule,
+} from './whole-file.ts'
 
 const BY_KEY = { encoding: 'RLE_DICTIONARY' }
 const strings = leaf('required', 'BYTE_ARRAY', 'a', STRING)
 
-const withKernel = createDecoder(() => wasmModule)
-await withKernel.ready()
+const withoutWasm = await scriptDecoder()
 
 async function expectSame(run: PageRun, rows: number, label: string): Promise<void> {
   const both = async (job: (decoder: typeof wasmDecoder) => Promise<unknown>) => {
     const expected = await job(wasmDecoder)
-    for (const light of [lightDecoder, withKernel]) deepStrictEqual(await job(light), expected, label)
+    for (const light of [lightDecoder, withoutWasm]) deepStrictEqual(await job(light), expected, label)
   }
   await both(async (decoder) => valuesOf(run, await decoder.decode(run, rows, signal)))
   await both(async (decoder) => valuesOf(run, await decoder.decode({ ...run, encoded: true }, rows, signal)))
@@ -167,18 +176,6 @@ test.each([
   await expectFailure(() => lightDecoder.decode(run, rows, signal), 'INVALID_FILE', /column "a.*cannot be decoded/)
 })
 
-test('the kernel is asked for once, for bulk, and the decoder does without one that is refused', async () => {
-  let asked = 0
-  const decoder = createDecoder(() => wasmModule, { kernel: () => Promise.reject(new Error(`refused ${++asked}`)) })
-  decoder.prepare({ codec: 'SNAPPY', bytes: 1e6 })
-  expect(asked).toBe(0)
-  for (let i = 0; i < 9; i++) decoder.prepare({ codec: 'SNAPPY', bytes: 1e6 })
-  expect(asked).toBe(1)
-  await decoder.ready()
-  const run = firstRun(oneColumn(strings, 1, { pages: [page(1, byteArrays('x'))] }))
-  expect(valuesOf(run, await decoder.decode(run, 1, signal))).toEqual(['x'])
-})
-
 describe('parquet-wasm is loaded', () => {
   const counting = () => {
     const state = { loaded: false }
@@ -206,7 +203,7 @@ describe('parquet-wasm is loaded', () => {
   test.each([
     ['BROTLI', 0, true],
     ['GZIP', 1e6, false],
-    ['GZIP', 1e9, true],
+    ['GZIP', 1e9, false],
     ['SNAPPY', 1e9, false],
     ['ZSTD', 1e9, false],
   ])('ahead of %s pages of %i bytes: %s', (codec, bytes, loaded) => {
@@ -215,7 +212,7 @@ describe('parquet-wasm is loaded', () => {
     expect(state.loaded).toBe(loaded)
   })
 
-  test('in the background, and a failure there leaves the work to the light decoder', async () => {
+  test('by `ready`, and a failure there leaves the light decoder working', async () => {
     const decoder = createDecoder(() => Promise.reject(new Error('offline')))
     const file = fixture('writers/pa_codec_gzip_v1')
     const [run, rows] = [firstRun(file), footerOf(file).rowGroups[0].numRows]

@@ -1,5 +1,6 @@
 // Reads a file in memory with the parsers and the decoder alone, without the planner or any I/O.
 import { readFileSync } from 'node:fs'
+import { vi } from 'vitest'
 import { wasmBinary } from '../../../build/wasm-binary.ts'
 import { nullColumn } from '../../../src/arrow/build.ts'
 import { concatColumns } from '../../../src/arrow/concat.ts'
@@ -33,6 +34,16 @@ export function wasmOnly(load = () => wasmModule, options: WasmOptions = {}): Om
 export const wasmDecoder = wasmOnly()
 /** Fails rather than hand a page to parquet-wasm. */
 export const lightDecoder = createDecoder(() => Promise.reject(new Error('parquet-wasm was asked for')))
+
+/** The light decoder as a page has it that may not compile WebAssembly. It has modules, and so a kernel, of its own. */
+export async function scriptDecoder(): Promise<Decoder> {
+  vi.resetModules()
+  const refusal = vi.spyOn(WebAssembly, 'compile').mockRejectedValue(new WebAssembly.CompileError('refused'))
+  await (await import('../../../src/base/kernel.ts')).loadKernel('full')
+  refusal.mockRestore()
+  const fresh = await import('../../../src/formats/parquet/decode/decoder.ts')
+  return fresh.createDecoder(() => Promise.reject(new Error('parquet-wasm was asked for')))
+}
 
 export function fixture(name: string): Uint8Array {
   return new Uint8Array(readFileSync(new URL(`../../fixtures/${name}.parquet`, import.meta.url)))

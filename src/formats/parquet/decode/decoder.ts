@@ -1,45 +1,27 @@
-import { fromBase64 } from '../../../base/bytes.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
+import { loadKernel } from '../../../base/kernel.ts'
 import { quiet } from '../../../base/quiet.ts'
 import type { Decoder, Leaf, PageRun, RunSpan, SpanResult } from '../types.ts'
-import { canDecodePrefix, KERNEL_PAYS_FROM, LIGHT_CODECS, needsWasm, wantsWasm } from './choice.ts'
-import type { Codec } from './codecs/codec.ts'
+import { canDecodePrefix, LIGHT_CODECS, needsWasm } from './choice.ts'
 import { decodeFailure } from './failure.ts'
 import { countRowsOfPages, decodeEntries, decodePageSpan, decodePages } from './light/decode.ts'
-import { Kernel } from './light/kernel.ts'
-import type { Tools } from './light/page-body.ts'
+import type { ChunkTools } from './light/dictionary.ts'
 import { openPages, openPrefix, type Pages } from './pages.ts'
 import { headerShortfall } from './shortfall.ts'
 import type { WasmDecoder, WasmOptions } from './wasm/decoder.ts'
 
-export interface DecoderOptions extends WasmOptions {
-  /** The light decoder's kernel, for a runtime that compiles no bytes. */
-  kernel?(): Promise<WebAssembly.Module>
-}
-
 /** Decodes on the calling thread, by the light decoder or by parquet-wasm as `choice.ts` says. */
-export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: DecoderOptions = {}): Decoder {
-  const codecs = new Map<string, Codec | undefined>()
-  /** By codec, the bytes of whole pages that scans have announced. */
-  const announced = new Map<string, number>()
-  let kernel: Kernel | undefined
-  let loadingKernel: Promise<void> | undefined
+export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: WasmOptions = {}): Decoder {
+  const dictionaries: ChunkTools['dictionaries'] = new WeakMap()
+  const codecs = new Map<string, ChunkTools['codec']>()
+  const announced = new Set<string>()
   let wasmDecoder: WasmDecoder | undefined
-  let wasmState: 'unasked' | 'asked' | 'started' = 'unasked'
 
-  async function loadCodec(name: string): Promise<Codec | undefined> {
-    if (!codecs.has(name)) codecs.set(name, await LIGHT_CODECS[name]?.load().catch(notLoaded))
-    return codecs.get(name)
-  }
-
-  /** Where WebAssembly or its SIMD is refused, the light decoder is only slower. */
-  function loadKernel(): Promise<void> {
-    loadingKernel ??= (options.kernel ?? bundledKernel)()
-      .then(async (module) => {
-        kernel = new Kernel(await WebAssembly.instantiate(module))
-      })
-      .catch(() => {})
-    return loadingKernel
+  async function loadTools(name: string): Promise<ChunkTools> {
+    const loading = [codecs.get(name) ?? LIGHT_CODECS[name](), loadKernel(name === 'ZSTD' ? 'full' : 'core')] as const
+    const [codec, kernel] = await Promise.all(loading).catch(notLoaded)
+    codecs.set(name, codec)
+    return { codec, kernel, dictionaries }
   }
 
   async function loadWasm(signal?: AbortSignal): Promise<WasmDecoder> {
@@ -54,19 +36,18 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
     // The binary is by far the larger download, so it does not wait for its glue.
     quiet(wasm())
     await (await loadWasm()).ready()
-    wasmState = 'started'
   }
 
   async function light<T>(
     pages: Pages,
     leaf: Leaf,
     signal: AbortSignal,
-    job: (pages: Pages, leaf: Leaf, tools: Tools) => T,
+    job: (pages: Pages, leaf: Leaf, tools: ChunkTools) => T,
   ): Promise<T> {
-    const codec = await loadCodec(pages.codec)
+    const tools = await loadTools(pages.codec)
     signal.throwIfAborted()
     try {
-      return job(pages, leaf, { codec, kernel })
+      return job(pages, leaf, tools)
     } catch (error) {
       throw decodeFailure(error, leaf)
     }
@@ -89,23 +70,17 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
 
   return {
     async ready() {
-      await Promise.all([startWasm(), loadKernel(), ...Object.keys(LIGHT_CODECS).map(loadCodec)])
+      await Promise.all([startWasm(), ...Object.keys(LIGHT_CODECS).map(loadTools)])
     },
-    prepare({ codec, bytes }) {
-      const total = (announced.get(codec) ?? 0) + bytes
-      if (!announced.has(codec)) quiet(loadCodec(codec))
-      announced.set(codec, total)
-      if (total >= KERNEL_PAYS_FROM && canDecodePrefix({ codec })) loadKernel()
-      if (wasmState !== 'unasked' || !wantsWasm(codec, total)) return
-      // A job that cannot do without it tries again, and reports the failure.
-      wasmState = 'asked'
-      quiet(startWasm())
+    prepare({ codec }) {
+      // A job that finds its code missing tries again, and reports the failure.
+      if (!announced.has(codec)) quiet<unknown>(canDecodePrefix({ codec }) ? loadTools(codec) : startWasm())
+      announced.add(codec)
     },
     async decode(run, rows, signal) {
-      const { leaf, codec } = run
+      const { leaf } = run
       const pages = openPages(run)
-      const isFaster = wasmState === 'started' && wantsWasm(codec, announced.get(codec) ?? 0)
-      if (isFaster || needsWasm(pages, leaf)) return (await loadWasm(signal)).decode(pages, leaf, rows, signal)
+      if (needsWasm(pages, leaf)) return (await loadWasm(signal)).decode(pages, leaf, rows, signal)
       return light(pages, leaf, signal, (...job) => decodePages(...job, rows, run))
     },
     decodeSpan,
@@ -120,10 +95,6 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
       return light(pages, run.leaf, signal, countRowsOfPages)
     },
   }
-}
-
-async function bundledKernel(): Promise<WebAssembly.Module> {
-  return WebAssembly.compile(fromBase64((await import('virtual:kernel')).default))
 }
 
 function notLoaded(cause: unknown): never {

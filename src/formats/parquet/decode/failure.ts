@@ -10,7 +10,7 @@ export class PageFault extends Error {}
 export function decodeFailure(error: unknown, leaf: Leaf): ParquetFetchError {
   if (error instanceof ParquetFetchError) return error
   const column = columnName({ leaf })
-  if (error instanceof RangeError && /allocation failed|out of memory/i.test(error.message)) {
+  if (error instanceof RangeError && /allocation failed|out of memory|Memory\.grow/i.test(error.message)) {
     const message = `There is not enough memory to decode ${column}. Lower \`memory\`, or write smaller pages.`
     return new ParquetFetchError('LIMIT_EXCEEDED', message, { cause: error })
   }

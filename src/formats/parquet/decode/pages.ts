@@ -80,6 +80,10 @@ export function bitWidth(maxLevel: number): number {
   return 32 - Math.clz32(maxLevel)
 }
 
+function isUnsupported(encoding: string): boolean {
+  return !ENCODINGS.includes(encoding) || encoding === 'GROUP_VAR_INT' || encoding === 'ALP'
+}
+
 function cutOff(run: PageRun): Error {
   return damaged(`a page of ${columnName(run)} is cut off`)
 }
@@ -97,10 +101,11 @@ function openPage(bytes: Uint8Array, run: PageRun): Page | undefined {
         'Write or copy the file again, or read it as it is with `verifyChecksums: false`.',
     )
   }
-  if (header.kind !== 'other' && (header.encoding === 'ALP' || !ENCODINGS.includes(header.encoding))) {
+  const unknown = [header.encoding, header.repetitionEncoding, header.definitionEncoding].find(isUnsupported)
+  if (header.kind !== 'other' && unknown) {
     throw new ParquetFetchError(
       'UNSUPPORTED',
-      `A page of ${columnName(run)} has the encoding ${header.encoding}, which is not supported. Rewrite the file without it.`,
+      `A page of ${columnName(run)} has the encoding ${unknown}, which is not supported. Rewrite the file without it.`,
     )
   }
   return Object.assign(header, { bytes, body, missing, unverified: checksum !== undefined && missing > 0 })

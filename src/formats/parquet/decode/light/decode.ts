@@ -3,20 +3,21 @@
 import { nullColumn } from '../../../../arrow/build.ts'
 import { keyArray } from '../../../../arrow/storage.ts'
 import type { Column } from '../../../../arrow/types.ts'
+import { BATCH } from '../../../../base/kernel.ts'
 import type { Leaf, PageRows, PageRun, RunSpan, SpanResult } from '../../types.ts'
 import { checkDecodedSize, slotBytes, statedSize } from '../decoded-size.ts'
 import { allPages, checkRows, countValues, type Pages, requireDictionary, uncompressedBytes } from '../pages.ts'
 import { laterPageBytes } from '../shortfall.ts'
-import { BATCH } from './bit-packing.ts'
 import { ColumnReader, openPage } from './column-reader.ts'
 import { sharedBytes } from './delta.ts'
-import { findRow, takeLevels } from './levels.ts'
-import { CutShort, type Tools } from './page-body.ts'
+import type { ChunkTools } from './dictionary.ts'
+import { countRows, findRow, takeLevels } from './levels.ts'
+import { CutShort } from './page-body.ts'
 import { KEY_BYTES } from './value-buffer.ts'
 
 type Wishes = Pick<PageRun, 'spare' | 'encoded'>
 
-export function decodePages(pages: Pages, leaf: Leaf, tools: Tools, rows: number, wishes: Wishes = {}): Column[] {
+export function decodePages(pages: Pages, leaf: Leaf, tools: ChunkTools, rows: number, wishes: Wishes = {}): Column[] {
   const data = pages.data.filter((page) => page.numValues > 0)
   const slots = countValues(data)
   if (!leaf.repeated) checkRows(leaf, slots, rows)
@@ -37,7 +38,7 @@ export function decodePages(pages: Pages, leaf: Leaf, tools: Tools, rows: number
   return rows === 0 ? [] : [reader.finish()]
 }
 
-export function decodePageSpan(pages: Pages, leaf: Leaf, tools: Tools, span: RunSpan, wishes: Wishes): SpanResult {
+export function decodePageSpan(pages: Pages, leaf: Leaf, tools: ChunkTools, span: RunSpan, wishes: Wishes): SpanResult {
   const slots = leaf.repeated ? 0 : Math.min(span.end - span.start, countValues(pages.data))
   checkDecodedSize(slots * slotBytes(leaf), leaf)
   const isBulk = slots >= Math.max(BATCH, countValues(pages.data) / 2) && allPages(pages).every((page) => !page.missing)
@@ -49,7 +50,8 @@ export function decodePageSpan(pages: Pages, leaf: Leaf, tools: Tools, span: Run
     keyBytes: keyBytes(pages, leaf, slots, wishes),
   })
   // Only a whole dictionary is kept for the next span.
-  if (isBulk && pages.data[0].usesDictionary) reader.dictionary.loadAll()
+  const sharesEntries = isBulk || staysEncoded(pages, leaf, slots, wishes)
+  if (sharesEntries && pages.data[0]?.usesDictionary) reader.dictionary.loadAll()
   const more = readSpan(reader, pages, leaf, tools, span)
   const dictionary = reader.dictionaryShortfall
   if (more > 0 || dictionary > 0) return { needs: { pages: more, dictionary } }
@@ -57,17 +59,21 @@ export function decodePageSpan(pages: Pages, leaf: Leaf, tools: Tools, span: Run
   return { column: reader.finish() }
 }
 
-/** The width in which keys are kept, or zero where they are looked up at once. */
-function keyBytes({ dictionary, data }: Pages, { physicalType }: Leaf, slots: number, { encoded }: Wishes): number {
-  const usesOnlyKeys = encoded && dictionary?.missing === 0 && data.every((page) => page.usesDictionary)
+function staysEncoded({ dictionary, data }: Pages, { physicalType }: Leaf, slots: number, wishes: Wishes): boolean {
+  if (!wishes.encoded || dictionary?.missing !== 0 || !data.every((page) => page.usesDictionary)) return false
   // All entries are converted, which a few rows do not repay. An INT96 that is not asked for could fail to convert.
-  const pays = usesOnlyKeys && dictionary.numValues <= Math.max(BATCH, 4 * slots) && !/BOOLEAN|INT96/.test(physicalType)
-  if (pays) return keyArray(dictionary.numValues).BYTES_PER_ELEMENT
-  return physicalType === 'BYTE_ARRAY' ? KEY_BYTES : 0
+  return dictionary.numValues <= Math.max(BATCH, 4 * slots) && !/BOOLEAN|INT96/.test(physicalType)
+}
+
+/** The width in which keys are kept, or zero where they are looked up at once. */
+function keyBytes(pages: Pages, leaf: Leaf, slots: number, wishes: Wishes): number {
+  if (staysEncoded(pages, leaf, slots, wishes))
+    return keyArray(requireDictionary(pages, leaf).numValues).BYTES_PER_ELEMENT
+  return leaf.physicalType === 'BYTE_ARRAY' ? KEY_BYTES : 0
 }
 
 /** Returns about how many more bytes of pages it needs. */
-function readSpan(reader: ColumnReader, { data }: Pages, leaf: Leaf, tools: Tools, span: RunSpan): number {
+function readSpan(reader: ColumnReader, { data }: Pages, leaf: Leaf, tools: ChunkTools, span: RunSpan): number {
   let row = 0
   for (const page of data) {
     const { numValues } = page
@@ -95,7 +101,7 @@ function readSpan(reader: ColumnReader, { data }: Pages, leaf: Leaf, tools: Tool
   return (data.at(-1)?.missing ?? 0) + laterPageBytes(data, row, span.end - row)
 }
 
-export function decodeEntries(pages: Pages, column: Leaf, tools: Tools): Column {
+export function decodeEntries(pages: Pages, column: Leaf, tools: ChunkTools): Column {
   const { valueType } = column
   const dictionary = requireDictionary(pages, column)
   // A dictionary page is a plain data page without levels.
@@ -112,16 +118,14 @@ export function decodeEntries(pages: Pages, column: Leaf, tools: Tools): Column 
   return entries ?? nullColumn(valueType, 0)
 }
 
-export function countRowsOfPages({ data }: Pages, leaf: Leaf, tools: Tools): PageRows[] {
+export function countRowsOfPages({ data }: Pages, leaf: Leaf, tools: ChunkTools): PageRows[] {
   return data.map((page) => {
     const { numValues } = page
-    const counted: PageRows = { rows: numValues, continues: false }
-    if (numValues === 0) return counted
+    if (numValues === 0) return { rows: 0, continues: false }
     const { body, repetition } = openPage(page, leaf, tools, 0)
-    if (repetition) {
-      counted.rows = findRow(repetition, leaf, numValues, Number.POSITIVE_INFINITY).rows
-      counted.continues = findRow(repetition, leaf, 1, 0).at > 0
-    }
+    const counted: PageRows = repetition
+      ? countRows(repetition, leaf, numValues)
+      : { rows: numValues, continues: false }
     if (page.encoding === 'DELTA_BYTE_ARRAY') {
       if (leaf.maxDefinition > 0) takeLevels(page, body, 'definition', 0)
       counted.sharedBytes = sharedBytes(body, numValues)

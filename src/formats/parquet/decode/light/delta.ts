@@ -1,8 +1,8 @@
 // The delta encodings. Each reader passes over `skip` values, then appends `count` to `out`.
 
 import { wordsOf } from '../../../../arrow/storage.ts'
+import { BATCH } from '../../../../base/kernel.ts'
 import { PageFault } from '../failure.ts'
-import { BATCH, unpack } from './bit-packing.ts'
 import type { PageBody } from './page-body.ts'
 import { VARIABLE, type ValueBuffer } from './value-buffer.ts'
 
@@ -24,6 +24,8 @@ class DeltaReader {
   #left = 0
   #bit = 0
   #started = false
+  /** DuckDB has written deltas of more than 32 bits for 32-bit integers, but no writer does so for lengths. */
+  #maxWidth = 64
 
   constructor(body: PageBody, least: number, most: number) {
     this.#body = body
@@ -31,7 +33,8 @@ class DeltaReader {
     this.#miniblocks = body.varint()
     this.total = body.varint()
     this.#miniblockSize = blockSize / this.#miniblocks
-    const fits = this.#miniblockSize > 0 && this.#miniblockSize % 8 === 0 && blockSize < 2 ** 31
+    const fits =
+      this.#miniblockSize > 0 && this.#miniblockSize % 32 === 0 && blockSize % 128 === 0 && blockSize < 2 ** 31
     if (!fits || this.total < least || this.total > most) throw impossibleSizes()
     this.#readZigzag(0)
   }
@@ -68,6 +71,7 @@ class DeltaReader {
   /** All values, as lengths. It leaves the cursor after the last miniblock's padding. */
   readAll(): Int32Array {
     const lengths = new Int32Array(this.total)
+    this.#maxWidth = 32
     this.read(lengths, 0, 1, this.total)
     this.#body.at += (this.#bit + this.#left * this.#width) / 8
     if (lengths.some((length) => length < 0)) throw impossibleSizes()
@@ -81,8 +85,8 @@ class DeltaReader {
     const length = Math.min(most, this.#left, BATCH)
     const bits = this.#bit + length * width
     body.require((bits + 7) >> 3)
-    unpack(body, this.#bit, Math.min(width, 32), width, lows, 0, length)
-    if (width > 32) unpack(body, this.#bit + 32, width - 32, width, highs, 0, length)
+    unpack(body, this.#bit, Math.min(width, 32), width, lows, length)
+    if (width > 32) unpack(body, this.#bit + 32, width - 32, width, highs, length)
     else highs.fill(0, 0, length)
     body.at += bits >> 3
     this.#bit = bits & 7
@@ -97,7 +101,7 @@ class DeltaReader {
       this.#nextMiniblock = 0
     }
     this.#width = this.#widths[this.#nextMiniblock++]
-    if (this.#width > 64) throw impossibleSizes()
+    if (this.#width > this.#maxWidth) throw impossibleSizes()
     this.#left = this.#miniblockSize
   }
 
@@ -107,9 +111,21 @@ class DeltaReader {
     this.#body.varint()
     const digits = this.#body.bytes.subarray(start, this.#body.at)
     const zigzag = digits.reduceRight((value, digit) => (value << 7n) | BigInt(digit & 0x7f), 0n)
+    if (zigzag >> 64n) throw impossibleSizes()
     const value = (zigzag >> 1n) ^ -(zigzag & 1n)
     this.#state[to] = Number(BigInt.asIntN(32, value))
     this.#state[to + 1] = Number(BigInt.asIntN(32, value >> 32n))
+  }
+}
+
+/** Unpacks `count` values of `width` bits, 32 at most, that lie `stride` bits apart from the bit `first` after the cursor. */
+function unpack(body: PageBody, first: number, width: number, stride: number, out: Int32Array, count: number): void {
+  const { view } = body.heap
+  const at = body.bytes.byteOffset + body.at
+  const mask = width === 32 ? -1 : ~(-1 << width)
+  for (let i = 0, bit = first; i < count; i++, bit += stride) {
+    const from = at + (bit >> 3)
+    out[i] = ((view.getInt32(from, true) >>> (bit & 7)) | ((view.getUint8(from + 4) << 1) << (31 - (bit & 7)))) & mask
   }
 }
 

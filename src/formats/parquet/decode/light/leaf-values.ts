@@ -3,16 +3,17 @@ import { concatColumns } from '../../../../arrow/concat.ts'
 import { bytesOf, offsetsOf, wordsOf } from '../../../../arrow/storage.ts'
 import { takeValues } from '../../../../arrow/take.ts'
 import type { Column, DataType, Values } from '../../../../arrow/types.ts'
+import type { Kernel } from '../../../../base/kernel.ts'
 import type { Leaf } from '../../types.ts'
-import { COPY_SLACK } from '../codecs/codec.ts'
 import { decimalsOfBytes, keepsLayout, logicalValues } from '../convert.ts'
 import { PageFault } from '../failure.ts'
 import type { Page } from '../pages.ts'
 import { Scratch, trimmed } from './buffers.ts'
 import { readDeltaIntegers, readDeltaLengths, readDeltaStrings } from './delta.ts'
-import { type Dictionary, keyReader } from './dictionary.ts'
+import type { Dictionary } from './dictionary.ts'
+import { HybridReader } from './hybrid.ts'
 import type { PageBody } from './page-body.ts'
-import { readByteStreamSplit, readPlain, readRleBooleans, readWords } from './plain.ts'
+import { readByteStreamSplit, readKeys, readPlain, readRleBooleans } from './plain.ts'
 import { spread } from './spread.ts'
 import { checkUtf8 } from './utf8.ts'
 import { bufferWidth, VARIABLE, ValueBuffer } from './value-buffer.ts'
@@ -50,11 +51,13 @@ export interface Capacity {
 export class LeafValues {
   readonly #leaf: Leaf
   readonly #capacity: Capacity
+  readonly #kernel: Kernel
   /** Byte arrays from a dictionary stay keys, so each change of encoding starts a buffer. Other types have one. */
   readonly #buffers: ValueBuffer[] = []
   #dictionary: Dictionary | undefined
 
-  constructor(leaf: Leaf, capacity: Capacity) {
+  constructor(leaf: Leaf, capacity: Capacity, kernel: Kernel) {
+    this.#kernel = kernel
     this.#leaf = leaf
     this.#capacity = capacity
   }
@@ -69,8 +72,9 @@ export class LeafValues {
   readKeys(dictionary: Dictionary, body: PageBody, skip: number, count: number): void {
     this.#dictionary = dictionary
     const { keyBytes } = this.#capacity
-    if (keyBytes === 0) dictionary.gather(body, skip, count, this.#bufferOf(bufferWidth(this.#leaf)))
-    else dictionary.load(readWords(keyReader(body, skip), count, this.#bufferOf(keyBytes)) + 1)
+    const keys = new HybridReader(body, body.byte(), skip)
+    if (keyBytes === 0) dictionary.gather(keys, count, this.#bufferOf(bufferWidth(this.#leaf)))
+    else dictionary.load(readKeys(keys, count, this.#bufferOf(keyBytes)) + 1)
   }
 
   /** The user sees every category, even where no row has it. */
@@ -115,7 +119,7 @@ export class LeafValues {
     if (this.#buffers.length === 0) this.#bufferOf(VARIABLE)
     const columns = this.#buffers.map((buffer): Column => {
       if (buffer.width === VARIABLE) {
-        if (this.#leaf.valueType.kind === 'string') checkUtf8(buffer.asColumn())
+        if (this.#leaf.valueType.kind === 'string') checkUtf8(buffer.asColumn(), this.#kernel)
         return buffer.asColumn()
       }
       return { length: buffer.count, values: buffer.keys(), dictionary: this.#dictionary?.column }
@@ -133,7 +137,7 @@ export class LeafValues {
     if (last?.width === width) return last
     // Only the first two are sized ahead, so that pages which take turns cannot multiply the memory.
     const { slots, bytes } = this.#buffers.length < 2 ? this.#capacity : { slots: 0, bytes: 0 }
-    const size = width === VARIABLE ? bytes + COPY_SLACK : slots * width
+    const size = width === VARIABLE ? bytes : slots * width
     const isConverted = this.#capacity.keyBytes === 0 && !keepsLayout(leaf)
     const expanded = last && this.#buffers.length === 1 && width === VARIABLE ? this.#expanded(last) : undefined
     const extra = expanded ? (expanded.values as Values).length : 0

@@ -1,12 +1,13 @@
 // Turns levels into the validity and offsets of a leaf and of the structs and lists around it.
 
-import { bitmapBytes } from '../../../../arrow/bitmap.ts'
+import { bitmapBytes, copyBits } from '../../../../arrow/bitmap.ts'
 import { childFields } from '../../../../arrow/storage.ts'
 import type { Column } from '../../../../arrow/types.ts'
+import { BATCH, type Heap } from '../../../../base/kernel.ts'
 import type { Leaf } from '../../types.ts'
 import { PageFault } from '../failure.ts'
-import { BATCH, type HybridReader } from './bit-packing.ts'
 import { grown, trimmed } from './buffers.ts'
+import type { HybridReader } from './hybrid.ts'
 
 /** One depth of the column. */
 interface Layer {
@@ -62,12 +63,8 @@ export class Nesting {
     const { maxDefinition } = this.#leaf
     let values = 0
     for (let done = 0; done < count; done += BATCH) {
-      const length = Math.min(BATCH, count - done)
-      if (definition.skipRepeats(maxDefinition, length)) values += length
-      else {
-        readLevels(definition, definitions, length, maxDefinition)
-        for (let i = 0; i < length; i++) if (definitions[i] === maxDefinition) values++
-      }
+      const levels = readLevels(definition, Math.min(BATCH, count - done), maxDefinition)
+      values += levels.length - definition.source.heap.routines.markNulls(levels.length, maxDefinition)
     }
     return values
   }
@@ -79,15 +76,15 @@ export class Nesting {
     const before = innermost.length - innermost.nullCount
     for (let done = 0; done < count; done += BATCH) {
       const length = Math.min(BATCH, count - done)
-      const allDefined = definition?.skipRepeats(maxDefinition, length) ?? true
-      if (definition && !allDefined) readLevels(definition, definitions, length, maxDefinition)
-      else if (repetition) definitions.fill(maxDefinition, 0, length)
-      if (repetition) readLevels(repetition, repetitions, length, maxRepetition)
+      if (repetition) repetitions.set(readLevels(repetition, length, maxRepetition))
+      const levels = definition && readLevels(definition, length, maxDefinition)
+      if (repetition && levels) definitions.set(levels)
+      const allDefined = !definition || definition.lowest === maxDefinition
       for (const layer of this.#layers) {
         if (allDefined && layer.repetition === maxRepetition) layer.length += length
         else {
           layer.nulls = grown(layer.nulls, bitmapBytes(layer.length + length))
-          if (maxRepetition === 0) addFlatSlots(layer, length)
+          if (definition && !repetition) addFlatSlots(layer, definition.source.heap, length)
           else if (layer.offsets) addLists(layer, layer.offsets, length)
           else addSlots(layer, length)
         }
@@ -114,21 +111,17 @@ export class Nesting {
   }
 }
 
-function readLevels(reader: HybridReader, out: Int32Array, count: number, maxLevel: number): void {
-  if (reader.read(out, 0, count) > maxLevel) throw inconsistent()
+function readLevels(reader: HybridReader, count: number, maxLevel: number): Int32Array {
+  const levels = reader.read(count)
+  if (reader.highest > maxLevel) throw inconsistent()
+  return levels
 }
 
-/** Without branches, since nulls follow no pattern. */
-function addFlatSlots(layer: Layer, count: number): void {
-  const { nulls, valid, length } = layer
-  let nullCount = 0
-  for (let i = 0; i < count; i++) {
-    const isNull = (definitions[i] - valid) >>> 31
-    nulls[(length + i) >> 3] |= isNull << ((length + i) & 7)
-    nullCount += isNull
-  }
+/** The definition levels are the heap's batch. */
+function addFlatSlots(layer: Layer, { routines, stage }: Heap, count: number): void {
+  layer.nullCount += routines.markNulls(count, layer.valid)
+  copyBits(stage, 0, layer.nulls, layer.length, count)
   layer.length += count
-  layer.nullCount += nullCount
 }
 
 function addSlots(layer: Layer, count: number): void {

@@ -1,26 +1,17 @@
-import { viewOf } from '../../../../arrow/storage.ts'
+import type { Heap, HeapUse, Kernel } from '../../../../base/kernel.ts'
+import { type Codec, uncompressed, wrongSize } from '../../../codecs/codec.ts'
 import { ByteCursor } from '../../byte-cursor.ts'
-import { COPY_SLACK, type Codec, type Position, wrongSize } from '../codecs/codec.ts'
 import { PageFault } from '../failure.ts'
 import type { Page } from '../pages.ts'
 import { MARGIN } from '../shortfall.ts'
-import type { Scratch } from './buffers.ts'
-import type { Kernel } from './kernel.ts'
 
 /** Covers the headers of a stream and of a run, which do not shrink with the share that is read. */
 const LEAST_BYTES = 128
 
-/** The kernel may decompress a whole page for part of it: from this share on, or where that adds less than this. */
-const KERNEL_SHARE = 0.4
-const KERNEL_EXTRA_BYTES = 256 * 1024
-/** A shorter start of a Snappy stream does not repay the copies into and out of the kernel. */
-const KERNEL_PREFIX_BYTES = 4096
-
-/** The code that is loaded on demand. */
+/** What decompressing a page takes. */
 export interface Tools {
-  /** Absent for uncompressed pages. */
-  codec: Codec | undefined
-  kernel: Kernel | undefined
+  codec: Codec
+  kernel: Kernel
 }
 
 /** The page is sound so far, but was cut off before what is needed. */
@@ -34,13 +25,18 @@ export class CutShort extends Error {
   }
 }
 
-/** A cursor over bytes that are all there. `view` may go on past them, so that loops can read whole words. */
+/** A cursor over bytes that lie in one of the kernel's heaps. */
 export class Section extends ByteCursor {
-  view: DataView
+  heap: Heap
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, heap: Heap) {
     super(bytes)
-    this.view = viewOf(bytes)
+    this.heap = heap
+  }
+
+  takeSection(length: number): Section {
+    const bytes = this.take(length)
+    return new Section(bytes, this.heap)
   }
 
   protected override runOut(_end: number): void {
@@ -48,31 +44,35 @@ export class Section extends ByteCursor {
   }
 }
 
-/** A cursor over the part of a page that is compressed. It decompresses about as far as it is read. */
+/** A cursor over a page, less the levels of version 2. It decompresses about as far as it is read. */
 export class PageBody extends Section {
   /** Uncompressed, of the whole page. */
   readonly size: number
   readonly #page: Page
-  readonly #input: Uint8Array
-  readonly #codec: Codec | undefined
-  readonly #kernel: Kernel | undefined
-  readonly #scratch: Scratch
+  readonly #codec: Codec
+  readonly #takeHeap: (bytes: number) => Heap
   #expected = 0
-  #read: number
+  #read = 0
   #exhausted: boolean
 
-  constructor(page: Page, { codec, kernel }: Tools, scratch: Scratch) {
-    const input = page.body.subarray(page.levelBytes)
-    const used = page.compressed ? codec : undefined
-    super(used || page.unverified ? input.subarray(0, 0) : input)
-    this.size = (used ? page.uncompressedBytes : page.bodyBytes) - page.levelBytes
+  constructor(page: Page, { codec, kernel }: Tools, use: HeapUse) {
+    const heap = kernel.takeHeap(use)
+    super(heap.room.subarray(0, 0), heap)
     this.#page = page
-    this.#input = input
-    this.#codec = used
-    this.#kernel = kernel
-    this.#scratch = scratch
-    this.#read = this.bytes.length
-    this.#exhausted = !used || page.unverified
+    this.#codec = page.compressed ? codec : uncompressed
+    this.#takeHeap = (bytes) => (bytes <= this.heap.room.length ? this.heap : kernel.takeHeap(use, bytes))
+    this.#exhausted = page.unverified
+    this.size = (this.#codec === uncompressed ? page.bodyBytes : page.uncompressedBytes) - page.levelBytes
+  }
+
+  /** Version 2 keeps its levels uncompressed, in front. They get the same place in the heap. */
+  copyLevels(start: number, end: number): Section {
+    const { body, levelBytes, unverified } = this.#page
+    if (unverified || body.length < levelBytes) throw new CutShort(this.shortfall(0))
+    this.heap = this.#takeHeap(levelBytes)
+    this.heap.room.set(body.subarray(start, end), start)
+    this.bytes = this.heap.room.subarray(0, 0)
+    return new Section(this.heap.room.subarray(start, end), this.heap)
   }
 
   /** Says that everything before `from` will be read, and about this share of the rest. */
@@ -85,7 +85,7 @@ export class PageBody extends Section {
     const { missing, unverified, bodyBytes, levelBytes, body } = this.#page
     if (unverified) return missing
     const written = this.bytes.length
-    const block = this.#codec?.blockBytes ?? 1
+    const block = this.#codec.blockBytes
     const blocks = Math.ceil((this.#target(end) - written) / block)
     const given = body.length - levelBytes
     // A block that is cut off has told where it ends.
@@ -97,7 +97,7 @@ export class PageBody extends Section {
 
   protected override runOut(end: number): void {
     if (end > this.size) super.runOut(end)
-    if (this.#codec && !this.#exhausted) this.#decompress(this.#codec, this.#target(end))
+    if (!this.#exhausted) this.#decompress(this.#target(end))
     if (end > this.bytes.length) throw new CutShort(this.shortfall(end))
   }
 
@@ -106,27 +106,19 @@ export class PageBody extends Section {
     return Math.min(this.size, end <= this.#expected ? this.#expected : 2 * end)
   }
 
-  #decompress(codec: Codec, target: number): void {
+  #decompress(target: number): void {
     const { size } = this
-    const isWhole = this.#page.missing === 0
-    const pays = target >= KERNEL_SHARE * size || size - target < KERNEL_EXTRA_BYTES
-    const routine = isWhole && this.#kernel && pays ? codec.routine : undefined
-    const wanted = routine || (isWhole && codec.hasChecksum(this.#input)) ? size : target
-    const output = this.#scratch.take(Math.min(size, wanted + codec.blockBytes) + COPY_SLACK)
-    const isDone = routine && this.#kernel?.decompress(routine, this.#input, output.subarray(0, size))
-    const { written, read, ended } = isDone
-      ? { written: size, read: this.#input.length, ended: true }
-      : codec.decompress(this.#input, output, size, wanted, this.#startInKernel(codec, output.subarray(0, wanted)))
-    if (isWhole && (written < wanted || (wanted === size && !ended))) throw wrongSize()
+    const { body, levelBytes, missing } = this.#page
+    const codec = this.#codec
+    const input = body.subarray(levelBytes)
+    const wanted = missing === 0 && codec.hasChecksum?.(input) ? size : target
+    const heap = this.#takeHeap(levelBytes + wanted + codec.blockBytes)
+    const output = heap.room.subarray(levelBytes)
+    const { written, read, ended } = codec.decompress(input, heap, output, size, wanted)
+    if (missing === 0 && (written < wanted || (wanted === size && !ended))) throw wrongSize()
+    this.heap = heap
     this.bytes = output.subarray(0, written)
-    this.view = viewOf(output)
     this.#read = read
     this.#exhausted = written < wanted
-  }
-
-  #startInKernel({ routine }: Codec, output: Uint8Array): Position | undefined {
-    if (routine !== 'snappy' || output.length < KERNEL_PREFIX_BYTES) return undefined
-    // What lies further on is of use only if the stream is longer than its contents.
-    return this.#kernel?.startSnappy(this.#input.subarray(0, output.length), output)
   }
 }

@@ -1,14 +1,13 @@
 // The encodings that store values as they are. Each reader passes over `skip` values, then appends `count` to `out`.
 
-import { viewOf, wordsOf } from '../../../../arrow/storage.ts'
-import { COPY_SLACK, copyShort, LONG_COPY } from '../codecs/codec.ts'
+import { wordsOf } from '../../../../arrow/storage.ts'
+import { BATCH } from '../../../../base/kernel.ts'
 import { PageFault } from '../failure.ts'
-import { BATCH, HybridReader, unpack } from './bit-packing.ts'
-import { type PageBody, Section } from './page-body.ts'
+import { HybridReader } from './hybrid.ts'
+import type { PageBody } from './page-body.ts'
 import { VARIABLE, type ValueBuffer } from './value-buffer.ts'
 
 const LENGTH_BYTES = 4
-const batch = new Int32Array(BATCH)
 
 export function readPlain(body: PageBody, skip: number, count: number, out: ValueBuffer): void {
   if (out.leaf.physicalType === 'BOOLEAN') readBooleans(body, skip, count, out)
@@ -23,22 +22,19 @@ export function readPlain(body: PageBody, skip: number, count: number, out: Valu
 }
 
 export function readRleBooleans(body: PageBody, skip: number, count: number, out: ValueBuffer): void {
-  const reader = new HybridReader(new Section(body.take(body.uint32())), 1)
-  reader.skip(skip)
-  if (readWords(reader, count, out) > 1) throw new PageFault('it has a boolean that is neither true nor false')
+  const reader = new HybridReader(body.takeSection(body.uint32()), 1, skip)
+  if (readKeys(reader, count, out) > 1) throw new PageFault('it has a boolean that is neither true nor false')
 }
 
 /** Returns the highest. */
-export function readWords(reader: HybridReader, count: number, out: ValueBuffer): number {
+export function readKeys(reader: HybridReader, count: number, out: ValueBuffer): number {
   out.reserve(count)
   out.count += count
-  const words = out.keys().subarray(out.count - count)
+  const keys = out.keys().subarray(out.count - count)
   let highest = 0
   for (let done = 0; done < count; done += BATCH) {
-    const length = Math.min(BATCH, count - done)
-    const isWide = words instanceof Int32Array
-    highest = Math.max(highest, isWide ? reader.read(words, done, length) : reader.read(batch, 0, length))
-    if (!isWide) words.set(batch.subarray(0, length), done)
+    keys.set(reader.read(Math.min(BATCH, count - done)), done)
+    highest = Math.max(highest, reader.highest)
   }
   return highest
 }
@@ -60,57 +56,43 @@ export function readByteStreamSplit(body: PageBody, skip: number, count: number,
 }
 
 function readBooleans(body: PageBody, skip: number, count: number, out: ValueBuffer): void {
-  body.require((skip + count + 7) >> 3)
+  const bits = body.take((skip + count + 7) >> 3)
   out.reserve(count)
-  unpack(body, skip, 1, 1, wordsOf(out.bytes), out.count, count)
+  const words = wordsOf(out.bytes).subarray(out.count)
+  for (let i = 0, bit = skip; i < count; i++, bit++) words[i] = (bits[bit >> 3] >> (bit & 7)) & 1
   out.count += count
 }
 
 function readByteArrays(body: PageBody, skip: number, count: number, out: ValueBuffer): void {
   passByteArrays(body, skip)
+  body.require(LENGTH_BYTES * count)
   const start = body.at
   // With all of the page there, its size is bound enough, which saves a pass.
   if (skip > 0 || body.bytes.length < body.size) passByteArrays(body, count)
-  else body.require(LENGTH_BYTES * count)
   const end = body.at > start ? body.at : body.size
   out.reserve(count, end - start - LENGTH_BYTES * count)
-  body.at = copyByteArrays(body, start, end, count, out)
-  out.count += count
+  const { routines, results, batch, bytes } = body.heap
+  const base = body.bytes.byteOffset
+  body.at = start
+  for (let left = count; left > 0; left -= BATCH) {
+    const length = Math.min(BATCH, left)
+    // The lengths of the values that are still to come must fit too.
+    const limit = base + end - LENGTH_BYTES * (left - length)
+    if (!routines.joinByteArrays(base + body.at, limit, length, out.usedBytes)) {
+      throw new PageFault('it ends before its values do')
+    }
+    out.bytes.set(bytes.subarray(results[0], results[1]), out.usedBytes)
+    out.offsets.set(batch.subarray(0, length), out.count + 1)
+    out.count += length
+    body.at = results[2] - base
+  }
 }
 
 function passByteArrays(body: PageBody, count: number): void {
   for (let i = 0; i < count; i++) {
     body.require(LENGTH_BYTES)
-    const length = LENGTH_BYTES + body.view.getUint32(body.at, true)
+    const length = LENGTH_BYTES + body.heap.view.getUint32(body.bytes.byteOffset + body.at, true)
     body.require(length)
     body.at += length
   }
-}
-
-function copyByteArrays(
-  { bytes, view }: PageBody,
-  start: number,
-  end: number,
-  count: number,
-  out: ValueBuffer,
-): number {
-  const { offsets, bytes: values } = out
-  const target = viewOf(values)
-  const lastShort = view.byteLength - LONG_COPY - COPY_SLACK
-  let at = start
-  let to = out.usedBytes
-  // What the values still to come leave for the content of this one.
-  let room = end - start - LENGTH_BYTES * count
-  for (let i = out.count + 1, last = out.count + count; i <= last; i++) {
-    const length = view.getInt32(at, true)
-    if (length < 0 || length > room) throw new PageFault('it ends before its values do')
-    room -= length
-    at += LENGTH_BYTES
-    if (length < LONG_COPY && at <= lastShort) copyShort(view, at, target, to, length)
-    else values.set(bytes.subarray(at, at + length), to)
-    at += length
-    to += length
-    offsets[i] = to
-  }
-  return at
 }

@@ -1,7 +1,6 @@
 import { keyArray } from '../../../../arrow/storage.ts'
 import type { Column, Keys } from '../../../../arrow/types.ts'
 import type { Leaf } from '../../types.ts'
-import { COPY_SLACK } from '../codecs/codec.ts'
 import { physicalWidth } from '../convert.ts'
 import { checkDecodedSize } from '../decoded-size.ts'
 import { grown } from './buffers.ts'
@@ -42,7 +41,7 @@ export class ValueBuffer {
     const isVariable = this.width === VARIABLE
     const end = this.usedBytes + bytes
     checkDecodedSize(isVariable ? end + 4 * (this.count + count) : end, this.leaf)
-    this.bytes = grown(this.bytes, isVariable ? end + COPY_SLACK : end)
+    this.bytes = grown(this.bytes, end)
     if (isVariable) this.offsets = grown(this.offsets, this.count + count + 1)
   }
 

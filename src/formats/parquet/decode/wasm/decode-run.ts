@@ -1,6 +1,7 @@
 import { nullColumn } from '../../../../arrow/build.ts'
 import { sliceColumn } from '../../../../arrow/slice.ts'
 import type { Column, DataType } from '../../../../arrow/types.ts'
+import type { Kernel } from '../../../../base/kernel.ts'
 import { DATA_PAGE_V2 } from '../../thrift/enums.ts'
 import type { Leaf, PageRows } from '../../types.ts'
 import { checkDecodedSize, statedSize } from '../decoded-size.ts'
@@ -10,13 +11,18 @@ import { copyOut } from './copy-out.ts'
 import { requireHeap } from './heap-limit.ts'
 import { hasDeltaLengths, longestEntry, prefixBytes } from './hidden-size.ts'
 import type { ParquetWasm } from './instance.ts'
-import { continuesRow, rowsOf, withRowStart } from './levels.ts'
+import { continuesRow, countPageLevels, withRowStart } from './levels.ts'
 import { asPlainPage, decompress, readSlice } from './read-slice.ts'
+
+/** parquet-wasm, and the kernel, which reads the levels that it cannot be asked about. */
+export interface Instance extends ParquetWasm {
+  kernel: Kernel
+}
 
 /** The decoder refuses an Arrow schema nested much deeper than this. */
 const MAX_ENCODED_DEPTH = 48
 
-export function decodeRun(wasm: ParquetWasm, opened: Pages, leaf: Leaf, rows: number): Column[] {
+export function decodeRun(wasm: Instance, opened: Pages, leaf: Leaf, rows: number): Column[] {
   checkCodecSizes(opened, leaf)
   const data = opened.data.filter((page) => page.numValues > 0)
   if (!leaf.repeated) checkRows(leaf, countValues(data), rows)
@@ -30,10 +36,10 @@ export function decodeRun(wasm: ParquetWasm, opened: Pages, leaf: Leaf, rows: nu
     pages = decompressAll(wasm, pages, leaf)
     for (const page of pages.data) size += prefixBytes(page, leaf)
   }
-  const startsMidRow = data.length > 0 && continuesRow(pages.data[0], leaf)
+  const startsMidRow = data.length > 0 && continuesRow(wasm.kernel, pages.data[0], leaf)
   if (startsMidRow) pages.data[0] = withRowStart(pages.data[0], leaf)
 
-  const pieces = splitByEncoding(pages, leaf)
+  const pieces = splitByEncoding(wasm, pages, leaf)
   for (const piece of pieces) size += expandedBytes(wasm, piece, leaf)
   checkDecodedSize(size, leaf)
   requireHeap(wasm, pages, size)
@@ -45,7 +51,7 @@ export function decodeRun(wasm: ParquetWasm, opened: Pages, leaf: Leaf, rows: nu
   return columns.filter((column) => column.length > 0)
 }
 
-export function decodeDictionaryPage(wasm: ParquetWasm, opened: Pages, column: Leaf): Column {
+export function decodeDictionaryPage(wasm: Instance, opened: Pages, column: Leaf): Column {
   checkCodecSizes(opened, column)
   const { codec } = opened
   const dictionary = requireDictionary(opened, column)
@@ -61,19 +67,19 @@ export function decodeDictionaryPage(wasm: ParquetWasm, opened: Pages, column: L
   return entries
 }
 
-export function countPageRows(wasm: ParquetWasm, pages: Pages, leaf: Leaf): PageRows[] {
+export function countPageRows(wasm: Instance, pages: Pages, leaf: Leaf): PageRows[] {
   checkCodecSizes(pages, leaf)
   return pages.data.map((page) => {
     if (page.numValues > 0 && page.encoding === 'DELTA_BYTE_ARRAY') {
       const plain = decompress(wasm, page, pages.codec)
-      return { ...rowsOf(plain, leaf), sharedBytes: prefixBytes(plain, leaf) }
+      return { ...countPageLevels(wasm.kernel, plain, leaf), sharedBytes: prefixBytes(plain, leaf) }
     }
     const levelsCompressed = leaf.repeated && page.numValues > 0 && page.type !== DATA_PAGE_V2
-    return rowsOf(levelsCompressed ? decompress(wasm, page, pages.codec) : page, leaf)
+    return countPageLevels(wasm.kernel, levelsCompressed ? decompress(wasm, page, pages.codec) : page, leaf)
   })
 }
 
-function decompressAll(wasm: ParquetWasm, { codec, dictionary, data }: Pages, leaf: Leaf): Pages {
+function decompressAll(wasm: Instance, { codec, dictionary, data }: Pages, leaf: Leaf): Pages {
   const bytes = data.reduce((sum, page) => sum + page.uncompressedBytes, 0)
   checkDecodedSize(bytes, leaf)
   return {
@@ -84,12 +90,12 @@ function decompressAll(wasm: ParquetWasm, { codec, dictionary, data }: Pages, le
 }
 
 /** Given both kinds of page at once, the decoder would expand every string. Pieces break only between rows. */
-function splitByEncoding(pages: Pages, leaf: Leaf): Pages[] {
+function splitByEncoding(wasm: Instance, pages: Pages, leaf: Leaf): Pages[] {
   const groups: Page[][] = []
   const splits = canStayEncoded(leaf)
   for (const page of pages.data) {
     const group = groups.at(-1)
-    const breaks = splits && page.usesDictionary !== group?.[0].usesDictionary && !continuesRow(page, leaf)
+    const breaks = splits && page.usesDictionary !== group?.[0].usesDictionary && !continuesRow(wasm.kernel, page, leaf)
     if (group === undefined || breaks) groups.push([page])
     else group.push(page)
   }
@@ -114,12 +120,12 @@ function depthOf(type: DataType): number {
 }
 
 /** The most that a piece's byte arrays can take when they are copied out of their dictionary. */
-function expandedBytes(wasm: ParquetWasm, piece: Pages, leaf: Leaf): number {
+function expandedBytes(wasm: Instance, piece: Pages, leaf: Leaf): number {
   if (leaf.physicalType !== 'BYTE_ARRAY' || piece.dictionary === undefined || staysEncoded(piece, leaf)) return 0
   const keys = countValues(piece.data.filter((page) => page.usesDictionary))
   return keys * longestEntry(decompress(wasm, piece.dictionary, piece.codec))
 }
 
-function decodePiece(wasm: ParquetWasm, piece: Pages, leaf: Leaf): Column {
+function decodePiece(wasm: Instance, piece: Pages, leaf: Leaf): Column {
   return readSlice(wasm, leaf, piece, staysEncoded(piece, leaf), (array) => copyOut(array, leaf.decodedType, leaf))
 }

@@ -2,14 +2,15 @@ import { concatColumns } from '../../../../arrow/concat.ts'
 import { sliceColumn } from '../../../../arrow/slice.ts'
 import type { Column } from '../../../../arrow/types.ts'
 import { messageOf, ParquetFetchError } from '../../../../base/errors.ts'
+import { loadKernel } from '../../../../base/kernel.ts'
 import { DEFAULT_MAX_HEAP } from '../../limits.ts'
 import type { Leaf, PageRows, RunSpan, SpanResult } from '../../types.ts'
 import { decodeFailure } from '../failure.ts'
 import type { Pages } from '../pages.ts'
 import { laterPageBytes } from '../shortfall.ts'
-import { countPageRows, decodeDictionaryPage, decodeRun } from './decode-run.ts'
+import { countPageRows, decodeDictionaryPage, decodeRun, type Instance } from './decode-run.ts'
 import { MIN_HEAP_LIMIT, NeedsHeap } from './heap-limit.ts'
-import { instantiate, type ParquetWasm } from './instance.ts'
+import { instantiate } from './instance.ts'
 
 export interface WasmOptions {
   /** An instance whose memory has grown past this many bytes is replaced. */
@@ -28,7 +29,7 @@ export interface WasmDecoder {
 /** Decodes with parquet-wasm. An instance that fails is replaced. */
 export function createWasmDecoder(wasm: () => Promise<WebAssembly.Module>, options: WasmOptions = {}): WasmDecoder {
   const { maxHeap = DEFAULT_MAX_HEAP } = options
-  let current: ParquetWasm | undefined
+  let current: Instance | undefined
   let starting: Promise<void> | undefined
 
   function ready(heapLimit = 0): Promise<void> {
@@ -46,7 +47,7 @@ export function createWasmDecoder(wasm: () => Promise<WebAssembly.Module>, optio
   async function perform<T>(
     leaf: Leaf,
     signal: AbortSignal,
-    job: (instance: ParquetWasm) => T,
+    job: (instance: Instance) => T,
     heapLimit = 0,
   ): Promise<T> {
     signal.throwIfAborted()
@@ -113,9 +114,9 @@ async function spanOfWholePages(
   return { column: sliceColumn(type, concatColumns(type, pieces), span.start - skipped, span.end - skipped) }
 }
 
-async function start(wasm: () => Promise<WebAssembly.Module>, heapLimit: number): Promise<ParquetWasm> {
+async function start(wasm: () => Promise<WebAssembly.Module>, heapLimit: number): Promise<Instance> {
   try {
-    return await instantiate(await wasm(), heapLimit)
+    return { ...(await instantiate(await wasm(), heapLimit)), kernel: await loadKernel() }
   } catch (error) {
     if (error instanceof ParquetFetchError) throw error
     const message = `The decoder cannot start (${messageOf(error)}). The \`wasm\` option must give parquet-wasm 0.8.0.`

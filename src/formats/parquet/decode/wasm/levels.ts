@@ -1,38 +1,27 @@
 // Repetition and definition levels of uncompressed pages. The depth limit keeps every level within one byte.
 
 import { ParquetFetchError } from '../../../../base/errors.ts'
+import type { Kernel } from '../../../../base/kernel.ts'
 import { ByteCursor } from '../../byte-cursor.ts'
 import { damaged } from '../../damaged.ts'
 import { DATA_PAGE_V2 } from '../../thrift/enums.ts'
 import { writeVarint } from '../../thrift/writer.ts'
 import type { Leaf, PageRows } from '../../types.ts'
+import { countRows } from '../light/levels.ts'
+import { Section } from '../light/page-body.ts'
 import { bitWidth, type Page } from '../pages.ts'
 
 /** Looks at the first `count` values. */
-export function rowsOf(page: Page, leaf: Leaf, count = page.numValues): PageRows {
+export function countPageLevels(kernel: Kernel, page: Page, leaf: Leaf, count = page.numValues): PageRows {
   if (count === 0 || !leaf.repeated) return { rows: count, continues: false }
-  const levels = new ByteCursor(repetitionLevels(page))
-  const width = bitWidth(leaf.maxRepetition)
-  let rows = 0
-  let continues = false
-  for (let done = 0; done < count; ) {
-    const head = levels.varint()
-    const length = Math.floor(head / 2)
-    const isPacked = head % 2 === 1
-    const used = Math.min(isPacked ? 8 * length : length, count - done)
-    if (done === 0 && used > 0) continues = levels.packed(0, isPacked ? width : 8) !== 0
-    if (isPacked) {
-      if (used * width > 8 * levels.remaining) throw damaged('a page ends before its levels do')
-      for (let i = 0; i < used; i++) if (levels.packed(i, width) === 0) rows++
-      levels.take(Math.min(length * width, levels.remaining))
-    } else if (levels.byte() === 0) rows += used
-    done += used
-  }
-  return { rows, continues }
+  const levels = repetitionLevels(page)
+  const heap = kernel.takeHeap('page', levels.length)
+  heap.room.set(levels)
+  return countRows(new Section(heap.room.subarray(0, levels.length), heap), leaf, count)
 }
 
-export function continuesRow(page: Page, leaf: Leaf): boolean {
-  return rowsOf(page, leaf, 1).continues
+export function continuesRow(kernel: Kernel, page: Page, leaf: Leaf): boolean {
+  return countPageLevels(kernel, page, leaf, 1).continues
 }
 
 /** The decoder refuses to begin mid-row, so the rest of the row before is made a row of its own. */

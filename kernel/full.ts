@@ -1,0 +1,5 @@
+// The core, with the routines that are loaded only when they are used.
+
+export * from './core'
+export { lz4Block } from './lz4'
+export { zstdBlock } from './zstd'
