@@ -42,7 +42,12 @@ const CREDENTIALS: OptionNames<Credentials> = {
 
 export interface StoreOptions {
   headers?: Record<string, string>
-  authorize?(request: { url: string; method: string }): Promise<{ url?: string; headers?: Record<string, string> }>
+  /** Called before every request, and once more, with `refused`, when the host answers 401. */
+  authorize?(request: {
+    url: string
+    method: string
+    refused?: true
+  }): Promise<{ url?: string; headers?: Record<string, string> }>
   /** Sends cookies across origins. */
   withCredentials?: boolean
   /**

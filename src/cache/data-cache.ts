@@ -36,10 +36,13 @@ export class CachedFile implements FileCache {
     }
   }
 
+  findMissing(range: ByteRange): ByteRange[] {
+    return this.#memory.lookUp(this.#file.key, range).flatMap(({ item, ...piece }) => (item ? [] : [piece]))
+  }
+
   keep(offset: number, bytes: Uint8Array): void {
-    for (const { item, ...piece } of this.#memory.lookUp(this.#file.key, { offset, length: bytes.length })) {
-      if (item !== undefined) continue
-      const copy = bytesOf(piece, bytes, offset).slice()
+    for (const piece of this.findMissing({ offset, length: bytes.length })) {
+      const copy = piece.length === bytes.buffer.byteLength ? bytes : bytesOf(piece, bytes, offset).slice()
       this.#memory.fill(this.#add(piece, copy), copy)
       this.ready?.then((persistent) => persistent?.keep(piece.offset, copy))
     }

@@ -1,9 +1,9 @@
 import type { IoBudget } from './budget.ts'
 import type { Dispatcher } from './dispatcher.ts'
-import type { Merged } from './merge.ts'
+import { findGaps, type Merged, totalLength, type Wanted, wantedParts } from './merge.ts'
 import { onNextTurn } from './next-turn.ts'
 import type { PendingRead } from './pending-read.ts'
-import { planRequests } from './plan.ts'
+import { maxGapBytes, type PlanInput, planRequests } from './plan.ts'
 import { Transfer, type TransferSource } from './transfer.ts'
 
 interface Planned {
@@ -18,6 +18,8 @@ export class Coalescer {
   readonly #dispatcher: Dispatcher
   #reads = new Map<TransferSource, PendingRead[]>()
   #count = 0
+  /** The bytes of the gaps in all requests so far. */
+  #bridged = 0
   #ended: Promise<void> | undefined
 
   constructor(budget: IoBudget, dispatcher: Dispatcher) {
@@ -45,6 +47,12 @@ export class Coalescer {
     return this.#ended
   }
 
+  /** The requests that these ranges would become if they were asked for now, in one turn. */
+  predict(source: TransferSource, ranges: readonly Wanted[]): Merged<Wanted>[] {
+    const bytesWanted = this.#budget.counters.bytesWanted + totalLength(ranges)
+    return this.#plan(source, ranges, 1, { bytesWanted, gapBytesLeft: maxGapBytes(bytesWanted) - this.#bridged })
+  }
+
   #send(): void {
     const files = this.#reads
     const count = this.#count
@@ -53,7 +61,9 @@ export class Coalescer {
     const planned: Planned[] = []
     for (const [source, reads] of files) {
       try {
-        for (const request of this.#plan(source, reads, reads.length / count, files.size - 1)) {
+        const open = reads.filter((read) => !read.settled)
+        for (const request of this.#plan(source, open, reads.length / count, { others: files.size - 1 })) {
+          this.#bridged += totalLength(findGaps(wantedParts(request)))
           const order = request.members.reduce((least, member) => Math.min(least, member.order), count)
           planned.push({ source, request, order })
         }
@@ -64,26 +74,35 @@ export class Coalescer {
     planned.sort((a, b) => a.order - b.order)
     const unlimited = this.#budget.requestsLeft() === Infinity
     for (const { source, request } of planned) {
-      new Transfer(source, request, unlimited && source.backend.options().mergeGap === undefined).run(this.#dispatcher)
+      const replan = (parts: Wanted[]): Wanted[] =>
+        this.#plan(source, parts, 1, { gapBytesLeft: totalLength(findGaps(parts)) })
+      const divisible = unlimited && source.backend.options().mergeGap === undefined
+      new Transfer(source, request, divisible ? replan : undefined).run(this.#dispatcher)
     }
     this.#budget.changed()
   }
 
-  #plan(
+  /** `share`: the part of what the budgets have left that is these ranges'. */
+  #plan<T extends Wanted>(
     { backend, guard }: TransferSource,
-    reads: PendingRead[],
+    ranges: readonly T[],
     share: number,
-    others: number,
-  ): Merged<PendingRead>[] {
-    const sorted = reads.filter((read) => !read.settled).sort((a, b) => a.offset - b.offset)
-    return planRequests(sorted, {
-      queue: backend.queue,
-      options: backend.options(),
-      fileSize: guard.size,
-      others,
-      bytesWanted: this.#budget.counters.bytesWanted,
-      requestsLeft: this.#budget.requestsLeft() * share,
-      bytesLeft: this.#budget.bytesLeft() * share,
-    })
+    given: Partial<PlanInput>,
+  ): Merged<T>[] {
+    const { bytesWanted } = this.#budget.counters
+    return planRequests(
+      [...ranges].sort((a, b) => a.offset - b.offset),
+      {
+        queue: backend.queue,
+        options: backend.options(),
+        fileSize: guard.size,
+        others: 0,
+        bytesWanted,
+        gapBytesLeft: maxGapBytes(bytesWanted) - this.#bridged,
+        requestsLeft: this.#budget.requestsLeft() * share,
+        bytesLeft: this.#budget.bytesLeft() * share,
+        ...given,
+      },
+    )
   }
 }

@@ -1,7 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import { hashText } from '../base/hash.ts'
 import type { Lru } from '../base/lru.ts'
-import type { RequestPurpose } from '../base/options.ts'
+import type { ByteRange, RequestPurpose } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
 import type { FileEnd, Requester } from '../stores/store.ts'
 import type { IoBudget } from './budget.ts'
@@ -9,6 +9,7 @@ import type { Cancellation } from './cancellation.ts'
 import type { Coalescer } from './coalescer.ts'
 import type { Backend } from './dispatcher.ts'
 import { MAX_READ_BYTES } from './limits.ts'
+import type { Wanted } from './merge.ts'
 import { PendingRead } from './pending-read.ts'
 import type { TransferSource } from './transfer.ts'
 import type { ByteFile, CachePlace, FileCache, FileRef, IoConfig, ReadHints } from './types.ts'
@@ -98,6 +99,19 @@ export class StoredFile implements ByteFile, TransferSource {
       read.fail(error)
     }
     return read.result
+  }
+
+  predictRequests(ranges: readonly Wanted[]): ByteRange[] {
+    if (this.whole !== undefined) return []
+    const cache = this.#openCache()
+    const missing = cache
+      ? ranges.flatMap((range) => cache.findMissing(range).map((piece) => ({ ...range, ...piece })))
+      : ranges
+    return this.#run.coalescer.predict(this, missing).map(({ offset, length }) => ({ offset, length }))
+  }
+
+  get keepsBytes(): boolean {
+    return this.#openCache() !== undefined
   }
 
   keep(offset: number, bytes: Uint8Array): void {

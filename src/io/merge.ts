@@ -1,3 +1,4 @@
+import { endOf } from '../base/byte-range.ts'
 import type { ByteRange } from '../base/options.ts'
 
 export interface Wanted extends ByteRange {
@@ -18,6 +19,8 @@ export interface MergeRule {
   maxBytes: number
   /** The user set `maxBytes`. */
   strict: boolean
+  /** The most bytes of gaps in all the requests, and in any one of them. */
+  gapBytes?: { all: number; each: number }
   /** Requests run short, so even exact ranges are joined across gaps. */
   bridgesAll?: boolean
 }
@@ -25,18 +28,25 @@ export interface MergeRule {
 /** `sorted` is in order of offset. A range longer than the limit is split evenly. */
 export function mergeRanges<T extends Wanted>(sorted: readonly T[], rule: MergeRule): Merged<T>[] {
   const requests: Merged<T>[] = []
+  const { all = Infinity, each = Infinity } = rule.gapBytes ?? {}
+  let [bridged, bridgedInLast] = [0, 0]
   for (const range of sorted) {
     const end = range.offset + range.length
     const last = requests.at(-1)
     if (last !== undefined && rule.gap > 0 && range.offset >= last.offset) {
       const length = Math.max(last.length, end - last.offset)
+      const gap = Math.max(0, range.offset - (last.offset + last.length))
       const exact = !rule.bridgesAll && (range.exact || last.members[last.members.length - 1].exact)
-      if (range.offset - (last.offset + last.length) < (exact ? 1 : rule.gap) && length <= rule.maxBytes) {
+      const affordable = bridged + gap <= all && bridgedInLast + gap <= each
+      if (gap < (exact ? 1 : rule.gap) && affordable && length <= rule.maxBytes) {
         last.length = length
         last.members.push(range)
+        bridged += gap
+        bridgedInLast += gap
         continue
       }
     }
+    bridgedInLast = 0
     const parts = range.unsplit && !rule.strict ? 1 : Math.max(1, Math.ceil(range.length / rule.maxBytes))
     const step = Math.ceil(range.length / parts)
     for (let offset = range.offset; offset < end; offset += step) {
@@ -44,6 +54,15 @@ export function mergeRanges<T extends Wanted>(sorted: readonly T[], rule: MergeR
     }
   }
   return requests
+}
+
+/** The gaps between ranges that are in order and do not overlap. */
+export function findGaps(parts: readonly ByteRange[]): ByteRange[] {
+  return parts.slice(1).map(({ offset }, at) => ({ offset: endOf(parts[at]), length: offset - endOf(parts[at]) }))
+}
+
+export function totalLength(ranges: readonly ByteRange[]): number {
+  return ranges.reduce((sum, range) => sum + range.length, 0)
 }
 
 /** The union of a request's members, as far as it lies within the request. */

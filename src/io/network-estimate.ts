@@ -2,8 +2,8 @@ const KIB = 1024
 const MIB = 1024 * KIB
 
 const ASSUMED_LATENCY = 40
-/** The assumed 40 MB/s counts as a measurement of this size, which real ones soon outweigh. */
-const ASSUMED = { bytes: 2_000_000, milliseconds: 50 }
+/** The assumed 40 MB/s counts as a measurement of `bytes`. That weight is halved once `fade` have arrived, and soon gone. */
+const ASSUMED = { bandwidth: 40_000, bytes: 2_000_000, fade: 250_000 }
 const MEMORY_BYTES = 16 * MIB
 /** A longer silence is a stall or a blocked thread, not the link's rate. */
 const MAX_PAUSE = 250
@@ -11,6 +11,8 @@ const MAX_PAUSE = 250
 const MAX_FRESH_CHUNK = 64 * KIB
 /** What one more request costs in CPU time: while the machine would otherwise wait, and among many. */
 const REQUEST_MILLISECONDS = { alone: 1, crowded: 4 }
+/** What it costs in CPU time to decode a byte. */
+const BYTE_MILLISECONDS = 25e-6
 /** So many requests are sent within the round trip that the first of them takes anyway. */
 const UNCROWDED_REQUESTS = 48
 /** A run that wants more bytes than this keeps the machine busy with them, however few its requests. */
@@ -24,8 +26,8 @@ const clamp = (value: number, least: number, most: number): number => Math.round
 export class NetworkEstimate {
   readonly #connections: number
   #latency: number | undefined
-  #bytes = ASSUMED.bytes
-  #milliseconds = ASSUMED.milliseconds
+  #bytes = 0
+  #milliseconds = 0
   #bodies = 0
   #lastByteAt = 0
 
@@ -55,7 +57,7 @@ export class NetworkEstimate {
   received(bytes: number, now: number, first = false): void {
     // Bytes that piled up while this machine was busy show that the link is fast enough, and no more.
     const piledUp = first || bytes > MAX_FRESH_CHUNK
-    const longest = piledUp ? bytes / this.#bandwidth() : MAX_PAUSE
+    const longest = piledUp ? bytes / this.bandwidth() : MAX_PAUSE
     this.#bytes += bytes
     this.#milliseconds += Math.min(longest, now - this.#lastByteAt)
     this.#lastByteAt = now
@@ -76,20 +78,31 @@ export class NetworkEstimate {
 
   /** The gap that takes as long to download as one more request costs, with this many to send for a run of `bytes`. */
   mergeGap(requests: number, bytes = 0): number {
-    const bandwidth = this.#bandwidth()
+    const bandwidth = this.bandwidth()
     const uncrowded = requests <= Math.min(this.#connections, UNCROWDED_REQUESTS)
     if (uncrowded && bytes <= BUSY_BYTES) return clamp(bandwidth * REQUEST_MILLISECONDS.alone, KIB, 32 * KIB)
     const forCpu = clamp(bandwidth * REQUEST_MILLISECONDS.crowded, KIB, 256 * KIB)
     return uncrowded ? forCpu : clamp(forCpu + this.roundTripBytes() / this.#connections, KIB, MIB)
   }
 
+  /** Whether these requests would wait for the processor or for connections, and not for the link. */
+  isBoundByRequests(requests: number, wanted: number, gaps: number): boolean {
+    const processor = requests * REQUEST_MILLISECONDS.crowded + wanted * BYTE_MILLISECONDS
+    const connections = (requests * (this.#latency ?? ASSUMED_LATENCY)) / this.#connections
+    return Math.max(processor, connections) > (wanted + gaps) / this.bandwidth()
+  }
+
+  isMeasured(): boolean {
+    return this.#bytes > 3 * ASSUMED.fade
+  }
+
   /** The most that is worth fetching of a file's end on the chance that the footer needs it, once that is known. */
   tailBytes(): number | undefined {
-    return this.#bytes === ASSUMED.bytes ? undefined : Math.round(this.roundTripBytes() / 4)
+    return this.#bytes === 0 ? undefined : Math.round(this.roundTripBytes() / 4)
   }
 
   requestBytes(): number {
-    return clamp(Math.max(this.#pipe(), this.#bandwidth() * WORTHWHILE_MILLISECONDS), 512 * KIB, 8 * MIB)
+    return clamp(Math.max(this.#pipe(), this.bandwidth() * WORTHWHILE_MILLISECONDS), 512 * KIB, 8 * MIB)
   }
 
   /** Bytes to have on order: enough that the link never idles, few enough that the first of them come early. */
@@ -98,11 +111,12 @@ export class NetworkEstimate {
   }
 
   #pipe(): number {
-    return this.#bandwidth() * (this.#latency ?? ASSUMED_LATENCY)
+    return this.bandwidth() * (this.#latency ?? ASSUMED_LATENCY)
   }
 
   /** Bytes a millisecond. */
-  #bandwidth(): number {
-    return this.#bytes / this.#milliseconds
+  bandwidth(): number {
+    const assumed = ASSUMED.bytes / (1 + (this.#bytes / ASSUMED.fade) ** 2)
+    return (this.#bytes + assumed) / Math.max(1, this.#milliseconds + assumed / ASSUMED.bandwidth)
   }
 }

@@ -3,7 +3,7 @@ import { quiet } from '../base/quiet.ts'
 import type { Wanted } from './merge.ts'
 import type { ReadHints } from './types.ts'
 
-/** A read that fills as its requests' bodies stream in. The gaps between merged reads are never kept. */
+/** A read that fills as its requests' bodies stream in. */
 export class PendingRead implements Wanted {
   readonly offset: number
   readonly length: number

@@ -1,6 +1,16 @@
 import type { IoOptions } from '../base/options.ts'
 import type { HostQueue } from './host-queue.ts'
-import { type Merged, type MergeRule, mergeRanges, type Wanted } from './merge.ts'
+import { findGaps, type Merged, type MergeRule, mergeRanges, totalLength, type Wanted } from './merge.ts'
+
+/** Users pay for gaps as for any bytes. So beyond a few megabytes, a run bridges only so many for each byte it wants. */
+const GAP_ALLOWANCE = { free: 2 * 2 ** 20, perByte: 2.5 }
+/** The most gaps in one request while the link's speed is a guess. Later requests are planned again if it was wrong. */
+const GUESSED_GAP_BYTES = 384 * 1024
+
+/** The most bytes of gaps that a run fetches beside those that it wants, unless `mergeGap` or `maxRequests` force more. */
+export function maxGapBytes(wanted: number): number {
+  return Math.max(GAP_ALLOWANCE.free, GAP_ALLOWANCE.perByte * wanted)
+}
 
 export interface PlanInput {
   queue: HostQueue
@@ -10,6 +20,8 @@ export interface PlanInput {
   others: number
   /** What the run has asked for so far, these reads included. */
   bytesWanted: number
+  /** What is left of the run's allowance for gaps. */
+  gapBytesLeft: number
   /** This file's share of what the budgets have left. */
   requestsLeft: number
   bytesLeft: number
@@ -22,34 +34,58 @@ export function planRequests<T extends Wanted>(sorted: readonly T[], input: Plan
   if (queue.local) return mergeRanges(sorted, { gap: 0, maxBytes: options.maxRequestBytes ?? Infinity, strict })
 
   const maxBytes = options.maxRequestBytes ?? queue.network.requestBytes()
-  let rule: MergeRule = { gap: options.mergeGap ?? queue.network.mergeGap(1), maxBytes, strict }
+  const { mergeGap } = options
+  let rule: MergeRule = {
+    maxBytes,
+    strict,
+    ...(mergeGap === undefined ? chooseGaps(sorted, input) : { gap: mergeGap }),
+  }
   let requests = mergeRanges(sorted, rule)
   /** Takes the new rule unless its gaps would break the budget of bytes. */
   const adopt = (gap: number, size: number): boolean => {
-    const next = { ...rule, gap: options.mergeGap ?? gap, maxBytes: options.maxRequestBytes ?? size }
+    const next = { ...rule, gap: mergeGap ?? gap, maxBytes: options.maxRequestBytes ?? size }
     if (next.gap === rule.gap && next.maxBytes === rule.maxBytes) return false
     const merged = mergeRanges(sorted, next)
-    if (next.gap > rule.gap && totalBytes(merged) > input.bytesLeft) return false
+    if (next.gap > rule.gap && totalLength(merged) > input.bytesLeft) return false
     rule = next
     requests = merged
     return true
   }
-  adopt(queue.network.mergeGap(queue.load() + input.others + requests.length, input.bytesWanted), maxBytes)
   // Later turns need bytes too.
-  if (totalBytes(requests) > input.bytesLeft / 2) adopt(1, maxBytes)
+  if (totalLength(requests) > input.bytesLeft / 2) adopt(1, maxBytes)
 
   const allowed = affordableRequests(sorted, input)
   while (requests.length > allowed) {
-    rule = { ...rule, bridgesAll: true }
+    rule = { ...rule, bridgesAll: true, gapBytes: undefined }
     const size = Math.min(input.fileSize, rule.maxBytes * 2)
-    const gap = Math.min(input.fileSize, rule.gap * 2)
+    const gap = Math.min(input.fileSize, Math.max(1024, rule.gap * 2))
     if (!adopt(gap, size) && !adopt(rule.gap, size)) break
   }
   return requests
 }
 
-function totalBytes(requests: Merged<Wanted>[]): number {
-  return requests.reduce((sum, request) => sum + request.length, 0)
+/**
+ * Bridges the shortest gaps first. One that arrives in an instant always pays. A longer one pays only while the requests
+ * take more time than their bytes do: on a slow link they cost nothing, since the processor would only wait.
+ */
+function chooseGaps(sorted: readonly Wanted[], input: PlanInput): Pick<MergeRule, 'gap' | 'gapBytes'> {
+  const { network } = input.queue
+  const parts = mergeRanges(sorted, { gap: 1, maxBytes: Infinity, strict: false })
+  const least = network.mergeGap(1)
+  const gaps = findGaps(parts)
+    .map(({ length }) => length)
+    .sort((a, b) => a - b)
+  const unmerged = 1 + gaps.filter((gap) => gap >= least).length
+  const most = network.mergeGap(input.queue.load() + input.others + unmerged, input.bytesWanted)
+  const wanted = totalLength(parts)
+  let [count, all] = [0, 0]
+  for (const gap of gaps) {
+    const pays = gap < least || (gap < most && network.isBoundByRequests(parts.length - count, wanted, all))
+    if (!pays || all + gap > input.gapBytesLeft) break
+    count++
+    all += gap
+  }
+  return { gap: (gaps[count - 1] ?? 0) + 1, gapBytes: { all, each: network.isMeasured() ? all : GUESSED_GAP_BYTES } }
 }
 
 /** A scan moves through its file, so these reads get the share of the budget that they cover of what lies ahead. */

@@ -1,14 +1,20 @@
-import type { RequestPurpose } from '../base/options.ts'
+import type { ByteRange, RequestPurpose } from '../base/options.ts'
+import { quiet } from '../base/quiet.ts'
 import { collect } from '../stores/http/body.ts'
 import { type Attempt, type Meter, type RangeResponse, TransientError } from '../stores/store.ts'
 import { Cancellation } from './cancellation.ts'
 import type { Backend, Dispatcher } from './dispatcher.ts'
-import { type Merged, mergeRanges, wantedParts } from './merge.ts'
-import type { PendingRead } from './pending-read.ts'
+import { findGaps, type Merged, wantedParts } from './merge.ts'
+import { PendingRead } from './pending-read.ts'
 import type { RequestSpec } from './request-attempt.ts'
 import type { VersionGuard } from './version.ts'
 
 const NOTHING = new Uint8Array(0)
+/** A request that waited is planned again if the link's bandwidth has fallen to this share of what it was taken to be. */
+const MUCH_SLOWER = 0.75
+
+/** Merges the wanted parts of a request anew. */
+type Replan = (parts: ByteRange[]) => ByteRange[]
 
 /** What a transfer needs of its file. */
 export interface TransferSource {
@@ -18,6 +24,9 @@ export interface TransferSource {
   /** Set once the host turns out to serve no ranges. It resolves to undefined, and is unset, if that download fails. */
   whole: Promise<Uint8Array | undefined> | undefined
   downloaded(bytes: Uint8Array): void
+  /** Whether a cache takes the bytes that come without a read. */
+  readonly keepsBytes: boolean
+  keep(offset: number, bytes: Uint8Array): void
 }
 
 /** One merged request, through all its tries. A broken body is resumed from the first byte that did not arrive. */
@@ -29,11 +38,15 @@ export class Transfer {
   #position: number
   /** Members before this one need nothing more. */
   #first = 0
-  /** The link's merge gap when this request was planned; undefined if it has to stay as it is. */
-  #plannedGap: number | undefined
+  /** The link's bandwidth when this request was planned; 0 once the request has to stay as it is. */
+  #plannedBandwidth: number
+  readonly #replan: Replan | undefined
+  /** The bridged gaps that have not arrived yet, last first, if a cache wants them. */
+  #gaps: PendingRead[] | undefined
 
-  constructor(source: TransferSource, { offset, length, members }: Merged<PendingRead>, divisible = false) {
-    this.#plannedGap = divisible ? source.backend.queue.network.mergeGap(Infinity) : undefined
+  constructor(source: TransferSource, { offset, length, members }: Merged<PendingRead>, replan?: Replan) {
+    this.#plannedBandwidth = source.backend.queue.network.bandwidth()
+    this.#replan = replan
     this.#source = source
     this.#members = members
     this.#position = offset
@@ -73,16 +86,16 @@ export class Transfer {
 
   /** If the link has proved much slower while this request waited, hands its reads to several that leave out the gaps. */
   #divide(dispatcher: Dispatcher, order: number): boolean {
-    const gap = this.#source.backend.queue.network.mergeGap(Infinity)
-    const isSlower = gap < (this.#plannedGap ?? 0) / 2
-    this.#plannedGap = undefined
-    const parts = isSlower ? mergeRanges(this.#describe().wanted ?? [], { gap, maxBytes: Infinity, strict: false }) : []
+    const isSlower = this.#source.backend.queue.network.bandwidth() < MUCH_SLOWER * this.#plannedBandwidth
+    this.#plannedBandwidth = 0
+    const { wanted = [] } = isSlower ? this.#describe() : {}
+    const parts = (wanted.length > 1 && this.#replan?.(wanted)) || []
     if (parts.length < 2) return false
     for (const { offset, length } of parts) {
       const members = this.#members.filter(
         (read) => read.offset < offset + length && read.offset + read.length > offset,
       )
-      new Transfer(this.#source, { offset, length, members }, true).run(dispatcher, order)
+      new Transfer(this.#source, { offset, length, members }, this.#replan).run(dispatcher, order)
     }
     this.#position = this.#end
     return true
@@ -125,10 +138,21 @@ export class Transfer {
       throw error
     }
     if (response.whole) return this.#download(response, meter).then(() => NOTHING)
+    this.#gaps ??= this.#source.keepsBytes ? this.#readGaps() : []
     const last = await this.#receive(response, meter)
     if (last !== undefined || this.#position > range.offset) return last ?? NOTHING
     if (backend.queue.local) throw guard.changed('it has become shorter')
     throw new TransientError('the host sent an empty range')
+  }
+
+  #readGaps(): PendingRead[] {
+    return findGaps(this.#describe().wanted ?? [])
+      .reverse()
+      .map(({ offset, length }) => {
+        const gap = new PendingRead(offset, length, this.#purpose, undefined)
+        quiet(gap.result.then((bytes) => this.#source.keep(offset, bytes)))
+        return gap
+      })
   }
 
   async #receive({ body, lent }: RangeResponse, meter: Meter): Promise<Uint8Array | undefined> {
@@ -170,6 +194,11 @@ export class Transfer {
     const at = this.#position
     const members = this.#members
     this.#position += chunk.length
+    for (let gap = this.#gaps?.at(-1); gap !== undefined; gap = this.#gaps?.at(-1)) {
+      gap.fill(chunk, at, lent)
+      if (!gap.settled) break
+      this.#gaps?.pop()
+    }
     for (let index = this.#first; index < members.length; index++) {
       const member = members[index] as PendingRead
       if (member.offset >= this.#position) break

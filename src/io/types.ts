@@ -1,6 +1,6 @@
 import type { Limits } from '../base/limits.ts'
 import type { Lru } from '../base/lru.ts'
-import type { IoOptions, RequestEvent, RequestPurpose, SeekableFile } from '../base/options.ts'
+import type { ByteRange, IoOptions, RequestEvent, RequestPurpose, SeekableFile } from '../base/options.ts'
 import type { Access } from '../stores/access.ts'
 import type { FileIdentity, ListedFile, Requester, StoreOverride, StoreResolver } from '../stores/store.ts'
 import type { PendingRead } from './pending-read.ts'
@@ -61,6 +61,8 @@ export interface ByteFile extends FileIdentity {
    * never change or transfer it.
    */
   read(offset: number, length: number, purpose: RequestPurpose, hints?: ReadHints): Promise<Uint8Array>
+  /** The requests that reading these ranges now would take, after the cache and merging. Sends nothing. */
+  predictRequests(ranges: readonly (ByteRange & ReadHints)[]): ByteRange[]
   /** Resolves once the reads asked for so far are on their way: later ones will not merge with them. */
   sent(): Promise<void>
   /**
@@ -135,6 +137,8 @@ export interface UncachedFile {
 export interface FileCache {
   /** Fills the read from the cache, and fetches what that lacks. */
   read(read: PendingRead): void
+  /** The parts of a range that are neither in memory nor on their way there. */
+  findMissing(range: ByteRange): ByteRange[]
   /** For bytes that came without a read. */
   keep(offset: number, bytes: Uint8Array): void
   /** Until it resolves, reads wait before they are fetched. */

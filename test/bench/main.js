@@ -22,7 +22,7 @@ Parts
 Options
   --headline         only the first visits
   --workloads a,b    ${Object.keys(workloads).join(', ')}
-  --links a,b        home, wan, h1, lan; default: each workload's own
+  --links a,b        phone, home, wan, h1, lan; default: each workload's own
   --contenders a,b   ${Object.keys(CONTENDERS).join(', ')}
   --baseline folder  races against this dist/ of another commit, in place of the peers, and saves nothing
   --runs n           default 3

@@ -25,16 +25,21 @@ const project = { ...events, columns: ['country', 'amount', 'i1'], check: 'i1' }
 const firstVisit = (title, workload, home) => ({ title, ...workload, firstVisit: true, target: home ? { home } : {} })
 
 export const workloads = {
-  'first-head': firstVisit('The first 100 rows of `events`', head, 2.5),
-  'first-trips': firstVisit('The first 100 rows of `trips`', { ...trips, limit: 100, text: 'forwarded' }, 4.5),
-  'first-docs': firstVisit('The first 20 texts of `docs`', { ...docs, limit: 20, text: 'text' }, 1.4),
-  'first-items': firstVisit('The first 100 rows of `items`', { ...items, limit: 100, text: 'comment' }, 2.2),
-  'first-window': firstVisit('100 rows from row 860,000 of `events`, 4 columns', window, 1),
+  'first-head': firstVisit('The first 100 rows of `events`', head, 4.2),
+  'first-trips': firstVisit('The first 100 rows of `trips`', { ...trips, limit: 100, text: 'forwarded' }, 6),
+  'first-docs': firstVisit('The first 20 texts of `docs`', { ...docs, limit: 20, text: 'text' }, 2.2),
+  'first-items': firstVisit('The first 100 rows of `items`', { ...items, limit: 100, text: 'comment' }, 3.2),
+  'first-window': firstVisit('100 rows from row 860,000 of `events`, 4 columns', window, 1.2),
+  'first-footer': firstVisit(
+    'The first 100 rows behind a footer of 6 MB',
+    { files: ['footer.parquet'], check: 'id', limit: 100, text: 'word' },
+    3,
+  ),
   cold: firstVisit('3 columns of `events`', project),
 
   head: { title: 'The first 100 rows of `events`', ...head, target: { wan: 2 } },
   window: { title: '100 rows from row 860,000 of `events`, 4 columns', ...window, target: { wan: 1.5 } },
-  project: { title: '3 columns of `events`', ...project, target: { wan: 1.35 } },
+  project: { title: '3 columns of `events`', ...project, target: { wan: 1.3 } },
   full: { title: 'All of `events`', ...events, target: { wan: 1.15, lan: 1.5 } },
   lookup: {
     title: '16 scattered ids in `events`, 3 columns',
@@ -42,16 +47,23 @@ export const workloads = {
     columns: ['id', 'token', 'amount'],
     ids: sequence(16, (index) => 31_337 + index * 61_001),
     text: 'token',
-    target: { wan: 1.8 },
+    target: { wan: 2, home: 2.5 },
   },
   wide: {
     title: 'Every second column of `wide`',
     files: ['wide.parquet'],
     columns: sequence(52, (index) => wideName(index * 2)),
     check: 'c010',
-    target: { wan: 1.5 },
+    target: { wan: 1.5, home: 1.2 },
   },
-  parts: { title: '3 columns of 64 small files', ...parts, target: { wan: 1.8, h1: 2 } },
+  column: {
+    title: 'One column of `trips`, in row groups of 10,000 rows',
+    ...trips,
+    files: ['groups.parquet'],
+    columns: ['origin'],
+    target: { wan: 1.2, home: 1.1, h1: 1.2 },
+  },
+  parts: { title: '3 columns of 64 small files', ...parts, target: { wan: 1.6, home: 3, h1: 2.2 } },
   revisit: {
     title: 'One id in 64 small files, after a reload',
     ...parts,

@@ -3,6 +3,7 @@ import { createClient } from 'parquet-fetch'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Ledger } from '../../src/base/ledger.ts'
 import { NODE_LIMITS, WORKER_LIMITS } from '../../src/base/limits.ts'
+import { quiet } from '../../src/base/quiet.ts'
 import { createCaches } from '../../src/client/caches.ts'
 import { createIo } from '../../src/io/io.ts'
 import { createResolver } from '../../src/stores/resolve.ts'
@@ -21,17 +22,17 @@ async function serve(settings) {
 }
 
 /** A client's I/O. Each `run()` takes the file's first version on trust, as a scan with a cached footer does. */
-function clientOf(store, cache = { data: {} }, records = undefined, limits = NODE_LIMITS) {
+function clientOf(store, cache = { data: {} }, records = undefined, limits = NODE_LIMITS, mergeGap = 0) {
   const ledger = new Ledger(64 * MIB)
   const caches = createCaches({ cache }, ledger, limits, { data: { open: () => records, remove: async () => {} } })
-  const io = createIo({ stores: createResolver({}), options: { mergeGap: 0 }, ...caches.io })
+  const io = createIo({ stores: createResolver({}), options: { mergeGap }, ...caches.io })
   function run({ version = 'v1', ...budget } = {}) {
     const controller = new AbortController()
     const session = io.session({ signal: controller.signal, ...budget })
     const file = session.assume({ url: store.url('a') }, { size: SIZE, version })
-    const read = (offset, length) => file.read(offset, length, 'data').finally(() => session.confirmServed())
+    const read = (offset, length) => quiet(file.read(offset, length, 'data').finally(() => session.confirmServed()))
     return {
-      file: { read, sent: () => file.sent() },
+      file: { read, sent: () => file.sent(), predictRequests: (ranges) => file.predictRequests(ranges) },
       read,
       counters: session.counters,
       abort: () => controller.abort(new Error('stop')),
@@ -73,6 +74,21 @@ describe('in memory', () => {
     expect(second.counters).toMatchObject({ bytesWanted: 450, bytesFromCache: 150, bytesFetched: 300 })
     expect(isPattern(await run().read(10, 480), 10, 480)).toBe(true)
     expect(store.ranges()).toEqual(['HEAD'])
+  })
+
+  test('keeps a gap that was bridged', async () => {
+    const store = await serve()
+    const { run } = clientOf(store, { data: {} }, undefined, NODE_LIMITS, 1000)
+    await readAll(run().file, strided(3, 100, 300))
+    expect(isPattern(await run().read(0, 700), 0, 700)).toBe(true)
+    expect(store.ranges()).toEqual(['0-699', 'HEAD'])
+  })
+
+  test('is left out of a prediction of requests', async () => {
+    const { run } = clientOf(await serve())
+    await run().read(100, 100)
+    const requests = run().file.predictRequests([{ offset: 0, length: 300 }])
+    expect(requests).toEqual([0, 200].map((offset) => ({ offset, length: 100 })))
   })
 
   test('never gives the bytes of a file that was replaced', async () => {

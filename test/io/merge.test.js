@@ -1,6 +1,10 @@
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
+import { BROWSER_LIMITS, NODE_LIMITS } from '../../src/base/limits.ts'
+import { HostQueue } from '../../src/io/host-queue.ts'
+import { totalLength, wantedParts } from '../../src/io/merge.ts'
 import { NetworkEstimate } from '../../src/io/network-estimate.ts'
+import { maxGapBytes, planRequests } from '../../src/io/plan.ts'
 import { isPattern, KIB, MIB, patternAt, readAll, rig, strided } from './rig.js'
 
 test('ranges closer than mergeGap become one request, and are counted before and after', async () => {
@@ -116,6 +120,53 @@ test.each([
   const { file, ranges } = await rig()
   await readAll(file, strided(2, length, length + 80 * KIB))
   expect(ranges()).toHaveLength(requests)
+})
+
+test.each([
+  ['by default', undefined, (fetched, wanted) => expect(fetched).toBeLessThanOrEqual(3.5 * wanted)],
+  ['under a budget of requests', { maxRequests: 40 }, (fetched, wanted) => expect(fetched).toBeGreaterThan(8 * wanted)],
+])('the gaps around a narrow column are limited, unless requests run short: %s', async (_, budget, check) => {
+  const { file, session } = await rig({ size: 16 * MIB, budget })
+  const wanted = strided(128, 12 * KIB, 128 * KIB)
+  const predicted = file.predictRequests(wanted.map(([offset, length]) => ({ offset, length })))
+  const parts = await readAll(file, wanted)
+  expect(parts.every((bytes, at) => isPattern(bytes, ...wanted[at]))).toBe(true)
+  check(session.counters.bytesFetched, session.counters.bytesWanted)
+  expect(session.counters.bytesFetched).toBeLessThanOrEqual(totalLength(predicted))
+})
+
+test('over any layout and link, gaps stay within their allowance and every range is covered', () => {
+  const layout = fc.array(fc.tuple(fc.nat(400 * KIB), fc.integer({ min: 1, max: 50 * KIB })), {
+    maxLength: 300,
+    size: 'max',
+  })
+  const property = fc.property(
+    layout,
+    fc.constantFrom(NODE_LIMITS, BROWSER_LIMITS),
+    fc.nat(100_000),
+    (steps, limits, speed) => {
+      let end = 0
+      const ranges = steps.map(([gap, length]) => {
+        end += gap + length
+        return { offset: end - length, length }
+      })
+      const queue = new HostQueue('http1', limits)
+      queue.network.wholeBody(speed * 100, 100)
+      const wanted = totalLength(ranges)
+      const unlimited = { requestsLeft: Infinity, bytesLeft: Infinity, gapBytesLeft: maxGapBytes(wanted) }
+      const requests = planRequests(ranges, {
+        queue,
+        options: {},
+        fileSize: end,
+        others: 0,
+        bytesWanted: wanted,
+        ...unlimited,
+      })
+      expect(totalLength(requests.flatMap(wantedParts))).toBe(wanted)
+      expect(totalLength(requests)).toBeLessThanOrEqual(Math.max(wanted + 2 * MIB, 4 * wanted))
+    },
+  )
+  fc.assert(property, { seed: 3, numRuns: 200 })
 })
 
 test('exact reads merge only where they touch, unless requests run short', async () => {

@@ -77,6 +77,8 @@ export async function probeEnd(client: HttpClient, url: string, probe: Probe, at
   if ((found.garbled || endsOddly(found)) && response.type === 'cors' && (await detectGzip(client, url, attempt))) {
     return probeWhole(client, url, probe, attempt)
   }
+  if (found.tail !== undefined && !found.whole && found.tail.length >= 4 && !endsOddly(found))
+    client.unranged.markSound(url)
   if (found.whole && found.size !== (contentLength(response.headers) ?? found.size)) client.unranged.add(url)
   if (!mayBePart(found, response, probe)) return { ...client.versionsOf(response), ...found }
   return probeWhole(client, url, probe, attempt)

@@ -24,7 +24,7 @@ export async function readRange(
     return { identity: versions, body: downloadOf(response, url, attempt.downloadBytes), whole: true, discard }
 
   const watched = (body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
-    response.type === 'cors' ? onFailure(body, () => detectGzip(client, url, attempt)) : body
+    response.type === 'cors' && !client.unranged.isSound(url) ? watchForGzip(body, length, client, url, attempt) : body
   const sent = contentRange(response.headers)
   const sentLength = contentLength(response.headers)
   if (sent?.start !== undefined && sent.end !== undefined) {
@@ -97,7 +97,7 @@ export async function getRange(client: HttpClient, url: string, range: string, a
  * bytes of a gzip header unpack to nothing. From then on the file is asked for whole.
  */
 export async function detectGzip(client: HttpClient, url: string, attempt: Attempt): Promise<boolean> {
-  if (client.unranged.has(url)) return true
+  if (client.unranged.has(url) || client.unranged.isSound(url)) return client.unranged.has(url)
   attempt.meter?.resending()
   const response = await client.send(url, 'GET', 'bytes=0-9', attempt)
   if (response.status !== 206 || contentLength(response.headers) !== 10) {
@@ -106,14 +106,27 @@ export async function detectGzip(client: HttpClient, url: string, attempt: Attem
   }
   const gzipped = (await collect(chunksOf(response), undefined, 10))?.length === 0
   if (gzipped) client.unranged.add(url)
+  else client.unranged.markSound(url)
   return gzipped
 }
 
-async function* onFailure(body: AsyncIterable<Uint8Array>, look: () => Promise<unknown>): AsyncGenerator<Uint8Array> {
+/** A body that breaks may be gzipped. One that comes at its full length shows that the file is not. */
+async function* watchForGzip(
+  body: AsyncIterable<Uint8Array>,
+  length: number,
+  client: HttpClient,
+  url: string,
+  attempt: Attempt,
+): AsyncGenerator<Uint8Array> {
   try {
-    yield* body
+    let received = 0
+    for await (const chunk of body) {
+      received += chunk.length
+      yield chunk
+    }
+    if (received === length) client.unranged.markSound(url)
   } catch (error) {
-    await look()
+    await detectGzip(client, url, attempt)
     throw error
   }
 }

@@ -9,11 +9,19 @@ type Send = (method: 'GET' | 'HEAD', range: string | undefined) => Promise<Respo
  * says so, and then Chromium rejects the request in the same words as a dead host, and Firefox fails in the body.
  */
 export class UnrangedFiles {
-  /** A number counts the failures of a file that has never answered a range. */
-  readonly #states = new Lru<string, 'ranged' | 'unranged' | number>(MAX_WATCHED_FILES)
+  /** A number counts the failures of a file that has never answered a range. A sound one has served a whole range. */
+  readonly #states = new Lru<string, 'ranged' | 'sound' | 'unranged' | number>(MAX_WATCHED_FILES)
 
   has(url: string): boolean {
     return this.#states.get(url) === 'unranged'
+  }
+
+  isSound(url: string): boolean {
+    return this.#states.get(url) === 'sound'
+  }
+
+  markSound(url: string): void {
+    this.#states.set(url, 'sound', 1)
   }
 
   add(url: string): void {
@@ -24,7 +32,7 @@ export class UnrangedFiles {
     if (this.has(url)) return send(method, undefined)
     try {
       const response = await send(method, range)
-      if (response.ok && method === 'GET' && !this.has(url)) this.#states.set(url, 'ranged', 1)
+      if (response.ok && method === 'GET' && !this.has(url) && !this.isSound(url)) this.#states.set(url, 'ranged', 1)
       return response
     } catch (error) {
       const state = this.#states.get(url) ?? 0

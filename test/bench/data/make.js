@@ -14,7 +14,7 @@ const EVENTS = { batches: 8, groupRows: 125_000, pageIndex: true }
 const WIDE = { batches: 20, groupRows: 10_000, pageIndex: false }
 const PART = { batches: 1, groupRows: 5000, pageIndex: false }
 const WIDE_COLUMNS = 105
-const SHAPES = ['trips', 'docs', 'items', 'vectors']
+const SHAPES = ['trips', 'docs', 'items', 'vectors', 'groups', 'footer']
 
 async function writeOnce(path, { batches, groupRows, pageIndex }, batchAt) {
   if (existsSync(path)) return

@@ -24,7 +24,7 @@ def vocabulary(count):
     return np.array(["".join(letters[skewed(26, size, 0.7)]) for size in rng.integers(2, 11, count)], dtype=object)
 
 
-def trips(path):
+def trips(path, **layout):
     """A month of taxi trips, roughly in order of time."""
     rows = 3_000_000
     start = np.datetime64("2024-01-01", "s")
@@ -50,7 +50,20 @@ def trips(path):
         "tolls": tolls,
         "total": np.round(fare + tip + tolls, 2),
     }
-    pq.write_table(pa.table(columns), path, compression="zstd")
+    pq.write_table(pa.table(columns), path, compression="zstd", **layout)
+
+
+def groups(path):
+    """The same trips as a streaming writer leaves them, in small row groups."""
+    trips(path, row_group_size=10_000)
+
+
+def footer(path):
+    """1,200 row groups of 50 columns, which take 6 MB of footer."""
+    rows = 600_000
+    numbers = {f"n{at}": rng.integers(0, 20, rows) for at in range(48)}
+    columns = {"id": np.arange(rows), "word": vocabulary(100)[rng.integers(0, 100, rows)], **numbers}
+    pq.write_table(pa.table(columns), path, row_group_size=500)
 
 
 def docs(path):
@@ -102,4 +115,4 @@ def vectors(path):
 
 
 name, target = sys.argv[1:]
-{"trips": trips, "docs": docs, "items": items, "vectors": vectors}[name](target)
+{"trips": trips, "docs": docs, "items": items, "vectors": vectors, "groups": groups, "footer": footer}[name](target)

@@ -2,6 +2,7 @@ const MBIT = 1e6 / 8
 
 /** Settings of the loopback store. */
 export const links = {
+  phone: { latency: 120, bandwidth: 10 * MBIT, http2: true },
   home: { latency: 40, bandwidth: 50 * MBIT, http2: true },
   wan: { latency: 40, bandwidth: 400 * MBIT, http2: true },
   h1: { latency: 40, bandwidth: 400 * MBIT, tls: true },

@@ -85,6 +85,12 @@ export function describeHosts(run, { browser }) {
       })
     }
 
+    it('cuts bodies after a sound range, and is not probed for gzip', async (serve) => {
+      const store = await serve({ onRequest: host.faultsGets(2, host.cutsHalfway, 1) })
+      expect(await store.read({ io: SMALL_REQUESTS })).toEqual(right)
+      expect(store.log.map((request) => request.range)).not.toContain('bytes=0-9')
+    })
+
     it('ignores suffix ranges', async (serve) => {
       const file = withHole(files.first, 2 ** 30)
       const store = await serve({ files: { 'a.parquet': file }, onRequest: host.ignoresSuffix })
