@@ -3,6 +3,7 @@ import type { Scalar } from '../../../arrow/types.ts'
 import { unlessDamaged } from '../damaged.ts'
 import { MAX_BLOOM_FILTER_BYTES } from '../limits.ts'
 import { ThriftReader } from '../thrift/reader.ts'
+import { BloomFilterHeader } from '../thrift/structs.ts'
 import type { BloomFilter, Leaf } from '../types.ts'
 import { xxHash64 } from './xxhash64.ts'
 
@@ -36,17 +37,10 @@ export function parseBloomFilter(bytes: Uint8Array, leaf: Leaf): BloomFilter | u
 
 function locateBitset(bytes: Uint8Array): { start: number; length: number } | undefined {
   const reader = new ThriftReader(bytes, 0, 'a bloom filter')
-  let length = 0
-  // The algorithm, the hash and the compression: each union has one known member.
-  const members = [0, 0, 0]
-  return unlessDamaged(() => {
-    reader.struct((id) => {
-      if (id === 1) length = reader.int()
-      else if (id >= 2 && id <= 4) members[id - 2] = reader.union()
-    })
-    const sized = length > 0 && length % BLOCK_BYTES === 0 && length <= MAX_BLOOM_FILTER_BYTES
-    return sized && members.every((member) => member === 1) ? { start: reader.at, length } : undefined
-  })
+  const { numBytes: length = 0, algorithm, hash, compression } = unlessDamaged(() => BloomFilterHeader(reader)) ?? {}
+  const isSized = length > 0 && length % BLOCK_BYTES === 0 && length <= MAX_BLOOM_FILTER_BYTES
+  // Each of the three unions has one known member.
+  return isSized && algorithm === 1 && hash === 1 && compression === 1 ? { start: reader.at, length } : undefined
 }
 
 /** A filter hashes a value as it is stored. Undefined, for a leaf or a value, where that form is not certain. */

@@ -1,12 +1,12 @@
 import { compareBytes } from '../../../arrow/scalar.ts'
 import { damaged, unlessDamaged } from '../damaged.ts'
-import { checkLimit, MAX_KEY_VALUES, MAX_ROW_GROUPS, MAX_SCHEMA_FIELDS } from '../limits.ts'
 import { ARROW_SCHEMA_KEY, readArrowHints } from '../schema/arrow-hints.ts'
-import { type ColumnOrders, leavesOf } from '../schema/leaves.ts'
+import { listLeaves } from '../schema/leaves.ts'
 import { createProjector } from '../schema/projection.ts'
 import { mapSchema } from '../schema/schema.ts'
-import { type Element, readSchemaElements } from '../schema/schema-elements.ts'
+import { nestElements } from '../schema/schema-elements.ts'
 import { ThriftReader } from '../thrift/reader.ts'
+import { FileMetaData } from '../thrift/structs.ts'
 import type { Chunk, Footer, FooterSchema, Leaf, RowGroup } from '../types.ts'
 import { type FileFacts, readChunk } from './chunk.ts'
 import { parseWriter } from './writers.ts'
@@ -14,8 +14,6 @@ import { parseWriter } from './writers.ts'
 const SUBJECT = 'its footer'
 /** A parsed chunk takes ten times its bytes in the footer. */
 const MAX_PARSED_CHUNKS = 8192
-/** The fields of a footer that decide its columns: the schema, the key-value metadata and the column orders. */
-const SCHEMA_FIELDS = [2, 5, 7]
 
 /** A row group whose chunks were passed over. */
 interface GroupOutline {
@@ -24,25 +22,22 @@ interface GroupOutline {
   chunkStarts: number[]
 }
 
-interface FileOutline {
-  createdBy: string | undefined
-  columnOrders: ColumnOrders
-  elements: Element[] | undefined
-  groups: GroupOutline[] | undefined
-  keyValues: Map<string, string>
-  schemaThrift: Uint8Array[]
-}
-
 /**
  * Keeps `thrift`, from which it parses each column chunk on first use. The files of one table mostly state their schema
  * in the same bytes, and then that of `sibling` is shared.
  */
 export function parseFooter(thrift: Uint8Array, fileSize: number, sibling?: FooterSchema): Footer {
-  const outline = readOutline(thrift)
-  const { elements, groups, createdBy, schemaThrift } = outline
-  if (elements === undefined || groups === undefined) throw damaged('its footer lacks the schema or the row groups')
+  const stated = FileMetaData(new ThriftReader(thrift, 0, SUBJECT))
+  const { row_groups: statedGroups, created_by: createdBy } = stated
+  if (!stated.schema || !statedGroups) throw damaged('its footer lacks the schema or the row groups')
+  const groups = statedGroups.map(({ num_rows = -1, total_compressed_size = 0, columns = [] }): GroupOutline => {
+    return { numRows: num_rows, bytes: total_compressed_size, chunkStarts: columns }
+  })
+  const schemaThrift = [stated.schema, stated.key_value_metadata, stated.column_orders].map(
+    (field) => field?.bytes ?? thrift.subarray(0, 0),
+  )
   const isShared = sibling?.schemaThrift.every((bytes, at) => compareBytes(bytes, schemaThrift[at]) === 0)
-  const { schema, leaves, keyValues, project } = sibling && isShared ? sibling : schemaOf(elements, outline)
+  const { schema, leaves, keyValues, project } = sibling && isShared ? sibling : buildSchema(stated)
 
   const file: FileFacts = { dataEnd: fileSize - 8 - thrift.length, writer: parseWriter(createdBy) }
   const chunks = new Map<number, Chunk>()
@@ -54,7 +49,7 @@ export function parseFooter(thrift: Uint8Array, fileSize: number, sibling?: Foot
     if (group.numRows > 0 && group.chunkStarts.length !== leaves.length) {
       throw damaged(`a row group has ${group.chunkStarts.length} columns where the schema has ${leaves.length}`)
     }
-    return lazyRowGroup(thrift, group, firstRow, leaves, file, chunks)
+    return createRowGroup(thrift, group, firstRow, leaves, file, chunks)
   })
   return {
     schema,
@@ -69,75 +64,21 @@ export function parseFooter(thrift: Uint8Array, fileSize: number, sibling?: Foot
   }
 }
 
-function schemaOf(elements: Element[], { keyValues, columnOrders, schemaThrift }: FileOutline): FooterSchema {
+function buildSchema(stated: ReturnType<typeof FileMetaData>): Omit<FooterSchema, 'schemaThrift'> {
+  const keyValues = new Map(stated.key_value_metadata?.value.map(({ key = '', value = '' }) => [key, value]))
+  const columnOrders = stated.column_orders?.value ?? []
   const hints = readArrowHints(keyValues.get(ARROW_SCHEMA_KEY))
-  const roots = mapSchema(elements, hints?.children ?? [], keyValues)
+  const roots = mapSchema(nestElements(stated.schema?.value ?? []), hints?.children ?? [], keyValues)
   const metadata = new Map([...(hints?.metadata ?? []), ...keyValues])
   metadata.delete(ARROW_SCHEMA_KEY)
 
   const leaves: Leaf[] = []
-  for (const root of roots) for (const leaf of leavesOf([root], leaves.length, columnOrders)) leaves.push(leaf)
+  for (const root of roots) for (const leaf of listLeaves([root], leaves.length, columnOrders)) leaves.push(leaf)
   const schema = { fields: roots.map((root) => root.field), metadata }
-  return { schema, schemaThrift, leaves, keyValues, project: createProjector(roots, leaves, columnOrders) }
+  return { schema, leaves, keyValues, project: createProjector(roots, leaves, columnOrders) }
 }
 
-function readOutline(thrift: Uint8Array): FileOutline {
-  const reader = new ThriftReader(thrift, 0, SUBJECT)
-  const file: FileOutline = {
-    elements: undefined,
-    groups: undefined,
-    keyValues: new Map(),
-    createdBy: undefined,
-    columnOrders: [],
-    schemaThrift: SCHEMA_FIELDS.map(() => thrift.subarray(0, 0)),
-  }
-  reader.struct((id) => {
-    const start = reader.at
-    if (id === 2) file.elements = readSchemaElements(reader)
-    else if (id === 4) file.groups = reader.list(() => readGroupOutline(reader), checkGroupCount)
-    else if (id === 5) file.keyValues = new Map(reader.list(() => readKeyValue(reader), checkKeyCount))
-    else if (id === 6) file.createdBy = reader.string()
-    else if (id === 7) file.columnOrders = reader.list(() => reader.union(), checkColumnCount)
-    if (SCHEMA_FIELDS.includes(id)) file.schemaThrift[SCHEMA_FIELDS.indexOf(id)] = thrift.subarray(start, reader.at)
-  })
-  return file
-}
-
-function checkGroupCount(count: number): void {
-  checkLimit('The number of row groups', count, MAX_ROW_GROUPS, 'Split the file, or use larger row groups.')
-}
-
-function checkKeyCount(count: number): void {
-  checkLimit('The number of metadata keys', count, MAX_KEY_VALUES, 'Write the file with less metadata.')
-}
-
-function checkColumnCount(count: number): void {
-  checkLimit('The number of columns', count, MAX_SCHEMA_FIELDS, 'Split the file by columns.')
-}
-
-function readGroupOutline(reader: ThriftReader): GroupOutline {
-  const group: GroupOutline = { numRows: -1, bytes: 0, chunkStarts: [] }
-  reader.struct((id) => {
-    if (id === 1) group.chunkStarts = reader.list(() => reader.skipStruct(), checkColumnCount)
-    else if (id === 3) group.numRows = reader.int()
-    else if (id === 6) group.bytes = reader.int()
-  })
-  return group
-}
-
-function readKeyValue(reader: ThriftReader): [string, string] {
-  // fastparquet once wrote whatever it was given, and not only text.
-  const readText = (): string => (reader.isBinary() ? reader.string() : reader.isInt() ? `${reader.int()}` : '')
-  let key = ''
-  let value = ''
-  reader.struct((id) => {
-    if (id === 1) key = readText()
-    else if (id === 2) value = readText()
-  })
-  return [key, value]
-}
-
-function lazyRowGroup(
+function createRowGroup(
   thrift: Uint8Array,
   group: GroupOutline,
   firstRow: number,

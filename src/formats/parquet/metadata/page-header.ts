@@ -2,15 +2,8 @@ import { damaged } from '../damaged.ts'
 import { checkLimit, MAX_PAGE_BYTES, MAX_PAGE_HEADER_BYTES, MAX_PAGE_VALUES, SMALLER_PAGES } from '../limits.ts'
 import { DATA_PAGE, DATA_PAGE_V2, DICTIONARY_PAGE, ENCODINGS, isDictionaryEncoding, nameOf } from '../thrift/enums.ts'
 import { ThriftReader } from '../thrift/reader.ts'
-import { type ThriftStruct, writeThrift } from '../thrift/writer.ts'
+import { PageHeader as ThriftPageHeader } from '../thrift/structs.ts'
 import type { PageHeader } from '../types.ts'
-
-/** The field of PageHeader that holds each page type's own header. */
-const OWN_HEADER_FIELD: Record<number, number | undefined> = {
-  [DATA_PAGE]: 5,
-  [DICTIONARY_PAGE]: 7,
-  [DATA_PAGE_V2]: 8,
-}
 
 /** All that the decoder needs of a header. */
 export interface FullPageHeader extends PageHeader {
@@ -34,106 +27,47 @@ export interface FullPageHeader extends PageHeader {
 /** Undefined: the header goes on past the end of `bytes`. */
 export function parsePageHeader(bytes: Uint8Array, at: number): FullPageHeader | undefined {
   const reader = new ThriftReader(bytes, at, 'a page header')
-  const header: FullPageHeader = {
-    kind: 'other',
-    length: 0,
-    uncompressedBytes: -1,
-    numValues: -1,
-    numRows: undefined,
-    usesDictionary: false,
-    type: -1,
-    bodyBytes: -1,
-    checksum: undefined,
-    encoding: nameOf(ENCODINGS, -1),
-    repetitionEncoding: 'RLE',
-    definitionEncoding: 'RLE',
-    levelBytes: 0,
-    repetitionBytes: 0,
-    numNulls: undefined,
-    compressed: true,
-  }
+  let stated: ReturnType<typeof ThriftPageHeader>
   try {
-    reader.struct((id) => {
-      if (id === 1) header.type = readSize(reader)
-      else if (id === 2) header.uncompressedBytes = reader.int()
-      else if (id === 3) header.bodyBytes = reader.int()
-      else if (id === 4) header.checksum = reader.int()
-      else if (id === OWN_HEADER_FIELD[header.type]) readOwnHeader(reader, header)
-    })
+    stated = ThriftPageHeader(reader)
   } catch (error) {
     if (!reader.ranOut) throw error
     checkLimit("A page header's size in bytes", bytes.length - at, MAX_PAGE_HEADER_BYTES, 'Write shorter statistics.')
     return undefined
   }
-
-  if (header.type === DICTIONARY_PAGE) header.kind = 'dictionary'
-  else if (header.type === DATA_PAGE || header.type === DATA_PAGE_V2) header.kind = 'data'
-  else header.numValues = 0
-  checkSizes(header)
-  header.length = reader.at - at + header.bodyBytes
-  header.usesDictionary = header.kind === 'data' && isDictionaryEncoding(header.encoding)
-  // parquetjs stated the number of values here, so only a smaller number is known to count rows.
-  if (header.numRows === header.numValues) header.numRows = undefined
-  return header
-}
-
-function readOwnHeader(reader: ThriftReader, header: FullPageHeader): void {
-  const readEncoding = (): string => nameOf(ENCODINGS, readSize(reader))
-  reader.struct((id) => {
-    if (id === 1) header.numValues = readSize(reader)
-    else if (header.type === DATA_PAGE_V2) {
-      if (id === 2) header.numNulls = readSize(reader)
-      else if (id === 3) header.numRows = readSize(reader)
-      else if (id === 4) header.encoding = readEncoding()
-      else if (id === 5) header.levelBytes += readSize(reader)
-      else if (id === 6) header.repetitionBytes = readSize(reader)
-      else if (id === 7) header.compressed = reader.bool()
-    } else if (id === 2) header.encoding = readEncoding()
-    else if (header.type === DATA_PAGE) {
-      if (id === 3) header.definitionEncoding = readEncoding()
-      else if (id === 4) header.repetitionEncoding = readEncoding()
-    }
-  })
-  header.levelBytes += header.repetitionBytes
-}
-
-/** The inverse of `parsePageHeader`, for a body of `bodyBytes`. It has no checksum and no statistics. */
-export function writePageHeader(header: FullPageHeader, bodyBytes: number): Uint8Array {
-  const { type, numValues, levelBytes, repetitionBytes } = header
-  const encoding = ENCODINGS.indexOf(header.encoding)
-  let own: ThriftStruct = { 1: numValues, 2: encoding }
-  if (type === DATA_PAGE) {
-    own[3] = ENCODINGS.indexOf(header.definitionEncoding)
-    own[4] = ENCODINGS.indexOf(header.repetitionEncoding)
-  } else if (type === DATA_PAGE_V2) {
-    own = {
-      1: numValues,
-      2: header.numNulls,
-      3: header.numRows ?? numValues,
-      4: encoding,
-      5: levelBytes - repetitionBytes,
-      6: repetitionBytes,
-      7: header.compressed,
-    }
-  }
-  return writeThrift({ 1: type, 2: header.uncompressedBytes, 3: bodyBytes, [OWN_HEADER_FIELD[type] as number]: own })
-}
-
-function readSize(reader: ThriftReader): number {
-  const size = reader.int()
-  if (size < 0) throw impossibleSizes()
-  return size
-}
-
-function checkSizes({ type, numValues, numRows, levelBytes, bodyBytes, uncompressedBytes }: FullPageHeader): void {
-  const hasRows = type !== DATA_PAGE_V2 || (numRows !== undefined && numRows <= numValues)
-  if (type < 0 || numValues < 0 || !hasRows || levelBytes > Math.min(bodyBytes, uncompressedBytes)) {
-    throw impossibleSizes()
+  const { type = -1, uncompressed_page_size: uncompressedBytes = -1, compressed_page_size: bodyBytes = -1 } = stated
+  const kind = type === DICTIONARY_PAGE ? 'dictionary' : type === DATA_PAGE || type === DATA_PAGE_V2 ? 'data' : 'other'
+  const v1 = type === DATA_PAGE ? stated.data_page_header : undefined
+  const v2 = type === DATA_PAGE_V2 ? stated.data_page_header_v2 : undefined
+  const own = type === DICTIONARY_PAGE ? stated.dictionary_page_header : (v1 ?? v2)
+  const { num_values: numValues = kind === 'other' ? 0 : -1, encoding = nameOf(ENCODINGS, -1) } = own ?? {}
+  const { definition_levels_byte_length: definitionBytes = 0, repetition_levels_byte_length: repetitionBytes = 0 } =
+    v2 ?? {}
+  const rows = v2 ? (v2.num_rows ?? -1) : numValues
+  const levelBytes = definitionBytes + repetitionBytes
+  const least = Math.min(type, numValues, rows, definitionBytes, repetitionBytes, v2?.num_nulls ?? 0)
+  if (least < 0 || rows > numValues || levelBytes > Math.min(bodyBytes, uncompressedBytes)) {
+    throw damaged('a page header has impossible sizes')
   }
   checkLimit("A page's size in bytes", Math.max(bodyBytes, uncompressedBytes), MAX_PAGE_BYTES, SMALLER_PAGES)
   checkLimit("A page's number of values", numValues, MAX_PAGE_VALUES, SMALLER_PAGES)
-}
-
-function impossibleSizes(): Error {
-  return damaged('a page header has impossible sizes')
+  return {
+    kind,
+    length: reader.at - at + bodyBytes,
+    uncompressedBytes,
+    numValues,
+    // parquetjs stated the number of values here, so only a smaller number is known to count rows.
+    numRows: rows < numValues ? rows : undefined,
+    usesDictionary: kind === 'data' && isDictionaryEncoding(encoding),
+    type,
+    bodyBytes,
+    checksum: stated.crc,
+    encoding,
+    repetitionEncoding: v1?.repetition_level_encoding ?? 'RLE',
+    definitionEncoding: v1?.definition_level_encoding ?? 'RLE',
+    levelBytes,
+    repetitionBytes,
+    numNulls: v2?.num_nulls,
+    compressed: v2?.is_compressed ?? true,
+  }
 }

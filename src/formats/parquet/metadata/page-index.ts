@@ -1,43 +1,29 @@
+import { endOf } from '../../../base/byte-range.ts'
 import type { Statistics } from '../../../filter/types.ts'
 import { damaged, unlessDamaged } from '../damaged.ts'
 import { ThriftReader } from '../thrift/reader.ts'
+import { ColumnIndex, OffsetIndex } from '../thrift/structs.ts'
 import type { Chunk, Leaf, PageLocation } from '../types.ts'
-import { boundsOf, nullFacts } from './statistics.ts'
+import { decodeBounds, nullFacts } from './statistics.ts'
+
+const LEAST_LOCATION_BYTES = 7
 
 /** Undefined unless the pages lie in order within the chunk, and their rows in order within the row group. */
 export function parseOffsetIndex(bytes: Uint8Array, chunk: Chunk, numRows: number): PageLocation[] | undefined {
-  const reader = new ThriftReader(bytes, 0, 'an offset index')
-  const chunkEnd = chunk.range.offset + chunk.range.length
-  let pages: PageLocation[] = []
-  let end = chunk.range.offset
-  let lastRow = -1
-  const readPage = (index: number): PageLocation => {
-    const page = readLocation(reader)
+  const reader = new ThriftReader(bytes, 0, 'an offset index', Math.min(numRows, bytes.length / LEAST_LOCATION_BYTES))
+  const pages = (unlessDamaged(() => OffsetIndex(reader).page_locations) ?? []).map((stated): PageLocation => {
+    const { offset = -1, compressed_page_size: length = -1, first_row_index: firstRow = -1 } = stated
+    return { offset, length, firstRow }
+  })
+  const isInOrder = pages.every((page, at) => {
+    const before = pages[at - 1]
     // A gap could hide a page that the index leaves out.
-    const placed = index === 0 ? page.offset >= end && page.firstRow === 0 : page.offset === end
-    end = page.offset + page.length
-    if (!placed || page.length <= 0 || end > chunkEnd || page.firstRow <= lastRow || page.firstRow >= numRows) {
-      throw damaged('an offset index is out of order')
-    }
-    lastRow = page.firstRow
-    return page
-  }
-  return unlessDamaged(() => {
-    reader.struct((id) => {
-      if (id === 1) pages = reader.list(readPage)
-    })
-    return pages.length > 0 ? pages : undefined
+    const follows = before
+      ? page.offset === endOf(before) && page.firstRow > before.firstRow
+      : page.offset >= chunk.range.offset && page.firstRow === 0
+    return follows && page.length > 0 && endOf(page) <= endOf(chunk.range) && page.firstRow < numRows
   })
-}
-
-function readLocation(reader: ThriftReader): PageLocation {
-  const page: PageLocation = { offset: -1, length: -1, firstRow: -1 }
-  reader.struct((id) => {
-    if (id === 1) page.offset = reader.int()
-    else if (id === 2) page.length = reader.int()
-    else if (id === 3) page.firstRow = reader.int()
-  })
-  return page
+  return pages.length > 0 && isInOrder ? pages : undefined
 }
 
 /**
@@ -50,22 +36,10 @@ export function parseColumnIndex(
   pageRows: number[],
   tested = true,
 ): Statistics[] | undefined {
-  const reader = new ThriftReader(bytes, 0, 'a column index')
-  const perPage = <T>(read: () => T): T[] =>
-    reader.list(read, (length) => {
-      if (length !== pageRows.length) throw damaged('a column index has the wrong number of pages')
-    })
-  let nullPages: boolean[] | undefined
-  let mins: Uint8Array[] = []
-  let maxes: Uint8Array[] = []
-  let nullCounts: number[] = []
   return unlessDamaged(() => {
-    reader.struct((id) => {
-      if (id === 1) nullPages = perPage(() => reader.boolItem())
-      else if (id === 2) mins = perPage(() => reader.binary())
-      else if (id === 3) maxes = perPage(() => reader.binary())
-      else if (id === 5) nullCounts = perPage(() => reader.int())
-    })
+    const index = ColumnIndex(new ThriftReader(bytes, 0, 'a column index', pageRows.length))
+    if (Object.values(index).some(({ length }) => length !== pageRows.length)) return undefined
+    const { null_pages: nullPages, min_values: mins = [], max_values: maxes = [], null_counts: nullCounts = [] } = index
     return nullPages?.map((allNulls, page) => {
       const count: number | undefined = nullCounts[page]
       if (leaf.repeated ? allNulls && !(count >= pageRows[page]) : contradicts(leaf, allNulls, count, pageRows[page])) {
@@ -73,7 +47,7 @@ export function parseColumnIndex(
         if (allNulls && leaf.valueType.kind === 'float' && count >= 0) return {}
         throw damaged('a column index contradicts its null counts')
       }
-      const bounds = allNulls || leaf.bounds !== 'ordered' ? {} : boundsOf(leaf, mins[page], maxes[page])
+      const bounds = allNulls || leaf.bounds !== 'ordered' ? {} : decodeBounds(leaf, mins[page], maxes[page])
       return tested ? { ...bounds, ...nullFacts(leaf, count >= 0 ? count : undefined, allNulls) } : bounds
     })
   })

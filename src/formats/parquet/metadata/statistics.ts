@@ -5,52 +5,22 @@ import type { Scalar } from '../../../arrow/types.ts'
 import { bigEndianInteger } from '../../../base/bytes.ts'
 import type { Statistics } from '../../../filter/types.ts'
 import type { Box } from '../../../geo/types.ts'
-import type { ThriftReader } from '../thrift/reader.ts'
+import type { Statistics as ThriftStatistics } from '../thrift/structs.ts'
 import type { Chunk, Leaf } from '../types.ts'
 import type { Trust } from './writers.ts'
 
 const MAX_DECIMAL_BYTES = 32
 
-/** A chunk's Statistics, as the file states them. */
-export interface StatedStatistics {
-  min?: Uint8Array
-  max?: Uint8Array
-  legacyMin?: Uint8Array
-  legacyMax?: Uint8Array
-  minExact?: boolean
-  maxExact?: boolean
-  nullCount?: number
-  nanCount?: number
-}
+type StatedStatistics = ReturnType<typeof ThriftStatistics>
 
-export function readStatistics(reader: ThriftReader): StatedStatistics {
-  const stated: StatedStatistics = {}
-  reader.struct((id) => {
-    if (id === 1) stated.legacyMax = reader.binary()
-    else if (id === 2) stated.legacyMin = reader.binary()
-    else if (id === 3) stated.nullCount = reader.int()
-    else if (id === 5) stated.max = reader.binary()
-    else if (id === 6) stated.min = reader.binary()
-    else if (id === 7) stated.maxExact = reader.bool()
-    else if (id === 8) stated.minExact = reader.bool()
-    else if (id === 9 && reader.isInt()) stated.nanCount = reader.int()
-  })
-  return stated
-}
-
-/** From a chunk's GeospatialStatistics. Undefined where they have no box, or an empty one. */
-export function readGeospatialBox(reader: ThriftReader): Box | undefined {
-  const box: Box = { xmin: Number.NaN, xmax: Number.NaN, ymin: Number.NaN, ymax: Number.NaN }
-  const readSide = (id: number): void => {
-    if (id === 1) box.xmin = reader.double()
-    else if (id === 2) box.xmax = reader.double()
-    else if (id === 3) box.ymin = reader.double()
-    else if (id === 4) box.ymax = reader.double()
-  }
-  reader.struct((id) => {
-    if (id === 1) reader.struct(readSide)
-  })
-  return box.ymin <= box.ymax && !Number.isNaN(box.xmin + box.xmax) ? box : undefined
+/** Undefined for a box that is incomplete or empty. */
+export function believedBox({
+  xmin = Number.NaN,
+  xmax = Number.NaN,
+  ymin = Number.NaN,
+  ymax = Number.NaN,
+}: Partial<Box>): Box | undefined {
+  return ymin <= ymax && !Number.isNaN(xmin + xmax) ? { xmin, xmax, ymin, ymax } : undefined
 }
 
 /** Keeps what the writer can be trusted with, and what nothing else in the chunk contradicts. */
@@ -60,8 +30,8 @@ export function believedStatistics(
   numValues: number,
   trust: Trust,
 ): Pick<Chunk, 'summary' | 'nullCount'> {
-  const [min, max] = leaf.bounds === 'ordered' ? [stated.min, stated.max] : [stated.legacyMin, stated.legacyMax]
-  const bounds = leaf.bounds === 'none' ? {} : boundsOf(leaf, min, max)
+  const [min, max] = leaf.bounds === 'ordered' ? [stated.min_value, stated.max_value] : [stated.min, stated.max]
+  const bounds = leaf.bounds === 'none' ? {} : decodeBounds(leaf, min, max)
   const nullCount = believedNullCount(stated, leaf.maxDefinition > 0 ? numValues : 0, trust)
   const allNulls = nullCount === numValues && numValues > 0
   if (allNulls && bounds.min !== undefined) return { summary: {}, nullCount: undefined }
@@ -70,15 +40,19 @@ export function believedStatistics(
   if (!trust.tested || leaf.repeated) return { summary, nullCount }
   Object.assign(summary, nullFacts(leaf, nullCount, allNulls))
   if (summary.hasNulls !== undefined) summary.nullCount = summary.allNulls ? numValues : (nullCount ?? 0)
-  if (stated.nanCount !== undefined) summary.hasNaNs = stated.nanCount !== 0
+  if (stated.nan_count !== undefined) summary.hasNaNs = stated.nan_count !== 0
   if (summary.min !== undefined && summary.max !== undefined) {
-    summary.minExact = trust.exactBounds && isExact(leaf, summary.min, stated.minExact)
-    summary.maxExact = trust.exactBounds && isExact(leaf, summary.max, stated.maxExact)
+    summary.minExact = trust.exactBounds && isExact(leaf, summary.min, stated.is_min_value_exact)
+    summary.maxExact = trust.exactBounds && isExact(leaf, summary.max, stated.is_max_value_exact)
   }
   return { summary, nullCount }
 }
 
-function believedNullCount({ nullCount }: StatedStatistics, most: number, trust: Trust): number | undefined {
+function believedNullCount(
+  { null_count: nullCount }: StatedStatistics,
+  most: number,
+  trust: Trust,
+): number | undefined {
   if (nullCount === undefined || nullCount < 0 || nullCount > most || trust.nullCount === 'none') return undefined
   return trust.nullCount === 'exact' || nullCount === 0 ? nullCount : undefined
 }
@@ -90,9 +64,13 @@ function isExact({ valueType }: Leaf, bound: Scalar, stated: boolean | undefined
 }
 
 /** Both bounds or neither: where one is NaN or malformed, the other came from the same faulty comparisons. */
-export function boundsOf(leaf: Leaf, minBytes: Uint8Array | undefined, maxBytes: Uint8Array | undefined): Statistics {
-  const min = minBytes && plainScalar(leaf, minBytes)
-  const max = maxBytes && plainScalar(leaf, maxBytes)
+export function decodeBounds(
+  leaf: Leaf,
+  minBytes: Uint8Array | undefined,
+  maxBytes: Uint8Array | undefined,
+): Statistics {
+  const min = minBytes && decodeScalar(leaf, minBytes)
+  const max = maxBytes && decodeScalar(leaf, maxBytes)
   if (min === undefined || max === undefined || Number.isNaN(min) || Number.isNaN(max)) return {}
   if (leaf.legacyBelow !== undefined && compareScalars(min, leaf.legacyBelow) < 0) return {}
   return compareScalars(min, max) <= 0 ? { min, max } : {}
@@ -107,7 +85,7 @@ export function nullFacts(leaf: Leaf, nullCount: number | undefined, allNulls: b
   return nullCount === undefined ? {} : { hasNulls: nullCount > 0, allNulls }
 }
 
-function plainScalar(leaf: Leaf, bytes: Uint8Array): Scalar | undefined {
+function decodeScalar(leaf: Leaf, bytes: Uint8Array): Scalar | undefined {
   const type = leaf.valueType
   if (isBytes(type)) return bytes
   const view = viewOf(bytes)

@@ -32,19 +32,15 @@ export class ChunkReader {
   readonly #walk: PageWalk
   /** The offsets of the pages that `onPages` knows of. */
   readonly #counted = new Set<number>()
-  /** Cached bytes are decoded while their version is checked. Nothing made of them leaves before that is done. */
-  #versionCheck: Promise<void> | undefined
   #dictionary: { length: number; bytes: Promise<Uint8Array> } | undefined
 
   constructor(input: ChunkReaderInput) {
     const { file, group, plan, layout, held, isWanted } = input
     const { decoder, signal } = file.input
     this.#input = input
-    this.#bytes = file.openChunk(layout.chunk, held.concat(plan.fetched ?? []), {
-      // The gaps between these reads are other segments' bytes, which merging would fetch and drop.
-      exact: group.split || group.head !== undefined,
-      onUnconfirmed: (check) => (this.#versionCheck = check),
-    })
+    // The gaps between these reads are other segments' bytes, which merging would fetch and drop.
+    const exact = group.split || group.head !== undefined
+    this.#bytes = file.openChunk(layout.chunk, held.concat(plan.fetched ?? []), { exact })
     this.#walk = new PageWalk(layout, {
       bytes: this.#bytes,
       stepBytes: plan.stepBytes,
@@ -73,7 +69,7 @@ export class ChunkReader {
   /** Fetches more for as long as a prefix falls short. */
   async decode(read: PageRead, shortfalls = 0): Promise<Column> {
     const { file, onPages } = this.#input
-    const job = await this.#fetch(read)
+    const job = await this.fetch(read)
     const { leaf, kind, dictionary, rows } = this.layout
     const end = endOf(read.pages[read.pages.length - 1])
     // Bytes should not outlast their decoding, unless the next rows of a list may start in them.
@@ -83,7 +79,6 @@ export class ChunkReader {
     }
     const dictionaryBytes = job.run.dictionary?.length ?? dictionary.length
     const { column, needs } = await decodeJob(file.input.decoder, job, file.input.signal)
-    await this.#versionCheck
     if (column) {
       onPages(0, Number(read.end < end) + Number(dictionaryBytes < dictionary.length))
       return column
@@ -120,7 +115,7 @@ export class ChunkReader {
   }
 
   /** The first of a read's two steps. The second is `decodeJob`. */
-  async #fetch({ pages, end, dictionaryBytes, pieces, isSpan }: PageRead): Promise<DecodeJob> {
+  async fetch({ pages, end, dictionaryBytes, pieces, isSpan }: PageRead): Promise<DecodeJob> {
     const { file, plan, onPages } = this.#input
     const { layout } = this
     const [first, last] = [pages[0], pages[pages.length - 1]]

@@ -1,5 +1,5 @@
 import type { TimeUnit } from '../../../arrow/types.ts'
-import type { ThriftReader } from '../thrift/reader.ts'
+import type { LogicalType } from '../thrift/structs.ts'
 
 type PlainKind =
   | 'string'
@@ -23,18 +23,18 @@ export type Annotation =
   | { kind: 'time' | 'timestamp'; unit: TimeUnit; utc: boolean }
   | { kind: 'geo'; crs: string | undefined; edges: string | undefined }
 
-const PLAIN_LOGICAL: Record<number, PlainKind | undefined> = {
-  1: 'string',
-  2: 'map',
-  3: 'list',
-  4: 'string',
-  6: 'date',
-  11: 'null',
-  12: 'json',
-  13: 'bson',
-  14: 'uuid',
-  15: 'float16',
-  16: 'variant',
+const PLAIN_LOGICAL: Record<string, PlainKind | undefined> = {
+  STRING: 'string',
+  MAP: 'map',
+  LIST: 'list',
+  ENUM: 'string',
+  DATE: 'date',
+  UNKNOWN: 'null',
+  JSON: 'json',
+  BSON: 'bson',
+  UUID: 'uuid',
+  FLOAT16: 'float16',
+  VARIANT: 'variant',
 }
 const PLAIN_CONVERTED: Record<number, PlainKind | undefined> = {
   0: 'string',
@@ -57,52 +57,14 @@ export function convertedAnnotation(id: number, precision: number, scale: number
   return { kind: PLAIN_CONVERTED[id] ?? 'unknown' }
 }
 
-export function readLogicalType(reader: ThriftReader): Annotation {
-  let annotation: Annotation = { kind: 'unknown' }
-  reader.struct((id) => {
-    if (id === 5) annotation = readDecimal(reader)
-    else if (id === 7 || id === 8) annotation = readTemporal(reader, id === 7 ? 'time' : 'timestamp')
-    else if (id === 10) annotation = readInt(reader)
-    else if (id === 17 || id === 18) annotation = readGeo(reader, id === 18)
-    else annotation = { kind: PLAIN_LOGICAL[id] ?? 'unknown' }
-  })
-  return annotation
-}
-
-function readDecimal(reader: ThriftReader): Annotation {
-  const decimal = { kind: 'decimal' as const, precision: 0, scale: 0 }
-  reader.struct((id) => {
-    if (id === 1) decimal.scale = reader.int()
-    else if (id === 2) decimal.precision = reader.int()
-  })
-  return decimal
-}
-
-function readTemporal(reader: ThriftReader, kind: 'time' | 'timestamp'): Annotation {
-  let utc = false
-  let unit: TimeUnit | undefined
-  reader.struct((id) => {
-    if (id === 1) utc = reader.bool()
-    else if (id === 2) unit = UNITS[reader.union()]
-  })
-  return unit === undefined ? { kind: 'unknown' } : { kind, unit, utc }
-}
-
-function readInt(reader: ThriftReader): Annotation {
-  const int = { kind: 'int' as const, bits: 0, signed: true }
-  reader.struct((id) => {
-    if (id === 1) int.bits = reader.int()
-    else if (id === 2) int.signed = reader.bool()
-  })
-  return int
-}
-
-function readGeo(reader: ThriftReader, geography: boolean): Annotation {
-  let crs: string | undefined
-  let edges = geography ? EDGES[0] : undefined
-  reader.struct((id) => {
-    if (id === 1) crs = reader.string()
-    else if (id === 2) edges = EDGES[reader.int()] ?? 'unknown'
-  })
-  return { kind: 'geo', crs, edges }
+export function logicalAnnotation(type: ReturnType<typeof LogicalType>): Annotation {
+  const { DECIMAL, INTEGER, TIME, TIMESTAMP, GEOMETRY, GEOGRAPHY } = type
+  const { isAdjustedToUTC: utc = false, unit: unitId = 0 } = TIME ?? TIMESTAMP ?? {}
+  const unit = UNITS[unitId]
+  if (unit) return { kind: TIME ? 'time' : 'timestamp', unit, utc }
+  if (DECIMAL) return { kind: 'decimal', precision: DECIMAL.precision ?? 0, scale: DECIMAL.scale ?? 0 }
+  if (INTEGER) return { kind: 'int', bits: INTEGER.bitWidth ?? 0, signed: INTEGER.isSigned ?? true }
+  if (GEOMETRY) return { kind: 'geo', crs: GEOMETRY.crs, edges: undefined }
+  if (GEOGRAPHY) return { kind: 'geo', crs: GEOGRAPHY.crs, edges: EDGES[GEOGRAPHY.algorithm ?? 0] ?? 'unknown' }
+  return { kind: PLAIN_LOGICAL[Object.keys(type)[0]] ?? 'unknown' }
 }

@@ -12,7 +12,7 @@ const IEEE_754_TOTAL_ORDER = 2
 export type ColumnOrders = number[]
 
 /** The leaves below the last node of `lineage`, which starts at the top level. The first of them is `firstIndex`. */
-export function leavesOf(lineage: SchemaNode[], firstIndex: number, orders: ColumnOrders): Leaf[] {
+export function listLeaves(lineage: SchemaNode[], firstIndex: number, orders: ColumnOrders): Leaf[] {
   const leaves: Leaf[] = []
   const visit = (nodes: SchemaNode[]): void => {
     const { column, children, field } = nodes[nodes.length - 1]

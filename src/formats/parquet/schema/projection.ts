@@ -3,7 +3,7 @@ import type { DataType } from '../../../arrow/types.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
 import type { Footer, Leaf } from '../types.ts'
 import { assemble, descend } from './assemble.ts'
-import { type ColumnOrders, leavesOf } from './leaves.ts'
+import { type ColumnOrders, listLeaves } from './leaves.ts'
 import { countLeaves, type SchemaNode } from './schema.ts'
 
 interface Member {
@@ -40,7 +40,7 @@ export function createProjector(roots: SchemaNode[], leaves: Leaf[], orders: Col
       leaves:
         node === stated
           ? leaves.slice(first, first + countLeaves(node))
-          : leavesOf([...ancestors, node], first, orders),
+          : listLeaves([...ancestors, node], first, orders),
       assemble: (columns) =>
         assemble(
           node,

@@ -1,8 +1,8 @@
 import { damaged } from '../damaged.ts'
-import { checkLimit, MAX_SCHEMA_DEPTH, MAX_SCHEMA_FIELDS } from '../limits.ts'
+import { checkLimit, MAX_SCHEMA_DEPTH } from '../limits.ts'
 import { PHYSICAL_TYPES, REPEATED, REQUIRED } from '../thrift/enums.ts'
-import type { ThriftReader } from '../thrift/reader.ts'
-import { type Annotation, convertedAnnotation, readLogicalType } from './annotation.ts'
+import type { SchemaElement } from '../thrift/structs.ts'
+import { type Annotation, convertedAnnotation, logicalAnnotation } from './annotation.ts'
 
 /** A node of the schema as the file states it. */
 export interface Element {
@@ -16,22 +16,14 @@ export interface Element {
   children: Element[]
 }
 
-interface FlatElement {
-  element: Element
-  childCount: number
-}
-
 /** The top-level elements. Siblings get distinct names, and groups that hold no column are left out. */
-export function readSchemaElements(reader: ThriftReader): Element[] {
-  const flat = reader.list(
-    () => readElement(reader),
-    (length) => checkLimit("The schema's number of fields", length - 1, MAX_SCHEMA_FIELDS, 'Split it by columns.'),
-  )
+export function nestElements(flat: ReturnType<typeof SchemaElement>[]): Element[] {
   let next = 0
   const take = (depth: number): Element => {
     checkLimit("The schema's depth", depth, MAX_SCHEMA_DEPTH, 'Flatten the data.')
     if (next >= flat.length) throw damaged('its schema lacks fields that it announces')
-    const { element, childCount } = flat[next++]
+    const childCount = flat[next].num_children ?? 0
+    const element = createElement(flat[next++])
     if (childCount > 0) element.physicalType = undefined
     for (let i = 0; i < childCount; i++) {
       const child = take(depth + 1)
@@ -45,41 +37,17 @@ export function readSchemaElements(reader: ThriftReader): Element[] {
   return root.children
 }
 
-function readElement(reader: ThriftReader): FlatElement {
-  const element: Element = {
-    name: '',
-    repetition: REQUIRED,
-    physicalType: undefined,
-    typeLength: 0,
-    annotation: undefined,
-    fieldId: undefined,
-    children: [],
+function createElement(stated: ReturnType<typeof SchemaElement>): Element {
+  const { name = '', type, repetition_type: repetition = REQUIRED, converted_type: converted, logicalType } = stated
+  const physicalType = PHYSICAL_TYPES[type ?? -1]
+  if (type !== undefined && !physicalType) throw damaged('its schema has an unknown physical type')
+  if (repetition < REQUIRED || repetition > REPEATED) throw damaged(`field "${name}" has an unknown repetition`)
+  let annotation = logicalType && logicalAnnotation(logicalType)
+  if (converted !== undefined && (annotation?.kind ?? 'unknown') === 'unknown') {
+    annotation = convertedAnnotation(converted, stated.precision ?? 0, stated.scale ?? 0)
   }
-  let childCount = 0
-  let converted: number | undefined
-  let scale = 0
-  let precision = 0
-  reader.struct((id) => {
-    if (id === 1) {
-      element.physicalType = PHYSICAL_TYPES[reader.int()]
-      if (element.physicalType === undefined) throw damaged('its schema has an unknown physical type')
-    } else if (id === 2) element.typeLength = reader.int()
-    else if (id === 3) element.repetition = reader.int()
-    else if (id === 4) element.name = reader.string()
-    else if (id === 5) childCount = reader.int()
-    else if (id === 6) converted = reader.int()
-    else if (id === 7) scale = reader.int()
-    else if (id === 8) precision = reader.int()
-    else if (id === 9) element.fieldId = reader.int()
-    else if (id === 10) element.annotation = readLogicalType(reader)
-  })
-  if (element.repetition < REQUIRED || element.repetition > REPEATED) {
-    throw damaged(`field "${element.name}" has an unknown repetition`)
-  }
-  if (converted !== undefined && (element.annotation === undefined || element.annotation.kind === 'unknown')) {
-    element.annotation = convertedAnnotation(converted, precision, scale)
-  }
-  return { element, childCount }
+  const { type_length: typeLength = 0, field_id: fieldId } = stated
+  return { name, repetition, physicalType, typeLength, annotation, fieldId, children: [] }
 }
 
 function renameRepeats(siblings: Element[]): void {

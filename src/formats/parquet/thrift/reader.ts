@@ -22,13 +22,15 @@ export class ThriftReader extends ByteCursor {
   /** Set when a failure came from reaching the end of the bytes. */
   ranOut = false
   private readonly subject: string
+  private readonly maxListLength: number
   private type = STRUCT
 
   /** Starts at a struct. `subject` names the structure in errors. */
-  constructor(bytes: Uint8Array, at: number, subject: string) {
+  constructor(bytes: Uint8Array, at: number, subject: string, maxListLength = Number.POSITIVE_INFINITY) {
     super(bytes)
     this.at = at
     this.subject = subject
+    this.maxListLength = maxListLength
   }
 
   /** Calls `visit` at each field, and skips those that it does not read. */
@@ -46,11 +48,10 @@ export class ThriftReader extends ByteCursor {
   }
 
   /** The id of a union's member, or 0 if it has none. */
-  union(visit?: (id: number) => void): number {
+  union(): number {
     let member = 0
     this.struct((id) => {
       member = id
-      visit?.(id)
     })
     return member
   }
@@ -60,6 +61,7 @@ export class ThriftReader extends ByteCursor {
     this.expect(this.type === LIST)
     const head = this.byte()
     const length = this.listLength(head)
+    this.expect(length <= this.maxListLength)
     check?.(length)
     const items: T[] = []
     for (let index = 0; index < length; index++) {

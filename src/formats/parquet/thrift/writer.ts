@@ -1,4 +1,5 @@
 import { BINARY, BYTE, DOUBLE, FALSE, I32, I64, LIST, STRUCT, TRUE } from './reader.ts'
+import type { Fields } from './structs.ts'
 
 /**
  * A number is an i32, a bigint an i64, and a string has one character for each byte. An i8 or a double is a typed array
@@ -20,6 +21,21 @@ export class EncodedStruct {
   constructor(struct: ThriftStruct) {
     this.bytes = writeThrift(struct)
   }
+}
+
+/** Gives the function that makes a struct from its named fields, with its strings in UTF-8. */
+export function defineStruct<F extends Fields>({
+  fields,
+}: {
+  fields: F
+}): (values: { [Name in keyof F]?: ThriftValue }) => ThriftStruct {
+  return (values) =>
+    Object.fromEntries(Object.entries(values).map(([name, value]) => [fields[name][0], encodeText(value)]))
+}
+
+function encodeText<T extends ThriftValue | undefined>(value: T): T | ThriftValue {
+  if (typeof value === 'string') return new TextEncoder().encode(value)
+  return Array.isArray(value) && typeof value[0] === 'string' ? value.map(encodeText) : value
 }
 
 /** Writes Thrift's compact protocol. */
