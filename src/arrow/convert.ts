@@ -103,7 +103,7 @@ function decimalOf(from: DataType): Reader<Decimal> | undefined {
       : parseDecimal(shortestFloat(value as number, from.bits))
 }
 
-function shortestFloat(value: number, bits: number): string {
+export function shortestFloat(value: number, bits: number): string {
   if (bits === 64 || value === 0 || !Number.isFinite(value)) return formatFloat(value)
   let digits = 1
   while (roundFloat(Number(value.toPrecision(digits)), bits) !== value) digits++

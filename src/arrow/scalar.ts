@@ -48,3 +48,8 @@ export function compareScalars(a: Scalar, b: Scalar): number {
   if (a < b) return -1
   return a > b ? 1 : Number(Number.isNaN(a)) - Number(Number.isNaN(b))
 }
+
+/** Sorts the array, and gives its values without repeats. */
+export function sortedSet(values: Scalar[]): Scalar[] {
+  return values.sort(compareScalars).filter((value, i) => i === 0 || compareScalars(values[i - 1], value) !== 0)
+}

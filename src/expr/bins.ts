@@ -4,7 +4,7 @@
 import { isValid } from '../arrow/bitmap.ts'
 import { type Decimal, parseDecimal, rescale } from '../arrow/decimal.ts'
 import { isWide, toDoubles } from '../arrow/doubles.ts'
-import { fromFloat16, toFloat16 } from '../arrow/float16.ts'
+import { roundFinite } from '../arrow/parse.ts'
 import { scalarAt } from '../arrow/scalar.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import type { Kernel } from './function.ts'
@@ -18,10 +18,7 @@ export function binKernel(type: DataType, width: number, origin: number): Kernel
   const edges = binEdges(width, origin)
   const bits = type.kind === 'float' ? type.bits : 64
   // A filter rounds its literal to the column's width.
-  const asLiteral = (edge: number): number => {
-    const rounded = bits === 64 ? edge : bits === 32 ? Math.fround(edge) : fromFloat16(toFloat16(edge))
-    return Number.isFinite(rounded) ? rounded : edge
-  }
+  const asLiteral = (edge: number): number => (bits === 64 ? edge : (roundFinite(edge, bits) ?? edge))
   const scale = type.kind === 'decimal' ? type.scale : 0
   const one = Number(`1e${scale}`)
   const isInexact = (stored: number): boolean =>

@@ -3,9 +3,11 @@
 import { getBit } from '../arrow/bitmap.ts'
 import { SECONDS_PER_DAY as DAY, daysFromMonths, monthsFromDays, startOfWeek } from '../arrow/calendar.ts'
 import { floorDivide, fromDoubles, fromProducts, isWide, toDoubles } from '../arrow/doubles.ts'
+import { expandColumn } from '../arrow/layout.ts'
 import { UNIT_DIGITS } from '../arrow/temporal-text.ts'
 import { typeName } from '../arrow/type-names.ts'
 import type { Column, DataType } from '../arrow/types.ts'
+import { toWords } from '../arrow/words.ts'
 import { ParquetFetchError } from '../base/errors.ts'
 import { remembered, type TimeZone } from './time-zone.ts'
 
@@ -65,4 +67,15 @@ export function truncator(unit: string, zone: TimeZone): (seconds: Float64Array,
       seconds[row] = isEven ? count * size - offset : startOfUnit(count)
     }
   }
+}
+
+/** What `toSeconds` left over, in the type's own unit. */
+export function subsecondTicks(type: DataType, values: Column, seconds: Float64Array): Int32Array {
+  const ticks = new Int32Array(seconds.length)
+  if (type.kind === 'date') return ticks
+  const { words, stride } = toWords(type, expandColumn(type, values))
+  const perSecond = ticksPerSecond(type)
+  // The difference is small, so the low words suffice.
+  for (let row = 0; row < ticks.length; row++) ticks[row] = words[row * stride] - Math.imul(seconds[row], perSecond)
+  return ticks
 }

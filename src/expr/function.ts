@@ -19,13 +19,13 @@ export interface Builder extends Required<Building> {
 }
 
 export interface ScalarFunction {
-  /** Its other names, with spaces between them. */
-  aliases?: string
+  /** What SQL calls it, with spaces between the names; by default its key. Entries that share a name are tried in turn. */
+  names?: string
   /**
    * Gives the arguments, cast to the types that it takes, and the result's type; or else an expression that means the
    * same. Undefined if it takes no such arguments. Absent from a function that SQL cannot name.
    */
-  bind?(args: Expr[], call: MakeCall): { args: Expr[]; type: DataType } | Expr | undefined
+  bind?(args: Expr[], call: MakeCall, name: string): { args: Expr[]; type: DataType } | Expr | undefined
   kernel?(call: Call): Kernel | Promise<Kernel>
   /** In place of a kernel, for a function that decides which rows each argument is computed for. */
   build?(call: Call, builder: Builder): Evaluate

@@ -1,4 +1,4 @@
-import { compareScalars } from '../arrow/scalar.ts'
+import { sortedSet } from '../arrow/scalar.ts'
 import { isNested, isUuid } from '../arrow/storage.ts'
 import { typeName } from '../arrow/type-names.ts'
 import type { Field, Scalar } from '../arrow/types.ts'
@@ -41,10 +41,6 @@ export function inCheck(field: Field, literals: Iterable<unknown>): Check {
     if (placed?.side === 'on') values.push(placed.value)
   }
   return { kind: 'in', values: sortedSet(values) }
-}
-
-export function sortedSet(values: Scalar[]): Scalar[] {
-  return values.sort(compareScalars).filter((value, i) => i === 0 || compareScalars(values[i - 1], value) !== 0)
 }
 
 export function likeCheck(field: Field, text: unknown, ignoreCase: boolean): Check {

@@ -1,0 +1,93 @@
+// An interval is months, days and a time, which do not convert into each other. SQL counts the time in microseconds.
+
+import { floorDivide, fromProducts } from '../../arrow/doubles.ts'
+import { expandColumn } from '../../arrow/layout.ts'
+import { wordsOf } from '../../arrow/storage.ts'
+import type { Column, Values } from '../../arrow/types.ts'
+import { INT64 } from '../expr.ts'
+import { isPresent, overflow, type Validity } from './kernels.ts'
+import { INTERVAL } from './types.ts'
+
+export const MICROS_PER_DAY = 86_400e6
+
+export interface IntervalParts<T = Float64Array> {
+  months: T
+  days: T
+  micros: T
+}
+
+/** What one of each unit adds, by the unit's name. */
+export const UNITS: Record<string, [part: keyof IntervalParts, count: number]> = {
+  millennium: ['months', 12_000],
+  century: ['months', 1200],
+  decade: ['months', 120],
+  year: ['months', 12],
+  quarter: ['months', 3],
+  month: ['months', 1],
+  week: ['days', 7],
+  day: ['days', 1],
+  hour: ['micros', 3600e6],
+  minute: ['micros', 60e6],
+  second: ['micros', 1e6],
+  millisecond: ['micros', 1000],
+  microsecond: ['micros', 1],
+}
+
+const OTHER_SPELLINGS = {
+  millennium: 'millennia millenium mil',
+  century: 'centuries cent c',
+  decade: 'dec',
+  year: 'yr y',
+  month: 'mon',
+  week: 'w weekofyear',
+  day: 'd dayofmonth',
+  hour: 'hr h',
+  minute: 'min m',
+  second: 'sec s',
+  millisecond: 'msecond msec ms',
+  microsecond: 'usecond usec us',
+  dayofweek: 'dow weekday',
+  dayofyear: 'doy',
+}
+
+/** The usual name of a unit or a part of a date, which may be given short or in the plural. */
+export function unitName(given: string): string {
+  const name = given.toLowerCase()
+  for (const spelling of [name, name.replace(/s$/, '')]) {
+    const found = Object.entries(OTHER_SPELLINGS).find(([, others]) => others.split(' ').includes(spelling))
+    if (found) return found[0]
+  }
+  return name.replace(/s$/, '')
+}
+
+export function toIntervalParts(column: Column): IntervalParts {
+  const { length, values } = expandColumn(INTERVAL, column)
+  const words = wordsOf(values as Values)
+  const [months, days] = [new Float64Array(length), new Float64Array(length)]
+  const nanos = new Int32Array(length * 2)
+  for (let row = 0; row < length; row++) {
+    months[row] = words[row * 4]
+    days[row] = words[row * 4 + 1]
+    nanos[row * 2] = words[row * 4 + 2]
+    nanos[row * 2 + 1] = words[row * 4 + 3]
+  }
+  return { months, days, micros: floorDivide(INT64, { length, values: nanos }, 1000) }
+}
+
+export function fitsInterval(months: number, days: number, micros: number): boolean {
+  return (months | 0) === months && (days | 0) === days && Number.isSafeInteger(micros)
+}
+
+export function fromIntervalParts({ months, days, micros }: IntervalParts, validity: Validity): Column {
+  const { length } = months
+  const nanos = wordsOf(fromProducts(INT64, micros, 1000).values as Values)
+  const values = new Int32Array(length * 4)
+  for (let row = 0; row < length; row++) {
+    if (!fitsInterval(months[row], days[row], micros[row]) && isPresent(validity, row)) overflow(INTERVAL)
+    values[row * 4] = months[row]
+    values[row * 4 + 1] = days[row]
+    values[row * 4 + 2] = nanos[row * 2]
+    values[row * 4 + 3] = nanos[row * 2 + 1]
+  }
+  return { length, values }
+}
