@@ -1,21 +1,12 @@
-import { isRecord } from './is-record.ts'
+import { parse } from 'lossless-json'
 
-/** A string, so that digits within it are passed over, or a number. */
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/gs
-const LONG_INTEGER = /^-?[1-9]\d{15,39}$/
-const MAY_HOLD_LONG_INTEGER = /(?:^|[:,[])\s*-?\d{16}/
-const BIGINT_KEY = '\0bigint'
+const LONG_INTEGER = /^-?\d{16,40}$/
 
 /** Like `JSON.parse`, but an integer that a number cannot hold exactly is a bigint, or what `convert` makes of that. */
 export function parseExactJson(text: string, convert = (integer: bigint): unknown => integer): unknown {
-  if (!MAY_HOLD_LONG_INTEGER.test(text)) return JSON.parse(text)
-  return JSON.parse(text.replace(TOKEN, marked), (_, value: unknown) =>
-    isRecord(value) && BIGINT_KEY in value ? convert(BigInt(value[BIGINT_KEY] as string)) : value,
-  )
-}
-
-function marked(token: string): string {
-  return LONG_INTEGER.test(token) && !Number.isSafeInteger(Number(token))
-    ? JSON.stringify({ [BIGINT_KEY]: token })
-    : token
+  // The native parser is several times as fast.
+  if (!/(?:^|[:,[])\s*-?\d{16}/.test(text)) return JSON.parse(text)
+  const parseNumber = (digits: string): unknown =>
+    LONG_INTEGER.test(digits) && !Number.isSafeInteger(Number(digits)) ? convert(BigInt(digits)) : Number(digits)
+  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
 }

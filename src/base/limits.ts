@@ -33,7 +33,7 @@ export const BROWSER_LIMITS: Limits = {
 
 /** A Cloudflare isolate has 128 MB for all its requests, and I/O dies with the request that began it. */
 export const WORKER_LIMITS: Limits = {
-  stateBytes: 24 * MIB,
+  stateBytes: 32 * MIB,
   downloadBytes: 32 * MIB,
   metadataBytes: 32 * MIB,
   connections: { count: 6, of: 'all' },

@@ -2,7 +2,7 @@ import { columnOf } from '../arrow/build.ts'
 import { castColumn } from '../arrow/cast.ts'
 import { typeName } from '../arrow/type-names.ts'
 import type { Column, DataType } from '../arrow/types.ts'
-import { ParquetFetchError } from '../base/errors.ts'
+import { ParquetFetchError, redactUrl } from '../base/errors.ts'
 import type { FilterField } from '../filter/types.ts'
 import { percentDecode } from '../stores/location.ts'
 import type { DataFile } from './table-source.ts'
@@ -16,12 +16,11 @@ const TEXT: DataType = { kind: 'string' }
 
 /** The `key=value` folders of a file's path, below `folder` if there is one. A Blob's path is its name. */
 export function partitionsIn(url: string, folder: string | undefined): Partition {
-  const path = /^https?:/i.test(url) ? url.replace(/[?#].*$/s, '') : url
   // These schemes escape a folder's name once more, on top of its writer's escapes.
   const escapedAgain = /^(https?|file):/i.test(url)
   const partition: Partition = new Map()
   const depth = folder === undefined ? 3 : folder.split('/').length - 1
-  for (const segment of path.split('/').slice(depth, -1)) {
+  for (const segment of redactUrl(url).split('/').slice(depth, -1)) {
     const name = escapedAgain ? percentDecode(segment) : segment
     const equals = name.indexOf('=')
     if (equals <= 0) continue

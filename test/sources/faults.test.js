@@ -1,6 +1,9 @@
 // Tables whose metadata or host misleads: each must give its true rows, or a coded error.
 import { createClient } from 'parquet-fetch'
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { NODE_LIMITS } from '../../src/base/limits.ts'
+import { buildClient } from '../../src/client/client.ts'
+import { createLocalHost } from '../../src/client/local-host.ts'
 import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 import { DeltaWriter, deltaEvents, logPath, struct } from './delta-writer.js'
 import { onS3, onWeb, range } from './hosts.js'
@@ -148,6 +151,19 @@ describe('a table', () => {
       expect(await ids((await inMemory(files)).scan()).catch(({ code }) => code)).toEqual(expected)
     },
   )
+
+  test.each(FORMATS)('in %s is refused where its list of files does not fit the ledger', async (format) => {
+    const { url } = await onWeb(tables[format].files, format)
+    const host = createLocalHost(
+      { memory: 500 },
+      { limits: { ...NODE_LIMITS, stateBytes: 500 }, wasm: () => expect.unreachable() },
+    )
+    const error = await buildClient({}, () => host)
+      .scan(url, { format })
+      .count()
+      .catch((thrown) => thrown)
+    expect(error).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining("this table's files") })
+  })
 
   test('whose location starts with ./ is read', async () => {
     const table = new IcebergWriter({ schema: ID, location: 'lake/t', metadata: { location: './lake/t' } })

@@ -30,8 +30,8 @@ test('a version or a time is taken in every documented form, and nothing else is
 test('the search finds the last version at or before a time', async () => {
   for (const last of [3, 4, 15, 16, 200]) {
     for (let edge = 2; edge <= last; edge++) {
-      const timeOf = async (version: number) => (version < 3 ? undefined : version * 10)
-      expect(await versionAt({ first: 0, last, timeOf }, edge * 10 + (edge % 2))).toBe(edge < 3 ? undefined : edge)
+      const readTime = async (version: number) => (version < 3 ? undefined : version * 10)
+      expect(await versionAt({ first: 0, last, readTime }, edge * 10 + (edge % 2))).toBe(edge < 3 ? undefined : edge)
     }
   }
 })

@@ -3,10 +3,10 @@
 import { compareBytes } from '../../arrow/scalar.ts'
 import { inFile } from '../../base/errors.ts'
 import { type Decompress, loadCodec } from './codecs.ts'
-import { AvroCursor, textOf } from './cursor.ts'
+import { AvroCursor, decodeText } from './cursor.ts'
 import { damaged } from './limits.ts'
 import { type AvroField, parseAvroSchema } from './schema.ts'
-import { type AvroRecord, mapOf, recordReader } from './values.ts'
+import { type AvroRecord, mapReader, recordReader } from './values.ts'
 
 export type { AvroRecord, AvroValue } from './values.ts'
 
@@ -27,10 +27,10 @@ export async function readAvro(bytes: Uint8Array, url: string, skip: readonly st
   try {
     const cursor = new AvroCursor(bytes)
     if (compareBytes(cursor.take(MAGIC.length), MAGIC) !== 0) throw damaged('it does not start as Avro does')
-    const header = mapOf(() => cursor.take(cursor.size()))(cursor)
+    const header = mapReader(() => cursor.take(cursor.size()))(cursor)
     const metadata = (key: string): string | undefined => {
       const value = header.get(key)
-      return value && textOf(value)
+      return value && decodeText(value)
     }
     const stated = parseAvroSchema(metadata('avro.schema') ?? '')
     // Older versions of Paimon write each record as a union with null.
@@ -45,7 +45,7 @@ export async function readAvro(bytes: Uint8Array, url: string, skip: readonly st
       metadata,
       *records() {
         try {
-          for (const { count, block } of blocksOf(bytes.subarray(cursor.at), sync, decompress)) {
+          for (const { count, block } of readBlocks(bytes.subarray(cursor.at), sync, decompress)) {
             for (let left = count; left > 0; left--) {
               block.startRecord()
               if (branch >= 0 && block.zigzag() !== branch) throw damaged('one of its records is null')
@@ -63,7 +63,7 @@ export async function readAvro(bytes: Uint8Array, url: string, skip: readonly st
   }
 }
 
-function* blocksOf(
+function* readBlocks(
   bytes: Uint8Array,
   sync: Uint8Array,
   decompress: Decompress,

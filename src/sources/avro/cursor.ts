@@ -56,7 +56,7 @@ export class AvroCursor extends ByteCursor {
   }
 
   string(): string {
-    return textOf(this.take(this.size()))
+    return decodeText(this.take(this.size()))
   }
 
   /** The number of items in the next block of an array or a map; 0 at its end. */
@@ -84,7 +84,7 @@ export class AvroCursor extends ByteCursor {
   }
 }
 
-export function textOf(bytes: Uint8Array): string {
+export function decodeText(bytes: Uint8Array): string {
   try {
     return utf8.decode(bytes)
   } catch {

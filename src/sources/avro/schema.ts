@@ -54,7 +54,7 @@ export function parseAvroSchema(text: string): AvroType {
     if (type === 'fixed' && Number.isSafeInteger(size) && Number(size) >= 0) return { kind: type, size: Number(size) }
     if (type === 'enum' && Array.isArray(symbols)) return { kind: type, symbols }
     if (type !== 'record' || !Array.isArray(fields)) throw malformed()
-    const fieldOf = (field: unknown): AvroField => {
+    const parseField = (field: unknown): AvroField => {
       // A record becomes an object, which cannot take a key of this name.
       if (!isRecord(field) || typeof field.name !== 'string' || field.name === '__proto__') throw malformed()
       const id = field['field-id']
@@ -64,13 +64,13 @@ export function parseAvroSchema(text: string): AvroType {
         id: typeof id === 'number' ? id : undefined,
       }
     }
-    return { kind: type, fields: fields.map(fieldOf) }
+    return { kind: type, fields: fields.map(parseField) }
   }
 
-  return parse(jsonOf(text), '', 0)
+  return parse(parseSchemaText(text), '', 0)
 }
 
-function jsonOf(text: string): unknown {
+function parseSchemaText(text: string): unknown {
   try {
     return JSON.parse(text)
   } catch {

@@ -15,7 +15,7 @@ type Reader<T> = (cursor: AvroCursor) => T
 /** Fields named in `skip` are passed over, at any depth. */
 export function recordReader(fields: AvroField[], skip: readonly string[]): Reader<AvroRecord> {
   const kept = fields.map(({ name }) => !skip.includes(name))
-  const readers = fields.map(({ type }, at) => (kept[at] ? readerOf(type, skip) : skipperOf(type)))
+  const readers = fields.map(({ type }, at) => (kept[at] ? makeReader(type, skip) : makeSkipper(type)))
   return (cursor) => {
     cursor.spend(fields.length)
     const record: AvroRecord = {}
@@ -27,7 +27,7 @@ export function recordReader(fields: AvroField[], skip: readonly string[]): Read
   }
 }
 
-function readerOf(type: AvroType, skip: readonly string[]): Reader<AvroValue> {
+function makeReader(type: AvroType, skip: readonly string[]): Reader<AvroValue> {
   switch (type.kind) {
     case 'null':
       return () => null
@@ -50,18 +50,18 @@ function readerOf(type: AvroType, skip: readonly string[]): Reader<AvroValue> {
     case 'enum':
       return (cursor) => choose(type.symbols, cursor.int())
     case 'union':
-      return unionOf(type.branches.map((branch) => readerOf(branch, skip)))
+      return unionReader(type.branches.map((branch) => makeReader(branch, skip)))
     case 'record':
       return recordReader(type.fields, skip)
     case 'array':
-      return arrayOf(readerOf(type.item, skip))
+      return arrayReader(makeReader(type.item, skip))
     case 'map':
-      return mapOf(readerOf(type.item, skip))
+      return mapReader(makeReader(type.item, skip))
   }
 }
 
 /** Makes no value, which is most of the cost of a manifest's statistics. */
-function skipperOf(type: AvroType): Reader<unknown> {
+function makeSkipper(type: AvroType): Reader<unknown> {
   switch (type.kind) {
     case 'long':
       return (cursor) => cursor.varint()
@@ -69,30 +69,30 @@ function skipperOf(type: AvroType): Reader<unknown> {
     case 'bytes':
       return (cursor) => cursor.pass(cursor.size())
     case 'union':
-      return unionOf(type.branches.map(skipperOf))
+      return unionReader(type.branches.map(makeSkipper))
     case 'record': {
-      const fields = type.fields.map((field) => skipperOf(field.type))
+      const fields = type.fields.map((field) => makeSkipper(field.type))
       return (cursor) => {
         cursor.spend(fields.length)
         for (const field of fields) field(cursor)
       }
     }
     case 'array': {
-      const item = skipperOf(type.item)
+      const item = makeSkipper(type.item)
       return (cursor) => {
         for (let count = cursor.items(); count > 0; count = cursor.items()) while (count-- > 0) item(cursor)
       }
     }
     default:
-      return readerOf(type, [])
+      return makeReader(type, [])
   }
 }
 
-function unionOf<T>(branches: Reader<T>[]): Reader<T> {
+function unionReader<T>(branches: Reader<T>[]): Reader<T> {
   return (cursor) => choose(branches, cursor.zigzag())(cursor)
 }
 
-function arrayOf<T>(item: Reader<T>): Reader<T[]> {
+function arrayReader<T>(item: Reader<T>): Reader<T[]> {
   return (cursor) => {
     const items: T[] = []
     for (let count = cursor.items(); count > 0; count = cursor.items()) while (count-- > 0) items.push(item(cursor))
@@ -100,8 +100,8 @@ function arrayOf<T>(item: Reader<T>): Reader<T[]> {
   }
 }
 
-export function mapOf<T>(value: Reader<T>): Reader<Map<string, T>> {
-  const entries = arrayOf((cursor): [string, T] => [cursor.string(), value(cursor)])
+export function mapReader<T>(value: Reader<T>): Reader<Map<string, T>> {
+  const entries = arrayReader((cursor): [string, T] => [cursor.string(), value(cursor)])
   return (cursor) => new Map(entries(cursor))
 }
 

@@ -10,7 +10,6 @@ import { createCredentialProvider } from '../../stores/s3/credentials.ts'
 import type { ByteStore } from '../../stores/store.ts'
 import type { SourceContext } from '../table-source.ts'
 import { parseJson } from '../tables/json.ts'
-import { maxMetadataBytes } from '../tables/limits.ts'
 import { Members } from '../tables/members.ts'
 import type { Properties } from './types.ts'
 
@@ -37,7 +36,7 @@ export async function connect(
   const store = storeOf(options, headers, base)
   async function fetchJson(url: string, through: IoSession): Promise<Members> {
     through.useStores(() => store)
-    const bytes = await through.readWhole(url, maxMetadataBytes())
+    const bytes = await through.readWhole(url, through.limits.metadataBytes)
     try {
       return new Members(parseJson(bytes, url), url)
     } catch {

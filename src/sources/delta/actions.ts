@@ -45,7 +45,11 @@ export function* actionsIn(bytes: Uint8Array, url: string): Generator<Members> {
     const line = decodeText(bytes.subarray(start, end), url)
     if (line.trim() === '') continue
     isEmpty = false
-    yield new Members(parseJson(line, url), url)
+    // No number of an action passes 2^53, and its statistics are text.
+    yield new Members(
+      parseJson(line, url, (text) => JSON.parse(text)),
+      url,
+    )
   }
   if (isEmpty) throw damaged(url, 'it is empty')
 }
@@ -73,8 +77,12 @@ export function parseAdd(action: Members, root: string): AddAction {
 }
 
 /** One commit may remove a file and add it again with another vector. */
-export function keyOf({ path, vector }: FileAction): string {
+export function identifyFile({ path, vector }: FileAction): string {
   return vector ? `${path}\0${vector.storageType}${vector.pathOrInlineDv}@${vector.offset}` : path
+}
+
+export function countVectorBytes({ vector }: FileAction): number {
+  return vector ? 80 + vector.pathOrInlineDv.length : 0
 }
 
 function parseDescriptor(vector: Members): VectorDescriptor {

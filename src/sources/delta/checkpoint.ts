@@ -25,13 +25,13 @@ const MAX_PARTS_KEPT = 16
 /** A part has the columns of only those actions that it holds. */
 const ACTION = /^(add|remove|metaData|protocol|txn|domainMetadata|sidecar|checkpointMetadata)$/
 
-const pathsOf = (names: string): string[][] => names.split(' ').map((name) => name.split('.'))
-const TABLE_KEYS = pathsOf('protocol.minReaderVersion metaData.schemaString sidecar.path')
-const TABLE_COLUMNS = pathsOf(
+const splitPaths = (names: string): string[][] => names.split(' ').map((name) => name.split('.'))
+const TABLE_KEYS = splitPaths('protocol.minReaderVersion metaData.schemaString sidecar.path')
+const TABLE_COLUMNS = splitPaths(
   'protocol.readerFeatures metaData.format.provider metaData.partitionColumns metaData.configuration sidecar.sizeInBytes',
 )
-const ADD_KEYS = pathsOf('add.path')
-const ADD_COLUMNS = pathsOf('add.size add.modificationTime add.deletionVector')
+const ADD_KEYS = splitPaths('add.path')
+const ADD_COLUMNS = splitPaths('add.size add.modificationTime add.deletionVector')
 
 export interface Checkpoint {
   protocol?: Members
@@ -60,11 +60,11 @@ export async function readCheckpoint(root: string, parts: FileRef[], context: So
     checkpoint.protocol ??= action.optional('protocol', 'object')
     checkpoint.metaData ??= action.optional('metaData', 'object')
     if (action.has('add')) checkpoint.adds.push(parseAdd(action.object('add'), root))
-    if (action.has('sidecar')) checkpoint.sidecars.push(sidecarOf(action.object('sidecar'), root))
+    if (action.has('sidecar')) checkpoint.sidecars.push(locateSidecar(action.object('sidecar'), root))
   }
   async function readPart(part: FileRef): Promise<void> {
     if (part.url.endsWith('.json')) {
-      for (const action of actionsIn(await bytesOf(part, context), part.url)) take(action)
+      for (const action of actionsIn(await readBytes(part, context), part.url)) take(action)
       return
     }
     const ref = await fetchedIfSmall(part, context)
@@ -148,7 +148,7 @@ function setAt(object: JsonObject, path: string[], value: unknown): void {
 }
 
 /** Sidecars always lie in one folder, though some writers record their whole URI. */
-function sidecarOf(sidecar: Members, root: string): FileRef {
+function locateSidecar(sidecar: Members, root: string): FileRef {
   const name = percentDecode(sidecar.text('path').split('/').at(-1) as string)
   return { url: fileBelow(root, `${LOG_FOLDER}_sidecars/${name}`), size: sidecar.count('sizeInBytes'), immutable: true }
 }
@@ -158,10 +158,10 @@ function isSmall({ size }: FileRef): boolean {
 }
 
 async function fetchedIfSmall(ref: FileRef, context: SourceContext): Promise<FileRef> {
-  return ref.blob || !isSmall(ref) ? ref : inMemory(ref.url, await bytesOf(ref, context))
+  return ref.blob || !isSmall(ref) ? ref : inMemory(ref.url, await readBytes(ref, context))
 }
 
-async function bytesOf(ref: FileRef, context: SourceContext): Promise<Uint8Array> {
+async function readBytes(ref: FileRef, context: SourceContext): Promise<Uint8Array> {
   if (ref.blob) return new Uint8Array(await ref.blob.arrayBuffer())
   return (ref.immutable || ref.etag !== undefined ? readImmutable : readWhole)(ref, context)
 }

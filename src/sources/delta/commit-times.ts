@@ -12,21 +12,21 @@ interface CommitInfo {
   noted?: number
 }
 
-export async function clockOf(log: DeltaLog): Promise<Clock> {
+export async function makeClock(log: DeltaLog): Promise<Clock> {
   const { first, last } = await log.span()
   const infos = new Map<number, Promise<CommitInfo | undefined>>()
-  const infoOf = (version: number): Promise<CommitInfo | undefined> => {
+  const findInfo = (version: number): Promise<CommitInfo | undefined> => {
     const info = infos.get(version) ?? readInfo(log, version)
     infos.set(version, info)
     return info
   }
   const modified = modificationTimes(log, first, last)
-  const [oldest, newest] = await Promise.all([infoOf(first), infoOf(last)])
+  const [oldest, newest] = await Promise.all([findInfo(first), findInfo(last)])
   const trustsFiles = modified.length > 0 && !isCopy(modified, oldest?.noted, newest?.noted)
 
-  async function timeOf(version: number): Promise<number | undefined> {
+  async function readTime(version: number): Promise<number | undefined> {
     if (trustsFiles && newest?.inCommit === undefined) return modified[version - first]
-    const info = await infoOf(version)
+    const info = await findInfo(version)
     if (!info) return undefined
     const time = info.inCommit ?? (trustsFiles ? undefined : info.noted) ?? modified[version - first]
     if (time !== undefined) return time
@@ -36,7 +36,7 @@ export async function clockOf(log: DeltaLog): Promise<Clock> {
       'Give a `version`, or read it from a store that can list.',
     )
   }
-  return { first, last, timeOf }
+  return { first, last, readTime }
 }
 
 async function readInfo(log: DeltaLog, version: number): Promise<CommitInfo | undefined> {

@@ -3,17 +3,17 @@ import type { LeafPredicate } from '../../filter/predicate.ts'
 import { checkFileCount } from '../limits.ts'
 import type { DataFile, SourceContext, SourceFilter } from '../table-source.ts'
 import { damaged } from '../tables/errors.ts'
-import { resolveRecorded } from '../tables/paths.ts'
+import { chargeFile, PARTITION_BYTES } from '../tables/memory.ts'
 import { judgeFile } from '../tables/pruning.ts'
-import type { AddAction } from './actions.ts'
+import { type AddAction, countVectorBytes } from './actions.ts'
 import { DeltaFile, type FileGroup } from './data-file.ts'
-import { partitionOf } from './partition-values.ts'
+import { parsePartition } from './partition-values.ts'
 import { forEachLiveFile, type LogState } from './replay.ts'
 import type { DeltaSchema } from './schema.ts'
 import { FileStatistics, type StatisticsColumn } from './statistics.ts'
 
 /** Oldest first. A cursor counts files, so the order must not depend on which checkpoint they were read from. */
-export async function dataFilesOf(
+export async function planFiles(
   root: string,
   state: LogState,
   schema: DeltaSchema,
@@ -23,26 +23,29 @@ export async function dataFilesOf(
   const tested = testedColumns(schema, filter)
   const groups = new Map<string, FileGroup>()
 
-  function fileOf(add: AddAction): DeltaFile {
-    const url = resolveRecorded(root, undefined, add.path)
-    const group = groups.get(add.partitionValues) ?? { root, schema, partition: partitionOf(add, schema, url) }
-    groups.set(add.partitionValues, group)
+  function makeFile(add: AddAction): DeltaFile {
+    if (!groups.has(add.partitionValues)) {
+      chargeFile(context, add.partitionValues, PARTITION_BYTES)
+      groups.set(add.partitionValues, { root, schema, partition: parsePartition(add, schema, root + add.path) })
+    }
+    const group = groups.get(add.partitionValues) as FileGroup
+    chargeFile(context, add.path, countVectorBytes(add))
     const statistics = new FileStatistics(add.stats)
     const verdict = judgeFile(filter, {
       isTested: add.isTested,
       partition: (leaf, path) => group.partition.outcomes(leaf, path),
       statistics: (leaf) => (tested.has(leaf) ? statistics.of(tested.get(leaf) as StatisticsColumn) : undefined),
     })
-    return new DeltaFile(group, url, add, statistics.numRecords, verdict)
+    return new DeltaFile(group, add, statistics.numRecords, verdict)
   }
 
   const files: DeltaFile[] = []
   const statistics = new Map([...tested.values()].map(({ physicalPath }) => [physicalPath.join('.'), physicalPath]))
   const wanted = { isPartitioned: schema.partitionFields.length > 0, statistics: [...statistics.values()] }
-  await forEachLiveFile(root, state, wanted, (add) => checkFileCount(files.push(fileOf(add))), context)
+  await forEachLiveFile(root, state, wanted, (add) => checkFileCount(files.push(makeFile(add))), context)
 
-  files.sort((a, b) => Number(a.ref.url > b.ref.url) - Number(a.ref.url < b.ref.url))
-  const doubled = files.find(({ ref }, at) => ref.url === files[at - 1]?.ref.url)
+  files.sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path))
+  const doubled = files.find(({ path }, at) => path === files[at - 1]?.path)
   if (doubled) throw damaged(doubled.ref.url, 'the log adds it twice without removing it')
   return files.sort((a, b) => a.modificationTime - b.modificationTime)
 }

@@ -4,6 +4,7 @@ import { percentDecode } from '../../stores/location.ts'
 import type { SourceContext } from '../table-source.ts'
 import { FRAME_BYTES, parseVector, readDeletionVector } from '../tables/deletion-vector.ts'
 import { damaged, unsupported } from '../tables/errors.ts'
+import { maxDeletedRuns } from '../tables/limits.ts'
 import { fileBelow, resolveRecorded } from '../tables/paths.ts'
 import type { VectorDescriptor } from './actions.ts'
 
@@ -20,7 +21,13 @@ export async function readVector(
   context: SourceContext,
 ): Promise<RowSelection> {
   const { storageType, pathOrInlineDv, offset = FIRST_OFFSET, sizeInBytes, cardinality } = vector
-  if (storageType === 'i') return parseVector(decodeZ85(pathOrInlineDv, url).subarray(0, sizeInBytes), url, cardinality)
+  if (storageType === 'i')
+    return parseVector(
+      decodeZ85(pathOrInlineDv, url).subarray(0, sizeInBytes),
+      url,
+      cardinality,
+      maxDeletedRuns(context.session.limits),
+    )
   const ref = { url: vectorUrl(root, url, vector), immutable: true }
   return readDeletionVector({ ref, offset, length: sizeInBytes + FRAME_BYTES, cardinality }, context)
 }

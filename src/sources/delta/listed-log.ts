@@ -62,7 +62,7 @@ export async function openLog(root: string, context: SourceContext, listed?: Lis
       const parts = listing.checkpoints.get(base)?.map(listedRef)
       return {
         checkpoint: parts && { version: base, parts },
-        commits: inWaves(commits, (entry) => read(...entry), widthFor(commits.map(([, file]) => file))),
+        commits: inWaves(commits, (entry) => read(...entry), widthFor(commits.map(([, file]) => file.size))),
       }
     },
     async span() {

@@ -1,4 +1,4 @@
-import { converterOf } from '../../arrow/convert.ts'
+import { textParser } from '../../arrow/parse.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Field, Scalar } from '../../arrow/types.ts'
 import { damaged } from '../tables/errors.ts'
@@ -9,7 +9,7 @@ import type { DeltaSchema } from './schema.ts'
 /** delta-rs writes out the escapes that the protocol shows. Spark writes the bytes as text. */
 const ESCAPED_BYTES = /^(\\u00[0-9a-f]{2})+$/i
 
-export function partitionOf({ partitionValues }: AddAction, schema: DeltaSchema, url: string): Partition {
+export function parsePartition({ partitionValues }: AddAction, schema: DeltaSchema, url: string): Partition {
   const pairs: [string, string][] = JSON.parse(partitionValues)
   const byName = new Map(pairs.map(([name, text]) => [name.toLowerCase(), text]))
   const fields = schema.partitionFields
@@ -25,7 +25,7 @@ function parseValue({ name, type }: Field, text: string, url: string): Scalar | 
   if (type.kind === 'binary' && ESCAPED_BYTES.test(text)) {
     return Uint8Array.from(text.split('\\').slice(1), (code) => Number.parseInt(code.slice(1), 16))
   }
-  const value = converterOf({ kind: 'string' }, type)?.(new TextEncoder().encode(text))
+  const value = type.kind === 'binary' ? text : textParser(type)?.(text)
   if (value !== undefined) return value
   throw damaged(url, `the log gives it "${text.slice(0, 80)}" for the partition "${name}", which is ${typeName(type)}`)
 }

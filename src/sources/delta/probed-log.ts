@@ -3,7 +3,7 @@ import { collect } from '../../base/wave.ts'
 import type { FileRef } from '../../io/types.ts'
 import type { SourceContext } from '../table-source.ts'
 import { overLimit } from '../tables/errors.ts'
-import { inWaves, probeUpwards, readIfPresent, readWhole } from '../tables/files.ts'
+import { inWaves, probe, probeUpwards, readIfPresent, readWhole } from '../tables/files.ts'
 import { MAX_PROBED_FILES } from '../tables/limits.ts'
 import { fileBelow } from '../tables/paths.ts'
 import { inMemory, SMALL_CHECKPOINT } from './checkpoint.ts'
@@ -14,10 +14,10 @@ const FIRST_WAVE = 12
 
 /** The log on a host that cannot list. */
 export function probedLog(root: string, hint: CheckpointHint | undefined, context: SourceContext): DeltaLog {
-  const urlOf = (name: string): string => fileBelow(root, LOG_FOLDER + name)
-  const commitUrl = (version: number): string => urlOf(`${versionName(version)}.json`)
+  const resolve = (name: string): string => fileBelow(root, LOG_FOLDER + name)
+  const commitUrl = (version: number): string => resolve(`${versionName(version)}.json`)
   /** A file that is known to be there. */
-  let known = hint && urlOf('_last_checkpoint')
+  let known = hint && resolve('_last_checkpoint')
 
   async function commit(version: number): Promise<Commit | undefined> {
     const bytes = await readIfPresent(commitUrl(version), context, known)
@@ -37,7 +37,7 @@ export function probedLog(root: string, hint: CheckpointHint | undefined, contex
   /** Undefined unless all its parts are there. */
   async function findCheckpoint(wanted: CheckpointHint): Promise<LogSegment['checkpoint']> {
     const find = async (name: string): Promise<FileRef> => {
-      const url = urlOf(name)
+      const url = resolve(name)
       const isSmall = (wanted.bytes ?? Number.POSITIVE_INFINITY) <= SMALL_CHECKPOINT || name.endsWith('.json')
       if (isSmall) return inMemory(url, await readWhole({ url }, context))
       const { size, version } = await context.session.open({ url })
@@ -79,9 +79,8 @@ export function probedLog(root: string, hint: CheckpointHint | undefined, contex
       if (!isEmpty || !hasCode(error, 'INVALID_FILE')) throw error
     }
     if (!isEmpty) return
-    await readWhole({ url: commitUrl(0) }, context).catch((error) => {
-      if (!hasCode(error, 'NOT_FOUND')) throw error
-    })
+    const first = await probe(commitUrl(0), context)
+    if (hasCode(first, 'ACCESS_DENIED')) throw first
     const cause = 'there is no Delta log here with a first commit or a checkpoint that `_last_checkpoint` names.'
     const remedy = 'Check the address. A log whose start was cleaned away needs that file, or a store that can list.'
     throw new ParquetFetchError('NOT_FOUND', `${cause} ${remedy}`, { url: root })

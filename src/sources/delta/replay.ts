@@ -4,8 +4,9 @@ import type { SourceContext } from '../table-source.ts'
 import { damaged } from '../tables/errors.ts'
 import { inWaves, readWhole } from '../tables/files.ts'
 import type { Members } from '../tables/members.ts'
+import { chargeFile } from '../tables/memory.ts'
 import { isTestedWriter } from '../tables/writers.ts'
-import { type AddAction, actionsIn, keyOf, parseAdd, parseFileAction } from './actions.ts'
+import { type AddAction, actionsIn, countVectorBytes, identifyFile, parseAdd, parseFileAction } from './actions.ts'
 import { type AddColumns, type Checkpoint, forEachAdd, readCheckpoint } from './checkpoint.ts'
 import { LOG_FOLDER, type LogSegment } from './log.ts'
 import { FileStatistics } from './statistics.ts'
@@ -27,7 +28,7 @@ export interface LogState {
 export async function replay(root: string, segment: LogSegment, context: SourceContext): Promise<LogState> {
   const [checkpoint, later] = await Promise.all([
     segment.checkpoint && readCheckpoint(root, segment.checkpoint.parts, context),
-    replayCommits(root, segment),
+    replayCommits(root, segment, context),
   ])
   const protocol = later.protocol ?? checkpoint?.protocol
   const metaData = later.metaData ?? checkpoint?.metaData
@@ -42,7 +43,7 @@ export async function forEachLiveFile(
   take: (add: AddAction) => void,
   context: SourceContext,
 ): Promise<void> {
-  const unlessChanged = (add: AddAction): void => (changes.has(keyOf(add)) ? undefined : take(add))
+  const unlessChanged = (add: AddAction): void => (changes.has(identifyFile(add)) ? undefined : take(add))
   if (checkpoint) await forEachAdd(root, checkpoint, wanted, unlessChanged, context)
   const trimmed = new Map<string, AddAction>()
   for (const [key, add] of changes) {
@@ -53,8 +54,8 @@ export async function forEachLiveFile(
   const read = async (url: string): Promise<void> => {
     for (const action of actionsIn(await readWhole({ url }, context), url)) {
       const add = action.has('add') ? parseAdd(action.object('add'), root) : undefined
-      const kept = add && trimmed.get(keyOf(add))
-      if (add && kept?.trimmedFrom === url && trimmed.delete(keyOf(add))) take({ ...kept, stats: add.stats })
+      const kept = add && trimmed.get(identifyFile(add))
+      if (add && kept?.trimmedFrom === url && trimmed.delete(identifyFile(add))) take({ ...kept, stats: add.stats })
     }
   }
   await collect(inWaves([...urls], read, LARGE_COMMITS_AT_ONCE))
@@ -64,6 +65,7 @@ export async function forEachLiveFile(
 async function replayCommits(
   root: string,
   { checkpoint, commits }: LogSegment,
+  context: SourceContext,
 ): Promise<Pick<LogState, 'version' | 'changes'> & Partial<LogState>> {
   const changes: LogState['changes'] = new Map()
   let version = checkpoint?.version ?? -1
@@ -84,14 +86,17 @@ async function replayCommits(
       if (action.has('add')) {
         const add = parseAdd(action.object('add'), root)
         keptStatistics += typeof add.stats === 'string' ? add.stats.length : 0
-        if (keptStatistics > MAX_KEPT_STATISTICS) {
+        if (keptStatistics > Math.min(MAX_KEPT_STATISTICS, context.ledger.stateLimit / 8)) {
           add.stats = { numRecords: new FileStatistics(add.stats).numRecords }
           add.trimmedFrom = commit.url
         }
-        changes.set(keyOf(add), add)
+        const kept = typeof add.stats === 'string' ? add.stats.length : 0
+        chargeFile(context, add.partitionValues, kept + countVectorBytes(add))
+        changes.set(identifyFile(add), add)
         adds.push(add)
       } else if (action.has('remove')) {
-        const key = keyOf(parseFileAction(action.object('remove'), root))
+        const key = identifyFile(parseFileAction(action.object('remove'), root))
+        if (checkpoint && !changes.has(key)) chargeFile(context, key)
         if (checkpoint) changes.set(key, null)
         else changes.delete(key)
       }

@@ -57,7 +57,7 @@ export class DeltaSchema implements ColumnRules {
     const { url } = metaData
     this.#mode = mode
     this.#url = url
-    const fields = this.#fieldsOf(new Members(parseJson(metaData.text('schemaString'), url), url), 0)
+    const fields = this.#parseFields(new Members(parseJson(metaData.text('schemaString'), url), url), 0)
     this.table = { fields, metadata: new Map() }
     this.partitionFields = (metaData.optional('partitionColumns', 'texts') ?? []).map((name) => {
       const field = named(fields, name)
@@ -98,9 +98,9 @@ export class DeltaSchema implements ColumnRules {
     return named(siblings, physical?.name ?? field.name)
   }
 
-  #fieldsOf(struct: Members, depth: number): Field[] {
+  #parseFields(struct: Members, depth: number): Field[] {
     const fields = struct.objects('fields').map((json) => {
-      const field = { name: json.text('name'), ...this.#typeOf(json, 'type', depth), nullable: true }
+      const field = { name: json.text('name'), ...this.#parseType(json, 'type', depth), nullable: true }
       const isMapped = this.#mode !== 'none'
       const metadata = isMapped ? json.object('metadata') : json.optional('metadata', 'object')
       this.#physical.set(field, {
@@ -113,15 +113,15 @@ export class DeltaSchema implements ColumnRules {
     return checkedFields(fields, this.#url)
   }
 
-  #typeOf(parent: Members, key: string, depth: number): Typed {
+  #parseType(parent: Members, key: string, depth: number): Typed {
     checkDepth(depth, this.#url)
     const name = parent.value(key)
     if (typeof name === 'string') return name === 'variant' ? variantType() : parsePrimitive(name, this.#url)
     const json = parent.object(key)
-    const inner = (member: string): Typed => this.#typeOf(json, member, depth + 1)
+    const inner = (member: string): Typed => this.#parseType(json, member, depth + 1)
     switch (json.text('type')) {
       case 'struct':
-        return { type: { kind: 'struct', fields: this.#fieldsOf(json, depth + 1) } }
+        return { type: { kind: 'struct', fields: this.#parseFields(json, depth + 1) } }
       case 'array':
         return { type: listType(inner('elementType')) }
       case 'map':

@@ -28,17 +28,17 @@ export class FileStatistics {
   /** With its deleted rows. */
   get numRecords(): number | undefined {
     const leading = typeof this.#stats === 'string' ? LEADING_COUNT.exec(this.#stats) : null
-    return leading ? Number(leading[1]) : countOf(this.#at(['numRecords']))
+    return leading ? Number(leading[1]) : toCount(this.#at(['numRecords']))
   }
 
   of(column: StatisticsColumn): Statistics {
     const { physicalPath, type } = column
     // The count of a list or a map has meant different things to different writers.
     const nulls = type.kind === 'list' || type.kind === 'map' ? undefined : this.#at(['nullCount', ...physicalPath])
-    const count = countOf(nulls)
+    const count = toCount(nulls)
     return {
-      min: boundOf(this.#at(['minValues', ...physicalPath]), column, -1),
-      max: boundOf(this.#at(['maxValues', ...physicalPath]), column, 1),
+      min: parseBound(this.#at(['minValues', ...physicalPath]), column, -1),
+      max: parseBound(this.#at(['maxValues', ...physicalPath]), column, 1),
       // Beside a deletion vector, a count between none and all says nothing.
       hasNulls: count === 0 ? false : undefined,
       allNulls: count !== undefined && count > 0 && count === this.numRecords,
@@ -63,12 +63,12 @@ function parsedOrNothing(text: string): unknown {
   }
 }
 
-function countOf(value: unknown): number | undefined {
+function toCount(value: unknown): number | undefined {
   const count = typeof value === 'bigint' ? Number(value) : (value as number)
   return Number.isSafeInteger(count) && count >= 0 ? count : undefined
 }
 
-function boundOf(value: unknown, { type, isWidened }: StatisticsColumn, side: Side): Scalar | undefined {
+function parseBound(value: unknown, { type, isWidened }: StatisticsColumn, side: Side): Scalar | undefined {
   switch (type.kind) {
     case 'bool':
       return typeof value === 'boolean' ? value : undefined

@@ -41,8 +41,8 @@ export class IcebergFile implements DataFile {
     this.#partition = entry.partition
     this.#index = index
 
-    const target = this.skipped || index.isEmpty ? undefined : index.targetOf(entry)
-    const deletes = target && index.deletesOf(target)
+    const target = this.skipped || index.isEmpty ? undefined : index.describeTarget(entry)
+    const deletes = target && index.findDeletes(target)
     const hasFiles = deletes !== undefined && deletes.positions.length + deletes.equalities.length > 0
     this.#target = hasFiles || deletes?.vector ? target : undefined
     // Very old writers stored -1 for a count that they did not know.
@@ -65,7 +65,7 @@ export class IcebergFile implements DataFile {
   async deletedRows(context: SourceContext): Promise<RowSelection> {
     const target = this.#target
     if (!target) return RowSelection.NONE
-    const { vector, positions, equalities } = this.#index.deletesOf(target)
+    const { vector, positions, equalities } = this.#index.findDeletes(target)
     const parts = await Promise.all([
       vector ? readDeletionVector(vector, context) : [],
       collect(inWaves(positions, ({ ref }) => deletedPositions(ref, target.path, context))),

@@ -79,11 +79,11 @@ export class DeleteIndex {
     else this.#addPositions(entry)
   }
 
-  targetOf({ file, sequence, partition }: Entry): DeleteTarget {
+  describeTarget({ file, sequence, partition }: Entry): DeleteTarget {
     return { path: file.text('file_path'), sequence, partition, statistics: this.#believed(file, this.#keys) }
   }
 
-  deletesOf(target: DeleteTarget): Deletes {
+  findDeletes(target: DeleteTarget): Deletes {
     const { path, sequence, partition } = target
     const found = this.#vectors.get(path)
     // A vector holds all that older position deletes did.
@@ -108,7 +108,7 @@ export class DeleteIndex {
     const path = file.text('referenced_data_file')
     if (this.#vectors.has(path)) throw damaged(file.url, 'a data file has two deletion vectors')
     const [offset, length] = [file.count('content_offset'), file.count('content_size_in_bytes')]
-    const ref = refOf(file, this.#table)
+    const ref = makeRef(file, this.#table)
     this.#vectors.set(path, { ref, offset, length, cardinality: file.count('record_count'), sequence })
   }
 
@@ -121,7 +121,7 @@ export class DeleteIndex {
       file.optional('referenced_data_file', 'text') ??
       (first === last && first.endsWith('.parquet') ? first : partition)
     const files = this.#positions.get(key) ?? []
-    files.push({ ref: refOf(file, this.#table), sequence, statistics: this.#believed(file, [PATH_FIELD]) })
+    files.push({ ref: makeRef(file, this.#table), sequence, statistics: this.#believed(file, [PATH_FIELD]) })
     this.#positions.set(key, files)
   }
 
@@ -139,7 +139,7 @@ export class DeleteIndex {
     const scope = isUnpartitioned(partition.spec) ? undefined : partition
     const groups = this.#equalities.get(scope) ?? new Map<string, EqualityGroup>()
     const group = groups.get(ids.join()) ?? { keys, files: [] }
-    group.files.push({ ref: refOf(file, this.#table), sequence, statistics: this.#believed(file, keys) })
+    group.files.push({ ref: makeRef(file, this.#table), sequence, statistics: this.#believed(file, keys) })
     this.#equalities.set(scope, groups.set(ids.join(), group))
   }
 
@@ -156,7 +156,7 @@ export class DeleteIndex {
   }
 }
 
-function refOf(file: Members, table: TableMetadata): FileRef {
+function makeRef(file: Members, table: TableMetadata): FileRef {
   return { url: table.resolve(file.text('file_path')), size: file.count('file_size_in_bytes'), immutable: true }
 }
 

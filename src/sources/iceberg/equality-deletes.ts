@@ -1,7 +1,10 @@
+import { nullColumn } from '../../arrow/build.ts'
 import { castColumn } from '../../arrow/cast.ts'
-import { scalarAt } from '../../arrow/scalar.ts'
-import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
+import { KeyTable, NOT_FOUND } from '../../arrow/key-table.ts'
+import { takeColumn } from '../../arrow/take.ts'
+import type { Batch, Column, Field, TableSchema } from '../../arrow/types.ts'
 import { inFile } from '../../base/errors.ts'
+import { Account } from '../../base/ledger.ts'
 import { quiet } from '../../base/quiet.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import { collect } from '../../base/wave.ts'
@@ -10,23 +13,21 @@ import type { ColumnOrigin, SourceContext } from '../table-source.ts'
 import { damaged, overLimit } from '../tables/errors.ts'
 import { inWaves } from '../tables/files.ts'
 import { maxDeletedRuns } from '../tables/limits.ts'
+import { heldDeletes } from '../tables/memory.ts'
 import { locateField } from './columns.ts'
 import type { DeleteFile, Deletes, DeleteTarget, EqualityGroup } from './delete-index.ts'
-import { heldDeletes, maxHeldBytes } from './held-deletes.ts'
 import type { TableMetadata } from './metadata.ts'
 import type { Partition } from './partitions.ts'
 import type { IcebergSchema } from './schema.ts'
-import { keyOf } from './values.ts'
-
-/** What a key takes in a Map, beside its characters. */
-const ENTRY_BYTES = 64
 
 /** The keys of a group's files, as far as a scan has needed them. */
 interface DeletedKeys {
-  /** For each key, the highest sequence number that deletes it. So more files than apply to a data file do no harm. */
-  sequences: Map<string, number>
+  keys: KeyTable
+  /** By a key's id, the highest sequence number that deletes it. So more files than apply to a data file do no harm. */
+  sequences: Float64Array
   reading: Map<DeleteFile, Promise<void>>
-  bytes: number
+  /** Counts the bytes of both. */
+  account: Account
 }
 
 /** Reads a data file's key columns, whether or not the query names them, and gives the rows whose keys are deleted. */
@@ -39,18 +40,19 @@ export async function rowsDeletedByKey(
 ): Promise<RowSelection> {
   const loading = quiet(deletedKeys(group, files, table, context))
   const runs: { start: number; end: number }[] = []
+  const maxRuns = maxDeletedRuns(context.session.limits)
   let row = 0
   for await (const keys of readKeys(ref, group.keys, table, partition, context)) {
-    const sequences = await loading
-    for (const key of keys) {
-      if ((sequences.get(key) ?? sequence) > sequence) {
+    const deleted = await loading
+    for (const id of deleted.keys.find(keys)) {
+      if (id !== NOT_FOUND && deleted.sequences[id] > sequence) {
         const last = runs.at(-1)
         if (last?.end === row) last.end++
         else runs.push({ start: row, end: row + 1 })
       }
       row++
     }
-    if (runs.length > maxDeletedRuns()) throw overLimit(ref.url, 'separate runs of deleted rows', maxDeletedRuns())
+    if (runs.length > maxRuns) throw overLimit(ref.url, 'separate runs of deleted rows', maxRuns)
   }
   return RowSelection.ofRanges(runs)
 }
@@ -60,20 +62,20 @@ async function deletedKeys(
   files: DeleteFile[],
   table: TableMetadata,
   context: SourceContext,
-): Promise<Map<string, number>> {
+): Promise<DeletedKeys> {
   const held = heldDeletes<DeletedKeys>(context)
-  const deleted = held.get(group) ?? { sequences: new Map(), reading: new Map(), bytes: 0 }
-  const { sequences, reading } = deleted
-  held.set(group, deleted, deleted.bytes)
+  const [account, types] = [new Account(), group.keys.map(({ type }) => type)]
+  const empty = { sequences: new Float64Array(), reading: new Map(), account }
+  const deleted = held.get(group) ?? { keys: new KeyTable(types, account), ...empty }
+  const { reading } = deleted
+  held.set(group, deleted, deleted.account.bytes, table.url)
 
   async function add({ ref, sequence }: DeleteFile): Promise<void> {
     for await (const keys of readKeys(ref, group.keys, table, undefined, context)) {
-      for (const key of keys) {
-        const known = sequences.get(key)
-        if (known === undefined) deleted.bytes += ENTRY_BYTES + key.length
-        sequences.set(key, Math.max(sequence, known ?? sequence))
-      }
-      if (!held.set(group, deleted, deleted.bytes)) throw overLimit(ref.url, 'bytes of deleted keys', maxHeldBytes())
+      const ids = deleted.keys.add(keys)
+      deleted.sequences = deleted.account.grow(deleted.sequences, deleted.keys.size)
+      for (const id of ids) deleted.sequences[id] = Math.max(sequence, deleted.sequences[id])
+      held.set(group, deleted, deleted.account.bytes, ref.url)
     }
   }
   const addOnce = (file: DeleteFile): Promise<void> => {
@@ -82,17 +84,17 @@ async function deletedKeys(
     return adding
   }
   await collect(inWaves(files, addOnce))
-  return sequences
+  return deleted
 }
 
-/** The key of each row, a batch at a time. Without a `partition` it is a delete file, which must have every column. */
+/** The key columns, a batch at a time. Without a `partition` it is a delete file, which must have every column. */
 async function* readKeys(
   ref: FileRef,
   keys: Field[],
   table: TableMetadata,
   partition: Partition | undefined,
   context: SourceContext,
-): AsyncGenerator<string[]> {
+): AsyncGenerator<Column[]> {
   const { url } = ref
   let origins: ColumnOrigin[] = []
   let columns: string[] = []
@@ -108,24 +110,21 @@ async function* readKeys(
     return { columns: columns.length > 0 ? columns : [file.fields[0].name] }
   }
 
-  function partOf({ name, type }: Field, origin: ColumnOrigin, fields: Field[], batch: Batch): (row: number) => string {
-    if ('constant' in origin) {
-      const part = keyOf(origin.constant ? scalarAt(type, origin.constant, 0) : null)
-      return () => part
-    }
+  function keyColumn({ name, type }: Field, origin: ColumnOrigin, fields: Field[], batch: Batch): Column {
+    if ('constant' in origin)
+      return takeColumn(type, origin.constant ?? nullColumn(type, 1), new Uint32Array(batch.length))
     const at = columns.indexOf(origin.path.join('.'))
-    const column =
+    return (
       origin.convert?.(batch.columns[at], fields[at].type) ??
       castColumn(batch.columns[at], fields[at].type, type, (_, text) => {
         throw damaged(url, `the value ${text} does not fit column "${name}"`)
       })
-    return (row) => keyOf(scalarAt(type, column, row))
+    )
   }
 
   try {
     for await (const { fields, batch } of context.readParquet(ref, choose)) {
-      const parts = keys.map((key, at) => partOf(key, origins[at], fields, batch))
-      yield Array.from({ length: batch.length }, (_, row) => parts.reduce((key, part) => key + part(row), ''))
+      yield keys.map((key, at) => keyColumn(key, origins[at], fields, batch))
     }
   } catch (error) {
     throw inFile(error, url)

@@ -7,7 +7,6 @@ import type { SourceContext } from '../table-source.ts'
 import { damaged, overLimit } from '../tables/errors.ts'
 import { listFolder, probe, readIfPresent, readListed, readWhole } from '../tables/files.ts'
 import { parseJson } from '../tables/json.ts'
-import { maxMetadataBytes } from '../tables/limits.ts'
 import { Members } from '../tables/members.ts'
 import { fileBelow } from '../tables/paths.ts'
 
@@ -34,7 +33,7 @@ export async function findMetadata(root: string, context: SourceContext, listed?
   const newest = numbered.filter(({ rank }) => rank === highest).slice(Number.isInteger(highest) ? 0 : -1)
   if (newest.length === 1) {
     const read = async (file: ListedFile): Promise<Members> =>
-      parseMetadataFile({ url: file.url, bytes: await readListed(file, context) })
+      parseMetadataFile({ url: file.url, bytes: await readListed(file, context) }, context)
     const others = possibleStrangers(numbered, newest[0]).map((file) => read(file).catch(unlessGone))
     const [json, ...strangers] = await Promise.all([read(newest[0]), ...others])
     if (!strangers.some((other) => other && replaces(other, json))) return json
@@ -68,10 +67,11 @@ export async function findMetadata(root: string, context: SourceContext, listed?
     if (!next) break
     found = next
   }
-  if (found) return parseMetadataFile(found)
+  if (found) return parseMetadataFile(found, context)
 
   // So far a refusal has counted as a missing file.
-  await readWhole({ url: hintUrl }, context).catch((error) => (hasCode(error, 'NOT_FOUND') ? 0 : Promise.reject(error)))
+  const answer = await probe(hintUrl, context)
+  if (hasCode(answer, 'ACCESS_DENIED')) throw answer
   const remedy = files
     ? 'Check the address.'
     : 'Where files cannot be listed, give the URL of its newest metadata file.'
@@ -81,10 +81,10 @@ export async function findMetadata(root: string, context: SourceContext, listed?
   throw new ParquetFetchError('NOT_FOUND', `${cause} ${remedy}`, { url: root })
 }
 
-export async function parseMetadataFile({ url, bytes }: MetadataFile): Promise<Members> {
+export async function parseMetadataFile({ url, bytes }: MetadataFile, { session }: SourceContext): Promise<Members> {
   // The name does not tell: a host may have unpacked it on the way.
   const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b
-  return new Members(parseJson(isGzip ? await unpack(bytes, url) : bytes, url), url)
+  return new Members(parseJson(isGzip ? await unpack(bytes, url, session.limits.metadataBytes) : bytes, url), url)
 }
 
 /** The numbered files, in order. A `v` name ranks half a step above a catalog's name of the same number. */
@@ -149,14 +149,14 @@ function unlessPage(bytes: Uint8Array | undefined): Uint8Array | undefined {
   return bytes?.[0] === LESS_THAN ? undefined : bytes
 }
 
-async function unpack(bytes: Uint8Array, url: string): Promise<Uint8Array> {
+async function unpack(bytes: Uint8Array, url: string, maxBytes: number): Promise<Uint8Array> {
   const { gunzip } = await import('../../formats/text/gunzip.ts')
   const chunks: Uint8Array[] = []
   let size = 0
   try {
     for await (const chunk of gunzip([bytes])) {
       size += chunk.length
-      if (size > maxMetadataBytes()) throw overLimit(url, 'bytes when unpacked', maxMetadataBytes())
+      if (size > maxBytes) throw overLimit(url, 'bytes when unpacked', maxBytes)
       chunks.push(chunk)
     }
   } catch (error) {

@@ -47,7 +47,7 @@ export async function readManifestList(
   }
   const url = table.resolve(snapshot.text('manifest-list'))
   const list = await readAvro(await readImmutable({ url }, context), url)
-  const manifests = Array.from(list.records(), (record) => manifestOf(new Members(record, url), table))
+  const manifests = Array.from(list.records(), (record) => parseManifest(new Members(record, url), table))
   // An Avro file that ends between two blocks is well formed, so only the snapshot's totals can show a cut.
   for (const kind of ['data', 'delete']) {
     const stated = Number(snapshot.textMap('summary').get(`total-${kind}-files`))
@@ -58,27 +58,19 @@ export async function readManifestList(
   return manifests
 }
 
-/** Its stated length is not relied on: tools that move a table rewrite the paths in it, and leave the length stale. */
-export function fetchManifest({ url }: Manifest, context: SourceContext): Promise<Uint8Array> {
-  return readImmutable({ url }, context)
-}
-
 /** The entries that are not deleted. `partitions` keeps one object for each partition. */
 export async function liveEntries(
   manifest: Manifest,
   bytes: Uint8Array,
-  {
-    table,
-    partitions,
-    withStatistics,
-  }: { table: TableMetadata; partitions: Map<string, Partition>; withStatistics: boolean },
+  { table, partitions }: { table: TableMetadata; partitions: Map<string, Partition> },
+  withStatistics: boolean,
 ): Promise<Iterable<Entry>> {
   const { url } = manifest
   const avro = await readAvro(bytes, url, withStatistics ? UNUSED : [...UNUSED, ...STATISTICS, 'snapshot_id'])
   const specId = manifest.specId ?? Number(avro.metadata('partition-spec-id') ?? 0)
   const spec = table.spec(specId, avro.metadata('partition-spec'))
   if (!spec) throw damaged(url, `its partition spec, ${specId}, is not in the table's metadata`)
-  const partitionOf = partitionReader(spec, partitionFields(avro), partitions, url)
+  const readPartition = partitionReader(spec, partitionFields(avro), partitions, url)
 
   function* entries(): Generator<Entry> {
     let count = 0
@@ -90,7 +82,7 @@ export async function liveEntries(
       const file = entry.object('data_file')
       const sequence = entry.optional('sequence_number', 'integer') ?? manifest.sequence
       const snapshotId = entry.value('snapshot_id') ?? manifest.snapshotId
-      yield { file, sequence, snapshotId, partition: partitionOf(file.object('partition')) }
+      yield { file, sequence, snapshotId, partition: readPartition(file.object('partition')) }
       count++
     }
     if (isCutShort(manifest, bytes.length, count)) throw damaged(url, 'it has fewer files than the manifest list says')
@@ -110,7 +102,7 @@ function isCutShort({ length = 0, liveFiles }: Manifest, bytes: number, entries:
   return liveFiles === undefined ? bytes < length : bytes !== length && entries < liveFiles
 }
 
-function manifestOf(record: Members, table: TableMetadata): Manifest {
+function parseManifest(record: Members, table: TableMetadata): Manifest {
   const content = record.optional('content', 'count') ?? 0
   if (content > 1) throw unsupported(record.url, `manifests with the content ${content}`)
   if (record.optional('key_metadata', 'bytes')?.length) throw unsupported(record.url, 'encryption')

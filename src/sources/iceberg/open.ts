@@ -9,7 +9,7 @@ import { wantedVersion } from '../tables/versions.ts'
 import { findMetadata, parseMetadataFile } from './find-metadata.ts'
 import { checkFormatVersion, TableMetadata } from './metadata.ts'
 import { planFiles } from './plan.ts'
-import { chooseSnapshot, historyOf, idOf, NO_SNAPSHOT } from './snapshots.ts'
+import { chooseSnapshot, listHistory, NO_SNAPSHOT, readId } from './snapshots.ts'
 
 export const openIceberg: OpenTable = async (url, options, context, listed) => {
   // A bad `version` is refused before any request.
@@ -17,7 +17,7 @@ export const openIceberg: OpenTable = async (url, options, context, listed) => {
   if (!isMetadataFile(url)) {
     return icebergSource(await findMetadata(url, context, listed), url, true, options)
   }
-  const json = await parseMetadataFile({ url, bytes: await readWhole({ url }, context) })
+  const json = await parseMetadataFile({ url, bytes: await readWhole({ url }, context) }, context)
   const root = folderOf(redactUrl(url)).replace(/\/metadata\/$/, '/')
   // Where the table keeps its metadata apart, the file's address says nothing of where the table is.
   const apart = json.textMap('properties').get('write.metadata.path')
@@ -40,9 +40,9 @@ export function icebergSource(json: Members, root: string, isHome: boolean, opti
     partitionFields: [],
     snapshot: {
       format: 'iceberg',
-      version: snapshot ? idOf(snapshot) : NO_SNAPSHOT,
+      version: snapshot ? readId(snapshot) : NO_SNAPSHOT,
       schemaId: id,
-      history: async () => historyOf(json),
+      history: async () => listHistory(json),
     },
     async files(filter, context) {
       if (!snapshot) return []

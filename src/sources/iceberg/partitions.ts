@@ -9,9 +9,9 @@ import type { AvroField } from '../avro/schema.ts'
 import { damaged } from '../tables/errors.ts'
 import type { Members } from '../tables/members.ts'
 import { widenBounds } from '../tables/writers.ts'
-import { boundsOf, hasOrder } from './statistics.ts'
+import { hasOrder, readBounds } from './statistics.ts'
 import { parseTransform, partitionText, resultType, type Transform, transformOutcomes } from './transforms.ts'
-import { fromAvro, keyOf } from './values.ts'
+import { fromAvro } from './values.ts'
 
 /** Version 1 may give no ids, and then they count from here. */
 const FIRST_FIELD_ID = 1000
@@ -38,13 +38,13 @@ export interface Partition {
   readonly texts: ReadonlyMap<string, string | null>
 }
 
-export function parseSpec(id: number, fields: Members[], fieldOf: (id: number) => Field | undefined): PartitionSpec {
+export function parseSpec(id: number, fields: Members[], findField: (id: number) => Field | undefined): PartitionSpec {
   return {
     id,
     fields: fields.map((json, at) => {
       const sourceIds = json.optional('source-ids', 'list') ?? [json.integer('source-id')]
       const transform = parseTransform(sourceIds.length === 1 ? json.text('transform') : '')
-      const source = fieldOf(Number(sourceIds[0]))
+      const source = findField(Number(sourceIds[0]))
       const fieldId = json.optional('field-id', 'integer') ?? FIRST_FIELD_ID + at
       return { id: fieldId, name: json.text('name'), transform, source, type: resultType(transform, source?.type) }
     }),
@@ -78,8 +78,8 @@ export function partitionReader(
       if (scalar === undefined) throw damaged(url, `a value of the partition field "${name}" is not of its type`)
       return scalar
     })
-    const key = `${spec.id} ${values.map(keyOf).join('')}`
-    const partition = known.get(key) ?? { spec, values, texts: textsOf(spec, values) }
+    const key = `${spec.id} ${values.map(String).join(';')}`
+    const partition = known.get(key) ?? { spec, values, texts: formatValues(spec, values) }
     known.set(key, partition)
     return partition
   }
@@ -109,7 +109,7 @@ export function summaryOutcomes(
   return byEveryField(spec, fieldId, ({ transform, source, type }, at) => {
     const summary = summaries[at]
     const isOrdered = type && source && (transform.kind === 'bucket' || hasOrder(source))
-    const bounds = isOrdered && boundsOf(type, summary.value('lower_bound'), summary.value('upper_bound'))
+    const bounds = isOrdered && readBounds(type, summary.value('lower_bound'), summary.value('upper_bound'))
     return transformOutcomes(transform, leaf, {
       ...(bounds && widenBounds(bounds, type)),
       hasNulls: summary.value('contains_null') !== false,
@@ -127,7 +127,7 @@ function byEveryField(
   return fields.reduce(narrowed, ANY_OUTCOME) || ANY_OUTCOME
 }
 
-function textsOf({ fields }: PartitionSpec, values: (Scalar | null)[]): Map<string, string | null> {
+function formatValues({ fields }: PartitionSpec, values: (Scalar | null)[]): Map<string, string | null> {
   const texts = new Map<string, string | null>()
   for (const [at, { name, transform, source, type }] of fields.entries()) {
     const value = values[at]

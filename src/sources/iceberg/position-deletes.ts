@@ -3,11 +3,11 @@ import type { Field, TableSchema } from '../../arrow/types.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { FileRef } from '../../io/types.ts'
 import type { SourceContext } from '../table-source.ts'
-import { damaged, overLimit } from '../tables/errors.ts'
+import { damaged } from '../tables/errors.ts'
 import { cached } from '../tables/files.ts'
 import { matchById } from '../tables/locate.ts'
+import { heldDeletes } from '../tables/memory.ts'
 import { PATH_FIELD } from './delete-index.ts'
-import { heldDeletes, maxHeldBytes } from './held-deletes.ts'
 
 const POSITION_FIELD: Field = {
   name: 'pos',
@@ -26,17 +26,18 @@ interface Positions {
 /** The rows that a position delete file takes from the data file that was recorded as `path`. */
 export async function deletedPositions(ref: FileRef, path: string, context: SourceContext): Promise<RowSelection> {
   const held = heldDeletes<Promise<Positions>>(context)
-  const load = (): Promise<Positions> => readPositions(ref, context)
+  const hold = (bytes: number): void => held.set(ref, reading, bytes, ref.url)
+  const load = (): Promise<Positions> => readPositions(ref, hold, context)
+  const known = held.get(ref)
   const reading =
-    held.get(ref) ??
-    cached(context, { name: 'iceberg positions', files: [ref], load, countBytes: ({ bytes }) => bytes })
-  held.set(ref, reading, 0)
+    known ?? cached(context, { name: 'iceberg positions', files: [ref], load, countBytes: ({ bytes }) => bytes })
+  if (!known) hold(0)
   const { byPath, bytes } = await reading
-  held.set(ref, reading, bytes)
+  hold(bytes)
   return byPath.get(path) ?? RowSelection.NONE
 }
 
-async function readPositions(ref: FileRef, context: SourceContext): Promise<Positions> {
+async function readPositions(ref: FileRef, hold: (bytes: number) => void, context: SourceContext): Promise<Positions> {
   const { url } = ref
   const choose = ({ fields }: TableSchema): { columns: string[]; types: Record<string, string> } => {
     const [path, position] = [PATH_FIELD, POSITION_FIELD].map((wanted) => {
@@ -65,7 +66,7 @@ async function readPositions(ref: FileRef, context: SourceContext): Promise<Posi
       }
       list.push(position)
     }
-    if (bytes > maxHeldBytes()) throw overLimit(url, 'bytes of deleted positions', maxHeldBytes())
+    hold(bytes)
   }
   // They should be sorted already, but not every writer does so.
   const byPath = new Map(

@@ -7,6 +7,8 @@ import {
   checkedFields,
   decimalType,
   extensionType,
+  listType,
+  mapType,
   type Typed,
   unknownType,
   variantType,
@@ -44,32 +46,30 @@ export function parseSchema(json: Members): IcebergSchema {
   const { url } = json
   const defaults = new Map<number, unknown>()
 
-  function fieldsOf(struct: Members, depth: number): Field[] {
+  function parseFields(struct: Members, depth: number): Field[] {
     const fields = struct.objects('fields').map((member) => {
       if (member.has('initial-default')) defaults.set(member.integer('id'), member.value('initial-default'))
-      return fieldOf(member.text('name'), member, 'type', 'id', depth)
+      return parseField(member.text('name'), member, 'type', 'id', depth)
     })
     return checkedFields(fields, url)
   }
 
-  function fieldOf(name: string, holder: Members, typeKey: string, idKey: string, depth: number): Field {
+  function parseField(name: string, holder: Members, typeKey: string, idKey: string, depth: number): Field {
     checkDepth(depth, url)
     const type = holder.value(typeKey)
-    const typed = typeof type === 'string' ? primitiveOf(type, url) : nestedOf(holder.object(typeKey), depth + 1)
+    const typed = typeof type === 'string' ? parsePrimitive(type, url) : parseNested(holder.object(typeKey), depth + 1)
     return { name, nullable: true, fieldId: holder.integer(idKey), ...typed }
   }
 
-  function nestedOf(type: Members, depth: number): Typed {
+  function parseNested(type: Members, depth: number): Typed {
     const kind = type.text('type')
-    const part = (name: string): Field => fieldOf(name, type, name, `${name}-id`, depth)
-    if (kind === 'struct') return { type: { kind, fields: fieldsOf(type, depth) } }
-    if (kind === 'list') return { type: { kind, item: part('element') } }
-    if (kind !== 'map') return unknownType(kind)
-    const fields = [{ ...part('key'), nullable: false }, part('value')]
-    return { type: { kind, entries: { name: 'key_value', type: { kind: 'struct', fields }, nullable: false } } }
+    const part = (name: string): Field => parseField(name, type, name, `${name}-id`, depth)
+    if (kind === 'struct') return { type: { kind, fields: parseFields(type, depth) } }
+    if (kind === 'list') return { type: listType(part('element')) }
+    return kind === 'map' ? { type: mapType(part('key'), part('value')) } : unknownType(kind)
   }
 
-  const fields = fieldsOf(json, 0)
+  const fields = parseFields(json, 0)
   const columns = new Map(columnsIn(fields, []))
   return { id: json.optional('schema-id', 'count') ?? 0, fields, metadata: new Map(), columns, defaults }
 }
@@ -82,7 +82,7 @@ function* columnsIn(fields: Field[], parent: string[]): Generator<[number, { fie
   }
 }
 
-function primitiveOf(text: string, url: string): Typed {
+function parsePrimitive(text: string, url: string): Typed {
   const [, written = '', inner] = /^(\w+)\s*(?:[([](.*)[)\]])?$/s.exec(text) ?? []
   const name = written.toLowerCase()
   const parameters = inner?.split(',').map((part) => part.trim()) ?? []

@@ -18,8 +18,8 @@ export function columnStatistics(file: Members, field: Field): Statistics {
   return {
     hasNulls: isCounted ? nulls > 0n : undefined,
     allNulls: isCounted && nulls > 0n && nulls === values,
-    ...(hasOrder(field) && boundsOf(field.type, lower, upper)),
-    box: isGeometry(field) ? boxOf(lower, upper) : undefined,
+    ...(hasOrder(field) && readBounds(field.type, lower, upper)),
+    box: isGeometry(field) ? readBox(lower, upper) : undefined,
   }
 }
 
@@ -33,7 +33,7 @@ function isGeometry({ metadata }: Field): boolean {
 }
 
 /** Each corner is x and y, and perhaps z and m, as doubles. */
-function boxOf(lower: unknown, upper: unknown): Statistics['box'] {
+function readBox(lower: unknown, upper: unknown): Statistics['box'] {
   const [xmin, ymin, xmax, ymax] = [lower, upper].flatMap((corner) => {
     const isPoint = corner instanceof Uint8Array && [16, 24, 32].includes(corner.length)
     return [0, 8].map((at) => (isPoint ? viewOf(corner).getFloat64(at, true) : Number.NaN))
@@ -41,7 +41,7 @@ function boxOf(lower: unknown, upper: unknown): Statistics['box'] {
   return [xmin, ymin, xmax, ymax].every(Number.isFinite) ? { xmin, ymin, xmax, ymax } : undefined
 }
 
-export function boundsOf(type: DataType, lower: unknown, upper: unknown): Pick<Statistics, 'min' | 'max'> {
+export function readBounds(type: DataType, lower: unknown, upper: unknown): Pick<Statistics, 'min' | 'max'> {
   const [min, max] = [lower, upper].map((bytes) => (bytes instanceof Uint8Array ? fromBytes(type, bytes) : undefined))
   // Old writers let a NaN into the bounds, and then neither can be believed.
   if (Number.isNaN(min) || Number.isNaN(max)) return {}

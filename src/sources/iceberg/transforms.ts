@@ -13,7 +13,14 @@ import { bucketHash } from './bucket.ts'
 type TimeKind = 'year' | 'month' | 'day' | 'hour'
 /** `other` is `void`, and any that we do not know. It rules nothing out. */
 export type Transform =
-  { kind: 'identity' | TimeKind | 'void' | 'other' } | { kind: 'bucket' | 'truncate'; width: number }
+  { kind: 'identity' | TimeKind | 'void' | 'other' } | { kind: 'truncate'; width: number } | Bucket
+
+interface Bucket {
+  kind: 'bucket'
+  width: number
+  /** The buckets of each test's values. */
+  sought: WeakMap<LeafPredicate, number[]>
+}
 
 type Bounds = Pick<Statistics, 'min' | 'max'>
 
@@ -23,7 +30,8 @@ const NAMES = ['identity', 'year', 'month', 'day', 'hour', 'void'] as const
 export function parseTransform(text: string): Transform {
   const name = text.toLowerCase()
   const [, kind, width] = /^(bucket|truncate)\[([1-9]\d{0,9})\]$/.exec(name) ?? []
-  if (kind === 'bucket' || kind === 'truncate') return { kind, width: Number(width) }
+  if (kind === 'bucket') return { kind, width: Number(width), sought: new WeakMap() }
+  if (kind === 'truncate') return { kind, width: Number(width) }
   return { kind: NAMES.find((known) => known === name) ?? 'other' }
 }
 
@@ -50,22 +58,19 @@ export function transformOutcomes(transform: Transform, leaf: LeafPredicate, val
   const outcomes = statisticsOutcomes(leaf, { hasNulls, allNulls, ...sourceBounds(transform, leaf.type, values) })
   if (transform.kind !== 'bucket' || leaf.kind !== 'in') return outcomes
   const { min = 0, max = transform.width } = values as { min?: number; max?: number }
-  return bucketsOf(leaf, transform.width).some((bucket) => bucket < 0 || (bucket >= min && bucket <= max))
+  return findBuckets(leaf, transform).some((bucket) => bucket < 0 || (bucket >= min && bucket <= max))
     ? outcomes
     : outcomes & ~MAY_BE_TRUE
 }
 
-const buckets = new WeakMap<LeafPredicate, Map<number, number[]>>()
-
 /** -1 for a value that has no hash. A long list of values is hashed once, not for each partition. */
-function bucketsOf(leaf: LeafPredicate & { kind: 'in' }, width: number): number[] {
-  const bucketOf = (value: Scalar): number => {
+function findBuckets(leaf: LeafPredicate & { kind: 'in' }, { width, sought }: Bucket): number[] {
+  const findBucket = (value: Scalar): number => {
     const hash = bucketHash(leaf.type, value)
     return hash === undefined ? -1 : (hash & 0x7fffffff) % width
   }
-  const byWidth = buckets.get(leaf) ?? new Map<number, number[]>()
-  const found = byWidth.get(width) ?? [...new Set(leaf.values.map(bucketOf))]
-  buckets.set(leaf, byWidth.set(width, found))
+  const found = sought.get(leaf) ?? [...new Set(leaf.values.map(findBucket))]
+  sought.set(leaf, found)
   return found
 }
 
@@ -89,10 +94,10 @@ function sourceBounds(transform: Transform, type: DataType, { min, max }: Statis
 function timeBounds(type: DataType, kind: TimeKind, first: number, last: number): Bounds {
   if (type.kind !== 'timestamp' && (type.kind !== 'date' || kind === 'hour')) return {}
   const unit = type.kind === 'date' ? NANOS_PER_DAY : NANOS_PER_UNIT[type.unit]
-  const startOf = (count: number): bigint =>
+  const findStart = (count: number): bigint =>
     (kind === 'hour' ? BigInt(count) * (NANOS_PER_DAY / 24n) : BigInt(firstDay(kind, count)) * NANOS_PER_DAY) / unit
   // Iceberg 0.10 and earlier rounded times before 1970 up, so such a partition may hold the period before it.
-  const [min, max] = [startOf(first <= 0 ? first - 1 : first), startOf(last + 1) - 1n]
+  const [min, max] = [findStart(first <= 0 ? first - 1 : first), findStart(last + 1) - 1n]
   return type.kind === 'date' ? { min: Number(min), max: Number(max) } : { min, max }
 }
 

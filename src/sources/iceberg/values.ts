@@ -2,7 +2,7 @@
 
 import { columnOf, nullColumn } from '../../arrow/build.ts'
 import { concatColumns } from '../../arrow/concat.ts'
-import { converterOf } from '../../arrow/convert.ts'
+import { textParser } from '../../arrow/parse.ts'
 import { childFields, isNested, viewOf } from '../../arrow/storage.ts'
 import { NANOS_PER_DAY, NANOS_PER_UNIT } from '../../arrow/temporal.ts'
 import type { Column, DataType, Field, Scalar } from '../../arrow/types.ts'
@@ -47,11 +47,7 @@ export function fromAvro(type: DataType, value: unknown): Scalar | undefined {
     return type.kind === 'fixedBinary' && value.length !== type.size ? undefined : fromBytes(type, value.slice())
   }
   if (typeof value === 'string') {
-    return type.kind === 'string'
-      ? encoder.encode(value)
-      : type.kind === 'fixedBinary'
-        ? fromJson(type, value)
-        : undefined
+    return type.kind === 'string' || type.kind === 'fixedBinary' ? fromJson(type, value) : undefined
   }
   if (typeof value === 'boolean') return type.kind === 'bool' ? value : undefined
   if (type.kind === 'float') return typeof value === 'number' ? value : undefined
@@ -63,22 +59,12 @@ export function fromAvro(type: DataType, value: unknown): Scalar | undefined {
   return type.kind === 'int' || type.kind === 'time' || type.kind === 'timestamp' ? whole : undefined
 }
 
-/** Text that is the same for equal values of one type. Such texts can be joined without ambiguity. */
-export function keyOf(value: Scalar | null): string {
-  if (!(value instanceof Uint8Array)) return `${value};`
-  let text = `${value.length}:`
-  for (let at = 0; at < value.length; at += 4096) {
-    text += String.fromCharCode.apply(null, value.subarray(at, at + 4096) as unknown as number[])
-  }
-  return text
-}
-
 /** A field's default as one row. A struct's members take their own defaults. */
 export function defaultColumn(field: Field, defaults: ReadonlyMap<number, unknown>, url: string): Column | undefined {
   const misfit = (): Error => damaged(url, `the default of "${field.name}" is not of its type`)
-  const defaultOf = ({ fieldId }: Field): unknown => defaults.get(fieldId as number)
+  const findDefault = ({ fieldId }: Field): unknown => defaults.get(fieldId as number)
 
-  function rowOf(type: DataType, json: unknown): Column {
+  function buildRow(type: DataType, json: unknown): Column {
     if (json === undefined || json === null) return nullColumn(type, 1)
     if (!isNested(type)) {
       const value = fromJson(type, json)
@@ -86,38 +72,37 @@ export function defaultColumn(field: Field, defaults: ReadonlyMap<number, unknow
       return columnOf(type, [value])
     }
     const children = childFields(type)
-    if (type.kind === 'list') return listOf(rowsOf(children[0].type, json))
+    if (type.kind === 'list') return buildList(buildRows(children[0].type, json))
     if (!isRecord(json)) throw misfit()
     if (type.kind === 'struct') {
-      const memberOf = (child: Field): unknown =>
-        `${child.fieldId}` in json ? json[`${child.fieldId}`] : defaultOf(child)
-      return { length: 1, children: children.map((child) => rowOf(child.type, memberOf(child))) }
+      const findMember = (child: Field): unknown =>
+        `${child.fieldId}` in json ? json[`${child.fieldId}`] : findDefault(child)
+      return { length: 1, children: children.map((child) => buildRow(child.type, findMember(child))) }
     }
     const [key, value] = childFields(children[0].type)
-    const [keys, values] = [rowsOf(key.type, json.keys), rowsOf(value.type, json.values)]
+    const [keys, values] = [buildRows(key.type, json.keys), buildRows(value.type, json.values)]
     if (keys.length !== values.length) throw misfit()
-    return listOf({ length: keys.length, children: [keys, values] })
+    return buildList({ length: keys.length, children: [keys, values] })
   }
 
-  function rowsOf(type: DataType, json: unknown): Column {
+  function buildRows(type: DataType, json: unknown): Column {
     if (!Array.isArray(json)) throw misfit()
-    const rows = json.map((item) => rowOf(type, item))
+    const rows = json.map((item) => buildRow(type, item))
     return rows.length === 0 ? nullColumn(type, 0) : concatColumns(type, rows)
   }
 
-  return defaultOf(field) === undefined ? undefined : rowOf(field.type, defaultOf(field))
+  return findDefault(field) === undefined ? undefined : buildRow(field.type, findDefault(field))
 }
 
-function listOf(items: Column): Column {
+function buildList(items: Column): Column {
   return { length: 1, offsets: Int32Array.of(0, items.length), children: [items] }
 }
 
 function fromJson(type: DataType, json: unknown): Scalar | undefined {
   if (typeof json === 'object') return undefined
   const text = String(json)
-  if (type.kind !== 'binary' && type.kind !== 'fixedBinary') {
-    return converterOf({ kind: 'string' }, type)?.(encoder.encode(text)) as Scalar | undefined
-  }
+  if (type.kind === 'string') return encoder.encode(text)
+  if (type.kind !== 'binary' && type.kind !== 'fixedBinary') return textParser(type)?.(text)
   // Bytes are hexadecimal, and so is a UUID but for its dashes.
   const hex = text.replaceAll('-', '')
   if (/[^0-9a-f]/i.test(hex) || hex.length % 2 !== 0) return undefined

@@ -13,7 +13,7 @@ const MAX_KEYS = 1000
 /** Whether a bucket may hold a match, given how many buckets its partition had when the file was written. */
 export type BucketFilter = (bucket: number, buckets: number) => boolean
 
-export function bucketFilterOf(schema: PaimonSchema, filter: SourceFilter | undefined): BucketFilter | undefined {
+export function makeBucketFilter(schema: PaimonSchema, filter: SourceFilter | undefined): BucketFilter | undefined {
   const isHashed = (schema.options.get('bucket-function.type') ?? 'default').toLowerCase() === 'default'
   if (!filter || !isHashed || !(Number(schema.options.get('bucket')) > 1)) return undefined
   const named = schema.columnsIn('bucket-key')

@@ -35,8 +35,8 @@ export function columnRules(schema: PaimonSchema, written: PaimonSchema): Column
       if (old && altersValues(old, schema.describe(field) as PaimonField)) throw refusal(field, old.field.type, schema)
       // What the schemas give the same type is only stored in another way.
       if (old && widens(old.field.type, field.type)) return undefined
-      const cast = widens(stored, field.type) ? undefined : castOf(stored, field.type)
-      return cast && converterOf(cast, stored, field.type)
+      const cast = widens(stored, field.type) ? undefined : findCast(stored, field.type)
+      return cast && makeConverter(cast, stored, field.type)
     },
   }
 }
@@ -59,7 +59,7 @@ function refusal({ name, type }: Field, from: DataType, { url }: PaimonSchema): 
   return unsupported(url, change, 'Compact the table fully, or leave that column out of `columns`.')
 }
 
-function converterOf(cast: Cast, from: DataType, to: DataType): Convert {
+function makeConverter(cast: Cast, from: DataType, to: DataType): Convert {
   return (column) => {
     const values = Array.from({ length: column.length }, (_, row) => scalarAt(from, column, row))
     return columnOf(
@@ -70,7 +70,7 @@ function converterOf(cast: Cast, from: DataType, to: DataType): Convert {
 }
 
 /** Paimon's casts between numbers, and of numbers to text. As in Java, they round or wrap and never fail. */
-function castOf(from: DataType, to: DataType): Cast | undefined {
+function findCast(from: DataType, to: DataType): Cast | undefined {
   const isNumber = from.kind === 'int' || from.kind === 'float' || from.kind === 'decimal'
   if (to.kind === 'string' && (isNumber || from.kind === 'bool' || from.kind === 'date')) {
     return (value) => castText(from, value)

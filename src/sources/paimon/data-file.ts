@@ -33,7 +33,7 @@ export class PaimonFile implements DataFile {
   readonly #merged: Merged | undefined
 
   constructor(entry: Entry, vector: VectorLocation | undefined, planning: Planning, merged?: Merged) {
-    this.ref = refOf(entry, planning, !entry.skipped)
+    this.ref = makeRef(entry, planning, !entry.skipped)
     const deleted = vector ? vector.cardinality : 0
     if ((deleted ?? 0) > entry.rowCount) throw damaged(this.ref.url, 'more rows are deleted from it than it has')
     this.numRows = merged || deleted === undefined ? merged?.numRows : entry.rowCount - deleted
@@ -51,7 +51,7 @@ export class PaimonFile implements DataFile {
   }
 
   deletedRows(context: SourceContext): Promise<RowSelection> {
-    return this.#merged?.deletedRows?.(context) ?? rowsOf(this.#vector, context)
+    return this.#merged?.deletedRows?.(context) ?? readDeletedRows(this.#vector, context)
   }
 
   locate(path: string[], file: TableSchema): ColumnOrigin {
@@ -60,17 +60,20 @@ export class PaimonFile implements DataFile {
   }
 }
 
-export async function rowsOf(vector: VectorLocation | undefined, context: SourceContext): Promise<RowSelection> {
+export async function readDeletedRows(
+  vector: VectorLocation | undefined,
+  context: SourceContext,
+): Promise<RowSelection> {
   return vector ? readDeletionVector(vector, context) : RowSelection.NONE
 }
 
 /** A file's name gives its format, since a table's format can change and can differ by level. */
-export function refOf(entry: Entry, { partitions }: Planning, isRead: boolean): RecordedRef {
+export function makeRef(entry: Entry, { partitions }: Planning, isRead: boolean): RecordedRef {
   const { name, externalPath, partition, bucket, size } = entry
-  const url = partitions.urlOf(externalPath ?? bucketFolder(partition, bucket) + name)
+  const url = partitions.resolve(externalPath ?? bucketFolder(partition, bucket) + name)
   const format = name.slice(name.lastIndexOf('.') + 1).toUpperCase()
   if (isRead && format !== 'PARQUET') throw unsupported(url, `data files in ${format}`)
   const pythonFolder = entry.isByPython && !externalPath ? partition.pythonFolder() : partition.folder
   if (pythonFolder === partition.folder) return { url, size, immutable: true }
-  return { url: partitions.urlOf(`${pythonFolder}bucket-${bucket}/${name}`), otherUrl: url, size, immutable: true }
+  return { url: partitions.resolve(`${pythonFolder}bucket-${bucket}/${name}`), otherUrl: url, size, immutable: true }
 }

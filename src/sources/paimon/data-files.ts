@@ -1,20 +1,22 @@
+import { compareBytes } from '../../arrow/scalar.ts'
 import { quiet } from '../../base/quiet.ts'
 import type { DataFile } from '../table-source.ts'
 import type { VectorLocation } from '../tables/deletion-vector.ts'
 import { unsupported } from '../tables/errors.ts'
-import { PaimonFile, refOf, rowsOf } from './data-file.ts'
+import { maxDeletedRuns } from '../tables/limits.ts'
+import { makeRef, PaimonFile, readDeletedRows } from './data-file.ts'
 import { readVectorIndex } from './deletion-vectors.ts'
 import type { Entry, Planning } from './entries.ts'
-import { keyFilterOf } from './key-filter.ts'
+import { makeKeyFilter } from './key-filter.ts'
 import { readKeys } from './key-stream.ts'
 import { liveEntries } from './manifests.ts'
 import { type MergedFile, sectionMerge } from './section-merge.ts'
-import { compareKeys, type KeyedEntry, mergedFiles, sectionsOf } from './sections.ts'
+import { type KeyedEntry, mergedFiles, splitIntoSections } from './sections.ts'
 import type { PaimonSnapshot } from './snapshots.ts'
 
 type VectorOf = (entry: Entry) => VectorLocation | undefined
 
-export async function dataFilesOf(snapshot: PaimonSnapshot, planning: Planning): Promise<DataFile[]> {
+export async function planFiles(snapshot: PaimonSnapshot, planning: Planning): Promise<DataFile[]> {
   const { schema } = planning
   const [entries, vectorOf] = await Promise.all([
     liveEntries(snapshot, planning),
@@ -33,7 +35,7 @@ export async function dataFilesOf(snapshot: PaimonSnapshot, planning: Planning):
     )
   }
   const visible = (entries as KeyedEntry[]).filter(({ bucket, level }) => bucket >= 0 && (isMerged || level > 0))
-  const sections = isMerged ? sectionsOf(visible) : visible.map((entry) => [entry])
+  const sections = isMerged ? splitIntoSections(visible) : visible.map((entry) => [entry])
   return sections.flatMap((section) => sectionFiles(section, vectorOf, planning))
 }
 
@@ -41,10 +43,10 @@ function sectionFiles(section: KeyedEntry[], vectorOf: VectorOf, planning: Plann
   const merged = mergedFiles(section, planning.schema.columnsIn('sequence.field').length > 0)
   const isAlone = merged.length === 1
   const needsMerge = merged.length > 1 || (isAlone && merged[0].keys.retractions !== 0)
-  const deletedRows = needsMerge ? mergeOf(merged, vectorOf, planning) : undefined
+  const deletedRows = needsMerge ? planMerge(merged, vectorOf, planning) : undefined
   const places = new Map(merged.map((entry, at) => [entry, at]))
   // The merge is through with the files in this order, so the first rows need not wait for all of it.
-  const ordered = [...section].sort((a, b) => compareKeys(a.keys.max, b.keys.max))
+  const ordered = [...section].sort((a, b) => compareBytes(a.keys.max, b.keys.max))
   return ordered.map((entry) => {
     const vector = vectorOf(entry)
     if (entry.skipped) return new PaimonFile(entry, vector, planning, { numRows: undefined })
@@ -57,20 +59,21 @@ function sectionFiles(section: KeyedEntry[], vectorOf: VectorOf, planning: Plann
   })
 }
 
-function mergeOf(entries: KeyedEntry[], vectorOf: VectorOf, planning: Planning): ReturnType<typeof sectionMerge> {
+function planMerge(entries: KeyedEntry[], vectorOf: VectorOf, planning: Planning): ReturnType<typeof sectionMerge> {
   const { schema, filter } = planning
-  const keyFilter = keyFilterOf(schema, filter)
+  const keyFilter = makeKeyFilter(schema, filter)
   const files = entries.map((entry): MergedFile => {
-    const ref = refOf(entry, planning, true)
+    const ref = makeRef(entry, planning, true)
     return {
       size: entry.size,
       isWanted: !entry.skipped,
       inputFor: (context) => ({
         url: ref.url,
         minKey: entry.keys.min,
+        maxRuns: maxDeletedRuns(context.session.limits),
         open: () => ({
           batches: readKeys(ref, entry.written, schema, keyFilter, context),
-          deleted: quiet(rowsOf(vectorOf(entry), context)),
+          deleted: quiet(readDeletedRows(vectorOf(entry), context)),
         }),
       }),
     }

@@ -1,6 +1,7 @@
 // What is kept of a manifest's entry. Its statistics are used at once and dropped, since they are most of it.
 
-import type { Field, Scalar } from '../../arrow/types.ts'
+import { columnOf } from '../../arrow/build.ts'
+import type { Field } from '../../arrow/types.ts'
 import type { Statistics } from '../../filter/types.ts'
 import type { SourceContext, SourceFilter } from '../table-source.ts'
 import type { Members } from '../tables/members.ts'
@@ -8,10 +9,11 @@ import { type Evidence, judgeFile, type Verdict } from '../tables/pruning.ts'
 import { BinaryRow } from './binary-row.ts'
 import type { BucketFilter } from './bucket-filter.ts'
 import { altersValues } from './columns.ts'
+import { encodeKeys } from './key-stream.ts'
 import type { PaimonPartition, Partitions } from './partitions.ts'
 import type { PaimonField, PaimonSchema } from './schema.ts'
 import type { SchemaFiles } from './schema-files.ts'
-import { statisticsOf } from './statistics.ts'
+import { readStatistics } from './statistics.ts'
 
 /** What one call for a snapshot's files works with. */
 export interface Planning {
@@ -24,8 +26,6 @@ export interface Planning {
   readonly bucketFilter: BucketFilter | undefined
   readonly context: SourceContext
 }
-
-export type Key = (Scalar | null)[]
 
 export interface Entry extends Verdict {
   name: string
@@ -44,8 +44,9 @@ export interface Entry extends Verdict {
 }
 
 export interface EntryKeys {
-  min: Key
-  max: Key
+  /** As `encodeKeys` gives them. */
+  min: Uint8Array
+  max: Uint8Array
   minSequence: bigint
   maxSequence: bigint
   /** Its rows that delete a key. Undefined in old manifests. */
@@ -54,7 +55,7 @@ export interface EntryKeys {
   areRuledOut: boolean
 }
 
-export function entryOf(
+export function readEntry(
   record: Members,
   origin: Pick<Entry, 'partition' | 'written' | 'isByPython'> & { isTested: boolean },
   planning: Planning,
@@ -64,7 +65,7 @@ export function entryOf(
   const file = record.object('_FILE')
   const bucket = record.integer('_BUCKET')
   const rowCount = file.count('_ROW_COUNT')
-  const namesOf = (fields: Field[]): string[] => fields.map(({ name }) => name)
+  const listNames = (fields: Field[]): string[] => fields.map(({ name }) => name)
 
   function statistics([name, ...rest]: string[], keysOnly: boolean): Statistics | undefined {
     const field = schema.fields.find((column) => column.name === name) as Field
@@ -73,11 +74,11 @@ export function entryOf(
     if (rest.length > 0 || !old.sql || altersValues(old, schema.describe(field) as PaimonField)) return undefined
     const column = { stored: old.field, type: field.type, numRows: rowCount }
     if (written.keyFields.includes(old.field)) {
-      return statisticsOf(file.optional('_KEY_STATS', 'object'), { ...column, names: namesOf(written.keyFields) })
+      return readStatistics(file.optional('_KEY_STATS', 'object'), { ...column, names: listNames(written.keyFields) })
     }
     if (keysOnly) return undefined
-    const names = file.optional('_VALUE_STATS_COLS', 'texts') ?? namesOf(written.fields)
-    return statisticsOf(file.optional('_VALUE_STATS', 'object'), { ...column, names })
+    const names = file.optional('_VALUE_STATS_COLS', 'texts') ?? listNames(written.fields)
+    return readStatistics(file.optional('_VALUE_STATS', 'object'), { ...column, names })
   }
   function verdictBy(keysOnly: boolean): Verdict {
     const evidence: Evidence = {
@@ -103,16 +104,25 @@ export function entryOf(
     isByPython,
     skipped,
     fullyMatched,
-    keys: schema.hasPrimaryKey ? keysOf(file, written, !!skipped && !!verdictBy(true).skipped) : undefined,
+    keys: schema.hasPrimaryKey
+      ? readKeyRange(file, written, schema, !!skipped && !!verdictBy(true).skipped)
+      : undefined,
   }
 }
 
-function keysOf(file: Members, { keyFields }: PaimonSchema, areRuledOut: boolean): EntryKeys {
-  const types = keyFields.map(({ type }) => type)
-  const keyAt = (name: string): Key => new BinaryRow(file.bytes(name), file.url).values(types)
+function readKeyRange(
+  file: Members,
+  written: PaimonSchema,
+  { keyFields }: PaimonSchema,
+  areRuledOut: boolean,
+): EntryKeys {
+  const types = written.keyFields.map(({ type }) => type)
+  const [min, max] = ['_MIN_KEY', '_MAX_KEY'].map((name) => new BinaryRow(file.bytes(name), file.url).values(types))
+  const columns = keyFields.map(({ type }, at) => columnOf(type, [min[at], max[at]]))
+  const { values, offsets } = encodeKeys(keyFields, columns)
   return {
-    min: keyAt('_MIN_KEY'),
-    max: keyAt('_MAX_KEY'),
+    min: (values as Uint8Array).subarray(0, offsets?.[1]),
+    max: (values as Uint8Array).subarray(offsets?.[1]),
     minSequence: file.long('_MIN_SEQUENCE_NUMBER'),
     maxSequence: file.long('_MAX_SEQUENCE_NUMBER'),
     retractions: file.optional('_DELETE_ROW_COUNT', 'count'),

@@ -10,12 +10,12 @@ import type { PaimonSchema } from './schema.ts'
 /** What every matching row's key passes, given the names of the key's columns in one file. */
 export type KeyFilter = (names: string[]) => Where | undefined
 
-export function keyFilterOf({ keyFields }: PaimonSchema, filter: SourceFilter | undefined): KeyFilter | undefined {
+export function makeKeyFilter({ keyFields }: PaimonSchema, filter: SourceFilter | undefined): KeyFilter | undefined {
   if (!filter) return undefined
   /** Undefined: any key may pass. */
-  function whereOf(predicate: Predicate, names: string[]): Where | undefined {
+  function toWhere(predicate: Predicate, names: string[]): Where | undefined {
     if (predicate.kind === 'and' || predicate.kind === 'or') {
-      const parts = predicate.parts.map((part) => whereOf(part, names))
+      const parts = predicate.parts.map((part) => toWhere(part, names))
       const known = parts.filter((part) => part !== undefined)
       if (predicate.kind === 'and') return known.length > 0 ? { $and: known } : undefined
       return known.length === parts.length ? { $or: known } : undefined
@@ -23,14 +23,14 @@ export function keyFilterOf({ keyFields }: PaimonSchema, filter: SourceFilter | 
     if (predicate.kind !== 'in' && predicate.kind !== 'compare') return undefined
     const name = names[keyFields.findIndex((field) => field.name === filter?.pathOf(predicate)?.[0])]
     if (name === undefined || name.startsWith('$')) return undefined
-    const literal = (value: Scalar): Literal => literalOf(predicate.type, value)
+    const literal = (value: Scalar): Literal => toLiteral(predicate.type, value)
     if (predicate.kind === 'in') return { [name]: { $in: predicate.values.map(literal) } }
     return { [name]: { [predicate.operator]: literal(predicate.value) } }
   }
-  return (names) => whereOf(filter.predicate, names)
+  return (names) => toWhere(filter.predicate, names)
 }
 
-function literalOf(type: DataType, value: Scalar): Literal {
+function toLiteral(type: DataType, value: Scalar): Literal {
   const isText = type.kind === 'decimal' || type.kind === 'date' || type.kind === 'time' || type.kind === 'timestamp'
   return isText ? textOf(type)(value) : value
 }

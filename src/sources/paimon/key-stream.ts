@@ -1,11 +1,9 @@
 // The columns of one data file that decide which of its rows are current.
 
-import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
-import { compareScalars, scalarAt } from '../../arrow/scalar.ts'
-import { offsetsOf } from '../../arrow/storage.ts'
+import { encodeSortKeys } from '../../arrow/sort-key.ts'
 import { sameType, typeName } from '../../arrow/type-names.ts'
-import type { Column, DataType, Field, Scalar, TableSchema, Values } from '../../arrow/types.ts'
+import type { Column, DataType, Field, TableSchema, Values } from '../../arrow/types.ts'
 import type { FileRef } from '../../io/types.ts'
 import type { SourceContext } from '../table-source.ts'
 import { damaged } from '../tables/errors.ts'
@@ -20,17 +18,15 @@ const POSITION = `${KEY_PREFIX}\0position`
 
 export interface KeyBatch {
   length: number
-  keys: Column[]
-  /** The columns of `sequence.field`. */
-  sequenceFields: Column[]
+  /** As sort keys. */
+  keys: Column
+  /** The columns of `sequence.field` as sort keys, if the table has that option. */
+  sequenceFields: Column | undefined
   sequenceNumbers: BigInt64Array
   kinds: Values
   /** The number of each row in its file. */
   positions: BigInt64Array
 }
-
-/** Orders a row of some columns against a row of others like them. */
-export type CompareRows = (a: Column[], rowA: number, b: Column[], rowB: number) => number
 
 /** With a `filter`, rows whose keys fail it may be left out. */
 export async function* readKeys(
@@ -41,6 +37,7 @@ export async function* readKeys(
   context: SourceContext,
 ): AsyncGenerator<KeyBatch> {
   const sequenceFields = schema.columnsIn('sequence.field')
+  const isDescending = schema.options.get('sequence.field.sort-order')?.toLowerCase() === 'descending'
   let keyNames: string[] = []
   let sequenceNames: (string | undefined)[] = []
 
@@ -70,12 +67,11 @@ export async function* readKeys(
 
   for await (const { fields, batch } of context.readParquet(ref, choose)) {
     const column = (name: string | undefined): Column => batch.columns[fields.findIndex((field) => field.name === name)]
+    const sequences = sequenceNames.map((name, at) => column(name) ?? nullColumn(sequenceFields[at].type, batch.length))
     yield {
       length: batch.length,
-      keys: keyNames.map(column),
-      sequenceFields: sequenceNames.map(
-        (name, at) => column(name) ?? nullColumn(sequenceFields[at].type, batch.length),
-      ),
+      keys: encodeKeys(schema.keyFields, keyNames.map(column)),
+      sequenceFields: sequences.length > 0 ? encodeKeys(sequenceFields, sequences, isDescending) : undefined,
       sequenceNumbers: column(SEQUENCE_NUMBER).values as BigInt64Array,
       kinds: column(VALUE_KIND).values as Values,
       positions: column(POSITION).values as BigInt64Array,
@@ -84,38 +80,6 @@ export async function* readKeys(
 }
 
 /** Null is the least value in either direction, as in Paimon. */
-export function rowComparer(fields: Field[], direction: 1 | -1 = 1): CompareRows {
-  const comparers = fields.map(({ type }) => valueComparer(type))
-  return (a, rowA, b, rowB) => {
-    for (let at = 0; at < comparers.length; at++) {
-      const [hasA, hasB] = [isValid(a[at], rowA), isValid(b[at], rowB)]
-      const order = hasA && hasB ? direction * comparers[at](a[at], rowA, b[at], rowB) : Number(hasA) - Number(hasB)
-      if (order !== 0) return order
-    }
-    return 0
-  }
-}
-
-function valueComparer(type: DataType): (a: Column, rowA: number, b: Column, rowB: number) => number {
-  if (type.kind === 'string' || type.kind === 'binary') return compareText
-  if (type.kind === 'bool' || type.kind === 'decimal' || type.kind === 'float') {
-    return (a, rowA, b, rowB) => compareScalars(scalarAt(type, a, rowA) as Scalar, scalarAt(type, b, rowB) as Scalar)
-  }
-  return (a, rowA, b, rowB) => {
-    const left = (a.values as Values)[rowA]
-    const right = (b.values as Values)[rowB]
-    return left < right ? -1 : left > right ? 1 : 0
-  }
-}
-
-/** In place: a view for each value would cost more than comparing it. */
-function compareText(a: Column, rowA: number, b: Column, rowB: number): number {
-  const left = a.values as Uint8Array
-  const right = b.values as Uint8Array
-  const endA = offsetsOf(a)[rowA + 1]
-  const endB = offsetsOf(b)[rowB + 1]
-  let atA = offsetsOf(a)[rowA]
-  let atB = offsetsOf(b)[rowB]
-  for (; atA < endA && atB < endB; atA++, atB++) if (left[atA] !== right[atB]) return left[atA] - right[atB]
-  return endA - atA - (endB - atB)
+export function encodeKeys(fields: Field[], columns: Column[], descending = false): Column {
+  return encodeSortKeys(fields.map(({ type }, at) => ({ type, column: columns[at], descending, nullsFirst: true })))
 }

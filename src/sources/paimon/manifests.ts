@@ -9,14 +9,17 @@ import type { SourceContext } from '../table-source.ts'
 import { damaged, unsupported } from '../tables/errors.ts'
 import { inWaves, readImmutable, widthFor } from '../tables/files.ts'
 import { Members } from '../tables/members.ts'
+import { chargeFile } from '../tables/memory.ts'
 import { judgeFile } from '../tables/pruning.ts'
 import { isTestedWriter } from '../tables/writers.ts'
-import { type Entry, entryOf, type Planning } from './entries.ts'
+import { type Entry, type Planning, readEntry } from './entries.ts'
 import { manifestRef, type PaimonSnapshot } from './snapshots.ts'
-import { statisticsOf } from './statistics.ts'
+import { readStatistics } from './statistics.ts'
 
 export const ADD = 0
 const DELETE = 1
+const ENTRY_BYTES = 150
+const KEYED_ENTRY_BYTES = 600
 
 interface Manifest {
   ref: FileRef
@@ -34,7 +37,7 @@ export async function openManifest(ref: FileRef, context: SourceContext, skip?: 
   return readAvro(bytes, ref.url, skip)
 }
 
-export function kindOf(record: Members): number {
+export function readKind(record: Members): number {
   const kind = record.integer('_KIND')
   if (kind !== ADD && kind !== DELETE) throw damaged(record.url, `an entry is of the unknown kind ${kind}`)
   return kind
@@ -44,10 +47,12 @@ export function kindOf(record: Members): number {
 export async function liveEntries(snapshot: PaimonSnapshot, planning: Planning): Promise<Entry[]> {
   const manifests = (await Promise.all(snapshot.manifestLists.map((list) => manifestsIn(list, planning)))).flat()
   const wanted = manifests.filter(({ mayMatch }) => mayMatch)
-  const width = widthFor(wanted.map(({ ref }) => ref))
+  const width = widthFor(wanted.map(({ ref }) => ref.size ?? 0))
   const live = new Map<string, Entry>()
   for await (const changes of inWaves(wanted, (manifest) => changesIn(manifest, planning), width)) {
     for (const [key, entry] of changes) {
+      // Its entry, and the key that finds it, are held until the files are made.
+      if (entry) chargeFile(planning.context, key, 2 * key.length + (entry.keys ? KEYED_ENTRY_BYTES : ENTRY_BYTES))
       if (entry) live.set(key, entry)
       else live.delete(key)
     }
@@ -68,7 +73,7 @@ async function manifestsIn(list: PaimonSnapshot['manifestLists'][0], planning: P
       statistics(_, [name]) {
         const stored = schema.partitionFields[names.indexOf(name)]
         return (
-          stored && statisticsOf(record.optional('_PARTITION_STATS', 'object'), { names, stored, type: stored.type })
+          stored && readStatistics(record.optional('_PARTITION_STATS', 'object'), { names, stored, type: stored.type })
         )
       },
     })
@@ -101,10 +106,10 @@ async function changesIn(manifest: Manifest, planning: Planning): Promise<Change
     const record = new Members(fields, url)
     const file = record.object('_FILE')
     const partition = planning.partitions.of(record.bytes('_PARTITION'), url)
-    const key = keyOf(partition.number, record.integer('_BUCKET'), file)
+    const key = identifyFile(partition.number, record.integer('_BUCKET'), file)
     const written = schemas.known(file.count('_SCHEMA_ID'))
-    if (kindOf(record) === DELETE) changes.push([key, undefined])
-    else if (written) changes.push([key, entryOf(record, { partition, written, ...origin }, planning)])
+    if (readKind(record) === DELETE) changes.push([key, undefined])
+    else if (written) changes.push([key, readEntry(record, { partition, written, ...origin }, planning)])
     else unread.add(file.count('_SCHEMA_ID'))
     checkFileCount(changes.length + unread.size)
   }
@@ -118,7 +123,7 @@ async function changesIn(manifest: Manifest, planning: Planning): Promise<Change
 }
 
 /** A compaction may move a file to another level, or give it an index, under the same name. */
-function keyOf(partition: number, bucket: number, file: Members): string {
+function identifyFile(partition: number, bucket: number, file: Members): string {
   const index = file.optional('_EMBEDDED_FILE_INDEX', 'bytes')
   const extras = [file.optional('_EXTRA_FILES', 'texts'), index && hashBytes(index), file.value('_EXTERNAL_PATH')]
   return [partition, bucket, file.integer('_LEVEL'), file.text('_FILE_NAME'), ...extras].join('/')

@@ -2,14 +2,12 @@
 // rows that are replaced or deleted. The scan then reads each file by itself, without those rows.
 
 import { columnOf } from '../../arrow/build.ts'
-import type { Column } from '../../arrow/types.ts'
+import { compareSortKeys } from '../../arrow/sort-key.ts'
 import { type RowRange, RowSelection } from '../../base/row-selection.ts'
 import { firstWhere } from '../../base/search.ts'
 import { primed } from '../../base/wave.ts'
 import { damaged, overLimit } from '../tables/errors.ts'
-import { maxDeletedRuns } from '../tables/limits.ts'
-import type { Key } from './entries.ts'
-import { type KeyBatch, rowComparer } from './key-stream.ts'
+import type { KeyBatch } from './key-stream.ts'
 import type { PaimonSchema } from './schema.ts'
 
 /** Files that are opened before the merge reaches their keys. */
@@ -19,7 +17,9 @@ const IGNORE_DELETE = ['first-row.', 'partial-update.', 'deduplicate.', ''].map(
 
 export interface MergeInput {
   url: string
-  minKey: Key
+  minKey: Uint8Array
+  /** The most separate runs of rows that may be dropped. */
+  maxRuns: number
   /** Its keys, and the rows that its deletion vector takes out before they are merged. */
   open(): { batches: AsyncIterable<KeyBatch>; deleted: Promise<RowSelection> }
 }
@@ -64,12 +64,13 @@ class Stream {
     const position = Number(positions[row])
     const edges = this.#edges
     if (edges[edges.length - 1] === position) edges[edges.length - 1]++
-    else if (edges.push(position, position + 1) > 2 * maxDeletedRuns()) {
-      throw overLimit(this.input.url, 'runs of replaced rows', maxDeletedRuns())
+    else if (edges.push(position, position + 1) > 2 * this.input.maxRuns) {
+      throw overLimit(this.input.url, 'runs of replaced rows', this.input.maxRuns)
     }
   }
 
-  deletedRows(): RowSelection {
+  /** Gives the file's deleted rows. */
+  finish(): [MergeInput, RowSelection] {
     const edges = this.#edges
     // Only a file that holds one key twice drops rows out of order.
     const order = Uint32Array.from({ length: edges.length / 2 }, (_, run) => 2 * run).sort(
@@ -79,7 +80,7 @@ class Stream {
       for (const at of order) yield { start: edges[at], end: edges[at + 1] }
     }
     const dropped = RowSelection.ofRanges(ranges())
-    return this.#deleted.size > 0 ? dropped.union(this.#deleted) : dropped
+    return [this.input, this.#deleted.size > 0 ? dropped.union(this.#deleted) : dropped]
   }
 }
 
@@ -88,18 +89,10 @@ export async function* mergeKeys(
   inputs: MergeInput[],
   schema: PaimonSchema,
 ): AsyncGenerator<[MergeInput, RowSelection]> {
-  const compareKeys = rowComparer(schema.keyFields)
-  const isDescending = schema.options.get('sequence.field.sort-order')?.toLowerCase() === 'descending'
-  const compareSequenceFields = rowComparer(schema.columnsIn('sequence.field'), isDescending ? -1 : 1)
   const ignoresDeletes = schema.isOn(IGNORE_DELETE.findLast((option) => schema.options.has(option)) ?? '')
-  const isBelow = (a: Stream, b: Stream): boolean => compareKeys(a.batch.keys, a.row, b.batch.keys, b.row) < 0
-  const leastKeys = schema.keyFields.map(
-    ({ type }, at): Column =>
-      columnOf(
-        type,
-        inputs.map(({ minKey }) => minKey[at]),
-      ),
-  )
+  const isBelow = (a: Stream, b: Stream): boolean => compareSortKeys(a.batch.keys, a.row, b.batch.keys, b.row) < 0
+  const minKeys = inputs.map(({ minKey }) => minKey)
+  const leastKeys = columnOf({ kind: 'binary' }, minKeys)
 
   const opened = inputs.slice(0, FILES_AHEAD).map((input) => new Stream(input))
   /** Those with rows left, the least key last. */
@@ -112,20 +105,18 @@ export async function* mergeKeys(
   let bestRow = 0
 
   function enter(stream: Stream): void {
-    if (active.length === 0 || !isBelow(active[active.length - 1], stream)) active.push(stream)
-    else
-      active.splice(
-        firstWhere(active.length, (at) => isBelow(active[at], stream)),
-        0,
-        stream,
-      )
+    const isLeast = active.length === 0 || !isBelow(active[active.length - 1], stream)
+    const at = isLeast ? active.length : firstWhere(active.length, (other) => isBelow(active[other], stream))
+    if (isLeast) active.push(stream)
+    else active.splice(at, 0, stream)
   }
   function settle(): void {
     if (best && isRetraction(bestBatch, bestRow)) best.drop(bestBatch, bestRow)
     best = undefined
   }
   function beatsBest({ batch, row }: Stream): boolean {
-    const order = compareSequenceFields(batch.sequenceFields, row, bestBatch.sequenceFields, bestRow)
+    const [own, other] = [batch.sequenceFields, bestBatch.sequenceFields]
+    const order = own && other ? compareSortKeys(own, row, other, bestRow) : 0
     return order === 0 ? batch.sequenceNumbers[row] > bestBatch.sequenceNumbers[bestRow] : order > 0
   }
   function offer(stream: Stream): void {
@@ -143,7 +134,7 @@ export async function* mergeKeys(
 
   while (started < inputs.length || active.length > 0) {
     const least = active.at(-1)
-    if (!least || (started < inputs.length && compareKeys(leastKeys, started, least.batch.keys, least.row) <= 0)) {
+    if (!least || (started < inputs.length && compareSortKeys(leastKeys, started, least.batch.keys, least.row) <= 0)) {
       const stream = opened.shift() as Stream
       if (started + FILES_AHEAD < inputs.length) opened.push(new Stream(inputs[started + FILES_AHEAD]))
       started++
@@ -151,12 +142,12 @@ export async function* mergeKeys(
       else ended.push(stream)
       continue
     }
-    const order = best ? compareKeys(least.batch.keys, least.row, bestBatch.keys, bestRow) : 1
+    const order = best ? compareSortKeys(least.batch.keys, least.row, bestBatch.keys, bestRow) : 1
     if (order < 0)
       throw damaged(least.input.url, 'its keys are out of order, or lie below those that its manifest gives')
     if (order > 0) {
       settle()
-      while (ended.length > 0) yield resultOf(ended.pop() as Stream)
+      while (ended.length > 0) yield (ended.pop() as Stream).finish()
     }
     offer(least)
     active.pop()
@@ -164,14 +155,10 @@ export async function* mergeKeys(
     else ended.push(least)
   }
   settle()
-  yield* ended.map(resultOf)
+  yield* ended.map((stream) => stream.finish())
 }
 
 /** The kinds are insert, before an update, after an update, and delete. */
 function isRetraction({ kinds }: KeyBatch, row: number): boolean {
   return kinds[row] === 1 || kinds[row] === 3
-}
-
-function resultOf(stream: Stream): [MergeInput, RowSelection] {
-  return [stream.input, stream.deletedRows()]
 }

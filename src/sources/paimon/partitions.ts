@@ -44,7 +44,7 @@ export class Partitions {
   }
 
   /** `path` is relative to the table, or absolute. */
-  urlOf(path: string): string {
+  resolve(path: string): string {
     return resolveRecorded(this.#root, this.#schema.options.get('path'), path)
   }
 

@@ -1,8 +1,7 @@
 import { hasCode, ParquetFetchError } from '../../base/errors.ts'
-import type { IoSession } from '../../io/types.ts'
 import type { ListedFile } from '../../stores/store.ts'
 import type { SourceContext } from '../table-source.ts'
-import { listFolder, probeUpwards, readListed, readWhole } from '../tables/files.ts'
+import { listFolder, perScan, probeUpwards, readListed, readWhole } from '../tables/files.ts'
 import { numberedFiles } from './numbered-files.ts'
 import { PaimonSchema } from './schema.ts'
 
@@ -14,7 +13,6 @@ export class SchemaFiles {
   readonly #root: string
   readonly #prefix: string
   readonly #known = new Map<number, PaimonSchema>()
-  readonly #reading = new WeakMap<IoSession, Map<number, Promise<PaimonSchema>>>()
   #listed: Map<number, ListedFile> | undefined
 
   constructor(root: string, listed: ListedFile[] | undefined) {
@@ -28,14 +26,11 @@ export class SchemaFiles {
   }
 
   async read(id: number, context: SourceContext): Promise<PaimonSchema> {
-    const reading = this.#reading.get(context.session) ?? new Map<number, Promise<PaimonSchema>>()
-    this.#reading.set(context.session, reading)
     const load = async (): Promise<PaimonSchema> => {
       const file = this.#listed?.get(id)
       return this.#keep(id, await (file ? readListed(file, context) : readWhole({ url: this.#prefix + id }, context)))
     }
-    if (!this.#known.has(id) && !reading.has(id)) reading.set(id, load())
-    return this.#known.get(id) ?? (reading.get(id) as Promise<PaimonSchema>)
+    return this.#known.get(id) ?? perScan(context, `schema ${this.#prefix}${id}`, load)
   }
 
   /** `atLeast` gives the schema of the newest snapshot, which is being looked for at the same time. */

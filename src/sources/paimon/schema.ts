@@ -64,7 +64,7 @@ export class PaimonSchema {
     if (version > MAX_SCHEMA_VERSION) throw unsupported(url, `Paimon's schema version ${version}`)
     this.id = id
     this.url = url
-    this.fields = this.#fieldsOf(json, 0)
+    this.fields = this.#parseFields(json, 0)
     this.options = json.textMap('options')
     this.partitionFields = json.texts('partitionKeys').map((name) => this.flatColumn(name))
     const keys = json.texts('primaryKeys').map((name) => this.flatColumn(name))
@@ -101,9 +101,9 @@ export class PaimonSchema {
     return (this.options.get(option)?.toLowerCase() ?? String(byDefault)) === 'true'
   }
 
-  #fieldsOf(row: Members, depth: number): Field[] {
+  #parseFields(row: Members, depth: number): Field[] {
     const fields = row.objects('fields').map((json) => {
-      const { sql, ...typed } = this.#typeOf(json, 'type', depth)
+      const { sql, ...typed } = this.#parseType(json, 'type', depth)
       const described = { field: { name: json.text('name'), ...typed, nullable: true }, id: json.integer('id'), sql }
       if (this.#byId.has(described.id)) throw damaged(this.url, `two of its fields have the id ${described.id}`)
       this.#byField.set(described.field, described)
@@ -113,19 +113,19 @@ export class PaimonSchema {
     return checkedFields(fields, this.url)
   }
 
-  #typeOf(parent: Members, key: string, depth: number): Typed & { sql?: SqlType } {
+  #parseType(parent: Members, key: string, depth: number): Typed & { sql?: SqlType } {
     checkDepth(depth, this.url)
     const text = parent.value(key)
     if (typeof text === 'string') return flatType(text.toUpperCase().replace(/( NOT)? NULL$/, ''), this.url)
     const json = parent.object(key)
     const inner = (member: string): Typed => {
-      const { type, metadata } = this.#typeOf(json, member, depth + 1)
+      const { type, metadata } = this.#parseType(json, member, depth + 1)
       return metadata ? { type, metadata } : { type }
     }
     const [name] = json.text('type').split(/[ <]/)
     switch (name) {
       case 'ROW':
-        return { type: { kind: 'struct', fields: this.#fieldsOf(json, depth + 1) } }
+        return { type: { kind: 'struct', fields: this.#parseFields(json, depth + 1) } }
       case 'ARRAY':
         return { type: listType(inner('element')) }
       case 'MAP':

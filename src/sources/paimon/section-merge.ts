@@ -1,8 +1,7 @@
 import { quiet } from '../../base/quiet.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
-import { inWorkerd } from '../../base/runtime.ts'
-import type { IoSession } from '../../io/types.ts'
 import type { SourceContext } from '../table-source.ts'
+import { perScan } from '../tables/files.ts'
 import { FILES_AHEAD, type MergeInput, mergeKeys } from './merge.ts'
 import type { PaimonSchema } from './schema.ts'
 
@@ -21,8 +20,12 @@ export interface MergedFile {
 /** A scan opens many files ahead, each perhaps of another bucket. Their merges take turns, in the order asked. */
 class MergeQueue {
   readonly #waiting: { bytes: number; start(): void }[] = []
-  readonly #limit = (inWorkerd() ? 16 : 64) << 20
+  readonly #limit: number
   #held = 0
+
+  constructor(limit: number) {
+    this.#limit = limit
+  }
 
   async run(bytes: number, merge: () => Promise<void>): Promise<void> {
     await new Promise<void>((start) => {
@@ -46,15 +49,11 @@ class MergeQueue {
   }
 }
 
-const queues = /* @__PURE__ */ new WeakMap<IoSession, MergeQueue>()
-
 /** Gives the function for the deleted rows of `files[at]`. The first call of a scan starts the one merge of them all. */
 export function sectionMerge(
   files: MergedFile[],
   schema: PaimonSchema,
 ): (at: number, context: SourceContext) => Promise<RowSelection> {
-  const merges = new WeakMap<IoSession, (Promise<RowSelection> | undefined)[]>()
-
   function start(context: SourceContext): (Promise<RowSelection> | undefined)[] {
     const inputs = files.map((file) => file.inputFor(context))
     const awaited = new Map<MergeInput, { resolve(rows: RowSelection): void; reject(error: unknown): void }>()
@@ -63,8 +62,7 @@ export function sectionMerge(
         ? quiet(new Promise<RowSelection>((resolve, reject) => awaited.set(input, { resolve, reject })))
         : undefined,
     )
-    const queue = queues.get(context.session) ?? new MergeQueue()
-    queues.set(context.session, queue)
+    const queue = perScan(context, MergeQueue, () => new MergeQueue(Math.min(64 << 20, context.ledger.stateLimit / 2)))
     const bytes = files
       .slice(0, FILES_AHEAD)
       .reduce((sum, { size }) => sum + Math.min(STREAM_BYTES, EXPANSION * size), 0)
@@ -82,12 +80,12 @@ export function sectionMerge(
   }
 
   return (at, context) => {
-    const known = merges.get(context.session)
+    const known = context.shared.get(files) as ReturnType<typeof start> | undefined
     const results = known?.[at] ? known : start(context)
     const rows = results[at] as Promise<RowSelection>
     // The scan lets go of a file's deleted rows when it is through with that file, so they are not kept here.
     results[at] = undefined
-    merges.set(context.session, results)
+    context.shared.set(files, results)
     return rows
   }
 }

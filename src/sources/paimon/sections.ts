@@ -1,12 +1,12 @@
 // A section is a group of one bucket's files whose keys overlap. Only these have to be merged with each other.
 
-import { compareScalars } from '../../arrow/scalar.ts'
-import type { Entry, EntryKeys, Key } from './entries.ts'
+import { compareBytes } from '../../arrow/scalar.ts'
+import type { Entry, EntryKeys } from './entries.ts'
 
 export type KeyedEntry = Entry & { keys: EntryKeys }
 
 /** Each section ascends by least key. Every entry is in exactly one. */
-export function sectionsOf(entries: KeyedEntry[]): KeyedEntry[][] {
+export function splitIntoSections(entries: KeyedEntry[]): KeyedEntry[][] {
   const buckets = new Map<string, KeyedEntry[]>()
   for (const entry of entries) {
     const key = `${entry.partition.number}/${entry.bucket}`
@@ -14,11 +14,11 @@ export function sectionsOf(entries: KeyedEntry[]): KeyedEntry[][] {
   }
   const sections: KeyedEntry[][] = []
   for (const bucket of buckets.values()) {
-    let greatest: Key | undefined
-    for (const entry of bucket.sort((a, b) => compareKeys(a.keys.min, b.keys.min))) {
-      if (!greatest || compareKeys(entry.keys.min, greatest) > 0) sections.push([])
+    let greatest: Uint8Array | undefined
+    for (const entry of bucket.sort((a, b) => compareBytes(a.keys.min, b.keys.min))) {
+      if (!greatest || compareBytes(entry.keys.min, greatest) > 0) sections.push([])
       sections[sections.length - 1].push(entry)
-      if (!greatest || compareKeys(entry.keys.max, greatest) > 0) greatest = entry.keys.max
+      if (!greatest || compareBytes(entry.keys.max, greatest) > 0) greatest = entry.keys.max
     }
   }
   return sections
@@ -32,19 +32,9 @@ export function mergedFiles(section: KeyedEntry[], hasSequenceField: boolean): K
   const wanted = section.filter(({ skipped }) => !skipped)
   const mayReplace = ({ keys }: KeyedEntry, { keys: other }: KeyedEntry): boolean =>
     (hasSequenceField || keys.maxSequence >= other.minSequence) &&
-    compareKeys(keys.min, other.max) <= 0 &&
-    compareKeys(other.min, keys.max) <= 0
+    compareBytes(keys.min, other.max) <= 0 &&
+    compareBytes(other.min, keys.max) <= 0
   return section.filter(
     (entry) => !entry.skipped || (!entry.keys.areRuledOut && wanted.some((other) => mayReplace(entry, other))),
   )
-}
-
-export function compareKeys(a: Key, b: Key): number {
-  for (const [at, left] of a.entries()) {
-    const right = b[at]
-    const order =
-      left === null || right === null ? Number(left !== null) - Number(right !== null) : compareScalars(left, right)
-    if (order !== 0) return order
-  }
-  return 0
 }

@@ -72,7 +72,7 @@ export class SnapshotFiles {
     return {
       first: earliest !== undefined && earliest <= last ? earliest : FIRST_SNAPSHOT,
       last,
-      timeOf: async (id) => (id === last ? newest : await this.read(id, this.#prefix + last))?.time,
+      readTime: async (id) => (id === last ? newest : await this.read(id, this.#prefix + last))?.time,
     }
   }
 
@@ -119,7 +119,7 @@ export class SnapshotFiles {
     const json = new Members(parseJson(bytes, url), url)
     const version = json.optional('version', 'count') ?? 1
     if (version > MAX_SNAPSHOT_VERSION) throw unsupported(url, `Paimon's snapshot version ${version}`)
-    const refOf = (name: string): FileRef =>
+    const makeRef = (name: string): FileRef =>
       manifestRef(this.#root, json.text(name), json.optional(`${name}Size`, 'count'))
     const added = json.optional('deltaRecordCount', 'integer') ?? 0
     const before = (json.optional('totalRecordCount', 'integer') ?? added) - added
@@ -128,10 +128,10 @@ export class SnapshotFiles {
       schemaId: json.count('schemaId'),
       time: json.integer('timeMillis'),
       manifestLists: [
-        { ref: refOf('baseManifestList'), hasRecords: before > 0 },
-        { ref: refOf('deltaManifestList'), hasRecords: added > 0 },
+        { ref: makeRef('baseManifestList'), hasRecords: before > 0 },
+        { ref: makeRef('deltaManifestList'), hasRecords: added > 0 },
       ],
-      indexManifest: json.has('indexManifest') ? refOf('indexManifest') : undefined,
+      indexManifest: json.has('indexManifest') ? makeRef('indexManifest') : undefined,
     }
   }
 }

@@ -15,7 +15,7 @@ export interface StatisticsColumn {
   numRows?: number
 }
 
-export function statisticsOf(stats: Members | undefined, column: StatisticsColumn): Statistics | undefined {
+export function readStatistics(stats: Members | undefined, column: StatisticsColumn): Statistics | undefined {
   const { names, stored, type, numRows } = column
   const index = names.indexOf(stored.name)
   const isWidened = stored.type.kind === 'int' && type.kind === 'int' && widens(stored.type, type)

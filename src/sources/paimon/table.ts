@@ -1,24 +1,18 @@
 // Apache Paimon, as https://paimon.apache.org/docs/master/concepts/spec/overview/ describes it.
 
 import { quiet } from '../../base/quiet.ts'
-import type { ListedFile } from '../../stores/store.ts'
-import type { SourceContext, SourceOptions, TableSource } from '../table-source.ts'
-import { historyOf, versionAt } from '../tables/clock.ts'
+import type { OpenTable, TableSource } from '../table-source.ts'
+import { readHistory, versionAt } from '../tables/clock.ts'
 import { missingVersion, wantedVersion } from '../tables/versions.ts'
-import { bucketFilterOf } from './bucket-filter.ts'
-import { dataFilesOf } from './data-files.ts'
+import { makeBucketFilter } from './bucket-filter.ts'
+import { planFiles } from './data-files.ts'
 import { checkFeatures } from './features.ts'
 import { Partitions } from './partitions.ts'
 import type { PaimonSchema } from './schema.ts'
 import { SchemaFiles } from './schema-files.ts'
 import { type PaimonSnapshot, SnapshotFiles } from './snapshots.ts'
 
-export async function openPaimon(
-  root: string,
-  options: SourceOptions,
-  context: SourceContext,
-  listed?: ListedFile[],
-): Promise<TableSource> {
+export const openPaimon: OpenTable = async (root, options, context, listed) => {
   const wanted = wantedVersion(options)
   const schemas = new SchemaFiles(root, listed)
   const snapshots = new SnapshotFiles(root, context, options.latest, listed)
@@ -26,19 +20,19 @@ export async function openPaimon(
     // The newest schema may be newer than any snapshot.
     const newest = quiet(snapshots.newest())
     const schema = await schemas.newest(async () => (await newest)?.schemaId ?? 0, context)
-    return sourceOf(root, await newest, schema, schemas)
+    return makeSource(root, await newest, schema, schemas)
   }
 
   const id = wanted.time === undefined ? Number(wanted.version) : await versionAt(await snapshots.clock(), wanted.time)
   const snapshot = id !== undefined && Number.isSafeInteger(id) ? await snapshots.read(id) : undefined
   if (snapshot)
-    return sourceOf(root, snapshot, await schemas.read(options.schemaId ?? snapshot.schemaId, context), schemas)
+    return makeSource(root, snapshot, await schemas.read(options.schemaId ?? snapshot.schemaId, context), schemas)
   await schemas.checkExists(context)
   throw missingVersion(root, wanted)
 }
 
 /** A table that has had no commit has no snapshot, and its version is 0. */
-function sourceOf(
+function makeSource(
   root: string,
   snapshot: PaimonSnapshot | undefined,
   schema: PaimonSchema,
@@ -52,11 +46,11 @@ function sourceOf(
       format: 'paimon',
       version: String(snapshot?.id ?? 0),
       schemaId: schema.id,
-      history: async (context) => historyOf(await new SnapshotFiles(root, context).clock(), root),
+      history: async (context) => readHistory(await new SnapshotFiles(root, context).clock(), root),
     },
     async files(filter, context) {
-      const [partitions, bucketFilter] = [new Partitions(root, schema), bucketFilterOf(schema, filter)]
-      return snapshot ? dataFilesOf(snapshot, { root, schema, schemas, partitions, filter, bucketFilter, context }) : []
+      const [partitions, bucketFilter] = [new Partitions(root, schema), makeBucketFilter(schema, filter)]
+      return snapshot ? planFiles(snapshot, { root, schema, schemas, partitions, filter, bucketFilter, context }) : []
     },
   }
 }

@@ -7,32 +7,32 @@ export interface Clock {
   first: number
   last: number
   /** In milliseconds. Undefined for an early version that has been cleaned away. */
-  timeOf(version: number): Promise<number | undefined>
+  readTime(version: number): Promise<number | undefined>
 }
 
 /** Versions whose times are asked for side by side in a search. */
 const SEARCH_WIDTH = 12
 
 /** The last version that was committed at or before `time`. */
-export async function versionAt({ first, last, timeOf }: Clock, time: number): Promise<number | undefined> {
+export async function versionAt({ first, last, readTime }: Clock, time: number): Promise<number | undefined> {
   const times = new Map<number, number | undefined>()
   const version = await lastWhere(first, last, async (tried) => {
-    times.set(tried, await timeOf(tried))
+    times.set(tried, await readTime(tried))
     return (times.get(tried) ?? time) <= time
   })
   return version !== undefined && times.get(version) !== undefined ? version : undefined
 }
 
 /** Newest first. */
-export async function historyOf(
-  { first, last, timeOf }: Clock,
+export async function readHistory(
+  { first, last, readTime }: Clock,
   root: string,
 ): Promise<{ version: string; time: Date }[]> {
   const history: { version: string; time: Date }[] = []
   for (let top = last; top >= first; top -= METADATA_AT_ONCE) {
     if (history.length > MAX_PROBED_FILES) throw overLimit(root, 'versions in its history', MAX_PROBED_FILES)
     const count = Math.min(METADATA_AT_ONCE, top - first + 1)
-    const times = await Promise.all(Array.from({ length: count }, (_, at) => timeOf(top - at)))
+    const times = await Promise.all(Array.from({ length: count }, (_, at) => readTime(top - at)))
     for (const [at, time] of times.entries()) {
       if (time === undefined) return history
       history.push({ version: String(top - at), time: new Date(time) })

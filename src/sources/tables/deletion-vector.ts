@@ -9,6 +9,7 @@ import type { SourceContext } from '../table-source.ts'
 import { onTrial } from '../trial.ts'
 import { damaged } from './errors.ts'
 import { readRange } from './files.ts'
+import { maxDeletedRuns } from './limits.ts'
 import { readRoaring32, readRoaring64 } from './roaring.ts'
 
 /** As big-endian numbers. The 32-bit form is Paimon's. */
@@ -30,27 +31,37 @@ export async function readDeletionVector(vector: VectorLocation, context: Source
   const { ref, offset, length, cardinality } = vector
   return openRecorded(ref, (found) =>
     onTrial(context, async (tried) =>
-      parseFramedVector(await readRange(found, offset, length, tried), ref.url, cardinality),
+      parseFramedVector(
+        await readRange(found, offset, length, tried),
+        ref.url,
+        cardinality,
+        maxDeletedRuns(context.session.limits),
+      ),
     ),
   )
 }
 
 /** `bytes` may go on after the checksum. */
-export function parseFramedVector(bytes: Uint8Array, url: string, cardinality?: number): RowSelection {
+export function parseFramedVector(
+  bytes: Uint8Array,
+  url: string,
+  cardinality?: number,
+  maxRuns?: number,
+): RowSelection {
   const view = viewOf(bytes)
   if (bytes.length < FRAME_BYTES || view.getUint32(0) > bytes.length - FRAME_BYTES) {
     throw damaged(url, 'a deletion vector is not as long as the metadata says')
   }
   const data = bytes.subarray(4, 4 + view.getUint32(0))
   if (crc32(data) !== view.getInt32(4 + data.length)) throw damaged(url, 'the checksum of a deletion vector is wrong')
-  return parseVector(data, url, cardinality)
+  return parseVector(data, url, cardinality, maxRuns)
 }
 
 /** A magic number and a bitmap, with no frame. */
-export function parseVector(data: Uint8Array, url: string, cardinality?: number): RowSelection {
+export function parseVector(data: Uint8Array, url: string, cardinality?: number, maxRuns?: number): RowSelection {
   const magic = data.length >= 4 ? viewOf(data).getUint32(0) : undefined
   if (magic !== MAGIC_64 && magic !== MAGIC_32) throw damaged(url, 'a deletion vector has an unknown magic number')
-  const rows = (magic === MAGIC_64 ? readRoaring64 : readRoaring32)(data.subarray(4), url)
+  const rows = (magic === MAGIC_64 ? readRoaring64 : readRoaring32)(data.subarray(4), url, maxRuns)
   if (rows.size === (cardinality ?? rows.size)) return rows
   throw damaged(url, `a deletion vector holds ${rows.size} rows, where the metadata says ${cardinality}`)
 }

@@ -2,6 +2,7 @@
 
 import { hasCode, type ParquetFetchError } from '../../base/errors.ts'
 import { hashText } from '../../base/hash.ts'
+import type { Limits } from '../../base/limits.ts'
 import { Lru } from '../../base/lru.ts'
 import { collect, wave } from '../../base/wave.ts'
 import type { FileRef, OpenedFile } from '../../io/types.ts'
@@ -9,7 +10,7 @@ import type { ListedFile } from '../../stores/store.ts'
 import { checkFileCount } from '../limits.ts'
 import type { SourceContext } from '../table-source.ts'
 import { damaged, overLimit } from './errors.ts'
-import { MAX_PROBED_FILES, METADATA_AT_ONCE, maxMetadataBytes } from './limits.ts'
+import { MAX_PROBED_FILES, METADATA_AT_ONCE } from './limits.ts'
 
 const TAIL_BYTES = 64 << 10
 const BYTES_AT_ONCE = 8 << 20
@@ -23,10 +24,10 @@ export function inWaves<Item, Result>(
   return wave(items, start, () => width)
 }
 
-/** The width of a wave of these files, each of which is held whole while it waits for its turn. */
-export function widthFor(files: readonly { size?: number }[]): number {
-  const bytes = files.reduce((sum, { size = 0 }) => sum + size, 1)
-  return Math.min(METADATA_AT_ONCE, Math.max(2, Math.floor((BYTES_AT_ONCE * files.length) / bytes)))
+/** The width of a wave of files of these sizes, each of which is held whole while it waits for its turn. */
+export function widthFor(sizes: readonly number[], most = METADATA_AT_ONCE): number {
+  const largest = sizes.reduce((size, other) => Math.max(size, other), 1)
+  return Math.min(most, Math.max(2, Math.floor(BYTES_AT_ONCE / largest)))
 }
 
 /** The value that all files of one scan share under `key`. */
@@ -67,8 +68,8 @@ export async function cached<Value>(context: SourceContext, derived: Derived<Val
 
 /** One request, and never from the table cache. */
 export async function readWhole(ref: FileRef, { session }: SourceContext): Promise<Uint8Array> {
-  if (ref.size === undefined) return session.readWhole(ref.url, maxMetadataBytes())
-  checkSize(ref.url, ref.size)
+  if (ref.size === undefined) return session.readWhole(ref.url, session.limits.metadataBytes)
+  checkSize(ref.url, ref.size, session.limits)
   return (await session.open(ref)).read(0, ref.size, 'index')
 }
 
@@ -87,7 +88,7 @@ export async function readRange(
   length: number,
   context: SourceContext,
 ): Promise<Uint8Array> {
-  checkSize(ref.url, length)
+  checkSize(ref.url, length, context.session.limits)
   async function load(): Promise<Uint8Array> {
     const { file, tail } = await openShared(ref, context)
     const start = offset - (file.size - tail.length)
@@ -206,9 +207,9 @@ function openShared(ref: FileRef, context: SourceContext): Promise<OpenedFile> {
   return opening
 }
 
-function checkSize(url: string, bytes: number): void {
+function checkSize(url: string, bytes: number, { metadataBytes }: Limits): void {
   if (!Number.isSafeInteger(bytes) || bytes < 0) throw damaged(url, `the metadata gives it a length of ${bytes}`)
-  if (bytes > maxMetadataBytes()) throw overLimit(url, 'bytes to read at once', maxMetadataBytes())
+  if (bytes > metadataBytes) throw overLimit(url, 'bytes to read at once', metadataBytes)
 }
 
 /** Bytes that have not been parsed yet serve only the trial that fetched them. */

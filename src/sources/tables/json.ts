@@ -12,12 +12,12 @@ export function decodeText(bytes: Uint8Array, url: string): string {
   }
 }
 
-/** A JSON object, in which an integer that a number cannot hold exactly is a bigint. */
-export function parseJson(input: Uint8Array | string, url: string): JsonObject {
+/** A JSON object. By default, an integer that a number cannot hold exactly is a bigint. */
+export function parseJson(input: Uint8Array | string, url: string, parse = parseExactJson): JsonObject {
   const text = typeof input === 'string' ? input : decodeText(input, url)
   let value: unknown
   try {
-    value = parseExactJson(text)
+    value = parse(text)
   } catch {
     throw damaged(url, 'it holds JSON that is malformed or cut short')
   }

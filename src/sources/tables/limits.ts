@@ -1,13 +1,8 @@
-import { inWorkerd } from '../../base/runtime.ts'
-
-/** One metadata file that is read whole, or one deletion vector. A Cloudflare Worker has 128 MB in all. */
-export function maxMetadataBytes(): number {
-  return (inWorkerd() ? 32 : 256) << 20
-}
+import { NODE_LIMITS } from '../../base/limits.ts'
 
 /** Separate runs of deleted rows in one data file. Each takes 16 bytes, from as little as two bits of a vector. */
-export function maxDeletedRuns(): number {
-  return inWorkerd() ? 1 << 20 : 1 << 23
+export function maxDeletedRuns({ metadataBytes } = NODE_LIMITS): number {
+  return metadataBytes / 32
 }
 
 /** Metadata files that are fetched side by side. */

@@ -86,20 +86,20 @@ function present(pair: Pair, rules: ColumnRules): ColumnOrigin {
   // Where the engine can widen it, a column keeps the use of its statistics.
   if (isSameShape(pair, rules) && widens(stored, field.type)) return { path, wanted }
   // Fails now for types that do not go together, even if no row is read.
-  converterOf(pair, rules)
+  makeConverter(pair, rules)
   let convert: Convert | undefined
   return {
     path,
     wanted,
     convert(column, decoded) {
-      convert ??= converterOf({ ...pair, stored: decoded }, rules)
+      convert ??= makeConverter({ ...pair, stored: decoded }, rules)
       return convert(column)
     },
   }
 }
 
 /** The table's children of a nested field. `at` is the place of the stored child that holds each, or -1. */
-function childrenOf(parent: Pair, rules: ColumnRules): { field: Field; at: number; pair?: Pair }[] {
+function pairChildren(parent: Pair, rules: ColumnRules): { field: Field; at: number; pair?: Pair }[] {
   const { stored, path } = parent
   const { type } = parent.field
   if (type.kind !== stored.kind && !(type.kind === 'list' && stored.kind === 'fixedList')) {
@@ -120,7 +120,7 @@ function isSameShape(parent: Pair, rules: ColumnRules): boolean {
   if (!isNested(stored)) return !rules.cast?.(parent.field, stored)
   if (isShredded(parent.field, stored)) return false
   const hasNames = stored.kind === 'struct' && !parent.isEntries
-  const children = childrenOf(parent, rules)
+  const children = pairChildren(parent, rules)
   return (
     children.length === childFields(stored).length &&
     children.every(
@@ -135,21 +135,21 @@ function withTableTimestamps(parent: Pair, rules: ColumnRules): DataType {
   const { field, stored } = parent
   if (!isNested(stored)) return stored.kind === 'timestamp' && field.type.kind === 'timestamp' ? field.type : stored
   const fields = [...childFields(stored)]
-  for (const { at, pair } of childrenOf(parent, rules)) {
+  for (const { at, pair } of pairChildren(parent, rules)) {
     if (pair) fields[at] = { ...fields[at], type: withTableTimestamps(pair, rules) }
   }
   if (stored.kind === 'map') return { kind: 'map', entries: fields[0] }
   return 'item' in stored ? { ...stored, item: fields[0] } : { kind: 'struct', fields }
 }
 
-function converterOf(parent: Pair, rules: ColumnRules): Convert {
+function makeConverter(parent: Pair, rules: ColumnRules): Convert {
   const { stored } = parent
   const { type } = parent.field
   if (stored.kind === 'null') return ({ length }) => nullColumn(type, length)
   if (!isNested(stored)) return rules.cast?.(parent.field, stored) ?? flatConverter(parent.field, stored)
   if (isShredded(parent.field, stored)) return (column) => unshred(column, stored)
-  const converters = childrenOf(parent, rules).map(({ field, at, pair }): Convert => {
-    const convert = pair && converterOf(pair, rules)
+  const converters = pairChildren(parent, rules).map(({ field, at, pair }): Convert => {
+    const convert = pair && makeConverter(pair, rules)
     if (convert) return (column) => convert(childOf(column, at))
     const value = rules.missing?.(field)
     return (column) => (value ? repeated(field.type, value, column) : nullColumn(field.type, column.length))

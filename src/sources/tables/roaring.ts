@@ -14,14 +14,14 @@ const CONTAINER_VALUES = 2 ** 16
 /** Row numbers stay below 2^53. */
 const HIGH_KEYS = 2 ** 21
 
-export function readRoaring32(bytes: Uint8Array, url: string): RowSelection {
+export function readRoaring32(bytes: Uint8Array, url: string, maxRuns = maxDeletedRuns()): RowSelection {
   const input = new Input(bytes, url)
-  return selectionOf(input, bitmap(input, 0))
+  return readSelection(input, bitmap(input, 0), maxRuns)
 }
 
-export function readRoaring64(bytes: Uint8Array, url: string): RowSelection {
+export function readRoaring64(bytes: Uint8Array, url: string, maxRuns = maxDeletedRuns()): RowSelection {
   const input = new Input(bytes, url)
-  return selectionOf(input, keyedBitmaps(input))
+  return readSelection(input, keyedBitmaps(input), maxRuns)
 }
 
 class Input {
@@ -58,8 +58,7 @@ class Input {
   }
 }
 
-function selectionOf(input: Input, ranges: Iterable<RowRange>): RowSelection {
-  const limit = maxDeletedRuns()
+function readSelection(input: Input, ranges: Iterable<RowRange>, limit: number): RowSelection {
   function* checked(): Generator<RowRange> {
     let end = -1
     let runs = 0

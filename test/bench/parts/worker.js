@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { DuckDBInstance } from '@duckdb/node-api'
 import { bundleWorker, startWorker } from '../../../workers/cloudflare/local.js'
+import { makeLargeDelta } from '../data/delta.js'
 import { scratch } from '../paths.js'
 import { childPid, cpuMilliseconds } from '../process-usage.js'
 import { startStore } from '../race/store.js'
@@ -31,6 +32,10 @@ const crowds = {
   '1 export of the whole file as Parquet': [['export', { target: 'out.parquet', overwrite: true }]],
   '40 clients ask for the schema of a 6 MB footer': Array(40).fill(['schema', { source: 'large-footer.parquet' }]),
   'one row of 1,000 columns with 160 kB pages': [['page', { source: 'many-columns.parquet', limit: 1 }]],
+  '4 pages at once of a Delta table of 100,000 files': Array(4).fill([
+    'page',
+    { source: 'large-delta/', format: 'delta' },
+  ]),
 }
 
 const columnsOf = (count, value) => Array.from({ length: count }, (_, at) => `${value(at)} AS c${at}`)
@@ -45,6 +50,7 @@ async function makeAwkwardFiles(folder) {
   for (const [name, copy] of Object.entries(AWKWARD_FILES)) {
     if (!existsSync(join(folder, name))) await sql.run(`COPY ${copy}`, { path: join(folder, name) })
   }
+  if (!existsSync(join(folder, 'large-delta'))) await makeLargeDelta(sql, join(folder, 'large-delta'), 100_000)
   database.closeSync()
 }
 
@@ -54,6 +60,9 @@ async function send(origin, route, parameters) {
   const response = await (route === 'export'
     ? fetch(`${origin}/export`, { method: 'POST', headers, body: JSON.stringify(parameters) })
     : fetch(`${origin}/${route}?${new URLSearchParams(parameters)}`, { headers }))
+  // A Worker whose memory is taken asks to be tried again.
+  if (response.status === 503)
+    return response.text().then(() => sleep(1000).then(() => send(origin, route, parameters)))
   if (!response.ok) throw new Error(await response.text())
   let bytes = 0
   for await (const chunk of response.body) {
