@@ -42,10 +42,24 @@ export function castColumn(column: Column, from: DataType, to: DataType, misfit:
   return column.validity ? { ...out, validity: column.validity } : out
 }
 
-/** Like `castColumn`, but knows from the field that a UUID becomes its standard text. */
+/** Like `castColumn`, but knows from the field that a UUID becomes its standard text, and checks what becomes JSON. */
 export function castField(column: Column, from: Field, to: DataType, misfit: Misfit): Column {
+  if (to.kind === 'string' && to.extension) {
+    const text = castColumn(column, from.type, to, misfit)
+    const read = textOf(to)
+    return convertRows(text, to, to, (value) => (isJson(read(value)) ? value : undefined), misfit)
+  }
   if (!isUuid(from) || to.kind !== 'string') return castColumn(column, from.type, to, misfit)
   return convertRows(column, from.type, to, (value) => formatUuid(value as Uint8Array), misfit)
+}
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return true
+  } catch {
+    return false
+  }
 }
 
 /** Casts each entry once, and only those that some row uses. */

@@ -12,7 +12,7 @@ export type TextParser = (text: string) => Scalar | undefined
 export type Temporal = Extract<DataType, { kind: 'date' | 'time' | 'timestamp' | 'duration' }>
 type Exact = Extract<DataType, { kind: 'int' | 'decimal' }>
 
-/** Spaces around the text are ignored. Undefined for the types that are not parsed: text, bytes and nested ones. */
+/** Spaces around the text are ignored. Undefined for the types that are not parsed: text, plain bytes and nested ones. */
 export function textParser(type: DataType): TextParser | undefined {
   switch (type.kind) {
     case 'bool':
@@ -24,6 +24,8 @@ export function textParser(type: DataType): TextParser | undefined {
       return (text) => parseFloatText(text, type.bits)
     case 'interval':
       return parseIntervalBytes
+    case 'fixedBinary':
+      return type.extension ? (text) => parseUuid(text.trim()) : undefined
     default:
       return isTemporal(type) ? chain(nanosParser(type), nanosFitter(type)) : undefined
   }

@@ -4,7 +4,7 @@ import { childFields } from './storage.ts'
 import type { DataType, Field, TimeUnit } from './types.ts'
 
 const KNOWN =
-  'bool, int8 to int64, uint8 to uint64, float16 to float64, decimal(10,2), string, binary, binary(16), date, ' +
+  'bool, int8 to int64, uint8 to uint64, float16 to float64, decimal(10,2), string, binary, binary(16), json, uuid, date, ' +
   'time(us), timestamp(us), timestamp(us, UTC), duration(ms), interval, list<int32>, list<float32, 3>, ' +
   'map<string, int64> or struct<a: int32, b: string>'
 
@@ -16,6 +16,16 @@ export function parseType(text: string): DataType {
     'INVALID_QUERY',
     `'${String(text).slice(0, 100)}' is not a type. Write one like ${KNOWN}.`,
   )
+}
+
+/** A nullable field, annotated where its type was named `json` or `uuid`. */
+export function makeField(name: string, type: DataType): Field {
+  if (!('extension' in type && type.extension)) return { name, type, nullable: true }
+  const metadata = new Map<string, string>([
+    ['ARROW:extension:name', type.extension],
+    ['ARROW:extension:metadata', ''],
+  ])
+  return { name, type, nullable: true, metadata }
 }
 
 export function typeName(type: DataType): string {
@@ -104,6 +114,8 @@ function flatType(name: string, args: string[]): DataType | undefined {
   if (name === 'double') return { kind: 'float', bits: 64 }
   if (name === 'bool' || name === 'boolean') return { kind: 'bool' }
   if (name === 'string' || name === 'utf8') return { kind: 'string' }
+  if (name === 'json') return { kind: 'string', extension: 'arrow.json' }
+  if (name === 'uuid') return { kind: 'fixedBinary', size: 16, extension: 'arrow.uuid' }
   if (name === 'date' || name === 'date32') return { kind: 'date' }
   return name === 'binary' || name === 'interval' || name === 'null' ? { kind: name } : undefined
 }
@@ -135,7 +147,7 @@ function nestedType(name: string, args: string[]): DataType | undefined {
 
 function fieldOf(name: string, text = ''): Field | undefined {
   const type = readType(text)
-  return type && { name, type, nullable: true }
+  return type && makeField(name, type)
 }
 
 function integerIn(text: string | undefined, min: number, max: number): number | undefined {

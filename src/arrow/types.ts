@@ -3,7 +3,10 @@
 
 export type TimeUnit = 's' | 'ms' | 'us' | 'ns'
 
-/** What values mean. Large and view types are folded into the plain ones, since batches are bounded. */
+/**
+ * What values mean. Large and view types are folded into the plain ones, since batches are bounded. Only a type that
+ * the user has named has an `extension`, which tells a cast what to check; a field keeps its own in `metadata`.
+ */
 export type DataType =
   | { kind: 'null' }
   | { kind: 'bool' }
@@ -15,9 +18,9 @@ export type DataType =
   | { kind: 'timestamp'; unit: TimeUnit; zone?: string }
   | { kind: 'duration'; unit: TimeUnit }
   | { kind: 'interval' }
-  | { kind: 'string' }
+  | { kind: 'string'; extension?: 'arrow.json' }
   | { kind: 'binary' }
-  | { kind: 'fixedBinary'; size: number }
+  | { kind: 'fixedBinary'; size: number; extension?: 'arrow.uuid' }
   | { kind: 'list'; item: Field }
   | { kind: 'fixedList'; size: number; item: Field }
   | { kind: 'map'; entries: Field }

@@ -2,23 +2,31 @@ import { parseArgs } from 'node:util'
 import { isRecord } from '../base/is-record.ts'
 import { suggestName } from '../base/known-options.ts'
 import type { DatasetOptions, ScanOptions } from '../client/types.ts'
+import { parseOrders } from '../engine/plan/order-text.ts'
 import { parseWhere } from '../filter/parse.ts'
+import type { WriteOptions } from '../write/write.ts'
 
 export const HELP = `Reads Parquet, CSV and lakehouse tables from a path, a URL, s3:// or hf://.
 
   parquet-fetch head    SOURCE [--columns a,b] [--where TEXT] [--limit N] [--format table|csv|ndjson]
   parquet-fetch count   SOURCE [--where TEXT]
-  parquet-fetch inspect SOURCE
-  parquet-fetch convert SOURCE TARGET [--columns a,b] [--where TEXT] [--compression zstd] [--overwrite]
+  parquet-fetch inspect SOURCE [--columns a,b] [--where TEXT]
+  parquet-fetch convert SOURCE TARGET [--columns a,b] [--where TEXT] [--sort a,b] [--partition a,b] [--overwrite]
 
 head shows the first rows, and count counts them. inspect shows the schema, the row groups, and what would make a file
-cheaper to read remotely. convert writes the rows to a path or to s3://, in the format of the target's extension.
+or a query of it cheaper to read remotely. convert writes the rows to a path or to s3://, in the format of the target's
+extension.
 
   --columns a,b       the columns to read
   --where TEXT        a filter, such as "country = 'DE' AND total > 100"
   --limit N           the most rows; head shows 10 by default
   --format NAME       of head's rows; a table on a terminal and ndjson elsewhere by default
   --compression NAME  of a Parquet target: snappy (default), zstd, gzip or none
+  --sort a,b:desc     sorts the target's rows
+  --partition a,b     makes the target a folder of Parquet files, with a key=value/ folder for each value
+  --bloom a,b         the columns of a Parquet target that get a bloom filter
+  --page-bytes N      the size at which its pages end
+  --row-group-rows N  the most rows in its row groups
   --overwrite         replaces a target that exists
   --raw               leaves alone CSV text that a spreadsheet would run as a formula
   --options JSON      the library's read options, such as '{"unionByName":true}'
@@ -33,19 +41,26 @@ const FLAGS = {
   limit: { type: 'string' },
   format: { type: 'string' },
   compression: { type: 'string' },
+  sort: { type: 'string' },
+  partition: { type: 'string' },
+  bloom: { type: 'string' },
+  'page-bytes': { type: 'string' },
+  'row-group-rows': { type: 'string' },
   options: { type: 'string' },
   overwrite: { type: 'boolean' },
   raw: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
 } as const
 
+const LAYOUT_FLAGS = ['compression', 'sort', 'partition', 'bloom', 'page-bytes', 'row-group-rows']
+
 const COMMANDS = {
   head: { operands: ['SOURCE'], flags: ['columns', 'where', 'limit', 'format', 'raw', 'options'] },
   count: { operands: ['SOURCE'], flags: ['where', 'options'] },
-  inspect: { operands: ['SOURCE'], flags: ['options'] },
+  inspect: { operands: ['SOURCE'], flags: ['columns', 'where', 'options'] },
   convert: {
     operands: ['SOURCE', 'TARGET'],
-    flags: ['columns', 'where', 'limit', 'compression', 'overwrite', 'raw', 'options'],
+    flags: ['columns', 'where', 'limit', 'options', 'overwrite', 'raw', ...LAYOUT_FLAGS],
   },
 }
 
@@ -57,9 +72,7 @@ export interface Invocation {
   target: string
   query: ScanOptions & DatasetOptions
   format?: 'table' | 'csv' | 'ndjson'
-  compression?: 'snappy' | 'zstd' | 'gzip' | 'none'
-  overwrite?: boolean
-  raw?: boolean
+  output: WriteOptions
 }
 
 /** Undefined where help is asked for. */
@@ -75,24 +88,41 @@ export function parseInvocation(args: string[]): Invocation | undefined {
   }
   const stray = Object.keys(values).find((flag) => !takes.flags.includes(flag))
   if (stray) throw new UsageError(`${command} takes no --${stray}.`)
-  const { columns, where, limit, format, compression, options = '{}', overwrite, raw } = values
-  if (limit !== undefined && !/^\d{1,15}$/.test(limit)) throw new UsageError('--limit takes a whole number.')
+  const { columns, where, limit, format, compression, sort, options = '{}', overwrite, raw } = values
   return {
     command,
     source: operands[0],
     target: operands[1],
     query: {
       ...readOptions(options),
-      ...(columns !== undefined && { columns: columns.split(',').map((column) => column.trim()) }),
+      ...(columns !== undefined && { columns: splitNames(columns) }),
       ...(where !== undefined && { where: parseWhere(where) }),
-      ...(limit !== undefined && { limit: Number(limit) }),
+      ...(limit !== undefined && { limit: parseCount('--limit', limit) }),
     },
     format: format === undefined ? format : oneOf('--format', format, ['table', 'csv', 'ndjson']),
-    compression:
-      compression === undefined ? compression : oneOf('--compression', compression, ['snappy', 'zstd', 'gzip', 'none']),
-    overwrite,
-    raw,
+    output: {
+      compression:
+        compression === undefined
+          ? compression
+          : oneOf('--compression', compression, ['snappy', 'zstd', 'gzip', 'none']),
+      sortBy: sort === undefined ? sort : parseOrders(sort),
+      partitionBy: splitNames(values.partition),
+      bloomFilters: splitNames(values.bloom),
+      pageBytes: parseCount('--page-bytes', values['page-bytes']),
+      rowGroupRows: parseCount('--row-group-rows', values['row-group-rows']),
+      overwrite,
+      raw,
+    },
   }
+}
+
+function splitNames(text: string | undefined): string[] | undefined {
+  return text?.split(',').map((name) => name.trim())
+}
+
+function parseCount(flag: string, text: string | undefined): number | undefined {
+  if (text !== undefined && !/^\d{1,15}$/.test(text)) throw new UsageError(`${flag} takes a whole number.`)
+  return text === undefined ? text : Number(text)
 }
 
 function parseFlags(args: string[]): ReturnType<typeof parseArgs<{ options: typeof FLAGS; allowPositionals: true }>> {

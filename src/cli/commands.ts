@@ -10,7 +10,7 @@ import type { Store } from '../write/store.ts'
 import type { WriteOptions, WriteResult } from '../write/write.ts'
 import type { Invocation } from './arguments.ts'
 import { storesOf } from './environment.ts'
-import { describeDataset } from './inspect.ts'
+import { inspect } from './inspect.ts'
 import { formatTable } from './table.ts'
 import { escaped, formatBytes, formatCount, type Terminal } from './terminal.ts'
 
@@ -31,21 +31,19 @@ export async function runCommand(
   terminal: Terminal,
   signal: AbortSignal,
 ): Promise<void> {
-  const { command, source, target, query, raw } = invocation
+  const { command, source, target, query, output } = invocation
   const stores = storesOf(process.env)
   const client = library.createClient({ stores })
   const options = { ...query, signal, onProgress: terminal.onProgress }
-  const print = (output: string | Uint8Array): Promise<void> => terminal.print(output, signal)
+  const print = (text: string | Uint8Array): Promise<void> => terminal.print(text, signal)
   try {
     if (command === 'head') await head(client.scan(source, { limit: HEAD_ROWS, ...options }), invocation, print)
     if (command === 'count') await print(`${await client.scan(source, options).count()}\n`)
-    if (command === 'inspect') await print(await describeDataset(await client.open(source, options)))
+    if (command === 'inspect') await print(await inspect(client, invocation, signal))
     if (command === 'convert') {
-      const { compression, overwrite } = invocation
-      const { folder, name } = placeOf(target)
+      const { folder, name } = splitTarget(target)
       const store = await library.openStore(folder, folder.startsWith('s3:') ? stores['s3://'] : {})
-      const output = { compression, overwrite, raw, signal }
-      const { rows, bytes } = await library.write(store, name, client.scan(source, options), output)
+      const { rows, bytes } = await library.write(store, name, client.scan(source, options), { ...output, signal })
       terminal.tell(`Wrote ${formatCount(rows)} ${rows === 1 ? 'row' : 'rows'}, ${formatBytes(bytes)}, to ${target}.`)
     }
   } finally {
@@ -55,7 +53,7 @@ export async function runCommand(
 
 type Print = (output: string | Uint8Array) => Promise<void>
 
-async function head(scan: Scan, { format, raw }: Invocation, print: Print): Promise<void> {
+async function head(scan: Scan, { format, output: { raw } }: Invocation, print: Print): Promise<void> {
   const { isTTY } = process.stdout
   const chosen = format ?? (isTTY ? 'table' : 'ndjson')
   if (chosen === 'table') return printTables(scan as LazyScan, print)
@@ -88,17 +86,17 @@ async function printTables(scan: LazyScan, print: Print): Promise<void> {
   if (rows.length > 0 || !separator) await flush(rows.length)
 }
 
-function placeOf(target: string): { folder: string; name: string } {
+function splitTarget(target: string): { folder: string; name: string } {
   if (/^(?!file:)[a-z][a-z\d+.-]+:\/\//i.test(target)) {
     const slash = target.lastIndexOf('/') + 1
     return { folder: target.slice(0, slash), name: target.slice(slash) }
   }
-  const path = /^file:/i.test(target) ? pathOf(target) : resolve(target)
+  const path = /^file:/i.test(target) ? parseFileUrl(target) : resolve(target)
   return { folder: pathToFileURL(dirname(path)).href, name: basename(path) }
 }
 
 /** As in a source, `?` and `#` are part of the file's name. */
-function pathOf(url: string): string {
+function parseFileUrl(url: string): string {
   try {
     return fileURLToPath(url.replace(/[?#]/g, encodeURIComponent))
   } catch (cause) {

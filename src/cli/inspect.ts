@@ -1,15 +1,20 @@
 import { fromArrowSchema } from '../arrow/from-arrow.ts'
 import { typeName } from '../arrow/type-names.ts'
-import type { Dataset } from '../client/types.ts'
+import { redactUrl } from '../base/errors.ts'
+import type { Client, Dataset } from '../client/types.ts'
 import type { FileMetadata } from '../engine/reports.ts'
-import { adviceFor } from './advice.ts'
+import { type Advice, adviseOnLayout, measureRow } from './advice.ts'
+import type { Invocation } from './arguments.ts'
+import { describeQuery } from './query-advice.ts'
 import { formatTable } from './table.ts'
 import { escaped, formatBytes, formatCount } from './terminal.ts'
 
 const ROW_GROUPS_SHOWN = 20
 
-/** The whole source's size and schema, and the layout of its first file. */
-export async function describeDataset(dataset: Dataset): Promise<string> {
+/** The whole source's size and schema, the layout of its first file, and the cost of the query if one is given. */
+export async function inspect(client: Client, invocation: Invocation, signal: AbortSignal): Promise<string> {
+  const { columns, where, ...reading } = invocation.query
+  const dataset = await client.open(invocation.source, { ...reading, signal })
   const { files, numRows, table } = dataset
   const metadata: FileMetadata = files.length > 0 ? await dataset.metadata(0) : { keyValues: {}, rowGroups: [] }
   const { createdBy, footer, rowGroups } = metadata
@@ -23,17 +28,39 @@ export async function describeDataset(dataset: Dataset): Promise<string> {
     Footer: footer && formatBytes(footer.length),
     'Row groups': footer && formatCount(rowGroups.length),
   }
-  const advice = files.length > 0 ? adviceFor(files, metadata) : []
+  const asksQuery = files.length > 0 && (columns !== undefined || where !== undefined)
+  const query = asksQuery ? await describeQuery(dataset, { columns, where, signal }, metadata) : undefined
+  const adviseGenerally = async (): Promise<Advice[]> =>
+    files.length > 0 ? adviseOnLayout(files, metadata, await measureRow(dataset, metadata)) : []
+  const advice = query && (where || !footer) ? query.advice : await adviseGenerally()
   return [
     Object.entries(facts)
       .map(([name, fact]) => (fact === undefined ? '' : `${name.padEnd(12)}${escaped(fact)}\n`))
       .join(''),
     columnsTable(dataset, metadata),
     ...(rowGroups.length > 0 ? [rowGroupsTable(metadata)] : []),
+    ...(query ? [query.cost] : []),
     advice.length > 0
-      ? `To make it cheaper to read remotely:\n${advice.map((text) => `- ${text}\n`).join('')}`
-      : 'We see nothing that would make it cheaper to read remotely.\n',
+      ? `To make it cheaper to read remotely:\n${advice.map(({ text }) => `- ${escaped(text)}\n`).join('')}${formatConvertLine(advice, invocation, metadata)}`
+      : `We see nothing that would make ${query ? 'this query much' : 'it'} cheaper to read remotely.\n`,
   ].join('\n')
+}
+
+/** The command that follows the advice, if one can. */
+function formatConvertLine(advice: Advice[], { source, query }: Invocation, { rowGroups }: FileMetadata): string {
+  if (!advice.some(({ flags }) => flags)) return ''
+  const { columns, where, ...reading } = query
+  const stem = /([\w-]+)(?:\.\w+)*\/?$/.exec(redactUrl(source).replace(/\/[^/]*[*?].*/s, ''))?.[1] ?? 'data'
+  // Snappy would make the rows of a tighter codec larger.
+  const isTight = rowGroups[0]?.chunks.some(({ codec }) => /ZSTD|GZIP|BROTLI/i.test(codec))
+  const words = [
+    ...['parquet-fetch', 'convert', redactUrl(source), `${stem}-fast.parquet`],
+    ...advice.flatMap(({ flags = [] }) => flags),
+    ...(isTight ? ['--compression', 'zstd'] : []),
+    ...(Object.keys(reading).length > 0 ? ['--options', JSON.stringify(reading)] : []),
+  ]
+  const quote = (word: string): string => (/^[\w.,:/=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
+  return `\n  ${escaped(words.map(quote).join(' '))}\n`
 }
 
 function columnsTable({ schema }: Dataset, { rowGroups }: FileMetadata): string {

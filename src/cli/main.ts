@@ -6,6 +6,16 @@ import { Terminal } from './terminal.ts'
 
 const FAILED = 1
 const MISUSED = 2
+/** The library's messages name its options. */
+const FLAG_NAMES = new Map([
+  ['overwrite', '--overwrite'],
+  ['compression', '--compression'],
+  ['sortBy', '--sort'],
+  ['partitionBy', '--partition'],
+  ['bloomFilters', '--bloom'],
+  ['pageBytes', '--page-bytes'],
+  ['rowGroupRows', '--row-group-rows'],
+])
 
 /** Runs the command in `args`, and gives its exit code. */
 export async function main(args: string[], library: Library): Promise<number> {
@@ -44,7 +54,7 @@ export async function main(args: string[], library: Library): Promise<number> {
 function failureText(error: unknown): string {
   if (error instanceof UsageError) return `${error.message} See parquet-fetch --help.`
   if (!(error instanceof ParquetFetchError)) return messageOf(error)
-  const message = error.message.replace(/`overwrite(: true)?`/, '--overwrite')
+  const message = error.message.replace(/`(\w+)(?:: true)?`/g, (option, name) => FLAG_NAMES.get(name) ?? option)
   const namesOption = /`(unionByName|ignoreCase|types|format|csv\.|log\.)/.test(message)
   return `${error.code}: ${message}${namesOption ? ' Read options go in --options, as JSON.' : ''}`
 }

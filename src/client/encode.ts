@@ -6,8 +6,12 @@ import { buffersOf } from '../arrow/transfer.ts'
 import type { Batch, Field, TableSchema, TableStream } from '../arrow/types.ts'
 import { invalidQuery, type ParquetFetchError } from '../base/errors.ts'
 import { free } from '../base/free.ts'
-import type { OutputFormat, OutputOptions } from '../base/options.ts'
-import { encode } from '../export/encode.ts'
+import { Ledger } from '../base/ledger.ts'
+import type { OutputFormat } from '../base/options.ts'
+import { DEFAULT_MEMORY } from '../engine/limits.ts'
+import { encode, type OutputChunk } from '../export/encode.ts'
+import type { DataOptions, EncodedData } from '../write/write.ts'
+import type { Platform } from './local-host.ts'
 import { batchArrowRows, isArrowRow } from './objects/arrow-rows.ts'
 import { checkSameSchema } from './objects/same-schema.ts'
 import { type EncodedRun, LazyScan } from './scan.ts'
@@ -16,32 +20,23 @@ import type { Scan } from './types.ts'
 /** An iterable holds RecordBatches, the rows of Arrow tables, or plain objects. */
 export type WriteData = Scan<object> | Table | Iterable<object> | AsyncIterable<object>
 
-export interface EncodeOptions extends OutputOptions {
-  /** For plain objects. */
-  types?: Record<string, string>
-  /** For Parquet from a table or from batches. A scan uses its own client's. */
-  wasm(): Promise<WebAssembly.Module>
-}
-
-export interface EncodedData {
-  chunks: AsyncIterable<Uint8Array>
-  /** Complete once `chunks` has ended. */
-  rows(): number
-}
+/** For a table, batches or objects. A scan uses its own client's. */
+export type EncodingPlatform = Pick<Platform, 'wasm' | 'limits' | 'openScratch'>
 
 /** A scan is encoded where it runs, so its batches never cross a thread. */
-export function encodeData(data: WriteData, format: OutputFormat, options: EncodeOptions): EncodedData {
-  return data instanceof LazyScan ? encodeScan(data, format, options) : encodeIterable(data, format, options)
+export function encodeData(
+  data: WriteData,
+  format: OutputFormat,
+  options: DataOptions,
+  platform: EncodingPlatform,
+): EncodedData {
+  return data instanceof LazyScan ? encodeScan(data, format, options) : encodeIterable(data, format, options, platform)
 }
 
-function encodeScan(
-  scan: LazyScan,
-  format: OutputFormat,
-  { wasm: _wasm, types, ...options }: EncodeOptions,
-): EncodedData {
+export function encodeScan(scan: LazyScan, format: OutputFormat, { types, ...options }: DataOptions): EncodedData {
   if (types !== undefined) throw misplacedTypes()
   let run: EncodedRun | undefined
-  const iterator: AsyncIterator<Uint8Array> = {
+  const iterator: AsyncIterator<OutputChunk> = {
     async next() {
       run ??= scan.run('encode', { output: { format, options, atomic: true } })
       const value = await run.next()
@@ -56,7 +51,12 @@ function encodeScan(
   return { chunks: { [Symbol.asyncIterator]: () => iterator }, rows: () => run?.metrics.rows ?? 0 }
 }
 
-function encodeIterable(data: WriteData, format: OutputFormat, { types, ...options }: EncodeOptions): EncodedData {
+function encodeIterable(
+  data: WriteData,
+  format: OutputFormat,
+  { types, ...options }: DataOptions,
+  { wasm, limits, openScratch }: EncodingPlatform,
+): EncodedData {
   const isIterable = Symbol.asyncIterator in Object(data) || Symbol.iterator in Object(data)
   if (!isIterable || isRecordBatch(data)) throw notWritable()
   const table = isTable(data) ? data : undefined
@@ -90,12 +90,13 @@ function encodeIterable(data: WriteData, format: OutputFormat, { types, ...optio
     return (await import('./objects/batches.ts')).batchesOfObjects(items, types)
   }
 
-  async function* chunks(): AsyncGenerator<Uint8Array> {
+  async function* chunks(): AsyncGenerator<OutputChunk> {
     const source = itemsOf(table?.batches ?? data)
     try {
       const first = await source.next()
       const { schema, batches } = await open(first, withFirst(first, source))
-      yield* encode(schema, counted(batches), format, options)
+      const sortSpace = { memory: new Ledger(Math.min(DEFAULT_MEMORY, limits.stateBytes), limits), openScratch }
+      yield* encode(schema, counted(batches), format, { ...options, wasm, sortSpace })
     } finally {
       await source.return()
     }

@@ -3,9 +3,9 @@ import type { Batch, TableSchema } from '../arrow/types.ts'
 import { free } from '../base/free.ts'
 import { inBrowser } from '../base/runtime.ts'
 import type { Consumer, Rows, Run, RunItem } from '../engine/types.ts'
-import { encode } from '../export/encode.ts'
+import { encode, type OutputChunk } from '../export/encode.ts'
+import { type EncodeOptions, reordersRows } from '../export/options.ts'
 import type { Output } from './host.ts'
-import type { LoadWasm } from './wasm.ts'
 
 /** An encoder is slower than a scan, so rows that are read far ahead of it would only wait in memory. */
 export async function encoderAsConsumer({ format }: Output, memory: number): Promise<Consumer> {
@@ -22,8 +22,8 @@ export async function encoderAsConsumer({ format }: Output, memory: number): Pro
 export async function* encodedRun(
   rows: Run<Rows>,
   { format, options }: Output,
-  { wasm, cursor }: { wasm: LoadWasm; cursor: string | undefined },
-): Run<Uint8Array | undefined> {
+  { cursor, ...tools }: Pick<EncodeOptions, 'wasm' | 'sortSpace'> & { cursor: string | undefined },
+): Run<OutputChunk | undefined> {
   // Most errors show by the first batch, so no header goes out before it.
   let latest = (await rows.next()).value as RunItem<Rows>
   // A batch may be only partly encoded, so the cursor of a chunk is the one from before that batch.
@@ -35,7 +35,7 @@ export async function* encodedRun(
       if (batch) {
         yield batch
         free(buffersOf(batch))
-        encodedUpTo = latest.cursor
+        if (!reordersRows(options)) encodedUpTo = latest.cursor
       }
       const step = await rows.next()
       if (step.done) return
@@ -44,7 +44,7 @@ export async function* encodedRun(
   }
 
   try {
-    for await (const value of encode(latest.value.schema as TableSchema, batches(), format, { ...options, wasm })) {
+    for await (const value of encode(latest.value.schema as TableSchema, batches(), format, { ...options, ...tools })) {
       yield { value, cursor: encodedUpTo, metrics: latest.metrics }
     }
     yield { ...latest, value: undefined }

@@ -1,5 +1,6 @@
-import type { OutputFormat, OutputOptions, SeekableFile } from '../base/options.ts'
+import type { OutputFormat, SeekableFile } from '../base/options.ts'
 import type { Results, Run, RunHooks, RunRequest } from '../engine/types.ts'
+import type { LayoutOptions } from '../export/options.ts'
 import type { SourceEntry } from '../sources/table-source.ts'
 
 export interface HostResults extends Results {
@@ -16,7 +17,7 @@ export interface HostRequest<Name extends Operation = Operation> extends Omit<Ru
 
 export interface Output {
   format: OutputFormat
-  options: OutputOptions & { rowGroupBytes?: number }
+  options: LayoutOptions
   /** It goes into a store, which shows it whole or not at all. */
   atomic?: boolean
 }

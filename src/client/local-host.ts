@@ -2,6 +2,7 @@ import { invalidQuery } from '../base/errors.ts'
 import { kernelHeaps } from '../base/kernel.ts'
 import { Ledger, type LedgerLimits } from '../base/ledger.ts'
 import type { Limits } from '../base/limits.ts'
+import type { OpenScratch } from '../base/scratch.ts'
 import { DEFAULT_MEMORY } from '../engine/limits.ts'
 import { run } from '../engine/run.ts'
 import type { Engine, Results, Run, RunHooks, RunRequest } from '../engine/types.ts'
@@ -26,6 +27,8 @@ export interface Platform {
   /** Default: one on this thread. */
   decoder?: Decoder
   storage?: CacheStorage
+  /** For sorts that do not fit in memory. */
+  openScratch?: OpenScratch
   schemes?: Record<string, ByteStore>
   allowUrl?(url: string): boolean
   checkUrl?(url: string): void
@@ -58,7 +61,8 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     if (output) {
       const consumer = await encoderAsConsumer(output, engine.memory.total)
       const rows = run(engine, { ...request, operation: 'rows', consumer }, hooks)
-      yield* encodedRun(rows, output, { wasm, cursor: request.options.cursor })
+      const sortSpace = { memory: ledger, openScratch: platform.openScratch, signal: hooks.signal }
+      yield* encodedRun(rows, output, { wasm, sortSpace, cursor: request.options.cursor })
     } else {
       yield* run(engine, request as RunRequest<keyof Results>, hooks)
     }

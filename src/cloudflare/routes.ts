@@ -2,7 +2,7 @@ import { typeName } from '../arrow/type-names.ts'
 import { invalidQuery } from '../base/errors.ts'
 import { WORKER_LIMITS } from '../base/limits.ts'
 import type { OutputFormat } from '../base/options.ts'
-import { encodeData } from '../client/encode.ts'
+import { encodeScan } from '../client/encode.ts'
 import type { LazyScan } from '../client/scan.ts'
 import type { AggregateQuery } from '../client/typed-options.ts'
 import { contentType, formatOfPath } from '../export/content-types.ts'
@@ -10,6 +10,7 @@ import { createStore } from '../write/store.ts'
 import { writeEncoded } from '../write/write.ts'
 import { bucketOf, checkKey } from './access.ts'
 import { type Ending, type IsStalled, startBody } from './body.ts'
+import { LAYOUT_PARAMETERS, parseLayout } from './layout.ts'
 import { UPLOAD_SHARE } from './limits.ts'
 import { pageQuery, readPage } from './page.ts'
 import type { Parameters } from './parameters.ts'
@@ -84,15 +85,21 @@ function formatOfTarget(target: string): OutputFormat {
   )
 }
 
-async function exportRows({ scan, query, parameters, env, signal, wasm }: Call): Promise<Answer> {
+async function exportRows({ scan, query, parameters, env, signal }: Call): Promise<Answer> {
   const target = parameters.get('target')
   if (typeof target !== 'string') throw invalidQuery('`target` is needed: the key to write in the bucket.')
   checkKey('target', target)
   const format = formatOf(parameters) ?? formatOfTarget(target)
   const overwrite = flagOf(parameters, 'overwrite')
   const store = createStore(bucketOf(env), {}, {}, WORKER_LIMITS)
-  const encode = () => encodeData(scan(query, UPLOAD_SHARE), format, { wasm })
-  return json({ target, ...(await writeEncoded(store, target, encode, { format, overwrite, signal })) })
+  const options = { ...parseLayout(parameters), format, overwrite, signal }
+  const written = await writeEncoded(
+    store,
+    target,
+    (_, layout) => encodeScan(scan(query, UPLOAD_SHARE), format, layout),
+    options,
+  )
+  return json({ target, ...written })
 }
 
 export const routes: Record<string, Route> = {
@@ -101,5 +108,5 @@ export const routes: Record<string, Route> = {
   '/page': { method: 'GET', parameters: [], answer: page },
   '/schema': { method: 'GET', parameters: [], answer: schema },
   '/count': { method: 'GET', parameters: [], answer: count },
-  '/export': { method: 'POST', parameters: ['target', 'overwrite'], answer: exportRows },
+  '/export': { method: 'POST', parameters: ['target', 'overwrite', ...LAYOUT_PARAMETERS], answer: exportRows },
 }

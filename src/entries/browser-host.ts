@@ -16,5 +16,6 @@ export function createBrowserHost(options: ClientOptions, platform: Omit<Platfor
     data: { open: (maxSize) => indexedDbStorage('data', maxSize), remove: () => deleteDatabase('data') },
   }
   const schemes = { opfs: createOpfsStore(), memory: memoryStore(), ...platform.schemes }
-  return createLocalHost(options, { ...platform, limits: BROWSER_LIMITS, storage, schemes })
+  const openScratch = async () => (await import('../stores/opfs-scratch.ts')).openOpfsScratch()
+  return createLocalHost(options, { ...platform, limits: BROWSER_LIMITS, storage, schemes, openScratch })
 }

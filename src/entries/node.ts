@@ -5,6 +5,7 @@ import { createLocalHost } from '../client/local-host.ts'
 import type { Client, ClientOptions } from '../client/types.ts'
 import { fetchWasm, type LoadWasm, loadOnce } from '../client/wasm.ts'
 import { createFileStore } from '../stores/fs.ts'
+import { openFileScratch } from '../stores/fs-scratch.ts'
 import { memoryStore } from '../stores/memory.ts'
 import { urlOfPath } from '../stores/paths.ts'
 import { nodeWasm } from './node-wasm.ts'
@@ -25,6 +26,7 @@ export function createClient(options: ClientOptions = {}): Client {
       createLocalHost(options, {
         limits: NODE_LIMITS,
         wasm: wasmOf(options),
+        openScratch: openFileScratch,
         schemes: { file: createFileStore(), memory: memoryStore() },
       }),
     urlOfPath,

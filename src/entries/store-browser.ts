@@ -2,6 +2,7 @@ import { BROWSER_LIMITS } from '../base/limits.ts'
 import type { StoreOptions } from '../base/options.ts'
 import { memoryStore } from '../stores/memory.ts'
 import { createOpfsStore } from '../stores/opfs.ts'
+import { openOpfsScratch } from '../stores/opfs-scratch.ts'
 import type { R2Bucket } from '../stores/r2-binding.ts'
 import { createStore, type Store } from '../write/store.ts'
 import type { WriteOptions, WriteResult } from '../write/write.ts'
@@ -27,4 +28,8 @@ export async function openStore(location: string | URL | R2Bucket, options: Stor
  * @example
  * await write(store, 'germany.parquet', scan(url, { where: { country: 'DE' } }))
  */
-export const write: Write = /* @__PURE__ */ writeWith(bundledWasm)
+export const write: Write = /* @__PURE__ */ writeWith({
+  wasm: bundledWasm,
+  limits: BROWSER_LIMITS,
+  openScratch: openOpfsScratch,
+})

@@ -1,5 +1,7 @@
+import { NODE_LIMITS } from '../base/limits.ts'
 import type { StoreOptions } from '../base/options.ts'
 import { createFileStore } from '../stores/fs.ts'
+import { openFileScratch } from '../stores/fs-scratch.ts'
 import { memoryStore } from '../stores/memory.ts'
 import type { R2Bucket } from '../stores/r2-binding.ts'
 import { createStore, type Store } from '../write/store.ts'
@@ -26,4 +28,8 @@ export async function openStore(location: string | URL | R2Bucket, options: Stor
  * @example
  * await write(store, 'germany.parquet', scan(url, { where: { country: 'DE' } }))
  */
-export const write: Write = /* @__PURE__ */ writeWith(nodeWasm)
+export const write: Write = /* @__PURE__ */ writeWith({
+  wasm: nodeWasm,
+  limits: NODE_LIMITS,
+  openScratch: openFileScratch,
+})

@@ -26,4 +26,4 @@ export async function openStore(location: string | URL | R2Bucket, options: Stor
  * @example
  * await write(store, 'germany.parquet', scan(url, { where: { country: 'DE' } }))
  */
-export const write: Write = /* @__PURE__ */ writeWith(workerdWasm)
+export const write: Write = /* @__PURE__ */ writeWith({ wasm: workerdWasm, limits: WORKER_LIMITS })

@@ -16,8 +16,8 @@ const SEMICOLON = 59
 /** Null is an empty cell, and the empty string is `""`. */
 export function encodeCsv(
   { fields }: TableSchema,
-  batches: AsyncIterable<Batch>,
   options: OutputOptions,
+  batches: AsyncIterable<Batch>,
 ): AsyncIterable<Uint8Array> {
   const sink = new ByteSink()
   const raw = options.raw === true

@@ -1,6 +1,12 @@
 import type { Batch, TableSchema } from '../arrow/types.ts'
 import type { OutputFormat } from '../base/options.ts'
-import { checkOutput, type EncodeOptions } from './options.ts'
+import { checkOutput, type EncodeOptions, reordersRows } from './options.ts'
+
+/** Bytes of the output. With `partitionBy`, text is the folder of a file, whose bytes follow. */
+export type OutputChunk = Uint8Array | string
+
+/** Makes one file of these rows. */
+export type FileEncoder = (batches: AsyncIterable<Batch>) => AsyncIterable<Uint8Array>
 
 /**
  * Reads a batch only when more bytes are asked for, and gives no byte before the source's first answer. Each chunk
@@ -11,18 +17,24 @@ export async function* encode(
   batches: AsyncIterable<Batch>,
   format: OutputFormat,
   options: EncodeOptions,
-): AsyncIterable<Uint8Array> {
+): AsyncIterable<OutputChunk> {
   checkOutput(format, options)
+  const load = (stored: TableSchema): Promise<FileEncoder> => loadEncoder(stored, format, options)
+  if (reordersRows(options)) yield* (await import('./arrange.ts')).encodeArranged(schema, batches, options, load)
+  else yield* (await load(schema))(batches)
+}
+
+async function loadEncoder(schema: TableSchema, format: OutputFormat, options: EncodeOptions): Promise<FileEncoder> {
   switch (format) {
     case 'ndjson':
-      return yield* (await import('./ndjson.ts')).encodeNdjson(schema, batches)
+      return (await import('./ndjson.ts')).encodeNdjson.bind(undefined, schema)
     case 'csv':
-      return yield* (await import('./csv.ts')).encodeCsv(schema, batches, options)
+      return (await import('./csv.ts')).encodeCsv.bind(undefined, schema, options)
     case 'arrow':
-      return yield* (await import('./ipc.ts')).encodeIpc(schema, batches, options)
+      return (await import('./ipc.ts')).encodeIpc.bind(undefined, schema, options)
     case 'parquet':
-      return yield* (await import('./parquet/write.ts')).encodeParquet(schema, batches, options)
+      return (await import('./parquet/write.ts')).loadParquetEncoder(schema, options)
     case 'geojson':
-      return yield* (await import('./geojson.ts')).encodeGeoJson(schema, batches)
+      return (await import('./geojson.ts')).encodeGeoJson.bind(undefined, schema)
   }
 }

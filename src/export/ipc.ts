@@ -17,8 +17,8 @@ const EXPANDED_BATCH_BYTES = 16 << 20
  */
 export async function* encodeIpc(
   source: TableSchema,
-  batches: AsyncIterable<Batch>,
   { dictionaries }: OutputOptions,
+  batches: AsyncIterable<Batch>,
 ): AsyncIterable<Uint8Array> {
   const expands = !dictionaries && source.fields.some(hasDictionary)
   const schema = { fields: expands ? source.fields.map(plainField) : source.fields, metadata: outputMetadata(source) }
@@ -28,7 +28,7 @@ export async function* encodeIpc(
     if (batch.length === 0) continue
     if (!started) yield schemaMessage(schema)
     started = true
-    for (const part of expands ? laidOutBatches(schema.fields, batch, batch.length, EXPANDED_BATCH_BYTES) : [batch]) {
+    for (const part of laidOutBatches(schema.fields, batch, batch.length, expands ? EXPANDED_BATCH_BYTES : Infinity)) {
       yield joinBytes(batchMessages(arrowSchema, part))
     }
   }

@@ -1,19 +1,27 @@
 import { invalidQuery } from '../base/errors.ts'
 import type { OutputFormat, OutputOptions } from '../base/options.ts'
+import type { SortSpace } from '../engine/sort/sort-batches.ts'
 import { OUTPUT_FORMATS } from './content-types.ts'
 
-export interface EncodeOptions extends OutputOptions {
-  wasm: () => Promise<WebAssembly.Module>
+/** Plain data. */
+export interface LayoutOptions extends OutputOptions {
+  partitionBy?: string[]
   /** Parquet: decoded bytes in one row group, for a runtime with little memory. */
   rowGroupBytes?: number
+}
+
+export interface EncodeOptions extends LayoutOptions {
+  /** For zstd. */
+  wasm: () => Promise<WebAssembly.Module>
+  sortSpace: SortSpace
 }
 
 const COMPRESSIONS = ['snappy', 'zstd', 'gzip', 'none']
 
 const PARQUET_OPTIONS = ['compression', 'rowGroupRows', 'pageBytes', 'bloomFilters'] as const
 
-export function checkOutput(format: OutputFormat, options: OutputOptions): void {
-  const { compression, bloomFilters, sortBy } = options
+export function checkOutput(format: OutputFormat, options: LayoutOptions): void {
+  const { compression, bloomFilters, sortBy, partitionBy } = options
   checkChoice('format', format, OUTPUT_FORMATS)
   if (compression !== undefined) checkChoice('compression', compression, COMPRESSIONS)
   for (const name of ['rowGroupRows', 'pageBytes'] as const) {
@@ -21,6 +29,7 @@ export function checkOutput(format: OutputFormat, options: OutputOptions): void 
     if (value === undefined || (Number.isSafeInteger(value) && value > 0)) continue
     throw invalidQuery(`\`${name}\` is a whole number above 0; not ${String(value)}.`)
   }
+  checkColumnNames('partitionBy', partitionBy)
   checkColumnNames('bloomFilters', bloomFilters)
   checkColumnNames('sortBy', Array.isArray(sortBy) ? listSortKeys(sortBy).map(({ column }) => column) : sortBy)
   for (const { direction } of listSortKeys(sortBy)) checkChoice('direction', direction, ['asc', 'desc'])
@@ -38,7 +47,11 @@ export function listSortKeys(sortBy: OutputOptions['sortBy'] = []): { column: st
   )
 }
 
-export function checkColumnNames(option: string, names: unknown): void {
+export function reordersRows({ sortBy = [], partitionBy = [] }: LayoutOptions): boolean {
+  return sortBy.length + partitionBy.length > 0
+}
+
+function checkColumnNames(option: string, names: unknown): void {
   if (names === undefined) return
   const areNames = Array.isArray(names) && names.every((name) => typeof name === 'string')
   if (areNames && new Set(names).size === names.length) return

@@ -9,7 +9,7 @@ import type { DataFile } from './table-source.ts'
 
 type Partition = Map<string, string | null>
 
-const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__'
+export const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__'
 /** Older DuckDB's name for it. In a column of text it is a value like any other. */
 const NULL_WORD = 'NULL'
 const TEXT: DataType = { kind: 'string' }

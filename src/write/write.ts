@@ -1,18 +1,21 @@
 import { ParquetFetchError } from '../base/errors.ts'
-import { free } from '../base/free.ts'
 import { checkOptionNames, type OptionNames } from '../base/known-options.ts'
-import { type AtomicWriter, OUTPUT_OPTIONS, type OutputFormat, type OutputOptions } from '../base/options.ts'
+import { OUTPUT_OPTIONS, type OutputFormat, type OutputOptions } from '../base/options.ts'
 import { unlessAborted } from '../base/unless-aborted.ts'
-import { contentType, formatOfPath } from '../export/content-types.ts'
+import { formatOfPath } from '../export/content-types.ts'
+import type { OutputChunk } from '../export/encode.ts'
+import { checkOutput, type LayoutOptions } from '../export/options.ts'
 import { onNextTurn } from '../io/next-turn.ts'
-import { keepsNoBytes } from '../stores/writer.ts'
 import { checkStore, type Store } from './store.ts'
+import { createFile, type Target } from './target.ts'
 
 export interface WriteOptions extends OutputOptions {
   /** Default: by the path's extension, else Parquet. */
   format?: OutputFormat
   /** For plain objects: the types of columns, by name. The others are inferred. */
   types?: Record<string, string>
+  /** The path is a folder, and gets a `key=value/` folder for each value of these columns. */
+  partitionBy?: string[]
   overwrite?: boolean
   signal?: AbortSignal
 }
@@ -21,6 +24,7 @@ const WRITE_OPTIONS: OptionNames<WriteOptions> = {
   ...OUTPUT_OPTIONS,
   format: true,
   types: true,
+  partitionBy: true,
   overwrite: true,
   signal: true,
 }
@@ -33,47 +37,58 @@ export interface WriteResult {
 /** How long a write that its signal has stopped waits for the store to drop the upload. */
 const CLEAN_UP_MILLISECONDS = 3000
 
-type Encoder = (format: OutputFormat, options: OutputOptions) => { chunks: AsyncIterable<Uint8Array>; rows(): number }
+export interface DataOptions extends LayoutOptions {
+  /** For plain objects. */
+  types?: Record<string, string>
+}
 
-/** Streams what `encode` gives into one file, which appears whole or not at all. */
+export interface EncodedData {
+  chunks: AsyncIterable<OutputChunk>
+  /** Complete once `chunks` has ended. */
+  rows(): number
+}
+
+/** Streams what `encode` gives into a file or a folder, which appears whole or not at all. */
 export async function writeEncoded(
   store: Store,
   path: string,
-  encode: Encoder,
+  encode: (format: OutputFormat, options: DataOptions) => EncodedData,
   options: WriteOptions,
 ): Promise<WriteResult> {
   checkOptionNames('write', options, WRITE_OPTIONS)
-  const { format = defaultFormat(path), overwrite, signal, ...output } = options
+  const { format = defaultFormat(path), overwrite = false, signal, ...output } = options
   checkStore(store)
+  checkOutput(format, output)
   signal?.throwIfAborted()
   const encoded = encode(format, output)
-  const writer = await store.createAtomic(path, { overwrite, contentType: contentType(format) })
+  const target = output.partitionBy?.length
+    ? await (await import('./folder.ts')).openFolder(store, path, format, overwrite === true)
+    : await createFile(store, path, format, overwrite)
   const chunks = encoded.chunks[Symbol.asyncIterator]()
   let bytes = 0
   try {
     for (;;) {
       const step = await unlessAborted(() => chunks.next(), signal)
       if (step.done) break
-      bytes += step.value.length
-      await unlessAborted(() => writer.write(step.value), signal)
-      if (keepsNoBytes(writer)) free([step.value.buffer])
+      if (typeof step.value !== 'string') bytes += step.value.length
+      await unlessAborted(() => target.write(step.value), signal)
       // An encoder on this thread would otherwise starve the parts in flight, and more of them would gather.
       await new Promise<void>(onNextTurn)
     }
     signal?.throwIfAborted()
-    await writer.commit()
+    await target.commit()
   } catch (error) {
     // Not awaited: a generator ends only after its pending step, and that may never come.
     chunks.return?.().catch(() => {})
-    await cleanUp(writer, signal)
+    await cleanUp(target, signal)
     throw error
   }
   return { rows: encoded.rows(), bytes }
 }
 
 /** A signal is often a time-out, and a store that has stalled would not answer the clean-up for minutes either. */
-async function cleanUp(writer: AtomicWriter, signal: AbortSignal | undefined): Promise<void> {
-  const aborting = writer.abort()
+async function cleanUp(target: Target, signal: AbortSignal | undefined): Promise<void> {
+  const aborting = target.abort().catch(() => {})
   try {
     await unlessAborted(() => aborting, signal)
   } catch {
@@ -84,7 +99,7 @@ async function cleanUp(writer: AtomicWriter, signal: AbortSignal | undefined): P
 }
 
 function defaultFormat(path: string): OutputFormat {
-  const misleading = /\.(?:tsv|json|(?:csv|tsv|json|ndjson|jsonl)\.gz)$/i.exec(path)
+  const misleading = /\.(?:tsv|json|feather|xlsx?|orc|avro|(?:csv|tsv|json|ndjson|jsonl)\.gz)$/i.exec(path)
   if (!misleading) return formatOfPath(path) ?? 'parquet'
   throw new ParquetFetchError(
     'INVALID_QUERY',

@@ -5,11 +5,12 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
-import { open } from 'parquet-fetch'
+import { open, parseWhere, scan } from 'parquet-fetch'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
-import { adviceFor } from '../../src/cli/advice.ts'
+import { adviseOnLayout } from '../../src/cli/advice.ts'
 import { formatTable } from '../../src/cli/table.ts'
 import { ints, numbered, parquetOf, strings } from '../engine/support.js'
+import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 import { startLoopback } from '../support/loopback.js'
 
 const CLI = fileURLToPath(new URL('../../dist/cli.js', import.meta.url))
@@ -62,8 +63,38 @@ test('a sorted file needs no advice to sort it, and a shuffled one does', async 
   const dataset = await open(new Blob([numbered(0, 200_000, { groupRows: 50_000 })]))
   const metadata = await dataset.metadata(0)
   const rowGroups = metadata.rowGroups.map((group) => ({ ...group, chunks: group.chunks.slice(1) }))
-  expect(adviceFor(dataset.files, metadata).join()).not.toContain('Sort')
-  expect(adviceFor(dataset.files, { ...metadata, rowGroups }).join()).toContain('Sort')
+  expect(JSON.stringify(adviseOnLayout(dataset.files, metadata))).not.toContain('Sort')
+  expect(JSON.stringify(adviseOnLayout(dataset.files, { ...metadata, rowGroups }))).toContain('Sort')
+})
+
+const ORDERS = 'SELECT i AS id, hash(i) % 1000000000 AS code, md5(i::TEXT) AS note FROM range(400000) t(i)'
+
+test.each([
+  ['code < 2000000', '--sort code'],
+  ['id >= 200000 AND id < 200010', '--page-bytes'],
+  ["note = 'c4ca4238a0b923820dcc509a6f75849b'", '--bloom note'],
+])('following the advice on %s cuts its bytes', async (where, flag) => {
+  const fetched = async (name) => {
+    const rows = scan(join(folder, name), { where: parseWhere(where) })
+    const ids = (await rows.toArray()).map(({ id }) => id).sort()
+    return { ids, bytes: rows.metrics().bytesFetched }
+  }
+  writeFileSync(join(folder, 'orders.parquet'), await writtenByDuckDb(ORDERS))
+  const { out } = await run(['inspect', 'orders.parquet', '--where', where])
+  expect(out).toMatch(/would fetch at most [\d.]+ MB/)
+  const [, line] = /parquet-fetch (convert .*)/.exec(out)
+  expect(line).toContain(flag)
+  expect((await run([...line.split(' '), '--overwrite'])).code).toBe(0)
+  const [before, after] = [await fetched('orders.parquet'), await fetched('orders-fast.parquet')]
+  expect(after.ids).toEqual(before.ids)
+  expect(after.bytes * (flag.includes('bloom') ? 2 : 5)).toBeLessThan(before.bytes)
+  expect((await run(['inspect', 'orders-fast.parquet', '--where', where])).out).toContain('We see nothing')
+})
+
+test('convert partitions and sorts, and names its flags in a refusal', async () => {
+  expect((await run(['convert', 'my file.parquet', 'parts/', '--partition', 'id', '--sort', 'note:desc'])).code).toBe(0)
+  expect(readdirSync(join(folder, 'parts')).sort()).toEqual(['_SUCCESS', 'id=1', 'id=20', 'id=300'])
+  expect((await run(['convert', 'my file.parquet', 'b.parquet', '--bloom', 'ids'])).err).toMatch(/--bloom names "ids"/)
 })
 
 test('convert writes a target once, and again only with --overwrite', async () => {

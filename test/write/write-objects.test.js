@@ -199,3 +199,23 @@ test('the rows of an Arrow table keep their types, in any order', async () => {
   await expect(write(store, 'g.parquet', [table.get(0), rows[0]])).rejects.toThrow(/not both/)
   await expect(write(store, 'g.parquet', [table, table])).rejects.toThrow(/pass their batches/)
 })
+
+test('`json` and `uuid` name annotated columns, for objects and for a scan', async () => {
+  const id = '123e4567-e89b-12d3-a456-426614174000'
+  const types = { id: 'uuid', ids: 'list<uuid>', doc: 'json' }
+  const objects = [{ id, ids: [id], doc: { n: 2n ** 60n, at: new Date(0) } }, { doc: '[1]' }, { doc: 5 }]
+  const { rows } = await written(objects, { types })
+  expect(rows[0]).toEqual({ id, ids: [id], doc: '{"n":1152921504606846976,"at":"1970-01-01T00:00:00.000Z"}' })
+  const decoded = await scan(new Blob([await readBytes(store, 'f.parquet')]), { offset: 1 }).toArray({ decode: true })
+  expect(decoded.map(({ doc }) => doc)).toEqual([[1], 5])
+  for (const misfit of [{ id: 'sixteen letters!' }, { doc: 'text' }, { doc: [Number.NaN] }]) {
+    await expect(write(store, 'g.parquet', [misfit], { types })).rejects.toThrow(/does not fit (uuid|json)/)
+  }
+
+  const readCsv = (doc) => scan(new File([`id,doc\n${id},${doc}\n`], 'a.csv'), { types: { id: 'uuid', doc: 'json' } })
+  await write(store, 'h.parquet', readCsv('[1]'))
+  expect(await scan(new Blob([await readBytes(store, 'h.parquet')])).toArray({ decode: true })).toEqual([
+    { id, doc: [1] },
+  ])
+  await expect(readCsv('[1').toArray()).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH' })
+})

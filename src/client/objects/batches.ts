@@ -1,11 +1,11 @@
-import { parseType } from '../../arrow/type-names.ts'
+import { makeField, parseType } from '../../arrow/type-names.ts'
 import type { Batch, TableStream } from '../../arrow/types.ts'
 import { invalidQuery, ParquetFetchError } from '../../base/errors.ts'
 import { isRecord } from '../../base/is-record.ts'
 import { placeOf as dottedPlace, retyped } from '../../engine/plan/field-path.ts'
 import { describe } from '../../filter/checks.ts'
 import { buildFields, type Place } from './build.ts'
-import { fieldOf, inferFields } from './infer.ts'
+import { inferFields } from './infer.ts'
 
 /** A batch ends at either bound. The first is the sample that types are inferred from. */
 const OBJECT_BATCH_ROWS = 10_000
@@ -24,7 +24,7 @@ export async function batchesOfObjects(
   const byName = new Map(inferFields(run).map((field) => [field.name, field]))
   for (const [name, type] of declared) {
     const [head, ...rest] = byName.has(name) ? [name] : dottedPlace([...byName.values()], name)
-    byName.set(head, retyped(byName.get(head) ?? fieldOf(head, type), rest, type))
+    byName.set(head, retyped(byName.get(head) ?? makeField(head, type), rest, type))
   }
   const fields = [...byName.values()]
   const sampled = run.length

@@ -1,7 +1,9 @@
 // Columns from JavaScript values.
 
+import { stringify } from 'lossless-json'
 import { newBitmap, setBit } from '../../arrow/bitmap.ts'
 import { columnOf } from '../../arrow/build.ts'
+import { isJson } from '../../arrow/cast.ts'
 import { type Converter, converterOf } from '../../arrow/convert.ts'
 import { checkOffset } from '../../arrow/limits.ts'
 import { childFields } from '../../arrow/storage.ts'
@@ -26,7 +28,11 @@ const isMissing = (value: unknown): value is null | undefined => value === null 
 
 function buildColumn(type: DataType, values: unknown[], place: Place): Column {
   const misfit = (index: number): never =>
-    place.misfit(index, place.column, `${describe(values[index])} does not fit ${typeName(type)}`)
+    place.misfit(
+      index,
+      place.column,
+      `${describe(values[index])} does not fit ${('extension' in type && type.extension?.slice('arrow.'.length)) || typeName(type)}`,
+    )
   if (type.kind !== 'struct' && childFields(type).length === 0) {
     const convert = flatConverter(type, place.declared)
     return columnOf(
@@ -92,6 +98,7 @@ function buildItems(type: DataType, lists: unknown[], place: Place, misfit: (ind
 
 /** The function gives undefined for a value that would change. */
 function flatConverter(type: DataType, declared: boolean): (value: unknown) => Scalar | string | undefined {
+  if (type.kind === 'string' && type.extension) return convertToJson
   const encoder = new TextEncoder()
   const converters = new Map<FlatKind, Converter | undefined>()
   const isNumeric = (each: DataType): boolean => each.kind === 'int' || each.kind === 'float' || each.kind === 'decimal'
@@ -109,4 +116,16 @@ function flatConverter(type: DataType, declared: boolean): (value: unknown) => S
     if (/\p{Surrogate}/u.test(value)) return undefined
     return type.kind === 'string' ? value : convert?.(encoder.encode(value))
   }
+}
+
+/** Text is taken for JSON, as a scan gives it. Undefined for a value that JSON would change, such as NaN or a Map. */
+function convertToJson(value: unknown): string | undefined {
+  if (typeof value === 'string') return isJson(value) && !/\p{Surrogate}/u.test(value) ? value : undefined
+  const fits = (inner: unknown): boolean => {
+    const kind = kindOf(inner)
+    if (kind === 'object' || Array.isArray(inner)) return Object.values(inner as object).every(fits)
+    if (kind === 'number' || kind === 'Date') return Number.isFinite(Number(inner))
+    return isMissing(inner) || kind === 'string' || kind === 'boolean' || kind === 'bigint'
+  }
+  return fits(value) ? stringify(value) : undefined
 }

@@ -1,6 +1,6 @@
 // The Arrow type that holds JavaScript values without loss.
 
-import { parseType } from '../../arrow/type-names.ts'
+import { makeField, parseType } from '../../arrow/type-names.ts'
 import type { DataType, Field } from '../../arrow/types.ts'
 import { isRecord } from '../../base/is-record.ts'
 
@@ -38,13 +38,13 @@ function inferType(sample: unknown[]): DataType {
   if (kind === undefined) return NULL
   const values = sample.filter((value) => kindOf(value) === kind)
   if (kind === 'object') return { kind: 'struct', fields: inferFields(values as object[]) }
-  if (kind === 'array') return { kind: 'list', item: fieldOf('item', itemType(values as ArrayLike<unknown>[])) }
+  if (kind === 'array') return { kind: 'list', item: makeField('item', itemType(values as ArrayLike<unknown>[])) }
   if (kind === 'Map') {
     const entries = (values as Map<unknown, unknown>[]).flatMap((map) => [...map])
     const [key, value] = [0, 1].map((part) => inferType(entries.map((entry) => entry[part])))
     const fields = [
-      { ...fieldOf('key', key === NULL ? FLAT_TYPES.string : key), nullable: false },
-      fieldOf('value', value),
+      { ...makeField('key', key === NULL ? FLAT_TYPES.string : key), nullable: false },
+      makeField('value', value),
     ]
     return { kind: 'map', entries: { name: 'entries', type: { kind: 'struct', fields }, nullable: false } }
   }
@@ -62,7 +62,7 @@ export function inferFields(objects: object[]): Field[] {
   for (const object of objects) {
     for (const [name, value] of Object.entries(object)) if (!samples.get(name)?.push(value)) samples.set(name, [value])
   }
-  return Array.from(samples, ([name, sample]) => fieldOf(name, inferType(sample)))
+  return Array.from(samples, ([name, sample]) => makeField(name, inferType(sample)))
 }
 
 /** A typed array names its items' type, so that a Float32Array stays 32 bits wide. */
@@ -70,8 +70,4 @@ function itemType(arrays: ArrayLike<unknown>[]): DataType {
   const names = new Set(arrays.map((array) => array.constructor.name))
   const typed = names.size === 1 && /^(?:Big)?((?:Ui|I)nt\d+|Float\d+)Array$/.exec([...names][0])
   return typed ? parseType(typed[1]) : inferType(arrays.flatMap((array) => Array.from(array)))
-}
-
-export function fieldOf(name: string, type: DataType): Field {
-  return { name, type, nullable: true }
 }

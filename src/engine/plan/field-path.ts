@@ -1,3 +1,4 @@
+import { makeField } from '../../arrow/type-names.ts'
 import type { DataType, Field } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 
@@ -41,11 +42,11 @@ export function dottedNames(fields: Field[]): string[] {
 export function retyped(field: Field, path: string[], type: DataType): Field {
   if (path.length === 0 || field.type.kind !== 'struct') {
     // An annotation such as UUID, or a dictionary, belongs to the old type.
-    return { name: field.name, type, nullable: true }
+    return makeField(field.name, type)
   }
   const fields = field.type.fields.map((child) =>
     child.name === path[0] ? retyped(child, path.slice(1), type) : child,
   )
-  if (!fields.some(({ name }) => name === path[0])) fields.push({ name: path[0], type, nullable: true })
+  if (!fields.some(({ name }) => name === path[0])) fields.push(makeField(path[0], type))
   return { ...field, type: { kind: 'struct', fields } }
 }

@@ -1,12 +1,13 @@
 import { concatColumns } from '../../arrow/concat.ts'
 import { columnBytes } from '../../arrow/size.ts'
 import { buffersOf } from '../../arrow/transfer.ts'
-import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
+import type { Field, TableSchema } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 import { free } from '../../base/free.ts'
 import { suggestName } from '../../base/known-options.ts'
 import type { ThriftStruct } from '../../formats/parquet/thrift/writer.ts'
 import { geoMetadataOf } from '../../geo/columns.ts'
+import type { FileEncoder } from '../encode.ts'
 import { GeoExtents } from '../metadata/geo.ts'
 import { outputMetadata } from '../metadata/metadata.ts'
 import { type EncodeOptions, listSortKeys } from '../options.ts'
@@ -18,12 +19,8 @@ import { cutRowGroups, type RowGroup } from './row-groups.ts'
 import { conformField, type Leaf, listLeaves } from './schema.ts'
 import * as thrift from './structs.ts'
 
-/** The rows come in the order of `sortBy`. */
-export async function* encodeParquet(
-  schema: TableSchema,
-  batches: AsyncIterable<Batch>,
-  options: EncodeOptions,
-): AsyncIterable<Uint8Array> {
+/** Rows must come in the order of `sortBy`. */
+export async function loadParquetEncoder(schema: TableSchema, options: EncodeOptions): Promise<FileEncoder> {
   const { compression = 'snappy', rowGroupRows, pageBytes = PAGE_BYTES, bloomFilters = [] } = options
   const fields = schema.fields.map((field) => conformField(field))
   const metadata = outputMetadata(schema)
@@ -32,29 +29,32 @@ export async function* encodeParquet(
   const leaves = leavesByField.flat()
   checkBloomFilters(bloomFilters, leaves)
   const encoder = new StripeEncoder(await loadCompressor(compression, options.wasm))
-  const extents = new GeoExtents(fields, metadata)
-  const file = new FileLayout(describeSorting(options, leaves))
   const limits = {
     rows: rowGroupRows ?? ROW_GROUP_ROWS,
     bytes: options.rowGroupBytes ?? (rowGroupRows ? ASKED_ROW_GROUP_BYTES : ROW_GROUP_BYTES),
     leaves: leaves.length,
   }
-  // Nothing goes out before the first rows are encoded, so that most errors come before any byte.
-  const head = [Uint8Array.from(MAGIC)]
-  for await (const group of cutRowGroups(fields, extents.checkingCoverings(batches), limits)) {
-    const chunks: EncodedChunk[] = []
-    for (const columns of cutStripes(group, fields, leavesByField)) {
-      const encoded = await encoder.encode({ columns, compression, pageBytes, bloomFilters })
-      free(buffersOf(columns.map(({ column }) => column)))
-      for (const chunk of encoded.chunks) chunks.push(chunk)
-      yield* head.splice(0)
-      yield encoded.bytes
+
+  return async function* (batches) {
+    const extents = new GeoExtents(fields, metadata)
+    const file = new FileLayout(describeSorting(options, leaves))
+    // Nothing goes out before the first rows are encoded, so that most errors come before any byte.
+    const head = [Uint8Array.from(MAGIC)]
+    for await (const group of cutRowGroups(fields, extents.checkingCoverings(batches), limits)) {
+      const chunks: EncodedChunk[] = []
+      for (const columns of cutStripes(group, fields, leavesByField)) {
+        const encoded = await encoder.encode({ columns, compression, pageBytes, bloomFilters })
+        free(buffersOf(columns.map(({ column }) => column)))
+        for (const chunk of encoded.chunks) chunks.push(chunk)
+        yield* head.splice(0)
+        yield encoded.bytes
+      }
+      for (const [i, { extent }] of chunks.entries()) if (extent) extents.add(leaves[i].name, extent)
+      yield* file.addGroup(group.rows, chunks)
     }
-    for (const [i, { extent }] of chunks.entries()) if (extent) extents.add(leaves[i].name, extent)
-    yield* file.addGroup(group.rows, chunks)
+    yield* head
+    yield* file.finish({ fields, metadata: extents.metadata() }, leaves.length)
   }
-  yield* head
-  yield* file.finish({ fields, metadata: extents.metadata() }, leaves.length)
 }
 
 /** Uses the group up. A stripe ends with the column that fills it. */
