@@ -40,6 +40,9 @@ export async function* run<Operation extends keyof Results>(
   const operators = aggregation ? (await import('./aggregate/operators.ts')).aggregateOperators(aggregation) : OPERATORS
   const types = overridesOf(options)
   const cursor = options.cursor !== undefined && PAGED.has(operation) ? parseCursor(options.cursor) : undefined
+  // Such a query never asks for all row groups at once, so a format may put off reading their metadata.
+  const readsInOrder =
+    operation === 'schema' || (operation === 'rows' && !aggregation && !options.orderBy && !options.shard)
   const { admit = admitAll } = hooks
   const metrics = new ScanMetrics()
   const update = (): void => hooks.onUpdate({ metrics: metrics.snapshot(), progress: metrics.progress() })
@@ -61,7 +64,12 @@ export async function* run<Operation extends keyof Results>(
     metrics.sessions.push(session.counters)
     const sourceContext = sourceContextOf(engine, session, controller.signal, admit)
     const shared = { engine, controller, session, metrics, sourceContext, options, types, revalidate, versions }
-    const attempt = new ScanAttempt({ ...shared, admit, pinnedFiles: dataset?.pinnedFiles })
+    const attempt = new ScanAttempt({
+      ...shared,
+      options: { ...options, readsInOrder },
+      admit,
+      pinnedFiles: dataset?.pinnedFiles,
+    })
     const end = (): void => {
       attempt.abort(hooks.signal.reason)
       update()

@@ -14,7 +14,7 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
   function reader(ref: FileRef, footer: FoundFooter, context: OpenContext, pinned: boolean): FileReader {
     const { bytes, metadata, tail, save } = footer
     const { schema, numRows } = metadata.footer
-    const rows = parquetReader({ bytes, metadata, tail, decoder, context, pinned, onIndexes: save })
+    const rows = parquetReader({ bytes, metadata, tail, decoder, context, pinned, onGrowth: save })
     return {
       ...rows,
       close() {

@@ -91,9 +91,11 @@ export interface FooterSchema {
 }
 
 export interface Footer extends FooterSchema {
-  /** The sum over the row groups. */
+  /** The sum over the row groups, or as the file states it while some are unread. */
   numRows: number
   rowGroups: RowGroup[]
+  /** How many more there are, where only the footer's two ends have been read. */
+  unreadGroups?: number
   createdBy: string | undefined
 }
 

@@ -1,17 +1,14 @@
-import { ParquetFetchError } from '../../../base/errors.ts'
 import type { ByteRange } from '../../../base/options.ts'
+import { sum } from '../../../base/sum.ts'
 import { randomToken } from '../../../base/token.ts'
 import type { CachedFooter } from '../../../cache/types.ts'
-import type { OpenedFile } from '../../../io/types.ts'
+import type { ByteFile } from '../../../io/types.ts'
 import { unlessDamaged } from '../damaged.ts'
-import { parseFooter } from '../metadata/footer.ts'
-import { footerLength } from '../metadata/tail.ts'
 import type { Footer } from '../types.ts'
+import type { FooterParts } from './footer-parts.ts'
 
 export type Region = CachedFooter['regions'][number]
 
-/** The footer's length and the magic bytes. */
-const TRAILER_BYTES = 8
 /** Bloom filters can be as large as the data. Past this, indexes are used and then forgotten. */
 const MAX_HELD_INDEX_BYTES = 4 << 20
 
@@ -24,24 +21,33 @@ export function within(region: Region, range: ByteRange): Uint8Array | undefined
 export class ParquetMetadata {
   /** Tells its decoded pages from those of other files and versions. */
   readonly id = randomToken()
-  readonly footer: Footer
   readonly footerRange: ByteRange
-  #end: Region
+  #parts: FooterParts
   readonly #indexes = new Map<number, Region>()
   #indexBytes = 0
 
-  /** The first region reaches from the footer, or before, to the file's end. */
-  constructor(size: number, [end, ...indexes]: Region[], sibling?: Footer) {
-    const length = footerLength(end.bytes, size)
-    this.footerRange = { offset: size - TRAILER_BYTES - length, length }
-    const thrift = within(end, this.footerRange)
-    if (!thrift) throw new ParquetFetchError('INVALID_FILE', 'its footer is incomplete. Read it again.')
-    // A copy, so that the lazy parser does not keep the whole tail alive.
-    this.#end = { offset: this.footerRange.offset, bytes: end.bytes.slice(this.footerRange.offset - end.offset) }
-    this.footer = parseFooter(this.#end.bytes.subarray(0, length), size, sibling)
-    const from = Math.max(end.offset, this.#dataEnd())
-    if (from < this.footerRange.offset) this.hold(from, end.bytes.subarray(from - end.offset, -TRAILER_BYTES - length))
+  /** Of `tail` it keeps what lies between the data and the footer. */
+  constructor(footerRange: ByteRange, parts: FooterParts, tail: Region, indexes: Region[]) {
+    this.footerRange = footerRange
+    this.#parts = parts
+    const from = Math.max(tail.offset, this.#findDataEnd())
+    if (from < footerRange.offset)
+      this.hold(from, tail.bytes.subarray(from - tail.offset, footerRange.offset - tail.offset))
     for (const region of indexes) this.hold(region.offset, region.bytes)
+  }
+
+  get footer(): Footer {
+    return this.#parts.footer
+  }
+
+  /** Reads the metadata of more row groups: of one at least, and probably of those up to `row`. */
+  async readGroups(file: ByteFile, row: number): Promise<void> {
+    const { footer, regions } = this.#parts
+    if (!footer.unreadGroups) return
+    const { readFooterStart } = await import('./partial-footer.ts')
+    const parts = await readFooterStart(file, this.footerRange, regions, footer, row)
+    // Another run may have read further meanwhile.
+    if ((parts.footer.unreadGroups ?? 0) < (this.footer.unreadGroups ?? 0)) this.#parts = parts
   }
 
   /** The indexes that came with the footer are one region, which is always the first. */
@@ -60,28 +66,17 @@ export class ParquetMetadata {
 
   /** The footer and the indexes, never a data page: rows are not for a cache that outlives the page. */
   regions(): Region[] {
-    return [this.#end, ...this.#indexes.values()]
+    return [...this.#parts.regions, ...this.#indexes.values()]
   }
 
   get byteLength(): number {
-    return this.#end.bytes.length + this.#indexBytes
+    return sum(this.#parts.regions, ({ bytes }) => bytes.length) + this.#indexBytes
   }
 
-  #dataEnd(): number {
+  #findDataEnd(): number {
     const group = this.footer.rowGroups.at(-1)
     const leaf = this.footer.leaves.at(-1)
     const range = group?.numRows && leaf ? unlessDamaged(() => group.chunk(leaf))?.range : undefined
     return range ? range.offset + range.length : this.footerRange.offset
   }
-}
-
-/** Fetches the rest of the footer if the tail was too short for it. */
-export async function completeTail({ file, tail }: OpenedFile): Promise<Region> {
-  const missing = footerLength(tail, file.size) + TRAILER_BYTES - tail.length
-  const offset = file.size - tail.length
-  if (missing <= 0) return { offset, bytes: tail }
-  const bytes = new Uint8Array(missing + tail.length)
-  bytes.set(await file.read(offset - missing, missing, 'footer'))
-  bytes.set(tail, missing)
-  return { offset: offset - missing, bytes }
 }

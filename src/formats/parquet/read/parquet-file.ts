@@ -2,7 +2,8 @@ import type { Ledger } from '../../../base/ledger.ts'
 import type { ByteRange } from '../../../base/options.ts'
 import type { ByteFile, ReadHints } from '../../../io/types.ts'
 import type { ColumnRequest } from '../../file-format.ts'
-import type { Chunk, Decoder, Leaf, PageRun, Projection } from '../types.ts'
+import { damaged } from '../damaged.ts'
+import type { Chunk, Decoder, Footer, Leaf, PageRun, Projection, RowGroup } from '../types.ts'
 import { ChunkBytes } from './chunk-bytes.ts'
 import { type ParquetMetadata, type Region, within } from './metadata.ts'
 
@@ -13,8 +14,8 @@ export interface ParquetInput {
   readonly memory: Ledger
   readonly verifyChecksums: boolean
   readonly signal: AbortSignal
-  /** `metadata` holds more indexes than before. */
-  onIndexes(): void
+  /** `metadata` holds more indexes or row groups than before. */
+  onGrowth(): void
 }
 
 /** One version of one file, as one attempt at a scan reads it. */
@@ -22,15 +23,31 @@ export class ParquetFile {
   readonly input: ParquetInput
   /** What the open fetched. A small file is all in there. */
   tail: Region | undefined
+  /** The footer as it was when the scan learnt the schema and the number of rows. */
+  readonly #opened: Footer
   readonly #projections = new Map<ColumnRequest, Projection>()
 
   constructor(input: ParquetInput, tail: Region | undefined) {
     this.input = input
     this.tail = tail
+    this.#opened = input.metadata.footer
+  }
+
+  /** Those whose metadata has been read. */
+  get rowGroups(): RowGroup[] {
+    const { footer } = this.input.metadata
+    if (footer.numRows === this.#opened.numRows && footer.leaves === this.#opened.leaves) return footer.rowGroups
+    throw damaged('its footer disagrees with its own row groups')
+  }
+
+  /** Reads the metadata of more row groups, probably up to `row`. */
+  async readGroups(row: number): Promise<void> {
+    await this.input.metadata.readGroups(this.input.bytes, row)
+    this.input.onGrowth()
   }
 
   project(column: ColumnRequest): Projection {
-    const projection = this.#projections.get(column) ?? this.input.metadata.footer.project(column.path, column.wanted)
+    const projection = this.#projections.get(column) ?? this.#opened.project(column.path, column.wanted)
     this.#projections.set(column, projection)
     return projection
   }

@@ -73,7 +73,7 @@ export class Planner {
     const { bytes } = this.#file.input
     let { first } = this.#request
     let waves = 0
-    for (const wave of this.#cutWaves()) {
+    for await (const wave of this.#readWaves()) {
       if (waves++ === 1 && !this.#request.filter) await bytes.sent()
       const cost = new CostModel(bytes)
       const drafts = await this.#readDictionaries(await this.#readIndexes(wave, cost, first), cost)
@@ -87,18 +87,35 @@ export class Planner {
     }
   }
 
+  /** The waves of the row groups whose metadata is there, and then of those whose metadata is read for them. */
+  async *#readWaves(): AsyncGenerator<Draft[]> {
+    const { rows, filter, stopsEarly } = this.#request
+    const { metadata, bytes } = this.#file.input
+    for (let planned = 0; ; ) {
+      const { unreadGroups, numRows } = metadata.footer
+      const groups = this.#file.rowGroups
+      yield* this.#cutWaves(groups, planned)
+      planned = groups.length
+      // Only all row groups can show that the stated number of rows is right.
+      if (!unreadGroups || (groups[planned - 1].rows.end >= rows.end && rows.end < numRows)) return
+      // The rows that were planned so far go first.
+      await bytes.sent()
+      if (metadata.footer.rowGroups.length === planned)
+        await this.#file.readGroups(filter && stopsEarly ? rows.start : rows.end)
+    }
+  }
+
   /** A wave ends once it has enough chunks, or enough bytes of bloom filters and dictionaries to fetch. */
-  *#cutWaves(): Generator<Draft[]> {
+  *#cutWaves(groups: RowGroup[], planned: number): Generator<Draft[]> {
     const { rows, filter, segmentBytes } = this.#request
-    const { bytes, metadata } = this.#file.input
-    const groups = metadata.footer.rowGroups
+    const { bytes } = this.#file.input
     // Scattered rows need offset indexes, as a filter does.
     const chunks = filter || !rows.contiguous ? MAX_CHUNKS_A_WAVE : UNFILTERED_CHUNKS
     let allowance = this.#request.pruneBytes
     let wave: Draft[] = []
     let toFetch = 0
     const from = firstWhere(groups.length, (index) => groups[index].rows.end > rows.start)
-    for (let index = from; index < groups.length && groups[index].firstRow < rows.end; index++) {
+    for (let index = Math.max(from, planned); index < groups.length && groups[index].firstRow < rows.end; index++) {
       const group = groups[index]
       const requested = rows.intersect(group.rows)
       if (requested.size === 0) continue
@@ -130,7 +147,7 @@ export class Planner {
   /** One merged round of bloom filters and page indexes: all of them if they can pay for it, else those at hand. */
   async #readIndexes(wave: Draft[], cost: CostModel, first: boolean): Promise<Draft[]> {
     const file = this.#file
-    const { metadata, bytes, onIndexes } = file.input
+    const { metadata, bytes, onGrowth } = file.input
     const pays = cost.paysRoundTrip(sum(wave, (draft) => this.#estimateIndexStake(draft)))
     const affordable = (range: ByteRange): boolean => pays || file.findHeld(range) !== undefined
 
@@ -167,7 +184,7 @@ export class Planner {
 
     const held = metadata.byteLength
     const drafts = await Promise.all(wave.map(withIndexes))
-    if (metadata.byteLength > held) onIndexes()
+    if (metadata.byteLength > held) onGrowth()
     return drafts
   }
 

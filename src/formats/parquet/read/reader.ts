@@ -8,7 +8,7 @@ import { Planner } from './planner.ts'
 import { ReadCounts } from './read-counts.ts'
 import { cutSegments } from './segments.ts'
 
-export interface ReaderInput extends Pick<ParquetInput, 'bytes' | 'metadata' | 'decoder' | 'onIndexes'> {
+export interface ReaderInput extends Pick<ParquetInput, 'bytes' | 'metadata' | 'decoder' | 'onGrowth'> {
   tail: Region | undefined
   context: OpenContext
   /** The file is a Dataset's, so its decoded pages outlast this reader. */
@@ -21,22 +21,24 @@ export function parquetReader({
   tail,
   ...input
 }: ReaderInput): Pick<FileReader, 'rowGroups' | 'typeOf' | 'segments' | 'explain' | 'trim' | 'close'> {
-  const { footer } = input.metadata
+  const { metadata } = input
   const keys = new Set<string>()
-  const prefix = `pages/${pinned ? input.metadata.id : randomToken()}`
+  const prefix = `pages/${pinned ? metadata.id : randomToken()}`
   const pageCache: PageCache = { entries: memory.cache, prefix, onKey: (key) => keys.add(key) }
   const file = new ParquetFile({ ...input, signal, memory, verifyChecksums: options.verifyChecksums !== false }, tail)
   const counts = new ReadCounts(metrics)
   return {
     rowGroups: () =>
-      footer.rowGroups.map((group) => ({
-        ...group.rows,
-        bytes: group.bytes,
-        statistics(column) {
-          const leaf = file.findSoleLeaf(column)
-          return leaf && group.numRows > 0 ? group.chunk(leaf).summary : {}
-        },
-      })),
+      metadata.footer.unreadGroups
+        ? undefined
+        : file.rowGroups.map((group) => ({
+            ...group.rows,
+            bytes: group.bytes,
+            statistics(column) {
+              const leaf = file.findSoleLeaf(column)
+              return leaf && group.numRows > 0 ? group.chunk(leaf).summary : {}
+            },
+          })),
     typeOf: (column) => file.project(column).field.type,
     segments: (request) =>
       cutSegments(
@@ -46,12 +48,12 @@ export function parquetReader({
         counts,
         request.keepPages ? pageCache : undefined,
       ),
-    explain: async (request) => explainPlans(footer, request.rows, new Planner(file, request).plans(false)),
+    explain: async (request) => explainPlans(metadata.footer, request.rows, new Planner(file, request).plans(false)),
     trim() {
       file.tail = undefined
     },
     close() {
-      counts.close(footer.rowGroups.length)
+      counts.close(metadata.footer.rowGroups.length + (metadata.footer.unreadGroups ?? 0))
       if (!pinned) for (const key of keys) memory.cache.delete(key)
     },
   }
