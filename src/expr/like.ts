@@ -1,7 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 
 /** Characters in a pattern. Matching costs at most the value's length times this. */
-const MAX_PATTERN_LENGTH = 10_000
+export const MAX_PATTERN_LENGTH = 10_000
 
 // A character is held as its UTF-8 bytes packed into one number, so values are matched without being decoded.
 const ANY_RUN = -1
@@ -16,29 +16,29 @@ export interface Pattern {
   rest: 'nothing' | 'anything' | 'pattern'
 }
 
-export function parsePattern(text: string, ignoreCase: boolean): Pattern {
+export function parsePattern(text: string, ignoreCase: boolean, escapeSign = '\\'): Pattern {
   if (text.length > MAX_PATTERN_LENGTH) {
     throw new ParquetFetchError(
       'LIMIT_EXCEEDED',
-      `where: a pattern has ${text.length} characters, and the limit is ${MAX_PATTERN_LENGTH}. Shorten it.`,
+      `A pattern has ${text.length} characters, and the limit is ${MAX_PATTERN_LENGTH}. Shorten it.`,
     )
   }
   const tokens: number[] = []
   const prefix: string[] = []
   let escaped = false
   for (const character of text) {
-    if (escaped || !'\\%_'.includes(character)) {
+    if (escaped || (character !== escapeSign && !'%_'.includes(character))) {
       if (!ignoreCase && prefix.length === tokens.length) prefix.push(character)
       tokens.push(pack(ignoreCase ? lowerCase(character) : character))
       escaped = false
-    } else if (character === '\\') escaped = true
+    } else if (character === escapeSign) escaped = true
     else if (character === '_') tokens.push(ANY_ONE)
     else if (tokens.at(-1) !== ANY_RUN) tokens.push(ANY_RUN)
   }
   if (escaped) {
     throw new ParquetFetchError(
       'INVALID_QUERY',
-      `where: the pattern ${JSON.stringify(text.slice(-60))} ends in a backslash. Write two to match one.`,
+      `The pattern ${JSON.stringify(text.slice(-60))} ends in ${escapeSign === '\\' ? 'a backslash' : 'its escape'}. Write two to match one.`,
     )
   }
   const left = tokens.length - prefix.length

@@ -1,10 +1,11 @@
 // An interval is months, days and a time, which do not convert into each other. SQL counts the time in microseconds.
 
+import { columnOf } from '../../arrow/build.ts'
 import { floorDivide, fromProducts } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/layout.ts'
 import { wordsOf } from '../../arrow/storage.ts'
 import type { Column, Values } from '../../arrow/types.ts'
-import { INT64 } from '../expr.ts'
+import { type Expr, INT64 } from '../expr.ts'
 import { isPresent, overflow, type Validity } from './kernels.ts'
 import { INTERVAL } from './types.ts'
 
@@ -90,4 +91,11 @@ export function fromIntervalParts({ months, days, micros }: IntervalParts, valid
     values[row * 4 + 3] = nanos[row * 2 + 1]
   }
   return { length, values }
+}
+
+/** Undefined unless it is a constant interval. */
+export function constantInterval(expr: Expr): IntervalParts<number> | undefined {
+  if (expr.kind !== 'constant' || expr.value === null) return undefined
+  const { months, days, micros } = toIntervalParts(columnOf(INTERVAL, [expr.value]))
+  return { months: months[0], days: days[0], micros: micros[0] }
 }

@@ -1,0 +1,184 @@
+// Intervals, and arithmetic on dates and times.
+
+import { civilFromDays, SECONDS_PER_DAY as DAY, daysFromMonths, monthsFromDays } from '../../arrow/calendar.ts'
+import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
+import type { DataType } from '../../arrow/types.ts'
+import { toSeconds } from '../clock.ts'
+import { constant, type Expr, FLOAT64, INT32, INT64 } from '../expr.ts'
+import type { FunctionTable, ScalarFunction } from '../function.ts'
+import { castTo } from './cast.ts'
+import { coerce, coerceAll, unify } from './coercion.ts'
+import {
+  constantInterval,
+  fromIntervalParts,
+  type IntervalParts,
+  MICROS_PER_DAY,
+  toIntervalParts,
+  UNITS,
+} from './interval-parts.ts'
+import { exactColumn, isPresent, mapDoubles, readBigInt, roundHalfAway } from './kernels.ts'
+import { signature } from './signature.ts'
+import { relabel } from './time.ts'
+import { DATE, INTERVAL, isInstant, isInteger, isNumber, TIME, TIMESTAMP, timestampLike } from './types.ts'
+
+const PLURALS: Record<string, string> = { century: 'centuries', millennium: 'millennia' }
+
+export const FUNCTIONS: FunctionTable = {
+  ...Object.fromEntries(Object.keys(UNITS).map((unit) => [`to_${PLURALS[unit] ?? `${unit}s`}`, intervalOfUnit(unit)])),
+  add_days: {
+    names: '+ - add subtract date_add',
+    bind(args, call, name) {
+      const [date, count] = inOrder(args, name, ({ kind }) => kind === 'date')
+      if (date?.type.kind !== 'date' || !count) return undefined
+      const days = relabel(date, INT32)
+      if (isInteger(count.type)) return relabel(call(isSubtraction(name) ? '-' : '+', days, castTo(count, INT32)), DATE)
+      if (count.type.kind === 'time' && !isSubtraction(name)) {
+        return relabel(call('+', call('epoch_us', date), call('epoch_us', count)), TIMESTAMP)
+      }
+      const other = isSubtraction(name) ? coerce(count, DATE) : undefined
+      return other && call('-', castTo(days, INT64), relabel(other, INT32))
+    },
+  },
+  between_times: {
+    names: '- subtract',
+    bind(args, call) {
+      const unified = args.length === 2 ? unify(args) : undefined
+      if (unified?.type.kind !== 'timestamp') return undefined
+      return { args: [call('-', ...unified.args.map((arg) => call('epoch_us', arg)))], type: INTERVAL }
+    },
+    kernel:
+      () =>
+      ([values], length, validity) => {
+        const total = toDoubles(INT64, values)
+        const parts = {
+          months: new Float64Array(length),
+          days: new Float64Array(length),
+          micros: new Float64Array(length),
+        }
+        for (let row = 0; row < length; row++) {
+          const isExact = Math.abs(total[row]) < 2 ** 53 || !isPresent(validity, row)
+          parts.micros[row] = isExact
+            ? total[row] % MICROS_PER_DAY
+            : Number(readBigInt(INT64, values, row) % BigInt(MICROS_PER_DAY))
+          parts.days[row] = Math.round((total[row] - parts.micros[row]) / MICROS_PER_DAY)
+        }
+        return fromIntervalParts(parts, validity)
+      },
+  },
+  add_interval: {
+    names: '+ - add subtract date_add',
+    bind(args, call, name) {
+      const [value, given] = inOrder(args, name, (type) => isInstant(type) || type.kind === 'time')
+      const interval = coerce(given, INTERVAL)
+      if (!value || !interval) return undefined
+      const type = isInstant(value.type) ? timestampLike(value.type) : value.type.kind === 'time' ? TIME : INTERVAL
+      const start = type === TIME ? castTo(value, TIME) : coerce(value, type)
+      return start && { args: [start, isSubtraction(name) ? call('-', interval) : interval], type }
+    },
+    kernel:
+      ({ type }) =>
+      ([values, intervals], _, validity) => {
+        const added = toIntervalParts(intervals)
+        if (type.kind === 'interval') {
+          const own = toIntervalParts(values)
+          return fromIntervalParts(
+            eachPart((part) => mapDoubles(own[part], (count, row) => count + added[part][row])),
+            validity,
+          )
+        }
+        const stored = toDoubles(type, values)
+        if (type.kind === 'time') {
+          const move = (micros: number, row: number): number =>
+            (micros + (added.micros[row] % MICROS_PER_DAY) + MICROS_PER_DAY) % MICROS_PER_DAY
+          return fromDoubles(type, mapDoubles(stored, move))
+        }
+        const seconds = added.months.some(Boolean) ? toSeconds(type, values) : undefined
+        const days = seconds
+          ? mapDoubles(seconds, (at, row) => added.days[row] + daysInMonths(Math.floor(at / DAY), added.months[row]))
+          : added.days
+        const shifts = mapDoubles(days, (count, row) =>
+          Math.abs(count) < 1e5 ? count * MICROS_PER_DAY + added.micros[row] : Number.NaN,
+        )
+        const results = mapDoubles(stored, (micros, row) => micros + shifts[row])
+        const recompute = (row: number): bigint =>
+          readBigInt(type, values, row) + BigInt(days[row]) * BigInt(MICROS_PER_DAY) + BigInt(added.micros[row])
+        return exactColumn(type, { results, operands: [stored, shifts], validity, recompute })
+      },
+    // A month after 30 January at noon is later than a month after the next morning.
+    isMonotone: ({ args, type }) => type.kind === 'timestamp' && constantInterval(args[1])?.months === 0,
+  },
+  scale_interval: {
+    names: '* / - multiply',
+    bind(args, call, name) {
+      const isInterval = ({ kind }: DataType): boolean => kind === 'interval' || kind === 'duration'
+      const [interval, factor] =
+        name === '-' && args.length === 1
+          ? [args[0], constant(-1, INT32)]
+          : name === '-'
+            ? []
+            : inOrder(args, name, isInterval)
+      if (!interval || !factor || !isInterval(interval.type) || !isNumber(factor.type)) return undefined
+      const one = constant(1, FLOAT64)
+      const ratio = name === '/' ? [one, call('nullif', factor, constant(0, INT32))] : [factor, one]
+      const scaled = coerceAll([interval, ...ratio], [INTERVAL, FLOAT64, FLOAT64])
+      return scaled && { args: scaled, type: INTERVAL }
+    },
+    // What is left of a month goes to the days, and what is left of a day to the time.
+    kernel:
+      () =>
+      ([intervals, ...ratio], _, validity) => {
+        const [times, over] = ratio.map((column) => toDoubles(FLOAT64, column))
+        const own = toIntervalParts(intervals)
+        const { months, days, micros } = eachPart((part) =>
+          mapDoubles(own[part], (count, row) => (count * times[row]) / over[row]),
+        )
+        for (let row = 0; row < months.length; row++) {
+          const fromMonths = Math.round((months[row] % 1) * 30e6) / 1e6
+          const fraction = (days[row] % 1) + (fromMonths % 1)
+          months[row] = Math.trunc(months[row])
+          days[row] = Math.trunc(days[row]) + Math.trunc(fromMonths) + Math.trunc(fraction)
+          micros[row] = roundHalfAway(micros[row] + (fraction % 1) * MICROS_PER_DAY)
+        }
+        return fromIntervalParts({ months, days, micros }, validity)
+      },
+  },
+}
+
+function isSubtraction(name: string): boolean {
+  return name === '-' || name === 'subtract'
+}
+
+/** Two operands, with the one that `leads` first if the operator allows that. */
+function inOrder(args: Expr[], name: string, leads: (type: DataType) => boolean): (Expr | undefined)[] {
+  if (args.length !== 2) return []
+  return !isSubtraction(name) && name !== '/' && !leads(args[0].type) ? [args[1], args[0]] : args
+}
+
+function eachPart(compute: (part: keyof IntervalParts) => Float64Array): IntervalParts {
+  return { months: compute('months'), days: compute('days'), micros: compute('micros') }
+}
+
+/** The days up to the same day some months later, or up to that month's last. */
+function daysInMonths(day: number, months: number): number {
+  const month = monthsFromDays(day) + months
+  return Math.min(daysFromMonths(month) + civilFromDays(day).day, daysFromMonths(month + 1)) - 1 - day
+}
+
+function intervalOfUnit(unit: string): ScalarFunction {
+  const [own, size] = UNITS[unit]
+  const takesFraction = unit === 'second' || unit === 'millisecond'
+  return {
+    bind: signature('real -> interval'),
+    kernel:
+      () =>
+      ([values], length, validity) => {
+        const counts = mapDoubles(toDoubles(FLOAT64, values), (count) =>
+          takesFraction ? roundHalfAway(count * size) : Math.trunc(count) * size,
+        )
+        return fromIntervalParts(
+          eachPart((part) => (part === own ? counts : new Float64Array(length))),
+          validity,
+        )
+      },
+  }
+}

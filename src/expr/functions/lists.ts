@@ -1,0 +1,415 @@
+// Making lists and taking them apart. Places count from 1, or from the end if they are negative.
+
+import { isValid } from '../../arrow/bitmap.ts'
+import { nullColumn } from '../../arrow/build.ts'
+import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
+import { checkOffset } from '../../arrow/limits.ts'
+import { sortRows } from '../../arrow/sort.ts'
+import { childFields, childOf } from '../../arrow/storage.ts'
+import { takeColumn } from '../../arrow/take.ts'
+import type { Column, DataType } from '../../arrow/types.ts'
+import { allRows } from '../conditions.ts'
+import {
+  BOOL,
+  checked,
+  column,
+  constant,
+  type Expr,
+  FLOAT64,
+  type Frame,
+  INT32,
+  INT64,
+  type Lambda,
+  lambda,
+  STRING,
+} from '../expr.ts'
+import { type Builder, constantText, type FunctionTable } from '../function.ts'
+import { usedColumns } from '../walk.ts'
+import { canCast, castTo } from './cast.ts'
+import { coerce, coerceAll, findCommonType, unify } from './coercion.ts'
+import { areEqual, compareColumns } from './compare.ts'
+import {
+  checkGrowth,
+  isPresent,
+  listOffsets,
+  mapRows,
+  markRows,
+  overflow,
+  rowKernel,
+  takeAcross,
+  type Validity,
+} from './kernels.ts'
+import { listType } from './types.ts'
+
+/** The names of parameters in the lambdas that are made here. No column has them. */
+const ITEM = '\0item'
+
+export const FUNCTIONS: FunctionTable = {
+  list_value: {
+    names: 'list_value list_pack array_value',
+    bind(given) {
+      const unified = unify(given)
+      return unified && { args: unified.args, type: listType(unified.type) }
+    },
+    takesNulls: true,
+    kernel:
+      ({ type }) =>
+      (columns, length) =>
+        assemble(type, columns, length, undefined, (row, take) => {
+          for (let at = 0; at < columns.length; at++) take(at * length + row)
+        }),
+  },
+  list_length: {
+    names: 'length len array_length cardinality',
+    bind: (args) =>
+      args.length === 1 && (isList(args[0]) || args[0].type.kind === 'map') ? { args, type: INT64 } : undefined,
+    kernel:
+      ({ args }) =>
+      ([list], length) => {
+        const offsets = listOffsets(args[0].type, list)
+        return fromDoubles(
+          INT64,
+          new Float64Array(length).map((_, row) => offsets[row + 1] - offsets[row]),
+        )
+      },
+  },
+  list_extract: {
+    names: 'list_extract list_element array_extract',
+    bind([list, given, extra]) {
+      const place = coerce(given, INT64)
+      return isList(list) && place && !extra ? { args: [list, place], type: itemType(list.type) } : undefined
+    },
+    kernel:
+      ({ args, type }) =>
+      ([list, given], length, validity) => {
+        const [offsets, places, items] = [listOffsets(args[0].type, list), toDoubles(INT64, given), childOf(list)]
+        const found = new Uint32Array(length)
+        const isFound = markRows(length, (row) => {
+          const at = places[row] < 0 ? offsets[row + 1] + places[row] : offsets[row] + places[row] - 1
+          if (!isPresent(validity, row) || at < offsets[row] || at >= offsets[row + 1]) return false
+          found[row] = at
+          return isValid(items, at)
+        })
+        return items.length === 0 ? nullColumn(type, length) : { ...takeColumn(type, items, found), validity: isFound }
+      },
+  },
+  list_slice: {
+    names: 'list_slice array_slice',
+    bind([list, ...given]) {
+      const bounds = coerceAll(given, [INT64, INT64])
+      return isList(list) && bounds ? { args: [list, ...bounds], type: plainList(list) } : undefined
+    },
+    kernel:
+      ({ args, type }) =>
+      ([list, ...bounds], length, validity) => {
+        const offsets = listOffsets(args[0].type, list)
+        const [firsts, lasts] = bounds.map((bound) => toDoubles(INT64, bound))
+        return assemble(type, [childOf(list)], length, validity, (row, take) => {
+          const locate = (place: number): number => (place < 0 ? offsets[row + 1] + place : offsets[row] + place - 1)
+          const last = Math.min(offsets[row + 1] - 1, locate(lasts[row]))
+          for (let at = Math.max(offsets[row], locate(firsts[row])); at <= last; at++) take(at)
+        })
+      },
+  },
+  list_position: {
+    names: 'list_position list_indexof array_position array_indexof',
+    bind(args) {
+      const unified = withItem(args)
+      return unified && { args: unified, type: INT32 }
+    },
+    kernel:
+      ({ args }) =>
+      ([list, sought], length, validity) => {
+        const { type } = args[1]
+        const [offsets, items] = [listOffsets(args[0].type, list), childOf(list)]
+        const orders = compareColumns(type, items, takeColumn(type, sought, parentRows(offsets, items)))
+        return mapRows(INT32, [], length, validity, (row) => {
+          for (let at = offsets[row]; at < offsets[row + 1]; at++) {
+            if (areEqual(orders[at]) && isValid(items, at)) return at - offsets[row] + 1
+          }
+          return null
+        })
+      },
+  },
+  list_contains: {
+    names: 'list_contains list_has array_contains array_has contains',
+    bind(args, call) {
+      const [list, sought] = withItem(args) ?? []
+      if (!list) return undefined
+      const equal = call('=', column(ITEM, itemType(args[0].type)), args[1])
+      if (equal.kind === 'check' && equal.args[0].kind === 'column') {
+        return checked(args[0], { kind: 'contains', item: { ...equal.check, column: ITEM, type: equal.args[0].type } })
+      }
+      const areKnown = call('not', call('or', call('is_null', list), call('is_null', sought)))
+      return call('case', areKnown, call('not', call('is_null', call('list_position', list, sought))))
+    },
+  },
+  list_has_any: {
+    names: 'list_has_any array_has_any && list_has_all array_has_all @>',
+    bind([list, sought, extra], call, name) {
+      if (!isList(list) || !isList(sought) || extra) return undefined
+      const wantsAll = /all|@/.test(name)
+      const found = call('list_contains', list, column(ITEM, itemType(sought.type)))
+      const count = call('len', call('list_filter', sought, lambda([ITEM], wantsAll ? call('not', found) : found)))
+      return call('case', call('not', call('is_null', list)), call(wantsAll ? '=' : '>', count, constant(0, INT32)))
+    },
+  },
+  list_transform: {
+    names: 'list_transform list_apply array_transform array_apply apply',
+    bind: (args) => (takesLambda(args) ? { args, type: listType(args[1].type) } : undefined),
+    build({ args }, builder) {
+      const evaluate = builder.buildValue((args[1] as Lambda).args[0])
+      return overItems(args, builder, (list, offsets, items) => ({
+        length: list.length,
+        offsets,
+        children: [evaluate(items)],
+      }))
+    },
+  },
+  list_filter: {
+    names: 'list_filter array_filter filter',
+    bind(args) {
+      if (!takesLambda(args) || !canCast(args[1].type, BOOL)) return undefined
+      return { args: [args[0], lambda(args[1].parameters, castTo(args[1].args[0], BOOL))], type: plainList(args[0]) }
+    },
+    build({ args, type }, builder) {
+      const narrow = builder.buildCondition((args[1] as Lambda).args[0])
+      return overItems(args, builder, (list, offsets, items) => {
+        const kept = items.length > 0 ? narrow(items, allRows(items.length), true) : []
+        let next = 0
+        return assemble(type, [childOf(list)], list.length, undefined, (row, take) => {
+          while (next < kept.length && kept[next] < offsets[row + 1]) take(kept[next++])
+        })
+      })
+    },
+  },
+  /** A null list counts as empty, but not for `||`. */
+  list_concat: {
+    names: 'list_concat list_cat array_concat array_cat ||',
+    bind(args, call, name) {
+      const unified = args.some(isList)
+        ? unify(args.map((arg) => (isList(arg) ? castTo(arg, plainList(arg)) : arg)))
+        : undefined
+      if (name !== '||' || !unified) return unified
+      return call(
+        'case',
+        call('not', call('or', ...args.map((arg) => call('is_null', arg)))),
+        call('list_concat', ...args),
+      )
+    },
+    takesNulls: true,
+    kernel:
+      ({ type }) =>
+      (lists, length) =>
+        assemble(
+          type,
+          lists.map((list) => childOf(list)),
+          length,
+          undefined,
+          (row, take) => {
+            let first = 0
+            for (const list of lists) {
+              const offsets = listOffsets(type, list)
+              for (let at = offsets[row]; at < offsets[row + 1] && isValid(list, row); at++) take(first + at)
+              first += childOf(list).length
+            }
+          },
+        ),
+  },
+  list_append: {
+    names: 'list_append array_append array_push_back',
+    bind: ([list, ...items], call) => (list ? call('list_concat', list, call('list_value', ...items)) : undefined),
+  },
+  list_prepend: {
+    names: 'list_prepend array_prepend',
+    bind: ([item, ...lists], call) => (item ? call('list_concat', call('list_value', item), ...lists) : undefined),
+  },
+  list_reverse: {
+    names: 'list_reverse array_reverse',
+    bind: (args) => (args.length === 1 && isList(args[0]) ? { args, type: plainList(args[0]) } : undefined),
+    kernel:
+      ({ args, type }) =>
+      ([list], length, validity) => {
+        const offsets = listOffsets(args[0].type, list)
+        return assemble(type, [childOf(list)], length, validity, (row, take) => {
+          for (let at = offsets[row + 1] - 1; at >= offsets[row]; at--) take(at)
+        })
+      },
+  },
+  list_sort: {
+    names: 'list_sort array_sort',
+    bind(args) {
+      const order = args.slice(1).map(constantText).join(' ')
+      const isKnown = args.length === 1 || /^(asc|desc)( nulls (first|last))?$/i.test(order)
+      return isList(args[0]) && isKnown ? { args, type: plainList(args[0]) } : undefined
+    },
+    kernel({ args, type }) {
+      const order = args.slice(1).map(constantText).join(' ')
+      return ([list], length) => {
+        const [offsets, items] = [listOffsets(args[0].type, list), childOf(list)]
+        const parents = { length: items.length, values: new Int32Array(parentRows(offsets, items).buffer) }
+        const byValue = {
+          type: itemType(type),
+          column: items,
+          descending: /desc/i.test(order),
+          nullsFirst: /first/i.test(order),
+        }
+        const sorted = sortRows([{ type: INT32, column: parents }, byValue])
+        return { length, offsets, children: [takeColumn(byValue.type, items, sorted)] }
+      }
+    },
+  },
+  /** It leaves out nulls. */
+  list_distinct: {
+    names: 'list_distinct array_distinct',
+    bind([list, extra], call) {
+      if (!isList(list) || extra) return undefined
+      const first = call('list_position', list, column(ITEM, itemType(list.type)))
+      return call('list_filter', list, lambda([ITEM, '\0place'], call('=', first, column('\0place', INT64))))
+    },
+  },
+  flatten: {
+    bind: (args) =>
+      args.length === 1 && isList(args[0]) && itemType(args[0].type).kind === 'list'
+        ? { args, type: itemType(args[0].type) }
+        : undefined,
+    kernel:
+      ({ args, type }) =>
+      ([list], length) => {
+        const inner = listOffsets(type, childOf(list))
+        return {
+          length,
+          offsets: listOffsets(args[0].type, list).map((at) => inner[at]),
+          children: childOf(list).children,
+        }
+      },
+  },
+  array_to_string: {
+    bind([list, given, extra]) {
+      const separator = coerce(given, STRING)
+      return isList(list) && separator && !extra
+        ? { args: [castTo(list, listType(STRING)), separator], type: STRING }
+        : undefined
+    },
+    kernel: (call) =>
+      rowKernel(call, (items: (string | null)[], separator: string) => {
+        const present = items.filter((item) => item !== null)
+        checkGrowth(present.length * separator.length)
+        return present.length === 0 && items.length > 0 ? null : present.join(separator)
+      }),
+  },
+  range: {
+    names: 'range generate_series',
+    bind(given, _, name) {
+      const [zero, one] = [constant(0n, INT64), constant(1n, INT64)]
+      const bounds = coerceAll(given.length === 1 ? [zero, ...given, one] : [...given, one].slice(0, 3), [
+        INT64,
+        INT64,
+        INT64,
+      ])
+      return bounds && given.length <= 3
+        ? { args: [...bounds, constant(name !== 'range', BOOL)], type: listType(INT64) }
+        : undefined
+    },
+    kernel:
+      ({ args }) =>
+      (columns, length, validity) => {
+        const [starts, stops, steps] = columns.slice(0, 3).map((each) => toDoubles(INT64, each))
+        const includesStop = args[3].kind === 'constant' && args[3].value
+        const offsets = new Int32Array(length + 1)
+        for (let row = 0; row < length; row++) {
+          const span = (stops[row] - starts[row]) / steps[row]
+          const count =
+            !isPresent(validity, row) || steps[row] === 0
+              ? 0
+              : Math.max(0, includesStop ? Math.floor(span) + 1 : Math.ceil(span))
+          checkGrowth(offsets[row] + count)
+          if (count > 0 && Math.max(Math.abs(starts[row]), Math.abs(stops[row])) > 2 ** 52) overflow(FLOAT64)
+          offsets[row + 1] = offsets[row] + count
+        }
+        const items = new Float64Array(offsets[length])
+        for (let row = 0; row < length; row++) {
+          for (let at = offsets[row]; at < offsets[row + 1]; at++)
+            items[at] = starts[row] + (at - offsets[row]) * steps[row]
+        }
+        return { length, offsets, children: [fromDoubles(INT64, items)] }
+      },
+  },
+}
+
+export function isList(expr: Expr | undefined): expr is Expr & { type: { item: unknown } } {
+  return expr !== undefined && 'item' in expr.type
+}
+
+export function itemType(list: DataType): DataType {
+  return childFields(list)[0].type
+}
+
+function plainList(list: Expr): DataType {
+  return listType(itemType(list.type))
+}
+
+/** A list and a value, with one type for the value and the items. */
+function withItem([list, value, extra]: Expr[]): Expr[] | undefined {
+  const type = isList(list) && value && !extra ? findCommonType([column(ITEM, itemType(list.type)), value]) : undefined
+  return type && [castTo(list, listType(type)), castTo(value, type)]
+}
+
+/** Makes lists of the items that `pick` takes for each row, by their places in the sources laid end to end. */
+function assemble(
+  type: DataType,
+  sources: Column[],
+  length: number,
+  validity: Validity,
+  pick: (row: number, take: (place: number) => void) => void,
+): Column {
+  const offsets = new Int32Array(length + 1)
+  const places: number[] = []
+  const take = (place: number): void => void places.push(place)
+  for (let row = 0; row < length; row++) {
+    if (isPresent(validity, row)) pick(row, take)
+    checkOffset(places.length)
+    offsets[row + 1] = places.length
+  }
+  return { length, offsets, children: [takeAcross(itemType(type), sources, Uint32Array.from(places))] }
+}
+
+/** The row that each item belongs to. */
+function parentRows(offsets: Int32Array, items: Column): Uint32Array {
+  const rows = new Uint32Array(items.length)
+  for (let row = 0; row < offsets.length - 1; row++)
+    for (let at = offsets[row]; at < offsets[row + 1]; at++) rows[at] = row
+  return rows
+}
+
+function takesLambda(args: Expr[]): args is [Expr, Lambda] {
+  return args.length === 2 && isList(args[0]) && args[1].kind === 'lambda' && args[1].parameters.length <= 2
+}
+
+/** Gives `compute` a frame with a row for each item: the lambda's parameters, and the other columns that it reads. */
+function overItems(
+  [source, body]: Expr[],
+  { buildValue }: Builder,
+  compute: (list: Column, offsets: Int32Array, items: Frame) => Column,
+): (frame: Frame) => Column {
+  const evaluate = buildValue(source)
+  const [itemName, placeName] = (body as Lambda).parameters
+  const captured = usedColumns(body)
+  return (frame) => {
+    const list = evaluate(frame)
+    const [offsets, items] = [listOffsets(source.type, list), childOf(list)]
+    const parents = parentRows(offsets, items)
+    const rows = frame.selection ? parents.map((row) => (frame.selection as Uint32Array)[row]) : parents
+    const columns = new Map([[itemName, items]])
+    for (const [name, type] of captured) columns.set(name, takeColumn(type, frame.columns.get(name) as Column, rows))
+    if (placeName)
+      columns.set(
+        placeName,
+        fromDoubles(
+          INT64,
+          Float64Array.from(parents, (row, at) => at - offsets[row] + 1),
+        ),
+      )
+    return { ...compute(list, offsets, { length: items.length, columns }), validity: list.validity }
+  }
+}

@@ -1,0 +1,185 @@
+// Functions of text. Positions and lengths count code points, from 1.
+
+import { fromDoubles } from '../../arrow/doubles.ts'
+import { expandColumn } from '../../arrow/layout.ts'
+import { offsetsOf } from '../../arrow/storage.ts'
+import { type Expr, STRING, textConstant } from '../expr.ts'
+import type { FunctionTable, MakeCall, ScalarFunction } from '../function.ts'
+import { castTo } from './cast.ts'
+import { checkGrowth, MAX_GROWTH, mapRows, misfit, rowReader } from './kernels.ts'
+import { perRow, signature } from './signature.ts'
+
+/** Unicode's space separators, which is what `trim` takes away by default. */
+const SPACES = ' \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000'
+
+export const FUNCTIONS: FunctionTable = {
+  length: measure('length len char_length character_length', (bytes, from, to) => {
+    let count = 0
+    for (let at = from; at < to; at++) count += Number((bytes[at] & 0xc0) !== 0x80)
+    return count
+  }),
+  strlen: measure('strlen octet_length', (_, from, to) => to - from),
+  lower: perRow('text -> text', (text: string) => changeCase(text, false), 'lower lcase'),
+  upper: perRow('text -> text', (text: string) => changeCase(text, true), 'upper ucase'),
+  trim: perRow('text text? -> text', (text: string, set = SPACES) => trim(text, set, true, true)),
+  ltrim: perRow('text text? -> text', (text: string, set = SPACES) => trim(text, set, true, false)),
+  rtrim: perRow('text text? -> text', (text: string, set = SPACES) => trim(text, set, false, true)),
+  substring: perRow('text int int? -> text', substring, 'substring substr'),
+  left: perRow('text int -> text', (text: string, count: number) => slice(text, 0, count)),
+  right: perRow('text int -> text', (text: string, count: number) => (count === 0 ? '' : slice(text, -count))),
+  text_extract: perRow(
+    'text int -> text',
+    (text: string, at: number) => substring(text, at, 1),
+    'list_extract list_element array_extract',
+  ),
+  text_slice: perRow(
+    'text int int -> text',
+    (text: string, first: number, last: number) =>
+      slice(text, first > 0 ? first - 1 : first, last === -1 ? undefined : last < 0 ? last + 1 : last),
+    'list_slice array_slice',
+  ),
+  strpos: perRow(
+    'text text -> int',
+    (text: string, part: string) => {
+      const at = text.indexOf(part)
+      return at < 0 ? 0 : codePoints(text.slice(0, at)).length + 1
+    },
+    'strpos instr position',
+  ),
+  replace: perRow('text text text -> text', (text: string, old: string, next: string) => {
+    if (old === '' || !text.includes(old)) return text
+    const pieces = text.split(old)
+    checkGrowth(pieces.length * (next.length - old.length), MAX_GROWTH + text.length)
+    return pieces.join(next)
+  }),
+  translate: perRow('text text text -> text', (text: string, old: string, next: string) => {
+    const [from, to] = [[...old], [...next]]
+    return Array.from(text, (each) => (from.includes(each) ? (to[from.indexOf(each)] ?? '') : each)).join('')
+  }),
+  reverse: perRow('text -> text', (text: string) =>
+    (/^[ -~]*$/.test(text) ? [...text] : Array.from(new Intl.Segmenter().segment(text), (part) => part.segment))
+      .reverse()
+      .join(''),
+  ),
+  repeat: perRow('text int -> text', (text: string, count: number) => {
+    checkGrowth(text.length * count)
+    return text.repeat(Math.max(0, count))
+  }),
+  lpad: perRow(
+    'text int text -> text',
+    (text: string, size: number, fill: string) => padding(text, size, fill) + slice(text, 0, Math.max(0, size)),
+  ),
+  rpad: perRow(
+    'text int text -> text',
+    (text: string, size: number, fill: string) => slice(text, 0, Math.max(0, size)) + padding(text, size, fill),
+  ),
+  string_split: perRow('text text -> texts', split, 'string_split str_split string_to_array split'),
+  split_part: perRow('text text int -> text', (text: string, separator: string, at: number) =>
+    at === 0 ? '' : (split(text, separator).at(at > 0 ? at - 1 : at) ?? ''),
+  ),
+  unicode: perRow('text -> int32', (text: string) => text.codePointAt(0) ?? -1, 'unicode ord'),
+  ascii: perRow('text -> int32', (text: string) => text.codePointAt(0) ?? 0),
+  chr: perRow('int -> text', (code: number) =>
+    code >= 0 && code <= 0x10ffff ? String.fromCodePoint(code) : misfit(`${code}`, 'a code point', 'Leave it out.'),
+  ),
+  strip_accents: perRow('text -> text', (text: string) => text.normalize('NFD').replace(/\p{M}/gu, '').normalize()),
+  nfc_normalize: perRow('text -> text', (text: string) => text.normalize()),
+  '||': {
+    ...perRow('text text -> text', (a: string, b: string) => a + b),
+    bind: (args) => (args.length === 2 && !args.some(({ type }) => 'item' in type) ? asText(args) : undefined),
+  },
+  concat: {
+    bind: (args, call: MakeCall) =>
+      args.some(({ type }) => 'item' in type)
+        ? call('list_concat', ...args)
+        : call('concat_ws', textConstant(''), ...args),
+  },
+  /** It passes over nulls, but for its separator. */
+  concat_ws: {
+    bind: (args) => (args.length > 1 ? asText(args) : undefined),
+    takesNulls: true,
+    kernel: () => (columns, length) => {
+      const [separator, ...parts] = columns.map((column) => rowReader(STRING, column))
+      return mapRows(STRING, columns, length, columns[0].validity, (row) => {
+        let text: string | undefined
+        for (const read of parts) {
+          const part = read(row) as string | null
+          if (part !== null) text = text === undefined ? part : text + separator(row) + part
+        }
+        return text ?? ''
+      })
+    },
+  },
+}
+
+function asText(args: Expr[]): { args: Expr[]; type: typeof STRING } {
+  return { args: args.map((arg) => castTo(arg, STRING)), type: STRING }
+}
+
+/** Counts something in each value's bytes, which are never decoded. */
+function measure(names: string, count: (bytes: Uint8Array, from: number, to: number) => number): ScalarFunction {
+  const bindText = signature('text -> int')
+  return {
+    names,
+    bind: (args, call, name) =>
+      name === 'octet_length' && args.length === 1 && args[0].type.kind === 'binary'
+        ? { args, type: { kind: 'int', bits: 64, signed: true } }
+        : bindText(args, call, name),
+    kernel:
+      ({ type }) =>
+      ([column], length) => {
+        const plain = expandColumn(STRING, column)
+        const offsets = offsetsOf(plain)
+        const counts = new Float64Array(length)
+        for (let row = 0; row < length; row++)
+          counts[row] = count(plain.values as Uint8Array, offsets[row], offsets[row + 1])
+        return fromDoubles(type, counts)
+      },
+  }
+}
+
+/** The text itself, where each of its units is a code point. */
+function codePoints(text: string): string | string[] {
+  return /[\ud800-\udbff]/.test(text) ? [...text] : text
+}
+
+function slice(text: string, start: number, end?: number): string {
+  const part = codePoints(text).slice(start, end)
+  return typeof part === 'string' ? part : part.join('')
+}
+
+/** A negative start counts from the end, and a negative count takes what comes before the start. */
+function substring(text: string, start: number, count = Infinity): string {
+  const from = start < 0 ? codePoints(text).length + start : start - 1
+  return slice(text, Math.max(0, Math.min(from, from + count)), Math.max(0, from, from + count))
+}
+
+function split(text: string, separator: string): string[] {
+  return separator === '' && text !== '' ? [...text] : text === '' ? [text] : text.split(separator)
+}
+
+/** One code point for one, as DuckDB does it. */
+function changeCase(text: string, isUpper: boolean): string {
+  const changed = isUpper ? text.toUpperCase() : text.toLowerCase()
+  if (changed.length === text.length && !text.includes('Σ')) return changed
+  return Array.from(text, (each) => {
+    if (!isUpper) return [...each.toLowerCase()][0]
+    return each === 'ß' ? 'ẞ' : each.toUpperCase().length === each.length ? each.toUpperCase() : each
+  }).join('')
+}
+
+function trim(text: string, set: string, atStart: boolean, atEnd: boolean): string {
+  const points = codePoints(text)
+  let [start, end] = [0, points.length]
+  while (atStart && start < end && set.includes(points[start])) start++
+  while (atEnd && end > start && set.includes(points[end - 1])) end--
+  return slice(text, start, end)
+}
+
+function padding(text: string, size: number, fill: string): string {
+  const missing = size - codePoints(text).length
+  if (missing <= 0) return ''
+  checkGrowth(missing)
+  if (fill === '') misfit(fill, 'padding', 'Give at least one character.')
+  return slice(fill.repeat(Math.ceil(missing / codePoints(fill).length)), 0, missing)
+}
