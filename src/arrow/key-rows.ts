@@ -82,14 +82,14 @@ export class KeyRows {
     return keys
   }
 
-  unpack({ words, starts, length }: PackedKeys, ids: Uint32Array | undefined): Column[] {
+  unpack({ words, starts, length }: PackedKeys, ids?: Uint32Array, count?: number): Column[] {
     const rows = new Int32Array(ids?.length ?? length)
     for (let at = 0; at < rows.length; at++) {
       const id = ids ? ids[at] : at
       rows[at] = this.width > 0 ? id * this.width : starts[id]
     }
     const ends = this.width > 0 ? rows : rows.map((start) => start + this.#fixedWords)
-    return this.#slots.map((slot, at): Column => {
+    return this.#slots.slice(0, count).map((slot, at): Column => {
       if (slot.type.kind === 'null') return nullColumn(slot.type, rows.length)
       const column = isBytes(slot.type) ? unpackText(words, rows, slot, ends) : unpackWords(words, rows, slot)
       const validity = unpackValidity(words, rows, at)

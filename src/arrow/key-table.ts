@@ -53,9 +53,9 @@ export class KeyTable {
     return this.#lookUp(columns, false)
   }
 
-  /** Gives the keys of these ids, or else all of them in order, as plain columns. */
-  keys(ids?: Uint32Array): Column[] {
-    return this.#layout.unpack({ words: this.#words, starts: this.#starts, length: this.#size }, ids)
+  /** Gives the keys of these ids, or else all of them in order, as plain columns: all, or the first `count`. */
+  keys(ids?: Uint32Array, count?: number): Column[] {
+    return this.#layout.unpack({ words: this.#words, starts: this.#starts, length: this.#size }, ids, count)
   }
 
   #lookUp(columns: readonly Column[], adds: boolean): Int32Array {

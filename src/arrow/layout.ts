@@ -14,13 +14,22 @@ export function layOut(field: Field, column: Column): Column {
   return isEncodedField(field) ? encodeColumn(type, column) : expandColumn(type, column)
 }
 
-/** Cuts rows into batches within both bounds. Dictionary strings are expanded a batch at a time. */
-export function* laidOutBatches(fields: Field[], rows: Batch, maxRows: number, maxBytes: number): Generator<Batch> {
+/** Cuts rows into batches within both bounds. Dictionary strings are expanded a batch at a time, or stay as they are. */
+export function* laidOutBatches(
+  fields: Field[],
+  rows: Batch,
+  maxRows: number,
+  maxBytes: number,
+  keepsDictionaries = false,
+): Generator<Batch> {
   const { length, columns } = rows
   for (let start = 0, end = 0; start < length; start = end) {
     end = start + rowsWithin(fields, columns, start, Math.min(maxRows, length - start), maxBytes)
-    const laidOut = fields.map((field, index) => layOut(field, sliceColumn(field.type, columns[index], start, end)))
-    yield { length: end - start, columns: laidOut }
+    const sliced = fields.map((field, index) => sliceColumn(field.type, columns[index], start, end))
+    yield {
+      length: end - start,
+      columns: keepsDictionaries ? sliced : sliced.map((column, at) => layOut(fields[at], column)),
+    }
   }
 }
 

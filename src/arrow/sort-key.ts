@@ -67,6 +67,16 @@ export class Digits {
     return place === 1 || this.#words[entry + 1] - this.#words[entry] > (place - 1) * 3
   }
 
+  /** Compares a row with one of a column of the same type and order: below 0 if it comes first, 0 if they are equal. */
+  compare(row: number, other: Digits, otherRow: number): number {
+    for (let place = this.hasNulls || other.hasNulls ? 0 : 1; this.has(row, place); place++) {
+      const digit = this.at(row, place)
+      const otherDigit = other.at(otherRow, place)
+      if (digit !== otherDigit) return (digit ^ SIGN) < (otherDigit ^ SIGN) ? -1 : 1
+    }
+    return 0
+  }
+
   /** Its bits, to be compared without a sign. */
   at(row: number, place: number): number {
     if (place === 0) return isValid(this.#column, row) ? 1 : this.#nullDigit

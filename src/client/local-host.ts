@@ -55,7 +55,14 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
   })
   const formats = { parquet: createParquetFormat(decoder, caches.parquet) }
   const catalogs = { catalogs: options.catalogs ?? {}, stores, io }
-  const engine: Engine = { io, formats, catalogs, memory: ledger, caches: options.cache !== false }
+  const engine: Engine = {
+    io,
+    formats,
+    catalogs,
+    memory: ledger,
+    caches: options.cache !== false,
+    openScratch: platform.openScratch,
+  }
 
   async function* runHere({ output, ...request }: HostRequest, hooks: RunHooks): Run<unknown> {
     if (output) {

@@ -48,7 +48,7 @@ const QUERY: OptionNames<QueryOptions> = {
   limit: true,
   offset: true,
   cursor: true,
-  shard: { index: true, count: true },
+  shard: { index: true, count: true, snapshot: true },
   batchRows: true,
   batchBytes: true,
   maxFetchBytes: true,

@@ -114,6 +114,10 @@ export class LazyScan implements Scan {
     return this.run('explain').only()
   }
 
+  async snapshot(): Promise<string> {
+    return this.run('snapshot').only()
+  }
+
   metrics(): Metrics {
     return this.#latest?.metrics ?? noMetrics()
   }

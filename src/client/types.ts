@@ -96,6 +96,8 @@ export interface Scan<Row = AnyRow> extends AsyncIterable<RecordBatch> {
   count(): Promise<number>
   /** What would be read, and what is skipped and why. Reads no data page. */
   explain(): Promise<Plan>
+  /** Short text that pins the source's files or its table's version, for `shard.snapshot`. */
+  snapshot(): Promise<string>
   /** Of the run started last, also while it runs. */
   metrics(): Metrics
   /** Goes on after the last row handed over. Undefined at the data's end, and with `orderBy`. */
@@ -103,7 +105,7 @@ export interface Scan<Row = AnyRow> extends AsyncIterable<RecordBatch> {
 }
 
 /** An aggregate's groups, read as a scan's rows are. */
-export type Aggregate<Row = AnyRow> = Omit<Scan<Row>, 'count' | 'cursor'>
+export type Aggregate<Row = AnyRow> = Omit<Scan<Row>, 'count' | 'cursor' | 'snapshot'>
 
 /** Files whose footers are read, and whose list and versions are pinned. */
 export interface Dataset {

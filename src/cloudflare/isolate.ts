@@ -114,11 +114,10 @@ export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'scheme
 function withDefaults(request: HostRequest): HostRequest {
   if (request.operation === 'open') return request
   const { batchBytes = limits.BATCH_BYTES, maxRequests = limits.MAX_REQUESTS } = request.options
-  const { output, aggregation } = request
+  const { output } = request
   return {
     ...request,
     options: { ...request.options, batchBytes, maxRequests },
-    aggregation: aggregation && { ...aggregation, maxBytes: limits.AGGREGATE_BYTES },
     output: output && { ...output, options: { ...output.options, rowGroupBytes: limits.ROW_GROUP_BYTES } },
   }
 }

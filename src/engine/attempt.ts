@@ -39,7 +39,7 @@ export function changedFile(url: string, since: string): ParquetFetchError {
   return new ParquetFetchError('FILE_CHANGED', `the file has changed since ${since}. Start the scan again.`, { url })
 }
 
-/** One try at a run: its I/O, the files that it has open, and which of their versions are confirmed. */
+/** One source during one try at a run: its I/O, the files that it has open, and which of their versions are confirmed. */
 export class ScanAttempt {
   readonly session: IoSession
   readonly signal: AbortSignal
@@ -117,7 +117,7 @@ export class ScanAttempt {
   async confirmVersions(): Promise<void> {
     const files = [...this.#unconfirmed]
     this.#unconfirmed.clear()
-    await Promise.all(files.map(([ref, entry]) => this.#confirm(ref, entry)))
+    await Promise.all([...files.map(([ref, entry]) => this.#confirm(ref, entry)), this.session.confirmServed()])
     this.signal.throwIfAborted()
   }
 

@@ -3,10 +3,6 @@ export const DEFAULT_BATCH_ROWS = 131_072
 /** Files that are opened or asked for their size at once. */
 export const MAX_FILES_AHEAD = 64
 
-/** Rows that `orderBy` holds at once: `offset + limit`, or all matching rows if they are fewer. */
-export const MAX_ORDERED_ROWS = 5_000_000
-/** Bytes that an aggregate may hold for its groups and distinct values. */
-export const MAX_AGGREGATE_BYTES = 512 << 20
 export const MAX_CURSOR_LENGTH = 512
 /** Bytes that one row of the types in `types` may take; or `memory`, if that is more. */
 export const MAX_TYPED_ROW_BYTES = 2 << 20

@@ -28,12 +28,12 @@ export interface ReadOptions extends FormatOptions {
 export interface QueryOptions {
   columns?: string[]
   where?: Where
-  /** Needs `limit`. */
   orderBy?: Order | Order[]
   limit?: number
   offset?: number
   cursor?: string
-  shard?: { index: number; count: number }
+  /** `snapshot` is what `Scan.snapshot()` gave. A glob, a folder and a table's latest version need one. */
+  shard?: { index: number; count: number; snapshot?: string }
   batchRows?: number
   batchBytes?: number
   maxFetchBytes?: number
@@ -79,6 +79,4 @@ export interface Aggregation {
   groupBy?: unknown
   select?: unknown
   orderBy?: Order | Order[]
-  /** The most memory for groups, where a runtime has less than MAX_AGGREGATE_BYTES. */
-  maxBytes?: number
 }

@@ -1,12 +1,13 @@
 import { expandColumn } from '../arrow/layout.ts'
-import type { Field } from '../arrow/types.ts'
 import type { Admit } from '../base/ledger.ts'
 import type { IoSession } from '../io/types.ts'
 import type { DataFile, SourceContext } from '../sources/table-source.ts'
 import { ScanAttempt } from './attempt.ts'
 import { ScanMetrics } from './metrics.ts'
-import { rowsInOrder } from './operators/rows.ts'
+import { scanRows } from './operations/rows.ts'
+import { lowerWhere } from './plan/lower.ts'
 import { overridesOf } from './plan/schema-resolution.ts'
+import { Table } from './plan/table.ts'
 import type { Engine } from './types.ts'
 
 /** A source may read many files side by side, so each gets little read-ahead, in small batches. */
@@ -37,10 +38,12 @@ export function sourceContextOf(engine: Engine, session: IoSession, signal: Abor
       try {
         const options = choose((await attempt.open(file)).schema)
         const source = { schema: undefined, partitionFields: [], files: async () => [file] }
-        const scan = { entries: [], source, options, types: overridesOf(options), consumer: CONSUMER }
-        let fields: Field[] = []
-        for await (const { value } of rowsInOrder(attempt, scan)) {
-          fields = value.schema?.fields ?? fields
+        const request = { entries: [], source, options, types: overridesOf(options), consumer: CONSUMER }
+        const table = await Table.open({ attempt, request })
+        const named = [...options.columns.map((name) => table.column(name).field), ...table.addedFields]
+        const fields = [...new Set(named)]
+        const filter = options.where && (await lowerWhere(table, options.where))
+        for await (const { value } of scanRows(table, { kind: 'scan', table: 0, fields, filter })) {
           if (!value.batch) continue
           const columns = value.batch.columns.map((column, at) => expandColumn(fields[at].type, column))
           yield { fields, batch: { length: value.batch.length, columns } }

@@ -1,6 +1,7 @@
 import type { Batch, TableSchema } from '../arrow/types.ts'
-import type { Admit, MemoryBudget } from '../base/memory-budget.ts'
+import type { Admit, Ledger } from '../base/ledger.ts'
 import type { RequestEvent } from '../base/options.ts'
+import type { OpenScratch } from '../base/scratch.ts'
 import type { BuiltInFormats } from '../formats/registry.ts'
 import type { Io } from '../io/types.ts'
 import type { CatalogConfig, SourceEntry } from '../sources/table-source.ts'
@@ -12,9 +13,11 @@ export interface Engine {
   readonly io: Io
   readonly formats: BuiltInFormats
   readonly catalogs: CatalogConfig
-  readonly memory: MemoryBudget
+  readonly memory: Ledger
   /** False: sources keep nothing between runs. */
   readonly caches: boolean
+  /** Where a sort may spill. */
+  readonly openScratch?: OpenScratch
 }
 
 /** What a run gives, by its operation. All but `rows` give one value. */
@@ -23,6 +26,7 @@ export interface Results {
   schema: TableSchema
   count: number
   explain: Plan
+  snapshot: string
   open: DatasetInfo
   metadata: FileMetadata
   history: TableVersion[]
@@ -78,6 +82,8 @@ export interface Consumer {
   batchBytes(columns: number): number
   /** It is through with each batch when it asks for the next, so the memory behind that batch can be freed at once. */
   borrowsBatches: boolean
+  /** It takes any column encoded, with keys of any width and a dictionary that it must not change. */
+  keepsDictionaries?: boolean
   /** Throws for a file whose rows cannot go out under the scan's schema. */
   checkFile?(output: TableSchema, file: TableSchema): void
 }

@@ -47,7 +47,7 @@ export class Session implements IoSession {
       limits,
     }: IoConfig & { limits: Limits } & Pick<RunContext, 'confirmations'>,
   ) {
-    const budget = new IoBudget(options)
+    const budget = options.beside instanceof Session ? options.beside.#run.budget : new IoBudget(options)
     const cancellation = new Cancellation(options.signal)
     this.counters = budget.counters
     this.#backendOf = (ref) => backendOf(ref, this.#stores?.(ref.url))

@@ -96,6 +96,8 @@ export interface SessionOptions {
   onRequest?(event: RequestEvent): void
   /** Called whenever `counters` change. */
   onCount?(): void
+  /** A session of the same run. Its budgets, counters and callbacks then serve for both. */
+  beside?: IoSession
 }
 
 /** The I/O of one run of one query. */

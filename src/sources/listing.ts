@@ -3,8 +3,7 @@ import { compareBytes } from '../arrow/scalar.ts'
 import { hasCode, ParquetFetchError } from '../base/errors.ts'
 import { wave } from '../base/wave.ts'
 import { outcomesOf, valueOutcomes } from '../filter/outcomes.ts'
-import type { Predicate } from '../filter/predicate.ts'
-import { MAY_BE_TRUE } from '../filter/types.ts'
+import { ANY_OUTCOME, MAY_BE_TRUE } from '../filter/types.ts'
 import { formatOfUrl } from '../formats/registry.ts'
 import type { FileRef, IoSession } from '../io/types.ts'
 import { type Pattern, parsePattern } from '../stores/glob.ts'
@@ -13,7 +12,7 @@ import type { ListedFile } from '../stores/store.ts'
 import { type FoundTable, isMarker, listOrDetect } from './detect.ts'
 import { partitionFields, partitionsIn, partitionValue, sharedPartitions } from './hive-partitions.ts'
 import { checkFileCount } from './limits.ts'
-import type { DataFile, SourceEntry, TableSource } from './table-source.ts'
+import type { DataFile, SourceEntry, SourceFilter, TableSource } from './table-source.ts'
 
 const LISTINGS_AT_ONCE = 16
 
@@ -59,15 +58,17 @@ export async function listFiles(
     partitionFields: partitionFields(data.map((file) => file.partition)),
     files: async (filter) =>
       files.map((file) =>
-        !filter || file.skipped || folderMayMatch(file, filter.predicate) ? file : { ...file, skipped: 'partition' },
+        !filter || file.skipped || folderMayMatch(file, filter) ? file : { ...file, skipped: 'partition' },
       ),
   }
 }
 
-function folderMayMatch(file: DataFile, predicate: Predicate): boolean {
+function folderMayMatch(file: DataFile, { predicate, pathOf }: SourceFilter): boolean {
   try {
     const outcomes = outcomesOf(predicate, (leaf) =>
-      valueOutcomes(leaf, partitionValue(file, leaf.column, leaf.type) ?? nullColumn(leaf.type, 1)),
+      pathOf(leaf)
+        ? valueOutcomes(leaf, partitionValue(file, leaf.column, leaf.type) ?? nullColumn(leaf.type, 1))
+        : ANY_OUTCOME,
     )
     return (outcomes & MAY_BE_TRUE) !== 0
   } catch (error) {

@@ -84,6 +84,8 @@ export interface Snapshot {
   readonly format: string
   /** Given as `version`, it opens this very snapshot. Cursors hold it, so it has only digits and a sign. */
   readonly version: string
+  /** Tells this table from another that once stood in its place and had a version of the same number. */
+  readonly identity?: string
   /** Where the version alone does not fix the schema. */
   readonly schemaId?: number
   /** Newest first. */

@@ -138,7 +138,6 @@ test.each([
   [{ limit: -1 }, '`limit`'],
   [{ offset: 1.5 }, '`offset`'],
   [{ batchRows: 0 }, '`batchRows`'],
-  [{ orderBy: { column: 'id' } }, 'needs a `limit`'],
   [{ orderBy: 'id', limit: 1 }, '`orderBy` must be'],
   [{ shard: { index: 2, count: 2 } }, '`shard`'],
   [{ cursor: 'nonsense' }, 'not a cursor'],

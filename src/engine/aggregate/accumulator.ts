@@ -1,22 +1,67 @@
-import type { Column, DataType } from '../../arrow/types.ts'
+import { newBitmap, setBit } from '../../arrow/bitmap.ts'
+import { bytesOf } from '../../arrow/storage.ts'
+import type { Column, DataType, Values } from '../../arrow/types.ts'
 import type { Statistics } from '../../filter/types.ts'
 
-/** The groups of some rows. */
+/** The group of each of some rows. */
 export interface GroupedRows {
   groups: Int32Array
   /** How many groups there are so far. */
   size: number
 }
 
-/** One function's running value for every group. */
-export interface Accumulator {
-  readonly type: DataType
-  /** Rows come in the source's order, whatever decodes them, so a float sum always rounds the same way. */
-  add(rows: GroupedRows, column: Column): void
-  /** Gives the function that accounts for so many rows of one group, if their statistics settle what they add. */
-  fromStatistics?(statistics: Statistics, rows: number): ((group: number, size: number) => void) | undefined
-  /** A row for each group. */
-  finish(size: number): Column
+/** What an accumulator has learnt, as rows of plain data. A group may have any number of them, or none. */
+export interface State {
+  groups: Int32Array
+  types: readonly DataType[]
+  columns: Column[]
 }
 
-export const INT64: DataType = { kind: 'int', bits: 64, signed: true }
+/**
+ * One aggregate function's running value for every group.
+ *
+ * Rows may be cut into runs anywhere, and each run given to an accumulator of its own, on any thread. If the states of
+ * those are then merged in the order of the runs, the result is that of one accumulator which saw all rows, to the last
+ * bit. `update` and `merge` may also take turns. That is why float sums are exact until they are finished: an answer
+ * must not depend on how many workers there are, or on where the memory budget cut a file.
+ */
+export interface Accumulator {
+  /** `args` have one value for each row, and may be encoded. They are never changed, so they may be kept. */
+  update(rows: GroupedRows, args: Column[]): void
+  /** The result may share buffers with the accumulator, so it is valid until the next `update` or `merge`. */
+  state(size: number): State
+  /** Takes in the columns of a state. `rows` has its groups, as this accumulator numbers them. */
+  merge(rows: GroupedRows, columns: Column[]): void
+  /** Gives a row for each group. */
+  finish(size: number): Column
+  /** Gives the columns of the state of so many rows of one group, if the statistics of the one argument settle it. */
+  fromStatistics?(statistics: Statistics, rows: number): Column[] | undefined
+}
+
+export function allGroups(size: number): Int32Array {
+  const groups = new Int32Array(size)
+  for (let group = 0; group < size; group++) groups[group] = group
+  return groups
+}
+
+/** A state whose rows are `stride` doubles each. */
+export function stateOfDoubles(groups: Int32Array, doubles: Float64Array, stride: number): State {
+  const values = bytesOf(doubles.subarray(0, groups.length * stride))
+  return { groups, types: [{ kind: 'fixedBinary', size: stride * 8 }], columns: [{ length: groups.length, values }] }
+}
+
+export function doublesOfState([{ values }]: Column[]): Float64Array {
+  const { buffer, byteOffset, byteLength } = values as Values
+  return new Float64Array(buffer, byteOffset, byteLength / 8)
+}
+
+/** Makes a column null in the groups that have no value. */
+export function withNulls(column: Column, hasValue: (group: number) => boolean): Column {
+  const validity = newBitmap(column.length)
+  let nulls = 0
+  for (let group = 0; group < column.length; group++) {
+    if (hasValue(group)) setBit(validity, group)
+    else nulls++
+  }
+  return nulls > 0 ? { ...column, validity } : column
+}

@@ -1,79 +1,96 @@
-import { getBit } from '../../arrow/bitmap.ts'
+import { fromDoubles } from '../../arrow/doubles.ts'
+import { bytesOf } from '../../arrow/storage.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
+import type { Account } from '../../base/ledger.ts'
+import { INT32, INT64 } from '../../expr/expr.ts'
 import type { Statistics } from '../../filter/types.ts'
-import { type Accumulator, type GroupedRows, INT64 } from './accumulator.ts'
-import { DistinctValues, NULL_ID } from './distinct-values.ts'
-import { IdTable } from './id-table.ts'
-import type { StateMemory } from './state-memory.ts'
+import {
+  type Accumulator,
+  allGroups,
+  doublesOfState,
+  type GroupedRows,
+  type State,
+  stateOfDoubles,
+} from './accumulator.ts'
+import { DistinctRows } from './distinct-rows.ts'
 
-/** Counts the rows that are not null. A column without a validity bitmap stands for all rows. */
+/** Counts rows. Those in which its argument is null never reach it. */
 export class Count implements Accumulator {
-  readonly type = INT64
-  readonly #memory: StateMemory
+  readonly #account: Account
   #counts = new Float64Array(0)
 
-  constructor(memory: StateMemory) {
-    this.#memory = memory
+  constructor(account: Account) {
+    this.#account = account
   }
 
-  counts(size: number): Float64Array {
-    this.#counts = this.#memory.grown(this.#counts, size)
-    return this.#counts
+  update({ groups, size }: GroupedRows): void {
+    const counts = this.#grow(size)
+    if (size === 1) counts[0] += groups.length
+    else for (let row = 0; row < groups.length; row++) counts[groups[row]]++
   }
 
-  add({ groups, size }: GroupedRows, { validity }: Column): void {
-    const counts = this.counts(size)
-    for (let row = 0; row < groups.length; row++) if (!validity || getBit(validity, row)) counts[groups[row]]++
+  state(size: number): State {
+    return stateOfDoubles(allGroups(size), this.#grow(size), 1)
   }
 
-  fromStatistics(
-    { nullCount, hasNulls, allNulls }: Statistics,
-    rows: number,
-  ): ((group: number, size: number) => void) | undefined {
-    const nulls = allNulls ? rows : hasNulls === false ? 0 : nullCount
-    if (nulls === undefined) return undefined
-    return (group, size) => {
-      this.counts(size)[group] += rows - nulls
-    }
+  merge({ groups, size }: GroupedRows, columns: Column[]): void {
+    const counts = this.#grow(size)
+    const others = doublesOfState(columns)
+    for (let row = 0; row < groups.length; row++) counts[groups[row]] += others[row]
   }
 
   finish(size: number): Column {
-    return { length: size, values: BigInt64Array.from(this.counts(size).subarray(0, size), BigInt) }
+    return fromDoubles(INT64, this.#grow(size).subarray(0, size))
+  }
+
+  fromStatistics({ nullCount, hasNulls, allNulls }: Statistics, rows: number): Column[] | undefined {
+    const nulls = allNulls ? rows : hasNulls === false ? 0 : nullCount
+    return nulls === undefined ? undefined : [{ length: 1, values: bytesOf(Float64Array.of(rows - nulls)) }]
+  }
+
+  #grow(size: number): Float64Array {
+    this.#counts = this.#account.grow(this.#counts, size)
+    return this.#counts
   }
 }
 
-export class CountDistinct implements Accumulator {
-  readonly type = INT64
-  readonly #count: Count
-  readonly #values: DistinctValues
-  /** Of a group and a value. Undefined where there is only one group. */
-  readonly #pairs: IdTable | undefined
+/** Passes each distinct row of arguments on to another accumulator once for each group. */
+export class Distinct implements Accumulator {
+  readonly #inner: Accumulator
+  readonly #types: readonly DataType[]
+  /** Of the group and the arguments. */
+  readonly #table: DistinctRows
+  /** The groups as a dictionary, with which the table finds a pair of a group and an entry without hashing. */
+  #groups: Column = { length: 0 }
 
-  constructor(input: DataType, isGrouped: boolean, memory: StateMemory) {
-    this.#count = new Count(memory)
-    this.#values = new DistinctValues(input, memory)
-    this.#pairs = isGrouped ? new IdTable(memory) : undefined
+  constructor(inner: Accumulator, types: readonly DataType[], account: Account) {
+    this.#inner = inner
+    this.#types = types
+    this.#table = new DistinctRows([INT32, ...types], account)
   }
 
-  add({ groups, size }: GroupedRows, column: Column): void {
-    const ids = this.#values.idsOf(column)
-    const counts = this.#count.counts(size)
-    const pairs = this.#pairs
-    if (!pairs) {
-      counts[0] = this.#values.size - 1
-      return
-    }
-    const pair = new Int32Array(2)
-    for (let row = 0; row < groups.length; row++) {
-      if (ids[row] === NULL_ID) continue
-      pair[0] = groups[row]
-      pair[1] = ids[row]
-      const next = pairs.size
-      if (pairs.idOf(pair, 0, 2) === next) counts[groups[row]]++
-    }
+  update({ groups, size }: GroupedRows, args: Column[]): void {
+    const isEncoded = size < groups.length && args.every(({ dictionary }) => dictionary)
+    if (isEncoded && this.#groups.length < size) this.#groups = { length: size, values: allGroups(size) }
+    this.#table.add([
+      { length: groups.length, values: groups, ...(isEncoded && { dictionary: this.#groups }) },
+      ...args,
+    ])
+  }
+
+  state(): State {
+    const [groups, ...columns] = this.#table.columns()
+    return { groups: groups.values as Int32Array, types: this.#types, columns }
+  }
+
+  merge(rows: GroupedRows, columns: Column[]): void {
+    this.update(rows, columns)
   }
 
   finish(size: number): Column {
-    return this.#count.finish(size)
+    // A count needs no value, and text is the larger part of the table.
+    const [groups, ...args] = this.#table.columns(undefined, this.#inner instanceof Count ? 1 : undefined)
+    this.#inner.update({ groups: groups.values as Int32Array, size }, args)
+    return this.#inner.finish(size)
   }
 }

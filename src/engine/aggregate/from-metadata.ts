@@ -1,51 +1,95 @@
-import { scalarAt } from '../../arrow/scalar.ts'
+// What partition values, row counts and exact statistics tell of an aggregate, so that those rows need not be read.
+
+import { columnOf, nullColumn } from '../../arrow/build.ts'
+import { compareScalars, scalarAt } from '../../arrow/scalar.ts'
 import { isNested } from '../../arrow/storage.ts'
+import type { Column, Scalar } from '../../arrow/types.ts'
 import type { RowRange } from '../../base/row-selection.ts'
-import { outcomesOf, statisticsOutcomes } from '../../filter/outcomes.ts'
+import type { Evaluate, Expr } from '../../expr/expr.ts'
+import { hasIrregularBound } from '../../expr/functions/buckets.ts'
+import { isCall } from '../../expr/walk.ts'
 import { MAY_BE_TRUE, type Statistics } from '../../filter/types.ts'
-import type { RowGroupSummary } from '../../formats/file-format.ts'
-import type { QueryColumn } from '../plan/bound-query.ts'
+import type { BoundFile } from '../execute/bound-file.ts'
+import type { AggregateNode } from '../plan/nodes.ts'
 import type { OpenedRows } from '../plan/scan-plan.ts'
-import type { GroupedTable } from './grouped-table.ts'
+import type { QueryColumn } from '../plan/table.ts'
+import type { State } from './accumulator.ts'
+import type { Grouping, GroupingState } from './grouping.ts'
 
 /** A row group whose share of an aggregate is known without reading it. */
 export interface AnsweredRows extends RowRange {
   by: 'partition' | 'statistics'
-  /** Adds that share to the table. */
-  add(): void
+  state: GroupingState
 }
 
-/** The row groups of a file that partition values, row counts and exact statistics answer for. */
-export function answeredRows(scan: OpenedRows, table: GroupedTable): AnsweredRows[] {
+/** Of a grouping whose expressions are over the scan's own columns. */
+type Spec = Pick<AggregateNode, 'keys' | 'measures'>
+
+export function findAnsweredRows(scan: OpenedRows, spec: Spec, grouping: Grouping): AnsweredRows[] {
   const { file } = scan
   const { output, prune } = file.query
-  const constants = output.map((column) => constantStatistics(scan, column))
-  const by = output.length > 0 && constants.every(Boolean) ? 'partition' : 'statistics'
+  const columns = new Map(
+    output.map((column) => [column.field.name, { column, constant: constantStatistics(file, column) }]),
+  )
+  const by = output.length > 0 && [...columns.values()].every(({ constant }) => constant) ? 'partition' : 'statistics'
   return (prune ? (file.reader.rowGroups() ?? []) : []).flatMap((group) => {
     const { start, end } = group
     const rows = scan.rows.intersect(group).size
-    if (rows === 0 || !isFullyMatched(scan, group)) return []
-    const add = table.fromStatistics(rows, (input) => {
-      const stored = file.withStatistics(output[input])
-      const statistics = constants[input] ?? (stored ? group.statistics(stored) : {})
-      return constants[input] || rows === end - start ? statistics : ofSomeRows(statistics)
+    if (rows === 0 || !(scan.fullyMatched || file.groupOutcomes(group) === MAY_BE_TRUE)) return []
+    const state = stateFromStatistics(spec, grouping, rows, (name) => {
+      const { column, constant } = columns.get(name) as { column: QueryColumn; constant?: Statistics }
+      const stored = file.withStatistics(column)
+      const statistics = constant ?? (stored ? group.statistics(stored) : {})
+      return constant || rows === end - start ? statistics : ofSomeRows(statistics)
     })
-    return add ? [{ start, end, by, add }] : []
+    return state ? [{ start, end, by, state }] : []
   })
 }
 
-function isFullyMatched(scan: OpenedRows, group: RowGroupSummary): boolean {
-  const filter = scan.fullyMatched ? undefined : scan.file.filter()
-  if (!filter) return true
-  const outcomes = outcomesOf(filter.predicate, (leaf) => {
-    const subject = filter.subject(leaf)
-    return typeof subject === 'number' ? subject : statisticsOutcomes(leaf, group.statistics(subject))
-  })
-  return outcomes === MAY_BE_TRUE
+/** The state of so many rows, if the statistics of their columns prove one group and settle every measure. */
+export function stateFromStatistics(
+  spec: Spec,
+  grouping: Grouping,
+  rows: number,
+  findStatistics: (column: string) => Statistics,
+): GroupingState | undefined {
+  const measures: State[] = []
+  for (const [at, { args, filter }] of spec.measures.entries()) {
+    const [arg] = args
+    if (filter || args.length > 1 || (arg && arg.kind !== 'column')) return undefined
+    const statistics = arg ? findStatistics(arg.name) : { hasNulls: false }
+    const columns = grouping.measures[at].accumulator.fromStatistics?.(statistics, rows)
+    if (!columns) return undefined
+    measures.push({ groups: new Int32Array(columns[0].length), types: [], columns })
+  }
+  const keys = spec.keys.map(({ expr }, at) => findSoleKey(expr, grouping.keys[at], findStatistics))
+  return keys.every((key) => key !== undefined) ? { keys, measures } : undefined
+}
+
+/** The one key of all the rows, if they have only one. A larger value never gives a smaller bin or bucket. */
+function findSoleKey(
+  key: Expr,
+  evaluate: Evaluate,
+  findStatistics: (column: string) => Statistics,
+): Column | undefined {
+  const input = isCall(key, 'bin') || isCall(key, 'bucket') ? key.args[0] : key
+  if (input.kind !== 'column' || isNested(input.type)) return undefined
+  const { name, type } = input
+  const { min, max, hasNulls, allNulls, hasNaNs } = findStatistics(name)
+  if (allNulls) return nullColumn(key.type, 1)
+  const isBounded = hasNulls === false && (type.kind !== 'float' || hasNaNs === false)
+  if (!isBounded || min === undefined || max === undefined) return undefined
+  if (type.kind === 'fixedBinary' && [min, max].some((bound) => (bound as Uint8Array).length !== type.size))
+    return undefined
+  const bounds = columnOf(type, [min, max])
+  if (hasIrregularBound(key, bounds)) return undefined
+  const keys = evaluate({ length: 2, columns: new Map([[name, bounds]]) })
+  const [low, high] = [0, 1].map((row) => scalarAt(key.type, keys, row) as Scalar)
+  return compareScalars(low, high) === 0 ? columnOf(key.type, [low]) : undefined
 }
 
 /** Undefined unless the column is the same in all of the file's rows. */
-function constantStatistics({ file }: OpenedRows, column: QueryColumn): Statistics | undefined {
+function constantStatistics(file: BoundFile, column: QueryColumn): Statistics | undefined {
   const { type } = column.field
   const constant = isNested(type) ? undefined : file.constant(column)
   if (!constant) return undefined

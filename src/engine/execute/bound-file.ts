@@ -8,12 +8,13 @@ import type { Column, DataType } from '../../arrow/types.ts'
 import { widens } from '../../arrow/widen.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
-import { outcomesOf, valueOutcomes } from '../../filter/outcomes.ts'
-import type { LeafPredicate } from '../../filter/predicate.ts'
+import type { LeafPredicate } from '../../expr/predicate.ts'
+import { outcomesOf, statisticsOutcomes, valueOutcomes } from '../../filter/outcomes.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes } from '../../filter/types.ts'
-import type { ColumnRequest, FileFilter, FileReader, Segment } from '../../formats/file-format.ts'
+import type { ColumnRequest, FileFilter, FileReader, RowGroupSummary, Segment } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
-import type { BoundQuery, QueryColumn } from '../plan/bound-query.ts'
+import type { BoundQuery } from '../plan/bound-query.ts'
+import type { QueryColumn } from '../plan/table.ts'
 import { locatorOrigin, type Origin, originFinder } from './column-origin.ts'
 
 /** Values as the file holds them, which `conform` then casts. */
@@ -32,14 +33,14 @@ export class BoundFile {
   readonly outcomes: Outcomes
   readonly #origins = new Map<QueryColumn, Origin>()
 
-  constructor(file: DataFile, reader: FileReader, query: BoundQuery) {
+  constructor(file: DataFile, reader: FileReader, query: BoundQuery, overruled: string[]) {
     this.url = file.ref.url
     this.reader = reader
     this.query = query
-    const originOf = originFinder(file, reader, query)
+    const originOf = originFinder(file, reader, query, overruled)
     for (const column of query.columns)
       this.#origins.set(column, column.locates ? locatorOrigin(column, file) : originOf(column))
-    const { predicate } = query
+    const predicate = query.filter?.predicate
     this.outcomes = predicate ? outcomesOf(predicate, (leaf) => this.#constantOutcomes(leaf)) : MAY_BE_TRUE
   }
 
@@ -65,14 +66,23 @@ export class BoundFile {
   }
 
   filter(): FileFilter | undefined {
-    const { predicate, tested, subjects, prune } = this.query
-    if (!predicate) return undefined
+    const { filter, tested, prune } = this.query
+    if (!filter) return undefined
     return {
-      predicate,
-      subject: (leaf) => this.withStatistics(subjects.get(leaf.column) as QueryColumn) ?? this.#constantOutcomes(leaf),
+      predicate: filter.predicate,
+      subject: (leaf) => this.#subject(leaf),
       columns: this.requests(tested.values()),
       allowsLateMaterialization: prune,
     }
+  }
+
+  /** What the filter can be for the rows of a row group, by its statistics. */
+  groupOutcomes(group: RowGroupSummary): Outcomes {
+    if (!this.query.filter) return MAY_BE_TRUE
+    return outcomesOf(this.query.filter.predicate, (leaf) => {
+      const subject = this.#subject(leaf)
+      return typeof subject === 'number' ? subject : statisticsOutcomes(leaf, group.statistics(subject))
+    })
   }
 
   /** The bytes that a row of these columns takes beyond what the file holds: for constants, and for wider types. */
@@ -120,8 +130,14 @@ export class BoundFile {
     return this.#origins.get(column) as Origin
   }
 
+  #subject(leaf: LeafPredicate): ColumnRequest | Outcomes {
+    const column = this.query.subjects.get(leaf.column)
+    return (column && this.withStatistics(column)) ?? this.#constantOutcomes(leaf)
+  }
+
   #constantOutcomes(leaf: LeafPredicate): Outcomes {
-    const constant = this.query.prune ? this.constant(this.query.subjects.get(leaf.column) as QueryColumn) : undefined
+    const column = this.query.subjects.get(leaf.column)
+    const constant = column && this.query.prune ? this.constant(column) : undefined
     return constant ? valueOutcomes(leaf, constant) : ANY_OUTCOME
   }
 }

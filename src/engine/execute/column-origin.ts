@@ -10,10 +10,11 @@ import { ParquetFetchError, redactUrl } from '../../base/errors.ts'
 import type { ColumnRequest, FileReader } from '../../formats/file-format.ts'
 import { partitionValue } from '../../sources/hive-partitions.ts'
 import type { ColumnOrigin, DataFile } from '../../sources/table-source.ts'
-import type { BoundQuery, QueryColumn } from '../plan/bound-query.ts'
+import type { BoundQuery } from '../plan/bound-query.ts'
 import { fieldAt } from '../plan/field-path.ts'
 import { respeltFields, respeltType } from '../plan/names.ts'
 import { caseMismatch, typeMismatch } from '../plan/schema-resolution.ts'
+import type { QueryColumn } from '../plan/table.ts'
 
 /** A column is read from the file, or is the same in every row: a folder's value, a default, or null. */
 export type Origin =
@@ -33,8 +34,14 @@ export function locatorOrigin({ locates, field: { type } }: QueryColumn, { ref }
   return locates === 'row' ? { rowNumbers: true } : { constant: columnOf(type, [redactUrl(ref.url)]), type }
 }
 
-/** Gives the function that finds a column's origin. Both throw SCHEMA_MISMATCH where the file does not fit the schema. */
-export function originFinder(file: DataFile, reader: FileReader, query: BoundQuery): (column: QueryColumn) => Origin {
+/** Gives the function that finds a column's origin. Both throw SCHEMA_MISMATCH where the file does not fit the schema.
+ * The folders give the values of the `overruled` columns. */
+export function originFinder(
+  file: DataFile,
+  reader: FileReader,
+  query: BoundQuery,
+  overruled: string[],
+): (column: QueryColumn) => Origin {
   const { source } = query
   const { url } = file.ref
   // A file without rows is no evidence of any type.
@@ -68,15 +75,16 @@ export function originFinder(file: DataFile, reader: FileReader, query: BoundQue
     // A cast starts from the table's type, or one value would give other text in an older file than in a newer one.
     const needsWidening = source.overridden.has(column.path[0]) && !sameType(type, column.field.type)
     const convert = found.convert ?? (needsWidening ? widen : undefined)
+    const encoded = !convert && query.encoded.has(column)
     const converted = convert && { type, convert: (values: Column) => convert(values, stored) }
-    return checked(column, { request, type: stored, metadata, ...converted })
+    return checked(column, { request: { ...request, encoded }, type: stored, metadata, ...converted })
   }
 
   const locate = file.locate?.bind(file)
   const { declared } = source
   if (locate && declared) return (column) => byLocation(column, (path) => locate(path, reader.schema), declared.fields)
 
-  const own = reader.schema.fields
+  const own = reader.schema.fields.filter(({ name }) => !overruled.includes(name))
   const fields = respeltFields(own, source.fields)
   const places = new Map(fields.map(({ name }, at) => [name, at]))
   const extra = query.wantsAll ? fields.find(({ name }) => !source.byName.has(name)) : undefined
@@ -110,7 +118,7 @@ export function originFinder(file: DataFile, reader: FileReader, query: BoundQue
     }
     checkCase(storedPath.join('.'), path.join('.'))
     const cast = source.overridden.has(top)
-    const request = { path: storedPath, wanted: cast ? field.type : undefined }
+    const request = { path: storedPath, wanted: cast ? field.type : undefined, encoded: query.encoded.has(column) }
     const type = respeltType(reader.typeOf(request), field.type, checkCase)
     return checked(column, { request, type, metadata: cast ? stored.metadata : undefined })
   }

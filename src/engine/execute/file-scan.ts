@@ -2,14 +2,21 @@ import { inFile } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import { MAY_BE_TRUE } from '../../filter/types.ts'
 import type { FileReader, ReadRequest, Segment } from '../../formats/file-format.ts'
-import type { ScanAttempt } from '../attempt.ts'
 import { DEFAULT_BATCH_ROWS } from '../limits.ts'
 import type { PlannedFile, ScanPlan } from '../plan/scan-plan.ts'
 import { rowsInShard } from '../plan/shard.ts'
 import { BoundFile } from './bound-file.ts'
 
-/** An operator may plan many reads of one file. A reader belongs to one attempt, and so to one query. */
-const boundFiles = new WeakMap<FileReader, BoundFile>()
+async function bindFile(
+  { table, query, policy }: ScanPlan,
+  { file }: PlannedFile,
+  reader: FileReader,
+): Promise<BoundFile> {
+  const { declared, metadata } = query.source
+  if (reader.numRows !== 0 && !declared)
+    policy.checkFile?.({ fields: query.output.map(({ field }) => field), metadata }, reader.schema)
+  return new BoundFile(file, reader, query, await table.findOverruled(file, reader))
+}
 
 /** One planned file, open: its columns are mapped to the query's, and its rows are known. */
 export class FileScan {
@@ -20,13 +27,13 @@ export class FileScan {
   readonly shardRows: RowSelection
   readonly #plan: ScanPlan
 
-  static async open(attempt: ScanAttempt, plan: ScanPlan, planned: PlannedFile): Promise<FileScan> {
+  static async open(plan: ScanPlan, planned: PlannedFile): Promise<FileScan> {
+    const { attempt } = plan.table
     try {
       const [reader, deleted] = await Promise.all([attempt.openAhead(planned.file), attempt.deletedRows(planned.file)])
-      const file = boundFiles.get(reader) ?? new BoundFile(planned.file, reader, plan.query)
-      boundFiles.set(reader, file)
-      if (reader.numRows !== 0 && !plan.query.source.declared) plan.policy.checkFile?.(plan.query.schema, reader.schema)
-      return new FileScan(plan, planned, file, deleted)
+      const binding = plan.boundFiles.get(reader) ?? bindFile(plan, planned, reader)
+      plan.boundFiles.set(reader, binding)
+      return new FileScan(plan, planned, await binding, deleted)
     } catch (error) {
       throw inFile(error, planned.file.ref.url)
     }

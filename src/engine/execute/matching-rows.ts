@@ -2,11 +2,10 @@ import { takeColumn } from '../../arrow/take.ts'
 import type { Batch, Column } from '../../arrow/types.ts'
 import { quiet } from '../../base/quiet.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
-import { selectRows } from '../../filter/evaluate.ts'
 import type { Segment } from '../../formats/file-format.ts'
-import type { QueryColumn } from '../plan/bound-query.ts'
 import type { Place } from '../plan/row-window.ts'
-import type { BoundFile } from './bound-file.ts'
+import type { QueryColumn } from '../plan/table.ts'
+import type { BoundFile, Stored } from './bound-file.ts'
 
 /** Decoded. Writers aim at a hundred times as much. */
 const LEAST_PAGE_BYTES = 8192
@@ -14,6 +13,12 @@ const LEAST_PAGE_BYTES = 8192
 /** Rows of a segment, and their numbers in the file. Without rows, there are no columns. */
 export interface Matches extends Batch {
   rows: RowSelection
+  /** Only for an operator: the columns hold other rows too, and these are the ones that match. */
+  selection?: Uint32Array
+}
+
+export function countRows({ length, selection }: Matches): number {
+  return selection?.length ?? length
 }
 
 interface SegmentRead {
@@ -21,25 +26,32 @@ interface SegmentRead {
   rows: RowSelection
   columns: readonly QueryColumn[]
   fullyMatched: boolean
+  /** The result may have a selection. */
+  selects: boolean
 }
 
 /** Reads the filter's columns, then `columns` for the rows that pass it and lie in the window. */
 export async function readMatches(file: BoundFile, read: SegmentRead, place: Place): Promise<Matches> {
   const { segment, columns } = read
-  const { predicate, tested } = file.query
-  if (read.fullyMatched || !predicate) {
+  const { filter, tested, source } = file.query
+  if (read.fullyMatched || !filter) {
     const { start, end } = await place(read.rows.size)
     const rows = read.rows.slice(start, end)
-    return matchesOf(rows, columns, (column) => file.read(column, segment, rows))
+    return collectMatches(rows, columns, (column) => file.read(column, segment, rows))
   }
 
   const testing = Promise.all(
     [...tested].map(async ([name, column]) => [name, await file.read(column, segment, read.rows)] as const),
   )
-  const others = segment.lateMaterialization ? [] : columns.filter((column) => !tested.has(column.field.name))
-  const early = new Map(others.map((column) => [column, quiet(file.readStored(column, segment, read.rows))]))
+  const others = columns.filter((column) => !tested.has(column.field.name))
+  const early = new Map(
+    (segment.lateMaterialization ? [] : others).map((column) => [
+      column,
+      quiet(file.readStored(column, segment, read.rows)),
+    ]),
+  )
   const values = new Map(await testing)
-  const passed = await selectRows(predicate, (name) => values.get(name) as Column, read.rows.size)
+  const passed = filter.select({ length: read.rows.size, columns: values })
   const { start, end } = await place(passed.length)
   const ranks = end - start === read.rows.size ? undefined : passed.subarray(start, end)
   const rows = ranks ? read.rows.pick(ranks) : read.rows
@@ -47,8 +59,19 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
   if (rows.size === 0) await Promise.all(early.values())
   const readsAll = !segment.lateMaterialization || (ranks !== undefined && meetsEveryPage(ranks, read))
 
+  // A cast must not see the rows that are left out.
+  const casts = columns.some(({ path }) => source.overridden.has(path[0]))
+  if (read.selects && ranks && rows.size > 0 && !casts && (readsAll || others.length === 0)) {
+    const all = await collectMatches(read.rows, columns, async (column) => {
+      const stored = async (): Promise<Stored | undefined> =>
+        early.get(column) ?? file.readStored(column, segment, read.rows)
+      return values.get(column.field.name) ?? file.conform(column, await stored(), read.rows)
+    })
+    return { ...all, selection: ranks }
+  }
+
   const unfiltered = [...values.values()]
-  const matches = await matchesOf(rows, columns, async (column) => {
+  const matches = await collectMatches(rows, columns, async (column) => {
     const known = values.get(column.field.name)
     if (known) return ranks ? takeColumn(column.field.type, known, ranks) : known
     if (!readsAll) return file.read(column, segment, rows)
@@ -62,7 +85,7 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
   return matches
 }
 
-/** Then naming the rows would spare no page, and cost more than reading them all. */
+/** Whether every page is likely to hold one of these rows. Reading all rows then costs less than picking them out. */
 function meetsEveryPage(ranks: Uint32Array, { segment, rows }: SegmentRead): boolean {
   const longestGap = Math.floor((LEAST_PAGE_BYTES * rows.size) / segment.memory)
   let next = 0
@@ -70,7 +93,7 @@ function meetsEveryPage(ranks: Uint32Array, { segment, rows }: SegmentRead): boo
   return rows.size - next <= longestGap
 }
 
-async function matchesOf(
+async function collectMatches(
   rows: RowSelection,
   columns: readonly QueryColumn[],
   read: (column: QueryColumn) => Promise<Column>,

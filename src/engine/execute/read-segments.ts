@@ -2,11 +2,10 @@ import { inFile } from '../../base/errors.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { primed, wave } from '../../base/wave.ts'
 import type { Segment } from '../../formats/file-format.ts'
-import type { ScanAttempt } from '../attempt.ts'
 import { RowWindow } from '../plan/row-window.ts'
 import type { PlannedFile, ScanPlan } from '../plan/scan-plan.ts'
 import { FileScan } from './file-scan.ts'
-import { type Matches, readMatches } from './matching-rows.ts'
+import { countRows, type Matches, readMatches } from './matching-rows.ts'
 import { runAhead, type Step } from './run-ahead.ts'
 
 /** What an open file holds until the consumer is through with it. */
@@ -29,11 +28,11 @@ interface StepResult {
  * `isNeeded` is asked just before a file is planned and before each of its segments is read.
  */
 export async function* readSegments(
-  attempt: ScanAttempt,
   plan: ScanPlan,
   isNeeded: (planned: PlannedFile) => boolean = () => true,
 ): AsyncGenerator<SegmentRows> {
   const { policy, columns, reads } = plan
+  const { attempt } = plan.table
   const { metrics } = attempt
   const onError = policy.stopsEarly ? () => {} : attempt.abort
   const window = new RowWindow(plan.window)
@@ -43,7 +42,7 @@ export async function* readSegments(
     planned: PlannedFile,
   ): Promise<{ scan: FileScan; segments?: AsyncIterable<Segment> } | undefined> {
     if (!isNeeded(planned)) return undefined
-    const scan = await FileScan.open(attempt, plan, planned)
+    const scan = await FileScan.open(plan, planned)
     // The rows of a countable file depend on the files before it. Any other can fetch its indexes right away.
     const waits = scan.countable && (plan.window.offset > 0 || policy.stopsEarly)
     return { scan, segments: waits ? undefined : primed(scan.segments(scan.rows), onError) }
@@ -59,10 +58,14 @@ export async function* readSegments(
       if (!isNeeded(planned)) return place(0).then(() => ({ planned }))
       giveBack = await attempt.admit(memory)
       if (columns.length > 0 || !fullyMatched) metrics.filesRead.add(planned.index)
-      const matches = await readMatches(scan.file, { segment, rows, columns, fullyMatched }, place)
+      const matches = await readMatches(
+        scan.file,
+        { segment, rows, columns, fullyMatched, selects: policy.computes },
+        place,
+      )
       // As a rule the responses above have done this, at no cost.
       await attempt.confirmAhead(planned.file)
-      return { planned, matches: matches.length > 0 ? { ...matches, scan } : undefined }
+      return { planned, matches: countRows(matches) > 0 ? { ...matches, scan } : undefined }
     }
     return {
       memory,
@@ -104,7 +107,7 @@ export async function* readSegments(
     }
     if (!matches) continue
     yield matches
-    rowsLeft -= matches.length
+    rowsLeft -= countRows(matches)
     if (rowsLeft <= 0) break
   }
   metrics.filesPassed = plan.files.length

@@ -1,36 +1,73 @@
-import type { TableSchema } from '../../arrow/types.ts'
-import type { ScanAttempt } from '../attempt.ts'
-import { bindScan, declaredSchemaOf } from '../plan/bind-scan.ts'
-import { bindQuery } from '../plan/bound-query.ts'
-import type { ScanRequest } from '../plan/scan-request.ts'
-import { ordersOf } from '../plan/validate.ts'
-import type { Results } from '../types.ts'
-import { countRows } from './count.ts'
-import { describeFile, openDataset, tableHistory } from './dataset.ts'
-import { explain } from './explain.ts'
-import type { Operator } from './output.ts'
-import { rowsInOrder } from './rows.ts'
-import { topK } from './top-k.ts'
+// The operator of each kind of plan node. Those that not every query needs load when they first run.
 
-export const OPERATORS: { [Operation in keyof Results]: Operator<Results[Operation]> } = {
-  rows: (attempt, request) => (ordersOf(request.options).length > 0 ? topK : rowsInOrder)(attempt, request),
-  schema: single(querySchema),
-  count: single(countRows),
-  explain: single(explain),
-  open: single(openDataset),
-  metadata: single(describeFile),
-  history: single(tableHistory),
-}
+import type { Frame } from '../../expr/expr.ts'
+import { readSegments } from '../execute/read-segments.ts'
+import type { Execution } from '../execution.ts'
+import type { LimitNode, PlanNode, ScanNode, ValuesNode } from '../plan/nodes.ts'
+import type { Demand, Window } from '../plan/policy.ts'
+import { planScan } from '../plan/scan-plan.ts'
+import { cutFrames, makeFrame } from './frames.ts'
+import { compileSteps, splitPipeline } from './pipeline.ts'
 
-export function single<T>(answer: (attempt: ScanAttempt, request: ScanRequest) => Promise<T>): Operator<T> {
-  return async function* (attempt, request) {
-    yield { value: await answer(attempt, request) }
+type Frames = AsyncIterable<Frame> | Iterable<Frame>
+
+export async function runNode(execution: Execution, node: PlanNode, demand: Demand): Promise<Frames> {
+  switch (node.kind) {
+    case 'scan':
+      return scanFrames(execution, node, demand)
+    case 'values':
+      return valuesFrames(node)
+    case 'filter':
+    case 'project':
+      return pipelineFrames(execution, node, demand)
+    case 'limit':
+      return limitFrames(execution, node, demand)
+    case 'union':
+      return unionFrames(execution, node.inputs, demand)
+    case 'aggregate':
+      return (await import('./aggregate.ts')).aggregateFrames(execution, node)
+    case 'sort':
+      return (await import('./sort.ts')).sortFrames(execution, node)
+    default:
+      throw new TypeError(`There is no operator for ${node.kind}.`)
   }
 }
 
-export async function querySchema(attempt: ScanAttempt, request: ScanRequest): Promise<TableSchema> {
-  const { source, options } = request
-  // A table's files need not be found for this.
-  if (source.schema) return (await bindQuery(options, declaredSchemaOf(request, source.schema), false)).schema
-  return (await bindScan(attempt, request)).query.schema
+async function* scanFrames(
+  execution: Execution,
+  node: ScanNode,
+  demand: Demand,
+  window?: Window,
+): AsyncGenerator<Frame> {
+  const table = execution.tables[node.table]
+  const plan = await planScan(table, node, { ...demand, computes: true }, window)
+  for await (const matches of readSegments(plan)) yield makeFrame(node.fields, matches)
+}
+
+function valuesFrames({ fields, batches }: ValuesNode): Frame[] {
+  return batches.map((batch) => makeFrame(fields, batch))
+}
+
+async function* pipelineFrames(execution: Execution, node: PlanNode, demand: Demand): AsyncGenerator<Frame> {
+  const { source, steps } = splitPipeline(node)
+  const apply = await compileSteps(steps)
+  for await (const frame of execution.frames(source, demand)) yield apply(frame)
+}
+
+async function* unionFrames(execution: Execution, inputs: PlanNode[], demand: Demand): AsyncGenerator<Frame> {
+  for (const input of inputs) yield* execution.frames(input, demand)
+}
+
+/** Projections above a scan or a sort are computed for the rows in the window alone. */
+async function* limitFrames(execution: Execution, node: LimitNode, demand: Demand): AsyncGenerator<Frame> {
+  if (node.limit === 0) return
+  const { source, steps } = splitPipeline(node.input, 'project')
+  const apply = await compileSteps(steps)
+  const frames =
+    source.kind === 'scan'
+      ? scanFrames(execution, source, demand, node)
+      : source.kind === 'sort'
+        ? (await import('./sort.ts')).sortFrames(execution, source, node)
+        : cutFrames(execution.frames(source, { ...demand, stopsEarly: Number.isFinite(node.limit) }), node)
+  for await (const frame of frames) yield apply(frame)
 }

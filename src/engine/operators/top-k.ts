@@ -1,102 +1,217 @@
-import { concatColumns } from '../../arrow/concat.ts'
+// The first rows of a scan in some order. Row groups are read best first, until statistics rule out the rest. Where few
+// rows win, only their keys are ranked, and the other columns are read for the winners alone.
+
+import { columnOf } from '../../arrow/build.ts'
+import { sortRows } from '../../arrow/sort.ts'
+import { Digits } from '../../arrow/sort-key.ts'
+import { isNested, wordsOf } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
-import type { Batch, Scalar } from '../../arrow/types.ts'
-import { inFile, ParquetFetchError } from '../../base/errors.ts'
+import type { Column, Scalar, Values } from '../../arrow/types.ts'
+import { inFile } from '../../base/errors.ts'
+import type { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
+import { sum } from '../../base/sum.ts'
 import { collect, wave } from '../../base/wave.ts'
-import type { ScanAttempt } from '../attempt.ts'
+import type { Frame } from '../../expr/expr.ts'
+import { usedColumns } from '../../expr/walk.ts'
+import type { Statistics } from '../../filter/types.ts'
 import { FileScan } from '../execute/file-scan.ts'
 import { readSegments } from '../execute/read-segments.ts'
-import { MAX_ORDERED_ROWS } from '../limits.ts'
+import type { Execution } from '../execution.ts'
+import { HeldRows } from '../held-rows.ts'
+import type { ScanNode, SortKey } from '../plan/nodes.ts'
+import type { Window } from '../plan/policy.ts'
 import { type PlannedFile, planScan, type ScanPlan } from '../plan/scan-plan.ts'
-import { type ScanRequest, withoutWindow } from '../plan/scan-request.ts'
-import type { Rows } from '../types.ts'
-import { batchesWithSchema } from './batches.ts'
-import { countPlanned } from './count.ts'
-import type { Output } from './output.ts'
-import { bestOf, compareKeys, type Ranked, Ranking } from './ranking.ts'
-import { rowsInOrder } from './rows.ts'
+import { makeFrame, takeSelected } from './frames.ts'
+import { recallRanking } from './rankings.ts'
+import { PLACE, SortBuffer } from './sort-buffer.ts'
 
 const MAX_CANDIDATES_AHEAD = 16
+/** Winners are read apart if they are this few, or this small a share of the rows. Otherwise they are in every page. */
+const FEW_WINNERS = 4096
+const SPARSE_SHARE = 1 / 64
 
-/** A row group, or a whole file without any, and the best first key that it may hold. */
+/** A row group, or a whole file without any. */
 interface Candidate extends PlannedFile {
+  /** Its place among all candidates, in the order of the rows. A row's place is this, and its distance from the start. */
+  ordinal: number
+  /** The best first key that it may hold; undefined if that is not known. */
   best: Scalar | null | undefined
 }
 
-/** `orderBy` with `limit`: ranks rows by their keys alone, then reads the other columns of the winners. */
-export async function* topK(attempt: ScanAttempt, request: ScanRequest): AsyncGenerator<Output<Rows>, void> {
-  const { offset = 0, limit = 0 } = request.options
-  if (limit === 0) return yield* rowsInOrder(attempt, request)
-  const all = await planScan(attempt, withoutWindow(request))
-  const plan = { ...all, policy: { ...all.policy, streams: false, revisits: true } }
-  // Counting takes no memory, and without a filter no data.
-  if (offset + limit > MAX_ORDERED_ROWS && (await countPlanned(attempt, plan)) > MAX_ORDERED_ROWS) {
-    const message = `\`orderBy\` holds at most ${MAX_ORDERED_ROWS} rows. Lower \`offset\` and \`limit\`, or narrow \`where\`.`
-    throw new ParquetFetchError('LIMIT_EXCEEDED', message)
+export async function* topRowsOfScan(
+  execution: Execution,
+  node: ScanNode,
+  keys: SortKey[],
+  window: Window,
+  account: Account,
+): AsyncGenerator<Frame> {
+  const table = execution.tables[node.table]
+  const plan = await planScan(table, node, { computes: true, revisits: true })
+  const candidates = await listCandidates(plan, keys[0])
+  const rank = async (fields: ScanNode['fields'], size: number): Promise<SortBuffer> => {
+    const buffer = await SortBuffer.create(fields, keys, size, account, true)
+    const names = new Set([
+      ...fields.map(({ name }) => name),
+      ...keys.flatMap(({ expr }) => [...usedColumns(expr).keys()]),
+    ])
+    await readCandidates(
+      execution,
+      { ...plan, columns: [...names].map((name) => table.column(name)) },
+      candidates,
+      keys,
+      buffer,
+    )
+    return buffer
   }
-  const winners = (await rank(attempt, plan, offset + limit)).slice(offset)
-  yield* batchesWithSchema(plan.query.schema, await readWinners(attempt, plan, winners), plan.policy)
+
+  const rows = sum(candidates, (candidate) => candidate.rows.size)
+  const isKey = ({ name }: { name: string }): boolean =>
+    keys.some(({ expr }) => expr.kind === 'column' && expr.name === name)
+  // Text has to be parsed whole, so it is not read twice.
+  const isSparse = Number.isFinite(rows) && window.limit <= Math.max(FEW_WINNERS, rows * SPARSE_SHARE)
+  if (!isSparse || (node.fields.every(isKey) && !table.request.dataset)) {
+    const buffer = await rank(node.fields, window.offset + window.limit)
+    for (const batch of buffer.finish(window.offset)) yield makeFrame(node.fields, batch)
+    return
+  }
+  const places = await recallRanking(table, node, keys, window, async ({ offset, limit }) => {
+    const buffer = await rank([], offset + limit)
+    const winners = new HeldRows([PLACE], account)
+    for (const { columns } of buffer.finish(offset)) winners.add(columns.slice(-1))
+    buffer.held.clear()
+    return winners.columns()[0].values as BigUint64Array
+  })
+  if (places.length > 0) yield await readWinners(plan, node, candidates, places, account)
 }
 
-async function rank(attempt: ScanAttempt, plan: ScanPlan, size: number): Promise<Ranked[]> {
-  const { order } = plan.query
-  const width = (started: number): number => plan.policy.filesAhead(plan.reads[started]?.file, started, started)
-  const open = (planned: PlannedFile): Promise<Candidate[]> => candidatesOf(attempt, plan, planned)
-  const candidates = (await collect(wave(plan.reads, open, width, attempt.abort))).flat()
-  // Those without statistics have to be read anyway, and may rule others out.
-  candidates.sort(({ best: a }, { best: b }) => {
-    if (a === undefined || b === undefined) return Number(b === undefined) - Number(a === undefined)
-    return compareKeys(a, b, order[0].descending)
-  })
+async function listCandidates(plan: ScanPlan, { expr, ...order }: SortKey): Promise<Candidate[]> {
+  const { table, reads, policy } = plan
+  const { attempt } = table
+  async function open(planned: PlannedFile): Promise<Omit<Candidate, 'ordinal'>[]> {
+    const [{ file, rows }] = await Promise.all([FileScan.open(plan, planned), attempt.open(planned.file)])
+    if (reads.length > 1) file.reader.trim()
+    const stored =
+      expr.kind === 'column' && !isNested(expr.type) ? file.withStatistics(table.column(expr.name)) : undefined
+    const whole = { ...planned, shard: undefined, rows, best: undefined }
+    try {
+      const groups = file.reader.rowGroups()?.map((group) => {
+        return {
+          ...whole,
+          rows: rows.intersect(group),
+          best: stored && findBest(group.statistics(stored), { expr, ...order }),
+        }
+      })
+      return (groups ?? [whole]).filter((candidate) => candidate.rows.size > 0)
+    } catch (error) {
+      throw inFile(error, file.url)
+    }
+  }
+  const width = (started: number): number => policy.filesAhead(reads[started]?.file, started, started)
+  return (await collect(wave(reads, open, width, attempt.abort)))
+    .flat()
+    .map((found, ordinal) => ({ ...found, ordinal }))
+}
 
-  const ranking = new Ranking(order, size)
+function findBest(
+  statistics: Statistics,
+  { expr: { type }, descending, nullsFirst, nanLast }: SortKey,
+): Scalar | null | undefined {
+  if (statistics.allNulls || (nullsFirst && statistics.hasNulls !== false)) return null
+  // Bounds leave out NaN.
+  if (type.kind === 'float' && descending && !nanLast && statistics.hasNaNs !== false) return Number.NaN
+  const best = descending ? statistics.max : statistics.min
+  return type.kind === 'fixedBinary' && (best as Uint8Array | undefined)?.length !== type.size ? undefined : best
+}
+
+async function readCandidates(
+  execution: Execution,
+  plan: ScanPlan,
+  candidates: Candidate[],
+  keys: SortKey[],
+  buffer: SortBuffer,
+): Promise<void> {
+  const known = candidates.filter(({ best }) => best !== undefined)
+  const { type } = keys[0].expr
+  const bests =
+    known.length > 0
+      ? {
+          ...keys[0],
+          type,
+          column: columnOf(
+            type,
+            candidates.map(({ best }) => best ?? null),
+          ),
+        }
+      : undefined
+  const digits = bests && new Digits(bests)
+  // Those without statistics have to be read anyway, and may rule others out.
+  const inOrder = bests ? Array.from(sortRows([bests]), (ordinal) => candidates[ordinal]) : []
+  const reads = [
+    ...candidates.filter(({ best }) => best === undefined),
+    ...inOrder.filter(({ best }) => best !== undefined),
+  ]
+
+  function mayWin(planned: PlannedFile): boolean {
+    const { best, ordinal } = planned as Candidate
+    const { bound } = buffer
+    if (!bound || !digits || best === undefined) return true
+    const order = digits.compare(ordinal, new Digits(buffer.sortColumns(bound)[0]), 0)
+    return order < 0 || (order === 0 && (keys.length > 1 || ordinal <= wordsOf(bound.at(-1)?.values as Values)[1]))
+  }
+
   const policy = {
     ...plan.policy,
     // The first segment goes alone: on sorted data it rules out all the others.
     segmentsAhead: (consumed: number) => 1 + 2 * consumed,
     filesAhead: (_next: unknown, started: number) => Math.min(MAX_CANDIDATES_AHEAD, started),
   }
-  const keys = { ...plan, reads: candidates, columns: order.map(({ column }) => column), policy }
-  const mayWin = (planned: PlannedFile): boolean =>
-    !ranking.excludes((planned as Candidate).best, planned.index, planned.rows.start)
-  for await (const segment of readSegments(attempt, keys, mayWin)) ranking.offer(segment.scan.planned.index, segment)
-  return ranking.sorted()
-}
-
-async function candidatesOf(attempt: ScanAttempt, plan: ScanPlan, planned: PlannedFile): Promise<Candidate[]> {
-  const [{ file, rows }] = await Promise.all([FileScan.open(attempt, plan, planned), attempt.open(planned.file)])
-  if (plan.reads.length > 1) file.reader.trim()
-  const [{ column, descending }] = plan.query.order
-  const stored = file.withStatistics(column)
-  const whole = { ...planned, shard: undefined, rows, best: undefined }
-  try {
-    const groups = file.reader.rowGroups()?.map((group) => {
-      return { ...whole, rows: rows.intersect(group), best: stored && bestOf(group.statistics(stored), descending) }
-    })
-    return (groups ?? [whole]).filter((candidate) => candidate.rows.size > 0)
-  } catch (error) {
-    throw inFile(error, file.url)
+  const fields = plan.columns.map(({ field }) => field)
+  for await (const matches of readSegments({ ...plan, reads, policy }, mayWin)) {
+    const { ordinal, rows: all } = matches.scan.planned as Candidate
+    buffer.add(makeFrame(fields, matches), (rows) => makePlaces(ordinal, matches.rows.shift(-all.start), rows))
+    await execution.rest()
   }
 }
 
-async function readWinners(attempt: ScanAttempt, plan: ScanPlan, winners: Ranked[]): Promise<Batch> {
-  if (winners.length === 0) return { length: 0, columns: [] }
-  const inFileOrder = winners
-    .map(({ file, row }, rank) => ({ file, row, rank }))
-    .sort((a, b) => a.file - b.file || a.row - b.row)
-  const rowsByFile = new Map<number, number[]>(inFileOrder.map(({ file }) => [file, []]))
-  for (const { file, row } of inFileOrder) rowsByFile.get(file)?.push(row)
+/** `ranks` count within `rows`, which are numbered from the start of their candidate. */
+function makePlaces(ordinal: number, rows: RowSelection, ranks: Uint32Array): Column {
+  const values = new BigUint64Array(ranks.length)
+  const words = wordsOf(values)
+  const { start, contiguous } = rows
+  for (let at = 0; at < ranks.length; at++) {
+    words[2 * at] = contiguous ? start + ranks[at] : rows.at(ranks[at])
+    words[2 * at + 1] = ordinal
+  }
+  return { length: ranks.length, values }
+}
+
+async function readWinners(
+  plan: ScanPlan,
+  node: ScanNode,
+  candidates: Candidate[],
+  places: BigUint64Array,
+  account: Account,
+): Promise<Frame> {
+  const words = wordsOf(places)
+  const rowsByFile = new Map<number, number[]>()
+  const order = new Uint32Array(places.length)
+  for (const [at, rank] of sortRows([{ type: PLACE, column: { length: places.length, values: places } }]).entries()) {
+    const { index, rows } = candidates[words[2 * rank + 1]]
+    if (!rowsByFile.has(index)) rowsByFile.set(index, [])
+    rowsByFile.get(index)?.push(rows.start + (words[2 * rank] >>> 0))
+    order[rank] = at
+  }
   const reads = [...rowsByFile].map(([index, rows]): PlannedFile => {
     return { file: plan.files[index], index, rows: RowSelection.ofRows(rows), shard: undefined, fullyMatched: true }
   })
-  const segments = await collect(readSegments(attempt, { ...plan, reads }))
-
-  const places = new Uint32Array(winners.length)
-  for (const [place, { rank }] of inFileOrder.entries()) places[rank] = place
-  const columns = plan.columns.map(({ field: { type } }, at) => {
-    const pieces = segments.map((segment) => segment.columns[at])
-    return takeColumn(type, concatColumns(type, pieces), places)
-  })
-  return { length: places.length, columns }
+  const winners = new HeldRows(
+    node.fields.map(({ type }) => type),
+    account,
+  )
+  for await (const matches of readSegments({ ...plan, reads })) {
+    winners.add(takeSelected(node.fields, makeFrame(node.fields, matches)).columns)
+  }
+  const columns = winners.columns().map((column, at) => takeColumn(winners.types[at], column, order))
+  return makeFrame(node.fields, { length: order.length, columns })
 }

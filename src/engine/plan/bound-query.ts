@@ -1,141 +1,76 @@
-import { typeName } from '../../arrow/type-names.ts'
-import type { DataType, Field, TableSchema } from '../../arrow/types.ts'
-import { invalidQuery, ParquetFetchError } from '../../base/errors.ts'
-import { nearestName } from '../../base/nearest.ts'
-import { bindWhere, leafPredicatesOf, mentions, type Predicate, testedLeavesOf } from '../../filter/bind.ts'
-import type { FilterField } from '../../filter/types.ts'
+import { compileCondition } from '../../expr/compile.ts'
+import { BOOL, type Select } from '../../expr/expr.ts'
+import type { LeafPredicate, Predicate } from '../../expr/predicate.ts'
+import { usedColumns } from '../../expr/walk.ts'
+import { leafPredicatesOf } from '../../filter/bind.ts'
+import { pruningPredicate } from '../../filter/pruning.ts'
 import type { SourceFilter } from '../../sources/table-source.ts'
-import type { QueryOptions, ReadOptions } from '../query.ts'
-import { dottedNames, fieldAt, pathOf } from './field-path.ts'
+import type { ScanNode } from './nodes.ts'
 import type { ResolvedSchema } from './schema-resolution.ts'
-import { ordersOf } from './validate.ts'
+import type { QueryColumn, Table } from './table.ts'
 
-/** One object for each name in a query, wherever the name appears. */
-export interface QueryColumn {
-  field: Field
-  path: string[]
-  /** It tells where each row is, and no file holds it. */
-  locates?: 'file' | 'row'
-}
-
-export interface OrderKey {
-  column: QueryColumn
-  descending: boolean
-}
-
-/** A query whose names and literals have been checked against the source's schema. */
+/** A scan node, bound to its table. */
 export interface BoundQuery {
   source: ResolvedSchema
-  schema: TableSchema
-  /** Every column that the query names. */
+  /** Every column that it names. */
   columns: QueryColumn[]
   output: QueryColumn[]
-  /** No `columns` were given, so a file's extra column would be lost. */
+  /** Those that are read with their dictionary keys kept. */
+  encoded: Set<QueryColumn>
   wantsAll: boolean
-  predicate: Predicate | undefined
+  filter: BoundFilter | undefined
   /** The columns that the row filter reads. */
   tested: Map<string, QueryColumn>
-  /** Those, and the ones whose statistics alone it uses. */
+  /** The columns whose statistics the predicate uses. */
   subjects: Map<string, QueryColumn>
-  order: OrderKey[]
   prune: boolean
   ignoreCase: boolean
 }
 
-const UNORDERED = new Set(['list', 'fixedList', 'map', 'struct', 'interval'])
-const NAMES_SHOWN = 12
+export interface BoundFilter {
+  select: Select
+  /** What statistics are asked. It is true wherever the filter is. */
+  predicate: Predicate
+}
 
-export async function bindQuery(
-  query: QueryOptions & ReadOptions,
-  source: ResolvedSchema,
-  hasUnseenFiles: boolean,
-): Promise<BoundQuery> {
-  const added = addedColumns(query, source)
-  const columns = new Map(added.map((column) => [column.field.name, column]))
-  const column = (name: string): QueryColumn => {
-    const known = columns.get(name) ?? lookUp(name, source, hasUnseenFiles)
-    columns.set(name, known)
-    return known
-  }
-  const named = (query.columns ?? source.fields.map((field) => field.name)).map(column)
-  const output = [...named, ...added.filter((other) => !named.includes(other))]
-  const filterField = (name: string): FilterField =>
-    source.partitions.find((field) => field.name === name) ?? column(name).field
-  const fieldIfAny = (name: string): Field | undefined => {
-    const path = pathOf(source.fields, name)
-    return path && !source.conflicts.has(path[0]) ? column(name).field : undefined
-  }
-  const bindBox = mentions(query.where, '$bbox')
-    ? (await import('../../geo/bbox-filter.ts')).boxBinder(source.metadata, fieldIfAny)
-    : undefined
-  const predicate = query.where === undefined ? undefined : bindWhere(query.where, filterField, bindBox)
-  const columnsOf = (leavesOf: typeof leafPredicatesOf): Map<string, QueryColumn> =>
-    new Map((predicate ? leavesOf(predicate) : []).map((test) => [test.column, column(test.column)]))
-  // A partition column that only the filter names is first looked up here, so this comes before `columns` is listed.
-  const [tested, subjects] = [columnsOf(testedLeavesOf), columnsOf(leafPredicatesOf)]
-  const order = ordersOf(query).map(({ column: name, direction }) => {
-    const { type } = column(name).field
-    if (UNORDERED.has(type.kind)) throw invalidQuery(`Column "${name}" is ${typeName(type)}, which has no order.`)
-    return { column: column(name), descending: direction === 'desc' }
-  })
+/** Stands in a predicate for the part of a filter that only rows can answer. It names no column, so nothing is known of it. */
+const UNKNOWN: LeafPredicate = { kind: 'isNull', column: '\0', type: BOOL }
+
+export async function bindQuery(table: Table, node: ScanNode, keepsKeys: boolean): Promise<BoundQuery> {
+  const { options } = table.request
+  const byName = (names: string[]): Map<string, QueryColumn> => new Map(names.map((name) => [name, table.column(name)]))
+  const [select, derived] = node.filter
+    ? await Promise.all([compileCondition(node.filter), pruningPredicate(node.filter)])
+    : []
+  const predicate: Predicate | undefined =
+    derived?.exact === false ? { kind: 'and', parts: [derived.predicate, UNKNOWN] } : derived?.predicate
+  const output = node.fields.map(({ name }) => table.column(name))
+  const tested = byName(node.filter ? [...usedColumns(node.filter).keys()] : [])
+  const subjects = byName(derived ? leafPredicatesOf(derived.predicate).map((leaf) => leaf.column) : [])
   return {
-    source,
-    schema: { fields: output.map(({ field }) => field), metadata: source.metadata },
-    columns: [...columns.values()],
+    source: table.schema,
+    columns: [...new Set([...output, ...tested.values(), ...subjects.values()])],
     output,
-    wantsAll: query.columns === undefined,
-    predicate,
+    encoded: new Set([...(keepsKeys ? output : []), ...tested.values()]),
+    wantsAll: node.wantsAll === true,
+    filter: select && predicate && { select, predicate },
     tested,
     subjects,
-    order,
-    prune: query.prune !== false,
-    ignoreCase: query.ignoreCase === true,
+    prune: options.prune !== false,
+    ignoreCase: options.ignoreCase === true,
   }
 }
 
-/** The filter for a source that states its schema. */
-export function sourceFilterOf({ predicate, subjects, prune, source }: BoundQuery): SourceFilter | undefined {
-  if (!predicate || !prune) return undefined
+/** What the source may rule files out by: a table's own columns, or else its folders. */
+export function makeSourceFilter({ filter, subjects, prune, source }: BoundQuery): SourceFilter | undefined {
+  if (!filter || !prune) return undefined
   return {
-    predicate,
+    predicate: filter.predicate,
     pathOf(leaf) {
-      const { path, locates } = subjects.get(leaf.column) as QueryColumn
+      const { path, locates } = subjects.get(leaf.column) ?? {}
+      if (!path) return undefined
+      if (!source.declared) return source.partitions.some(({ name }) => name === leaf.column) ? path : undefined
       return locates || source.overridden.has(path[0]) ? undefined : path
     },
   }
-}
-
-function addedColumns({ fileColumn, rowColumn }: QueryOptions, source: ResolvedSchema): QueryColumn[] {
-  const added = (name: string | undefined, locates: 'file' | 'row', type: DataType): QueryColumn[] => {
-    if (name === undefined) return []
-    if (source.byName.has(name) || fileColumn === rowColumn) {
-      throw invalidQuery(`There is a column "${name}" already. Give \`${locates}Column\` another name.`)
-    }
-    return [{ field: { name, type, nullable: true }, path: [name], locates }]
-  }
-  return [
-    ...added(fileColumn, 'file', { kind: 'string' }),
-    ...added(rowColumn, 'row', { kind: 'int', bits: 64, signed: true }),
-  ]
-}
-
-function lookUp(name: string, source: ResolvedSchema, hasUnseenFiles: boolean): QueryColumn {
-  const exact = source.byName.get(name)
-  const path = exact ? [name] : pathOf(source.fields, name)
-  const field = exact ?? (path && fieldAt(source.fields, path))
-  const conflict = source.conflicts.get(path?.[0] ?? name)
-  if (conflict) throw conflict
-  if (!path || !field) throw unknownColumn(name, source, hasUnseenFiles)
-  return { field: { ...field, name, nullable: true }, path }
-}
-
-function unknownColumn(name: string, source: ResolvedSchema, hasUnseenFiles: boolean): ParquetFetchError {
-  const names = dottedNames(source.fields)
-  const nearest = nearestName(name, names)
-  const shown = names.slice(0, NAMES_SHOWN).join(', ') + (names.length > NAMES_SHOWN ? ', …' : '')
-  const hint = nearest === undefined ? `Its columns are: ${shown}.` : `Did you mean "${nearest}"?`
-  const later = hasUnseenFiles
-    ? ' If only later files have it, set `unionByName: true` or give its type in `types`.'
-    : ''
-  return new ParquetFetchError('INVALID_QUERY', `there is no column "${name}". ${hint}${later}`, { url: source.url })
 }

@@ -2,6 +2,7 @@
 
 import type { Batch, DataType, Field, Scalar } from '../../arrow/types.ts'
 import type { Expr } from '../../expr/expr.ts'
+import type { GroupingState } from '../aggregate/grouping.ts'
 
 export type PlanNode =
   | ScanNode
@@ -30,6 +31,8 @@ export interface ScanNode {
   fields: Field[]
   /** Over any of the table's columns, also those that `fields` leaves out. It prunes files, row groups and pages. */
   filter?: Expr
+  /** All columns were asked for, so a file that has another one is an error: it would be lost. */
+  wantsAll?: boolean
 }
 
 /** Rows that are in memory already. */
@@ -71,12 +74,16 @@ export interface AggregateNode {
   input: PlanNode
   keys: NamedExpr[]
   measures: Measure[]
+  /** What fragments have made of the rows before those of `input`. */
+  states?: GroupingState[]
 }
 
 export interface SortKey {
   expr: Expr
   descending: boolean
   nullsFirst: boolean
+  /** NaN follows the numbers even when they descend. Otherwise it is the greatest of them. */
+  nanLast?: boolean
 }
 
 /** Rows with equal keys keep their order. */

@@ -103,7 +103,9 @@ function listingDigest({ source }: ScanRequest, files: DataFile[]): string {
 
 /** Leaves out signatures, which change while the file does not, and options that do not change the rows. */
 function queryDigest({ entries, options }: ScanRequest): string {
-  const { columns, where, shard, format, types, version, asOf } = options
+  const { columns, where, format, types, version, asOf } = options
+  // The cursor pins the files itself.
+  const shard = options.shard && { ...options.shard, snapshot: undefined }
   const urls = entries.map(({ url, blob }) => (blob ? '' : redactUrl(url)))
   const ofFormats = Object.fromEntries(Object.entries(options).filter(([name]) => FORMAT_OPTIONS.includes(name)))
   const union = options.unionByName || undefined
@@ -111,7 +113,7 @@ function queryDigest({ entries, options }: ScanRequest): string {
 }
 
 /** The same text for equal values, whatever the order of their keys. */
-function canonical(value: unknown): string {
+export function canonical(value: unknown): string {
   if (Array.isArray(value) || value instanceof Uint8Array) return `[${Array.from(value, canonical).join()}]`
   if (value instanceof Date) return JSON.stringify(value)
   if (!isRecord(value)) return typeof value === 'string' ? JSON.stringify(value) : String(value)

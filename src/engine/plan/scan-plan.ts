@@ -1,27 +1,34 @@
 import { fixedRowBytes } from '../../arrow/storage.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
+import type { FileReader } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
 import type { ScanAttempt } from '../attempt.ts'
 import type { BoundFile } from '../execute/bound-file.ts'
 import { MAX_TYPED_ROW_BYTES } from '../limits.ts'
-import { type BoundScan, bindScan } from './bind-scan.ts'
-import type { BoundQuery, QueryColumn } from './bound-query.ts'
+import { type BoundQuery, bindQuery, makeSourceFilter } from './bound-query.ts'
 import type { ScanPosition } from './cursor.ts'
-import { policyOf, type ScanPolicy } from './policy.ts'
+import type { ScanNode } from './nodes.ts'
+import { ALL_ROWS, choosePolicy, type Demand, type ScanPolicy, type Window } from './policy.ts'
 import { checkCursor } from './position.ts'
-import type { ScanRequest } from './scan-request.ts'
 import { type ShardPart, shardParts } from './shard.ts'
+import type { OpenedSource, QueryColumn, Table } from './table.ts'
 
 /** All that `readSegments` needs. Nothing assigns to it: an operator that wants other rows makes a changed copy. */
-export interface ScanPlan extends BoundScan {
+export interface ScanPlan {
+  readonly table: Table
+  readonly query: BoundQuery
+  /** Every file that the source gave, skipped or not. A cursor counts these. */
+  readonly files: DataFile[]
+  /** An operator may plan many reads of one file, which is bound only once. */
+  readonly boundFiles: WeakMap<FileReader, Promise<BoundFile>>
   /** The files of the shard that may match, whatever the window. */
   readonly candidates: readonly PlannedFile[]
   /** The files to read, in order. */
   readonly reads: readonly PlannedFile[]
   readonly columns: readonly QueryColumn[]
   /** Of the matching rows, counted from the start of `reads`. */
-  readonly window: { readonly offset: number; readonly limit: number }
+  readonly window: Window
   /** Where a cursor or an earlier attempt left off. */
   readonly start: ScanPosition | undefined
   readonly policy: ScanPolicy
@@ -49,19 +56,20 @@ export interface PlannedFile {
 }
 
 /** Plans from the source's metadata and one file's schema. Row groups and pages are pruned later, by each file's format. */
-export async function planScan(attempt: ScanAttempt, request: ScanRequest): Promise<ScanPlan> {
+export async function planScan(table: Table, node: ScanNode, demand: Demand, window = ALL_ROWS): Promise<ScanPlan> {
+  const { attempt, request } = table
   const { options, cursor, resume } = request
-  const policy = policyOf(request, attempt.memory.total)
+  const stopsEarly = demand.stopsEarly || Number.isFinite(window.limit)
+  const policy = choosePolicy(request, attempt.memory.total, { ...demand, stopsEarly }, node.filter !== undefined)
   const start = resume?.position ?? cursor
-  const limit = resume?.limit ?? options.limit ?? Number.POSITIVE_INFINITY
-  const offset = start ? 0 : (options.offset ?? 0)
+  const limit = resume?.limit ?? window.limit
+  const offset = start ? 0 : window.offset
 
-  const { files, query } = await bindScan(attempt, request, (listed) => {
-    if (!options.shard && limit > 0) openFirstWave(attempt, listed.slice(start?.file), policy)
-  })
+  const query = await bindQuery(table, node, policy.computes || policy.keepsDictionaries)
+  const files = await table.files(makeSourceFilter(query))
   checkRowBytes(query, attempt.memory.total)
   const matching = files.flatMap((file, index): PlannedFile[] => {
-    const fullyMatched = !query.predicate || file.fullyMatched === true
+    const fullyMatched = !query.filter || file.fullyMatched === true
     return file.skipped ? [] : [{ file, index, rows: RowSelection.ALL, shard: undefined, fullyMatched }]
   })
   const sharded = options.shard && (limit > 0 || cursor) ? options.shard : undefined
@@ -69,7 +77,18 @@ export async function planScan(attempt: ScanAttempt, request: ScanRequest): Prom
   if (cursor && !resume) await checkCursor(attempt, request, cursor, files, candidates)
 
   const reads = start ? from(start, candidates) : candidates
-  return { files, query, candidates, columns: query.output, start, policy, ...withinWindow(reads, { offset, limit }) }
+  const boundFiles = new WeakMap()
+  return {
+    table,
+    files,
+    query,
+    boundFiles,
+    candidates,
+    columns: query.output,
+    start,
+    policy,
+    ...withinWindow(reads, { offset, limit }),
+  }
 }
 
 /** The number of matching rows, where the source has told it. */
@@ -87,8 +106,12 @@ function checkRowBytes({ columns, source }: BoundQuery, memory: number): void {
   throw new ParquetFetchError('LIMIT_EXCEEDED', message)
 }
 
-function openFirstWave(attempt: ScanAttempt, files: DataFile[], policy: ScanPolicy): void {
-  const ahead = files.filter(({ skipped }) => !skipped)
+/** Opens the first files of a listing beside the one that gives the schema. */
+export function openFirstWave({ attempt, request }: OpenedSource, files: DataFile[], limit = ALL_ROWS.limit): void {
+  const { options, cursor, resume } = request
+  if (options.shard || (resume?.limit ?? limit) === 0) return
+  const policy = choosePolicy(request, attempt.memory.total, { stopsEarly: Number.isFinite(limit) }, false)
+  const ahead = files.slice((resume?.position ?? cursor)?.file).filter(({ skipped }) => !skipped)
   for (const file of ahead.slice(0, policy.filesAhead(ahead[0], 0, 0))) {
     const opening = attempt.openAhead(file)
     if (!policy.stopsEarly) opening.catch(attempt.abort)
@@ -116,7 +139,7 @@ function from({ file, row }: ScanPosition, reads: PlannedFile[]): PlannedFile[] 
 }
 
 /** Leaves out the files that the source's row counts put before or after the window, so that they are never opened. */
-function withinWindow(reads: PlannedFile[], { offset, limit }: ScanPlan['window']): Pick<ScanPlan, 'reads' | 'window'> {
+function withinWindow(reads: PlannedFile[], { offset, limit }: Window): Pick<ScanPlan, 'reads' | 'window'> {
   // Plain sums: a RowWindow makes promises for each step, and a table may have a million files.
   let [first, end, passed, seen] = [0, 0, 0, 0]
   for (; end < reads.length && limit > 0 && seen < offset + limit; end++) {

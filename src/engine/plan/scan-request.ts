@@ -7,7 +7,7 @@ import type { Consumer } from '../types.ts'
 import type { Cursor, ScanPosition } from './cursor.ts'
 import type { ResolvedSchema } from './schema-resolution.ts'
 
-/** What an operator is asked: checked options over a source that is open. */
+/** Checked options over a source that is open. */
 export interface ScanRequest {
   readonly entries: SourceEntry[]
   readonly source: TableSource
@@ -18,9 +18,6 @@ export interface ScanRequest {
   readonly cursor?: Cursor
   readonly resume?: Resumption
   readonly consumer?: Consumer
-  readonly rowCursors?: boolean
-  /** For `metadata`. */
-  readonly file?: number
 }
 
 /** How far the consumer had come when an attempt failed. */
@@ -32,15 +29,12 @@ export interface Resumption {
 
 /** What `open` learned. */
 export interface PinnedDataset {
+  /** Tells what the caches keep for it from what they keep for any other. */
+  readonly id: string
   readonly entries: SourceEntry[]
   readonly options: ReadOptions
   readonly source: TableSource
   readonly schema: ResolvedSchema
   readonly files: DataFile[]
   readonly pinnedFiles: ReadonlyMap<FileRef, PinnedFile>
-}
-
-/** The same request for all matching rows. */
-export function withoutWindow(request: ScanRequest): ScanRequest {
-  return { ...request, cursor: undefined, options: { ...request.options, offset: undefined, limit: undefined } }
 }

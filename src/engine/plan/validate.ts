@@ -15,7 +15,7 @@ function checkFlag(name: string, value: unknown): void {
   if (value !== undefined && typeof value !== 'boolean') throw invalidQuery(`\`${name}\` must be true or false.`)
 }
 
-export function ordersOf({ orderBy }: QueryOptions): Order[] {
+export function listOrders({ orderBy }: Pick<QueryOptions, 'orderBy'>): Order[] {
   return orderBy === undefined ? [] : [orderBy].flat()
 }
 
@@ -78,10 +78,9 @@ export function checkOrders(orders: Order[]): void {
 }
 
 function checkOrder(query: QueryOptions): void {
-  const orders = ordersOf(query)
+  const orders = listOrders(query)
   checkOrders(orders)
   if (orders.length === 0) return
-  if (query.limit === undefined) throw invalidQuery('`orderBy` needs a `limit`, which bounds the memory that it takes.')
   if (query.cursor !== undefined)
     throw invalidQuery('A `cursor` cannot go with `orderBy`. Use `offset` for the next rows.')
 }

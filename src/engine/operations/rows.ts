@@ -1,29 +1,39 @@
+import { laidOutBatches } from '../../arrow/layout.ts'
 import { buffersOf } from '../../arrow/transfer.ts'
+import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
-import type { ScanAttempt } from '../attempt.ts'
 import { readSegments } from '../execute/read-segments.ts'
+import type { ScanNode } from '../plan/nodes.ts'
+import type { Batching, Window } from '../plan/policy.ts'
 import { cursorWriter, positionFinder } from '../plan/position.ts'
 import { planScan } from '../plan/scan-plan.ts'
-import type { ScanRequest } from '../plan/scan-request.ts'
+import type { Table } from '../plan/table.ts'
 import type { Rows } from '../types.ts'
-import { batchesOf } from './batches.ts'
 import type { Output } from './output.ts'
 
-/** The rows of a query in file order, each batch with the cursor that goes on after it. */
-export async function* rowsInOrder(attempt: ScanAttempt, request: ScanRequest): AsyncGenerator<Output<Rows>, void> {
-  const plan = await planScan(attempt, request)
+/** The rows of a plain scan in file order, each batch with the cursor that goes on after it. */
+export async function* scanRows(
+  table: Table,
+  node: ScanNode,
+  window?: Window,
+  rowCursors = false,
+): AsyncGenerator<Output<Rows>> {
+  const { attempt, request } = table
+  const plan = await planScan(table, node, { streams: true }, window)
   const positionAt = positionFinder(attempt, request, plan)
   const cursorAt = cursorWriter(request, plan.files)
   // The schema rides on the first batch: with a cached footer, handing it over first would cost a round trip.
-  let schema = request.resume ? undefined : plan.query.schema
+  let schema: TableSchema | undefined = request.resume
+    ? undefined
+    : { fields: node.fields, metadata: table.schema.metadata }
   let { limit } = plan.window
   const lastFile = plan.candidates.at(-1)?.index
 
-  for await (const segment of readSegments(attempt, plan)) {
+  for await (const segment of readSegments(plan)) {
     const { scan } = segment
     let handed = 0
-    for (const batch of batchesOf(plan.query.schema.fields, segment, plan.policy)) {
-      const rows = request.rowCursors ? segment.rows.slice(handed, handed + batch.length) : undefined
+    for (const batch of cutIntoBatches(node.fields, segment, plan.policy)) {
+      const rows = rowCursors ? segment.rows.slice(handed, handed + batch.length) : undefined
       const places = rows && {
         cursor: cursorAt(positionAt(scan.planned, scan.file.reader, rows.start)),
         distances: rows.indices(rows.start),
@@ -43,4 +53,14 @@ export async function* rowsInOrder(attempt: ScanAttempt, request: ScanRequest): 
   }
   if (limit > 0) yield { value: { schema } }
   else if (schema) yield { value: { schema }, cursor: request.options.cursor }
+}
+
+export function cutIntoBatches(fields: Field[], rows: Batch, batching: Batching): Generator<Batch> {
+  return laidOutBatches(
+    fields,
+    rows,
+    batching.batchRows,
+    batching.batchBytes(fields.length),
+    batching.keepsDictionaries,
+  )
 }

@@ -2,35 +2,45 @@ import { inFile, invalidQuery, redactUrl } from '../../base/errors.ts'
 import { quiet } from '../../base/quiet.ts'
 import type { FileReader } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
-import type { ScanAttempt } from '../attempt.ts'
-import { bindScan, openAll } from '../plan/bind-scan.ts'
-import type { PinnedDataset, ScanRequest } from '../plan/scan-request.ts'
-import type { FileInfo, FileMetadata, TableVersion } from '../reports.ts'
-import type { DatasetInfo } from '../types.ts'
+import type { Execution } from '../execution.ts'
+import type { PinnedDataset } from '../plan/scan-request.ts'
+import { openAll } from '../plan/table.ts'
+import type { FileInfo, FileMetadata } from '../reports.ts'
+import type { DatasetInfo, RunRequest } from '../types.ts'
 
-const datasets = new WeakMap<DatasetInfo, PinnedDataset>()
+/** What `open` gives. A copy of it, as another thread gets, has only the description. */
+export class OpenDataset {
+  readonly #pinned: PinnedDataset
 
-export function pinnedDatasetOf(info: DatasetInfo): PinnedDataset {
-  return datasets.get(info) as PinnedDataset
+  constructor(pinned: PinnedDataset) {
+    this.#pinned = pinned
+  }
+
+  get pinned(): PinnedDataset {
+    return this.#pinned
+  }
 }
 
 /** Reads every footer once, so that the dataset's scans open nothing. A table's metadata says enough without them. */
-export async function openDataset(attempt: ScanAttempt, request: ScanRequest): Promise<DatasetInfo> {
-  const { entries, source, options } = request
+export async function openDataset(
+  execution: Execution,
+  { from, options }: Pick<RunRequest, 'from' | 'options'>,
+): Promise<DatasetInfo> {
   const present = (files: DataFile[]): DataFile[] => files.filter(({ skipped }) => !skipped)
   let opening: Promise<FileReader[]> | undefined
-  const bound = await bindScan(attempt, request, (listed) => {
+  const table = await execution.openTable(from, options, ({ attempt }, listed) => {
     opening = quiet(openAll(attempt, present(listed)))
   })
-  const files = present(bound.files)
+  const { entries, source } = table.request
+  const files = present(await table.files())
   const readers = (await opening) ?? []
   const pinnedFiles = new Map(readers.map((reader, at) => [files[at].ref, reader.pin()]))
   // A column in a file wins over its folder's, so such a folder cannot rule the file out.
   const inSomeFile = (name: string): boolean =>
     readers.some(({ schema, numRows }) => numRows !== 0 && schema.fields.some((field) => field.name === name))
   const schema = {
-    ...bound.query.source,
-    partitions: bound.query.source.partitions.filter(({ name }) => !inSomeFile(name)),
+    ...table.schema,
+    partitions: table.schema.partitions.filter(({ name }) => !inSomeFile(name)),
   }
 
   const described = files.map(({ ref, partition, numRows }): FileInfo => {
@@ -46,12 +56,16 @@ export async function openDataset(attempt: ScanAttempt, request: ScanRequest): P
     files: described,
     table: source.snapshot && { format: source.snapshot.format, version: source.snapshot.version },
   }
-  datasets.set(info, { entries, options, source, schema, files, pinnedFiles })
-  return info
+  const id = Math.random().toString(36)
+  return Object.assign(new OpenDataset({ id, entries, options, source, schema, files, pinnedFiles }), info)
 }
 
-export async function describeFile(attempt: ScanAttempt, { dataset, file: index }: ScanRequest): Promise<FileMetadata> {
-  const files = dataset?.files ?? []
+export async function describeFile(
+  execution: Execution,
+  { from, options, file: index }: RunRequest,
+): Promise<FileMetadata> {
+  const { attempt, request } = await execution.openSource(from, options)
+  const files = request.dataset?.files ?? []
   const file = Number.isInteger(index) ? files[index as number] : undefined
   if (!file) {
     throw invalidQuery(
@@ -64,8 +78,4 @@ export async function describeFile(attempt: ScanAttempt, { dataset, file: index 
   } catch (error) {
     throw inFile(error, file.ref.url)
   }
-}
-
-export async function tableHistory(attempt: ScanAttempt, { source }: ScanRequest): Promise<TableVersion[]> {
-  return source.snapshot?.history(attempt.sourceContext) ?? []
 }

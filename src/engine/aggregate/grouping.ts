@@ -1,0 +1,126 @@
+import { sliceColumn } from '../../arrow/slice.ts'
+import type { Batch, Column } from '../../arrow/types.ts'
+import type { Account } from '../../base/ledger.ts'
+import { compileCondition, compileValue } from '../../expr/compile.ts'
+import type { Evaluate, Frame, Select } from '../../expr/expr.ts'
+import { FRAME_ROWS, listRows } from '../operators/frames.ts'
+import type { AggregateNode, Measure } from '../plan/nodes.ts'
+import type { Accumulator, GroupedRows, State } from './accumulator.ts'
+import { DistinctRows } from './distinct-rows.ts'
+import { createAccumulator, dropNulls } from './functions.ts'
+
+/** A partial aggregate, as plain data: a row of keys for each group, and each measure's state. */
+export interface GroupingState {
+  keys: Column[]
+  measures: State[]
+}
+
+interface CompiledMeasure {
+  measure: Measure
+  accumulator: Accumulator
+  args: Evaluate[]
+  filter: Select | undefined
+}
+
+/** The groups of an aggregate while they are being built, in order of first appearance. */
+export class Grouping {
+  readonly keys: Evaluate[]
+  readonly measures: CompiledMeasure[]
+  /** Undefined without keys, when there is one group. */
+  readonly #groups: DistinctRows | undefined
+  #zeros = new Int32Array(0)
+
+  static async create(
+    { keys, measures }: Pick<AggregateNode, 'keys' | 'measures'>,
+    account: Account,
+  ): Promise<Grouping> {
+    const compile = async (measure: Measure): Promise<CompiledMeasure> => ({
+      measure,
+      accumulator: createAccumulator(measure, account),
+      args: await Promise.all([...measure.args, ...(measure.orderBy ?? []).map(({ expr }) => expr)].map(compileValue)),
+      filter: measure.filter && (await compileCondition(measure.filter)),
+    })
+    return new Grouping(
+      await Promise.all(keys.map(({ expr }) => compileValue(expr))),
+      await Promise.all(measures.map(compile)),
+      keys.length > 0
+        ? new DistinctRows(
+            keys.map(({ expr }) => expr.type),
+            account,
+          )
+        : undefined,
+    )
+  }
+
+  private constructor(keys: Evaluate[], measures: CompiledMeasure[], groups: DistinctRows | undefined) {
+    this.keys = keys
+    this.measures = measures
+    this.#groups = groups
+  }
+
+  get size(): number {
+    return this.#groups?.size ?? 1
+  }
+
+  update(frame: Frame): void {
+    const rows = this.#assign(
+      this.keys.map((key) => key(frame)),
+      (frame.selection ?? frame).length,
+    )
+    for (const { measure, accumulator, args, filter } of this.measures) {
+      const own = filter ? { ...frame, selection: filter(frame) } : frame
+      const ownRows = filter ? narrowGroups(rows, frame.selection, own.selection as Uint32Array) : rows
+      if (ownRows.groups.length > 0)
+        accumulator.update(
+          ...dropNulls(
+            measure,
+            ownRows,
+            args.map((arg) => arg(own)),
+          ),
+        )
+    }
+  }
+
+  state(): GroupingState {
+    return {
+      keys: this.#groups?.columns() ?? [],
+      measures: this.measures.map(({ accumulator }) => accumulator.state(this.size)),
+    }
+  }
+
+  merge({ keys, measures }: GroupingState): void {
+    const { groups: ours, size } = this.#assign(keys, 1)
+    for (const [at, { groups, columns }] of measures.entries()) {
+      const mapped = new Int32Array(groups.length)
+      for (let row = 0; row < groups.length; row++) mapped[row] = ours[groups[row]]
+      if (groups.length > 0) this.measures[at].accumulator.merge({ groups: mapped, size }, columns)
+    }
+  }
+
+  /** Gives the keys and the measures, a part at a time, so that a top-k above never sees all keys at once. */
+  *finish(): Generator<Batch> {
+    const { size } = this
+    const results = size > 0 ? this.measures.map(({ accumulator }) => accumulator.finish(size)) : []
+    for (let start = 0; start < size; start += FRAME_ROWS) {
+      const end = Math.min(size, start + FRAME_ROWS)
+      const values = results.map((column, at) => sliceColumn(this.measures[at].measure.type, column, start, end))
+      yield { length: end - start, columns: [...(this.#groups?.columns(listRows(start, end)) ?? []), ...values] }
+    }
+  }
+
+  #assign(keys: Column[], length: number): GroupedRows {
+    if (this.#groups) return { groups: this.#groups.add(keys), size: this.size }
+    if (this.#zeros.length < length) this.#zeros = new Int32Array(length)
+    return { groups: this.#zeros.subarray(0, length), size: 1 }
+  }
+}
+
+/** The groups of the `kept` rows. `rows` has those of the selected rows, of which they are a part. */
+function narrowGroups(rows: GroupedRows, selection: Uint32Array | undefined, kept: Uint32Array): GroupedRows {
+  const groups = new Int32Array(kept.length)
+  for (let at = 0, rank = 0; at < kept.length; at++) {
+    if (selection) while (selection[rank] < kept[at]) rank++
+    groups[at] = rows.groups[selection ? rank : kept[at]]
+  }
+  return { groups, size: rows.size }
+}

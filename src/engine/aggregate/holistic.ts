@@ -1,0 +1,141 @@
+// Aggregates that need all of a group's values at once: quantiles, modes and lists.
+
+import { columnOf } from '../../arrow/build.ts'
+import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
+import { KeyTable } from '../../arrow/key-table.ts'
+import { expandColumn } from '../../arrow/layout.ts'
+import { checkOffset } from '../../arrow/limits.ts'
+import { scalarAt } from '../../arrow/scalar.ts'
+import { sortRows } from '../../arrow/sort.ts'
+import { offsetsOf } from '../../arrow/storage.ts'
+import { takeColumn } from '../../arrow/take.ts'
+import type { Column, DataType } from '../../arrow/types.ts'
+import { FLOAT64, INT32, STRING } from '../../expr/expr.ts'
+import { type GroupedRows, withNulls } from './accumulator.ts'
+import { type Conclude, spreadOverGroups } from './collections.ts'
+import { toNumbers } from './moments.ts'
+
+/** Where each group's rows start once they stand together, and where the last ends. */
+function groupStarts({ groups, size }: GroupedRows): Int32Array {
+  const starts = new Int32Array(size + 1)
+  for (let row = 0; row < groups.length; row++) starts[groups[row] + 1]++
+  for (let group = 0; group < size; group++) starts[group + 1] += starts[group]
+  return starts
+}
+
+function groupColumn({ groups }: GroupedRows): { type: DataType; column: Column } {
+  return { type: INT32, column: { length: groups.length, values: groups } }
+}
+
+export function concludeList(type: DataType): Conclude {
+  return (rows, [column]) => {
+    const offsets = groupStarts(rows)
+    const children = [takeColumn(type, column, sortRows([groupColumn(rows)]))]
+    return withNulls({ length: rows.size, offsets, children }, (group) => offsets[group + 1] > offsets[group])
+  }
+}
+
+export function concludeText(separator: Uint8Array): Conclude {
+  return (rows, columns) => {
+    const { length, offsets: starts = [], children = [], validity } = concludeList(STRING)(rows, columns)
+    const items = expandColumn(STRING, children[0])
+    const ends = offsetsOf(items)
+    const most = ends[items.length] + separator.length * items.length
+    checkOffset(most)
+    const values = new Uint8Array(most)
+    const offsets = new Int32Array(length + 1)
+    for (let group = 0, to = 0; group < length; offsets[++group] = to) {
+      for (let item = starts[group]; item < starts[group + 1]; item++) {
+        if (item > starts[group]) for (const byte of separator) values[to++] = byte
+        for (let from = ends[item]; from < ends[item + 1]; ) values[to++] = (items.values as Uint8Array)[from++]
+      }
+    }
+    return { length, offsets, values: values.subarray(0, offsets[length]), validity }
+  }
+}
+
+/** `result` is the type of one quantile, or a list of it. A negative fraction counts from the greatest value. */
+export function concludeQuantiles(
+  type: DataType,
+  result: DataType,
+  fractions: number[],
+  interpolates: boolean,
+): Conclude {
+  const item = result.kind === 'list' && type.kind !== 'list' ? result.item.type : result
+  return (rows, [column]) => {
+    const starts = groupStarts(rows)
+    const filled = Int32Array.from(starts.keys()).filter((group) => starts[group + 1] > starts[group])
+    const places = new Float64Array(filled.length * fractions.length).map((_, at) => {
+      const group = filled[Math.floor(at / fractions.length)]
+      const fraction = fractions[at % fractions.length]
+      const n = starts[group + 1] - starts[group]
+      const size = Math.abs(fraction)
+      const place = interpolates ? (n - 1) * size : Math.max(1, n - Math.floor(n - n * size)) - 1
+      return starts[group] + (fraction < 0 ? n - 1 - place : place)
+    })
+    // Only the values from the first place to the last need be in order.
+    const from = Math.floor(places.reduce((least, place) => Math.min(least, place), column.length))
+    const to = Math.ceil(places.reduce((most, place) => Math.max(most, place), 0)) + 1
+    const order = sortRows([groupColumn(rows), { type, column }], from, to)
+    const valuesAt = (round: (place: number) => number): Column =>
+      expandColumn(
+        type,
+        takeColumn(
+          type,
+          column,
+          Uint32Array.from(places, (place) => order[round(place) - from]),
+        ),
+      )
+    const values = interpolates
+      ? interpolate(type, item, valuesAt(Math.floor), valuesAt(Math.ceil), places)
+      : valuesAt(Math.floor)
+    const offsets = new Int32Array(filled.length + 1).map((_, at) => at * fractions.length)
+    const quantiles = item === result ? values : { length: filled.length, offsets, children: [values] }
+    return spreadOverGroups(result, quantiles, { groups: filled, size: rows.size })
+  }
+}
+
+function interpolate(type: DataType, result: DataType, low: Column, high: Column, places: Float64Array): Column {
+  if (result.kind === 'float') {
+    const [lows, highs] = [toDoubles(type, low), toDoubles(type, high)]
+    const between = (place: number, at: number): number =>
+      place % 1 === 0 ? lows[at] : lows[at] * (1 - (place % 1)) + highs[at] * (place % 1)
+    return fromDoubles(result, places.map(between))
+  }
+  const between = (place: number, at: number): bigint => {
+    const [a, b] = [low, high].map((column) => BigInt(scalarAt(type, column, at) as bigint))
+    const step = Number(b - a) * (place % 1)
+    // As DuckDB does, a decimal is cut short and a time is rounded.
+    return a + BigInt(result.kind === 'decimal' ? Math.floor(step) : Math.round(step))
+  }
+  return columnOf(result, Array.from(places, between))
+}
+
+/** The commonest value, and the earliest of those that are equally common. */
+export function concludeMode(type: DataType): Conclude {
+  return (rows, [column]) => {
+    const table = new KeyTable([INT32, type])
+    const ids = table.add([groupColumn(rows).column, column])
+    const counts = new Int32Array(table.size)
+    for (let row = 0; row < ids.length; row++) counts[ids[row]]++
+    const best = new Int32Array(rows.size).fill(-1)
+    for (let row = 0; row < ids.length; row++) {
+      const group = rows.groups[row]
+      if (best[group] < 0 || counts[ids[row]] > counts[ids[best[group]]]) best[group] = row
+    }
+    const winners = Uint32Array.from(best.filter((row) => row >= 0))
+    const groups = Int32Array.from(winners, (row) => rows.groups[row])
+    return spreadOverGroups(type, takeColumn(type, column, winners), { groups, size: rows.size })
+  }
+}
+
+/** For a formula over each group's numbers, which it gets in ascending order. */
+export function concludeNumber(type: DataType, formula: (values: Float64Array) => number | null): Conclude {
+  return (rows, [column]) => {
+    const starts = groupStarts(rows)
+    const values = toNumbers(type, takeColumn(type, column, sortRows([groupColumn(rows), { type, column }])))
+    const ofGroup = (_: unknown, group: number): number | null =>
+      starts[group + 1] > starts[group] ? formula(values.subarray(starts[group], starts[group + 1])) : null
+    return columnOf(FLOAT64, Array.from({ length: rows.size }, ofGroup))
+  }
+}

@@ -1,0 +1,44 @@
+import type { DataType, Field } from '../../arrow/types.ts'
+import type { Expr } from '../../expr/expr.ts'
+import type { Measure, PlanNode } from './nodes.ts'
+
+/** The columns that a node gives, in order. One that is only passed on keeps its metadata, such as that of a UUID. */
+export function outputFields(node: PlanNode): Field[] {
+  if (node.kind === 'scan' || node.kind === 'values') return node.fields
+  if (node.kind === 'union') return outputFields(node.inputs[0])
+  if (node.kind === 'join') {
+    const hasBuild = node.type !== 'semi' && node.type !== 'anti'
+    return [...outputFields(node.probe), ...(hasBuild ? outputFields(node.build) : [])]
+  }
+  const input = outputFields(node.input)
+  const byName = new Map(input.map((field) => [field.name, field]))
+  const makeField = (name: string, type: DataType, from?: Expr): Field => {
+    const metadata = from?.kind === 'column' ? byName.get(from.name)?.metadata : undefined
+    return { name, type, nullable: true, ...(metadata && { metadata }) }
+  }
+  const measureField = ({ name, type, function: called, args }: Measure): Field =>
+    makeField(name, type, called === 'min' || called === 'max' ? args[0] : undefined)
+  switch (node.kind) {
+    case 'project':
+      return node.columns.map(({ name, expr }) => makeField(name, expr.type, expr))
+    case 'aggregate':
+      return [
+        ...node.keys.map(({ name, expr }) => makeField(name, expr.type, expr)),
+        ...node.measures.map(measureField),
+      ]
+    case 'window':
+      return [...input, ...node.calls.map(measureField)]
+    case 'unnest':
+      return [
+        ...input,
+        ...node.lists.map(({ name, expr: { type } }) => makeField(name, 'item' in type ? type.item.type : type)),
+      ]
+    default:
+      return input
+  }
+}
+
+export function childNodes(node: PlanNode): PlanNode[] {
+  if (node.kind === 'join') return [node.probe, node.build]
+  return node.kind === 'union' ? node.inputs : 'input' in node ? [node.input] : []
+}

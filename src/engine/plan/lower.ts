@@ -1,0 +1,91 @@
+// From the options of `scan` and `aggregate` to a plan.
+
+import { typeName } from '../../arrow/type-names.ts'
+import type { Field, TableSchema } from '../../arrow/types.ts'
+import { invalidQuery } from '../../base/errors.ts'
+import { quiet } from '../../base/quiet.ts'
+import { column, type Expr } from '../../expr/expr.ts'
+import { bindWhere, mentions } from '../../filter/bind.ts'
+import { lowerPredicate } from '../../filter/lower.ts'
+import type { FilterField, Where } from '../../filter/types.ts'
+import type { Execution } from '../execution.ts'
+import type { QueryOptions } from '../query.ts'
+import type { RunRequest } from '../types.ts'
+import { pathOf } from './field-path.ts'
+import type { PlanNode, ScanNode, SortKey } from './nodes.ts'
+import { openFirstWave } from './scan-plan.ts'
+import type { Table } from './table.ts'
+import { listOrders } from './validate.ts'
+
+/** A plan, and the names and metadata under which its columns go out, in their order. */
+export interface Query {
+  plan: PlanNode
+  schema: TableSchema
+}
+
+const UNORDERED = new Set(['list', 'fixedList', 'map', 'struct', 'interval'])
+
+export async function lowerRequest(execution: Execution, request: RunRequest): Promise<Query> {
+  const { operation, from, options, aggregation } = request
+  const orders = listOrders(options)
+  // The operators' code arrives while the first file opens.
+  if (aggregation || orders.length > 0)
+    quiet(
+      Promise.all([
+        import('../operations/query-rows.ts'),
+        import('../operators/operators.ts'),
+        import('../operators/sort.ts'),
+        import('../../expr/values.ts'),
+        aggregation && import('../operators/aggregate.ts'),
+      ]),
+    )
+  const limit = options.limit !== 0 && (aggregation || orders.length > 0) ? undefined : options.limit
+  const lowerAggregate = aggregation && (await import('../aggregate/options.ts')).checkAggregation(aggregation)
+  const readsInOrder =
+    operation === 'schema' || (operation === 'rows' && !aggregation && orders.length === 0 && !options.shard)
+  const table = await execution.openTable(from, { ...options, readsInOrder }, (source, files) => {
+    if (operation !== 'schema') openFirstWave(source, files, limit)
+  })
+  const filter = options.where === undefined ? undefined : await lowerWhere(table, options.where)
+  const scan = (fields: Field[]): ScanNode => ({ kind: 'scan', table: execution.tables.indexOf(table), fields, filter })
+  if (lowerAggregate) {
+    const { plan, schema } = lowerAggregate(table, scan)
+    return { plan: withWindow(plan, options), schema }
+  }
+
+  const named = options.columns?.map((name) => table.column(name).field) ?? table.schema.fields
+  const fields = withOthers(named, table.addedFields)
+  const keyFields = orders.map(({ column: name }) => table.column(name).field)
+  const keys = orders.map(({ direction }, at) => makeSortKey(keyFields[at], direction === 'desc'))
+  const input = { ...scan(withOthers(fields, keyFields)), wantsAll: options.columns === undefined }
+  const plan = withWindow(keys.length > 0 && options.limit !== 0 ? { kind: 'sort', input, keys } : input, options)
+  return { plan, schema: { fields, metadata: table.schema.metadata } }
+}
+
+/** In both directions, NaN follows the numbers and nulls come last. */
+function makeSortKey({ name, type }: Field, descending: boolean): SortKey {
+  if (UNORDERED.has(type.kind)) throw invalidQuery(`Column "${name}" is ${typeName(type)}, which has no order.`)
+  return { expr: column(name, type), descending, nullsFirst: false, nanLast: true }
+}
+
+function withWindow(input: PlanNode, { offset = 0, limit = Number.POSITIVE_INFINITY }: QueryOptions): PlanNode {
+  return offset === 0 && limit === Number.POSITIVE_INFINITY ? input : { kind: 'limit', input, offset, limit }
+}
+
+function withOthers(fields: Field[], others: Field[]): Field[] {
+  return [...new Map([...fields, ...others].map((field) => [field.name, field])).values()]
+}
+
+export async function lowerWhere(table: Table, where: Where): Promise<Expr> {
+  const { schema } = table
+  const findField = (name: string): FilterField =>
+    schema.partitions.find((field) => field.name === name) ?? table.column(name).field
+  const findIfAny = (name: string): Field | undefined => {
+    const path = pathOf(schema.fields, name)
+    return path && !schema.conflicts.has(path[0]) ? table.column(name).field : undefined
+  }
+  const bindBox = mentions(where, '$bbox')
+    ? (await import('../../geo/bbox-filter.ts')).boxBinder(schema.metadata, findIfAny)
+    : undefined
+  return lowerPredicate(bindWhere(where, findField, bindBox))
+}
