@@ -9,7 +9,7 @@ import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
 import { invalidQuery, ParquetFetchError } from '../base/errors.ts'
 import { suggestName } from '../base/known-options.ts'
 import { dottedNames, fieldAt, pathOf } from '../engine/plan/field-path.ts'
-import { sortBatches } from '../engine/sort/sort-batches.ts'
+import { type SortSpace, sortBatches } from '../engine/sort/sort-batches.ts'
 import { descend } from '../formats/parquet/schema/assemble.ts'
 import type { FileEncoder, OutputChunk } from './encode.ts'
 import { type EncodeOptions, listSortKeys } from './options.ts'
@@ -63,7 +63,7 @@ export async function* encodeArranged(
   /** The sorted rows, cut where the partition changes. */
   async function* cutPieces(): AsyncGenerator<{ partition: number; batch: Batch }, undefined> {
     const allKeys = [...partitioned.map((at) => ({ at })), ...keys]
-    for await (const { length, columns } of sortBatches(types, allKeys, copyBatches(), sortSpace)) {
+    for await (const { length, columns } of sortBatches(types, allKeys, copyBatches(), sortSpace as SortSpace)) {
       const ids =
         partitioned.length > 0 ? partitions.find(partitioned.map((at) => columns[at])) : new Int32Array(length)
       for (let start = 0, end = 0; start < length; start = end) {

@@ -13,7 +13,8 @@ export interface LayoutOptions extends OutputOptions {
 export interface EncodeOptions extends LayoutOptions {
   /** For zstd. */
   wasm: () => Promise<WebAssembly.Module>
-  sortSpace: SortSpace
+  /** For `sortBy` and `partitionBy`. Its limit also bounds a row group. */
+  sortSpace?: SortSpace
 }
 
 const COMPRESSIONS = ['snappy', 'zstd', 'gzip', 'none']

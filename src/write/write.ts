@@ -67,13 +67,12 @@ export async function writeEncoded(
   const chunks = encoded.chunks[Symbol.asyncIterator]()
   let bytes = 0
   try {
-    for (;;) {
-      const step = await unlessAborted(() => chunks.next(), signal)
-      if (step.done) break
-      if (typeof step.value !== 'string') bytes += step.value.length
-      await unlessAborted(() => target.write(step.value), signal)
-      // An encoder on this thread would otherwise starve the parts in flight, and more of them would gather.
-      await new Promise<void>(onNextTurn)
+    for (let step = await unlessAborted(() => chunks.next(), signal); !step.done; ) {
+      const chunk = step.value
+      if (typeof chunk !== 'string') bytes += chunk.length
+      // The next chunk is encoded while this one is stored. The turn between lets that begin, and the parts in flight move.
+      const encodeNext = () => new Promise<void>(onNextTurn).then(() => chunks.next())
+      ;[, step] = await unlessAborted(() => Promise.all([target.write(chunk), encodeNext()]), signal)
     }
     signal?.throwIfAborted()
     await target.commit()

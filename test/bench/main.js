@@ -13,6 +13,7 @@ Parts
   prepare     only builds the package and makes the data
   seekable    requests and bytes of openFile under four read patterns
   write       peak memory of writing 2 GB
+  publish     writing Parquet, CSV and NDJSON against DuckDB-Wasm, the command, and a sort of 30 million rows
   worker      memory and CPU time of the Cloudflare service, in workerd
   scale       time and memory at ten times the rows, columns, row groups and files
   memory      peak memory on files that are hard on it; needs Python with pyarrow and DuckDB
@@ -33,6 +34,7 @@ Options
   --small            write: 100 MB; scale: twice the size; worker: 100,000 rows
   --data folder      where the files are, or are made; default .cache/bench/data
   --results file     default .cache/bench/results.json
+  --jobs pattern     publish: only the jobs whose names match
   --no-build         uses dist/ as it is`
 
 const parts = {
@@ -40,6 +42,7 @@ const parts = {
   prepare: async () => () => {},
   seekable: async () => (await import('./parts/seekable.js')).seekable,
   write: async () => (await import('./parts/write.js')).write,
+  publish: async () => (await import('./parts/publish.js')).publish,
   worker: async () => (await import('./parts/worker.js')).worker,
   scale: async () => (await import('./parts/scale.js')).scale,
   memory: async () => (await import('./parts/memory.js')).memory,
@@ -51,7 +54,7 @@ const typed = (type, names) => Object.fromEntries(names.map((name) => [name, { t
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    ...typed('string', ['workloads', 'links', 'contenders', 'baseline', 'runs', 'client', 'data', 'results']),
+    ...typed('string', ['workloads', 'links', 'contenders', 'baseline', 'runs', 'client', 'data', 'results', 'jobs']),
     ...typed('boolean', ['headline', 'trace', 'profile', 'cpu', 'small', 'no-build', 'help']),
   },
 })

@@ -1,6 +1,9 @@
 /** Decoded bytes in one row group, which is held until it is full. */
 export const ROW_GROUP_BYTES = 8 * 1024 * 1024
-/** The same where the user has said how many rows a row group should hold. */
+/** Rows as wide as images get up to this much, until they are WIDE_GROUP_ROWS: a narrow column costs a request a group. */
+export const WIDE_ROW_GROUP_BYTES = 32 * 1024 * 1024
+export const WIDE_GROUP_ROWS = 1000
+/** The bound where the user has said how many rows a row group should hold. */
 export const ASKED_ROW_GROUP_BYTES = 256 * 1024 * 1024
 export const ROW_GROUP_ROWS = 1024 * 1024
 /** Readers number row groups with an int16. */
@@ -8,6 +11,7 @@ export const MAX_ROW_GROUPS = 32_768
 /** Small columns are encoded and sent together, up to about this much. */
 export const STRIPE_BYTES = 1024 * 1024
 
+/** Measured on remote reads: larger pages cost a lookup more bytes, and smaller ones save it no time. */
 export const PAGE_BYTES = 64 * 1024
 /** A column that takes a few bits a row still needs pages that a filter can tell apart. */
 export const PAGE_ROWS = 20_000

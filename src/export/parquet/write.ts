@@ -14,7 +14,14 @@ import { type EncodeOptions, listSortKeys } from '../options.ts'
 import { type EncodedChunk, type Stripe, StripeEncoder } from './chunk.ts'
 import { loadCompressor } from './compress.ts'
 import { FileLayout, MAGIC } from './file.ts'
-import { ASKED_ROW_GROUP_BYTES, PAGE_BYTES, ROW_GROUP_BYTES, ROW_GROUP_ROWS, STRIPE_BYTES } from './limits.ts'
+import {
+  ASKED_ROW_GROUP_BYTES,
+  PAGE_BYTES,
+  ROW_GROUP_BYTES,
+  ROW_GROUP_ROWS,
+  STRIPE_BYTES,
+  WIDE_ROW_GROUP_BYTES,
+} from './limits.ts'
 import { cutRowGroups, type RowGroup } from './row-groups.ts'
 import { conformField, type Leaf, listLeaves } from './schema.ts'
 import * as thrift from './structs.ts'
@@ -29,9 +36,13 @@ export async function loadParquetEncoder(schema: TableSchema, options: EncodeOpt
   const leaves = leavesByField.flat()
   checkBloomFilters(bloomFilters, leaves)
   const encoder = new StripeEncoder(await loadCompressor(compression, options.wasm))
+  // A Cloudflare Worker has room for less.
+  const fit = (bytes: number): number =>
+    options.rowGroupBytes ?? Math.min(bytes, (options.sortSpace?.memory.stateLimit ?? Infinity) / 2)
   const limits = {
     rows: rowGroupRows ?? ROW_GROUP_ROWS,
-    bytes: options.rowGroupBytes ?? (rowGroupRows ? ASKED_ROW_GROUP_BYTES : ROW_GROUP_BYTES),
+    bytes: fit(rowGroupRows ? ASKED_ROW_GROUP_BYTES : ROW_GROUP_BYTES),
+    wideBytes: fit(rowGroupRows ? ASKED_ROW_GROUP_BYTES : WIDE_ROW_GROUP_BYTES),
     leaves: leaves.length,
   }
 

@@ -31,8 +31,8 @@ const jobs = {
     }
     return write(await openStore(location, options), `export.${format}`, batches(), { format })
   },
-  async writeScan({ location, options, source, format }) {
-    return write(await openStore(location, options), `export.${format}`, client.scan(source), { format })
+  async writeScan({ location, options, source, format, layout }) {
+    return write(await openStore(location, options), `export.${format}`, client.scan(source), { format, ...layout })
   },
 }
 

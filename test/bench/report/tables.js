@@ -16,6 +16,19 @@ export function writeTable(rows) {
   )
 }
 
+export function publishTable(rows) {
+  return table(
+    ['job', 'time, ms', 'DuckDB-Wasm 1.28, ms', 'times as fast', 'peak memory, MB'],
+    rows.map(({ name, time, peer, memory }) => [
+      name,
+      whole(time),
+      whole(peer),
+      hundredths(peer && peer / time),
+      megabytes(memory),
+    ]),
+  )
+}
+
 export function scaleTable(rows) {
   const growth = (from, to, format) => `${format(from)} → ${format(to)} (×${hundredths(to / from)})`
   return table(
