@@ -71,9 +71,11 @@ function takeEach(
   const targetEnd = out.length - 8
   for (let i = 0; i < indices.length; i++) {
     let to = taken[i]
-    const end = taken[i + 1]
-    if (to === end) continue
+    if (to === taken[i + 1]) continue
     let from = offsets[indices[i]]
+    // Values that follow each other in both buffers move as one, as do most in a dictionary of nearly unique text.
+    while (i + 1 < indices.length && indices[i + 1] === indices[i] + 1 && taken[i + 2] > taken[i + 1]) i++
+    const end = taken[i + 1]
     if (end - to >= LONG_VALUE) {
       out.set(bytes.subarray(from, from + end - to), to)
       continue

@@ -19,7 +19,18 @@ export function cpuMilliseconds(pid) {
   return fields && (Number(fields[11]) + Number(fields[12])) * TICK_MILLISECONDS
 }
 
+/** Memory that no file backs, and that the process shares with no other. */
+export function privateBytes(pid) {
+  return 1024 * (read(pid, 'status')?.match(/RssAnon:\s*(\d+)/)?.[1] ?? 0)
+}
+
+const childPids = (pid) => read(pid, `task/${pid}/children`)?.split(' ').filter(Boolean) ?? []
+
 export function childPid(name) {
-  const children = read(process.pid, `task/${process.pid}/children`)?.split(' ')
-  return children?.find((pid) => pid && read(pid, 'comm')?.trim() === name)
+  return childPids(process.pid).find((pid) => read(pid, 'comm')?.trim() === name)
+}
+
+/** The processes below a Chromium that hold its tabs. */
+export function rendererPids(pid) {
+  return read(pid, 'cmdline')?.includes('--type=renderer') ? [pid] : childPids(pid).flatMap(rendererPids)
 }

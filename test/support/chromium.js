@@ -22,7 +22,7 @@ const UNWANTED_FEATURES = [
   // These get in the way of a driver.
   ['HttpsUpgrades', 'PaintHolding', 'RenderDocument', 'DestroyProfileOnBrowserClose', 'GlobalMediaControls'],
 ].flat()
-const QUIET = [
+export const QUIET = [
   `--disable-features=${UNWANTED_FEATURES}`,
   '--disable-gpu',
   '--disable-background-networking',

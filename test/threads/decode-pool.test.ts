@@ -2,7 +2,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { createDecodePool } from '../../src/threads/worker/decode-pool.ts'
 import { serveDecoding } from '../../src/threads/worker/decode-service.ts'
-import { dictionaryPage, leaf, oneColumn, page, varints } from '../formats/parquet/craft.ts'
+import { dictionaryPage, int32s, leaf, oneColumn, page, varints } from '../formats/parquet/craft.ts'
 import { firstRun, lightDecoder, signal, wasmModule } from '../formats/parquet/whole-file.ts'
 
 const ENTRIES = 400_000
@@ -45,7 +45,7 @@ test('a little work is done on the spot, and the workers start once there is mor
   expect([state.spawned, state.sent.length]).toEqual([1, 1])
 })
 
-test('the workers hear of a new codec at once, and of small workloads in sums', async () => {
+test('the workers hear of each codec once', async () => {
   const { state, pool } = poolOfOne()
   await pool.ready()
   for (const codec of [...Array(7).fill('SNAPPY'), 'ZSTD']) {
@@ -53,10 +53,8 @@ test('the workers hear of a new codec at once, and of small workloads in sums', 
     await pool.decode(runOf(0), 1, signal)
   }
   expect(state.announced).toEqual([
-    { codec: 'SNAPPY', bytes: 400_000 },
-    { codec: 'SNAPPY', bytes: 1_200_000 },
-    { codec: 'SNAPPY', bytes: 1_200_000 },
-    { codec: 'ZSTD', bytes: 400_000 },
+    { codec: 'SNAPPY', bytes: 0 },
+    { codec: 'ZSTD', bytes: 0 },
   ])
 })
 
@@ -74,4 +72,15 @@ test('a worker keeps the dictionaries that come again, as many as fit, until it 
   expect(await wasSent([2, 2, 1, 0, 0])).toEqual([1, 1, 0, 1, 0])
   vi.runAllTimers()
   expect(await wasSent([0, 0])).toEqual([1, 0])
+})
+
+test('the encoded results of one chunk share one dictionary', async () => {
+  const { pool } = poolOfOne()
+  await pool.ready()
+  const pages = [dictionaryPage(1, int32s(7)), page(1, [0, ...varints(2)], { encoding: 'RLE_DICTIONARY' })]
+  const run = { ...firstRun(oneColumn(leaf('required', 'INT32', 'a'), 1, { pages })), encoded: true }
+  const [first] = await pool.decode(run, 1, signal)
+  const [second] = await pool.decode(run, 1, signal)
+  expect(first.dictionary?.values).toEqual(Int32Array.of(7))
+  expect(second.dictionary).toBe(first.dictionary)
 })

@@ -1,5 +1,4 @@
 import type { Column, DataType, Field, Scalar, TableSchema } from '../../arrow/types.ts'
-import type { MemoryBudget } from '../../base/memory-budget.ts'
 import type { ByteRange } from '../../base/options.ts'
 import type { RowRange } from '../../base/row-selection.ts'
 import type { Statistics } from '../../filter/types.ts'
@@ -132,8 +131,6 @@ export interface PageRun {
   verifyChecksums: boolean
   /** Values of fixed width stay keys too, where all pages use the dictionary, and keys take the narrowest width. */
   encoded?: boolean
-  /** Memory that the result may take over, if it has the size of its values. */
-  spare?: ArrayBuffer
 }
 
 export interface PageRows {
@@ -191,6 +188,4 @@ export interface Decoder {
   decodeDictionary(run: PageRun, signal: AbortSignal): Promise<Column>
   /** What page headers do not tell: the rows of a repeated leaf, and `sharedBytes`. */
   countRows(run: PageRun, signal: AbortSignal): Promise<PageRows[]>
-  /** Takes back results that nothing refers to any more, to decode into their memory while `budget` has room for it. */
-  recycle?(columns: Column[], budget: MemoryBudget): void
 }

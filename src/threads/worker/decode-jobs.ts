@@ -54,10 +54,10 @@ export function jobBytes({ run }: Job): number {
   return run.pages.reduce((sum, page) => sum + page.length, run.dictionary?.length ?? 0)
 }
 
-/** What the values will take if they keep their width, or if they are a dictionary's keys. */
-export function valueBytes({ call, run: { leaf } }: Job): number {
-  const rows = call.method === 'decode' ? call.rows : call.method === 'decodeSpan' ? call.span.end - call.span.start : 0
-  return rows * (leaf.physicalType === 'BYTE_ARRAY' ? Int32Array.BYTES_PER_ELEMENT : leaf.width)
+export function listColumns({ method }: Call, result: JobResult): Column[] {
+  if (method === 'countRows') return []
+  const columns = method === 'decodeSpan' ? ((result as SpanResult).column ?? []) : (result as Column | Column[])
+  return [columns].flat()
 }
 
 /**

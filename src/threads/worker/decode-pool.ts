@@ -1,5 +1,6 @@
-import { buffersOf } from '../../arrow/transfer.ts'
-import type { Column } from '../../arrow/types.ts'
+import { compareBytes } from '../../arrow/scalar.ts'
+import { bytesOf } from '../../arrow/storage.ts'
+import type { Column, Values } from '../../arrow/types.ts'
 import type { Lru } from '../../base/lru.ts'
 import { quiet } from '../../base/quiet.ts'
 import { canDecodePrefix, LIGHT_CODECS } from '../../formats/parquet/decode/choice.ts'
@@ -10,12 +11,11 @@ import {
   type JobResult,
   jobBytes,
   keptDictionaries,
+  listColumns,
   packJobs,
   perform,
-  valueBytes,
   type WorkerMessage,
 } from './decode-jobs.ts'
-import { SpareBuffers } from './spare-buffers.ts'
 
 /** Batches that a worker holds at once: enough to keep it busy while this thread is, few enough to cancel quickly. */
 const BATCHES_PER_WORKER = 3
@@ -27,8 +27,6 @@ const WORK_PER_ROW = 2
 const LEAST_SENT_WORK = 32 * 1024
 /** Starting the workers takes about as long as this much work, so a visit for a few rows goes without them. */
 const START_WORK = 8 * 1024 * 1024
-/** The workers hear of a codec at once, and then of this much more at a time. Each small file would cost a message. */
-const LEAST_ANNOUNCED_BYTES = 1024 * 1024
 /** Holds nearly every batch; only the part that has been written to takes memory. */
 const SPARE_BYTES = 4 * 1024 * 1024
 /** After so long without a job, a worker lets go of what it keeps. */
@@ -59,10 +57,9 @@ interface PoolWorker {
  */
 export function createDecodePool(local: Decoder, spawn: () => Promise<MessagePort[]>): Decoder {
   const queue: Waiting[] = []
-  /** What the workers have not been told of, by codec. */
-  const workloads = new Map<string, number>()
-  const announcedCodecs = new Set<string>()
-  const recycled = new SpareBuffers(IDLE_MILLISECONDS)
+  const codecs = new Set<string>()
+  /** Decoded dictionaries, by their page's bytes. */
+  const dictionaries = new WeakMap<Uint8Array, Column>()
   let workers: PoolWorker[] = []
   let started: Promise<void> | undefined
   let scheduled = false
@@ -73,6 +70,7 @@ export function createDecodePool(local: Decoder, spawn: () => Promise<MessagePor
     started ??= spawn().then(
       (ports) => {
         workers = ports.map(connect)
+        for (const codec of codecs) announce(codec)
         dispatch()
       },
       (error: unknown) => {
@@ -99,7 +97,7 @@ export function createDecodePool(local: Decoder, spawn: () => Promise<MessagePor
       if ('ready' in data) return worker.warming.shift()?.(data.ready)
       for (const [i, job] of (worker.batches.shift() ?? []).entries()) {
         worker.work -= job.work
-        settle(job, data.outcomes[i])
+        settle(job, data.outcomes[i], dictionaries)
       }
       if (data.spare.byteLength === SPARE_BYTES) worker.spares.push(data.spare)
       dispatch()
@@ -113,25 +111,17 @@ export function createDecodePool(local: Decoder, spawn: () => Promise<MessagePor
     scheduled = true
   }
 
-  function announce(): void {
-    for (const [codec, bytes] of workloads) {
-      if (announcedCodecs.has(codec) && bytes < LEAST_ANNOUNCED_BYTES) continue
-      for (const { port } of workers) port.postMessage({ prepare: { codec, bytes } })
-      announcedCodecs.add(codec)
-      workloads.delete(codec)
-    }
+  function announce(codec: string): void {
+    for (const { port } of workers) port.postMessage({ prepare: { codec, bytes: 0 } })
   }
 
   function dispatch(): void {
     scheduled = false
-    if (workers.length > 0) announce()
-    if (queue.length > 0) recycled.giveWay(() => queue.map(valueBytes))
     while (queue.length > 0) {
       const free = workers.filter((worker) => worker.batches.length < BATCHES_PER_WORKER)
       if (free.length === 0) return
       const worker = free.reduce((best, other) => (other.work < best.work ? other : best))
       const jobs = takeJobs(Math.ceil(queue.length / workers.length))
-      for (const job of jobs) job.run = { ...job.run, spare: recycled.take(valueBytes(job)) }
       if (jobs.length > 0) send(worker, jobs)
     }
   }
@@ -178,19 +168,16 @@ export function createDecodePool(local: Decoder, spawn: () => Promise<MessagePor
     prepare({ codec, bytes }) {
       const isLight = canDecodePrefix({ codec })
       if (isLight) local.prepare({ codec, bytes: 0 })
-      workloads.set(codec, (workloads.get(codec) ?? 0) + bytes)
+      if (!codecs.has(codec)) announce(codec)
+      codecs.add(codec)
       announcedWork += bytes
       if (!started && (announcedWork >= START_WORK || !isLight)) start()
-      schedule()
     },
     decode: (run, rows, signal) => submit<Column[]>({ call: { method: 'decode', rows }, run }, rows, signal),
     decodeSpan: (run, span, signal) =>
       submit<SpanResult>({ call: { method: 'decodeSpan', span }, run }, span.end, signal),
     decodeDictionary: (run, signal) => submit<Column>({ call: { method: 'decodeDictionary' }, run }, 0, signal),
     countRows: (run, signal) => submit<PageRows[]>({ call: { method: 'countRows' }, run }, 0, signal),
-    recycle(columns, budget) {
-      if (workers.length > 0) recycled.add(buffersOf(columns), budget)
-    },
   }
 }
 
@@ -204,7 +191,7 @@ function send(worker: PoolWorker, jobs: Waiting[]): void {
     const batch = packJobs(jobs, worker.dictionaries, (size) =>
       size > SPARE_BYTES ? new ArrayBuffer(size) : (worker.spares.pop() ?? new ArrayBuffer(SPARE_BYTES)),
     )
-    worker.port.postMessage(batch, [batch.bytes.buffer, ...jobs.flatMap(({ run }) => run.spare ?? [])])
+    worker.port.postMessage(batch, [batch.bytes.buffer])
   } catch (error) {
     for (const job of jobs) job.reject(error)
     return
@@ -221,11 +208,25 @@ function forget({ port, dictionaries, spares }: PoolWorker): void {
   spares.length = 0
 }
 
-function settle(job: Waiting, outcome: Outcome<JobResult>): void {
+function settle(job: Waiting, outcome: Outcome<JobResult>, dictionaries: WeakMap<Uint8Array, Column>): void {
   try {
     job.signal.throwIfAborted()
-    job.resolve(unwrap(outcome))
+    const result = unwrap(outcome)
+    const { dictionary: page, encoded } = job.run
+    // Each message brings a copy of the dictionary, but operators know one by its identity.
+    for (const column of listColumns(job.call, result)) {
+      if (!encoded || !page || !column.dictionary) continue
+      const known = dictionaries.get(page)
+      if (known && hasSameEntries(known, column.dictionary)) column.dictionary = known
+      else dictionaries.set(page, column.dictionary)
+    }
+    job.resolve(result)
   } catch (error) {
     job.reject(error)
   }
+}
+
+function hasSameEntries(a: Column, b: Column): boolean {
+  const isSame = (x?: Values, y?: Values): boolean => !x || !y || compareBytes(bytesOf(x), bytesOf(y)) === 0
+  return a.length === b.length && isSame(a.values, b.values) && isSame(a.offsets, b.offsets)
 }

@@ -2,14 +2,12 @@ import { buffersOf } from '../../arrow/transfer.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { LoadWasm } from '../../client/wasm.ts'
 import { createDecoder } from '../../formats/parquet/decode/decoder.ts'
-import type { SpanResult } from '../../formats/parquet/types.ts'
 import { outcomeOf } from '../outcome.ts'
 import {
   type BatchReply,
-  type Call,
   type JobBatch,
-  type JobResult,
   keptDictionaries,
+  listColumns,
   type PoolMessage,
   perform,
   unpackJobs,
@@ -28,7 +26,7 @@ export function serveDecoding(port: MessagePort, wasm: LoadWasm): void {
     const columns: Column[] = []
     for (const job of unpackJobs(batch, dictionaries)) {
       const outcome = await outcomeOf(() => perform(decoder, job, signal))
-      if ('value' in outcome) columns.push(...columnsOf(job.call, outcome.value))
+      if ('value' in outcome) columns.push(...listColumns(job.call, outcome.value))
       reply.outcomes.push(outcome)
     }
     port.postMessage(reply, [...buffersOf(columns), reply.spare])
@@ -41,10 +39,4 @@ export function serveDecoding(port: MessagePort, wasm: LoadWasm): void {
     // A reply that cannot be sent must reach the page as this worker's failure, or the scan would wait forever.
     else previous = previous.then(() => answer(data)).catch(reportError)
   }
-}
-
-function columnsOf({ method }: Call, result: JobResult): Column[] {
-  if (method === 'countRows') return []
-  const columns = method === 'decodeSpan' ? ((result as SpanResult).column ?? []) : (result as Column | Column[])
-  return [columns].flat()
 }

@@ -8,6 +8,7 @@ import { runPython } from '../../support/python.js'
 import { scratch } from '../paths.js'
 import { startStore } from '../race/store.js'
 import { memoryTable } from '../report/tables.js'
+import { measureTabs } from './tab-memory.js'
 
 const MIB = 2 ** 20
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url))
@@ -84,6 +85,7 @@ export async function memory(options, results) {
   } finally {
     store.close()
   }
+  if (process.platform === 'linux') rows.push(...(await measureTabs(options)))
   results.set(['memory'], rows)
   console.log(memoryTable(rows))
 }

@@ -26,17 +26,17 @@ export function keepsLayout(leaf: Leaf): boolean {
 export function logicalValues(bytes: Uint8Array, leaf: Leaf, rows: Column): Values {
   const type = leaf.valueType
   if (keepsLayout(leaf)) return valuesOver(type, bytes.buffer as ArrayBuffer)
-  if (type.kind === 'interval') return intervalsOf(bytes)
-  if (type.kind === 'timestamp') return timestampsOfInt96(bytes, type.unit, rows, leaf)
+  if (type.kind === 'interval') return convertIntervals(bytes)
+  if (type.kind === 'timestamp') return convertInt96(bytes, type.unit, rows, leaf)
   const width = physicalWidth(leaf)
-  if (leaf.typeLength > 0) return decimalsOfBytes(bytes, (row) => row * width, rows, leaf)
+  if (leaf.typeLength > 0) return convertByteDecimals(bytes, (row) => row * width, rows, leaf)
   const words = wordsOf(bytes)
-  if (type.kind === 'decimal') return decimalsOfIntegers(words, width / 4, type.bits / 32)
+  if (type.kind === 'decimal') return widenDecimals(words, width / 4, type.bits / 32)
   return valuesOver(type, (leaf.width === 1 ? new Int8Array(words) : new Int16Array(words)).buffer)
 }
 
 /** Widens little-endian integers of `from` words to `to` words. */
-function decimalsOfIntegers(words: Int32Array, from: number, to: number): Uint32Array {
+function widenDecimals(words: Int32Array, from: number, to: number): Uint32Array {
   const out = new Int32Array((words.length / from) * to)
   for (let source = 0, target = 0; source < words.length; source += from, target += to) {
     const high = words[source + from - 1]
@@ -48,7 +48,7 @@ function decimalsOfIntegers(words: Int32Array, from: number, to: number): Uint32
 }
 
 /** Turns and widens big-endian integers of any length. */
-export function decimalsOfBytes(
+export function convertByteDecimals(
   bytes: Uint8Array,
   startOf: (row: number) => number,
   rows: Column,
@@ -72,7 +72,7 @@ export function decimalsOfBytes(
 }
 
 /** From months, days and milliseconds to months, days and nanoseconds. */
-function intervalsOf(bytes: Uint8Array): Int32Array {
+function convertIntervals(bytes: Uint8Array): Int32Array {
   const view = viewOf(bytes)
   const out = new Int32Array(bytes.length / 3)
   for (let at = 0, target = 0; at < bytes.length; at += 12, target += 4) {
@@ -86,7 +86,7 @@ function intervalsOf(bytes: Uint8Array): Int32Array {
 }
 
 /** From nanoseconds within a Julian day. What is finer than `unit` is dropped. */
-function timestampsOfInt96(bytes: Uint8Array, unit: TimeUnit, rows: Column, leaf: Leaf): BigInt64Array {
+function convertInt96(bytes: Uint8Array, unit: TimeUnit, rows: Column, leaf: Leaf): BigInt64Array {
   const view = viewOf(bytes)
   const out = new BigInt64Array(rows.length)
   const nanosPerUnit = NANOS_PER_UNIT[unit]

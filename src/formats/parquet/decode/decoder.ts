@@ -63,7 +63,7 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
     const span = { ...given, endsRow: given.endsRow && !cutHeader }
     const result = needsWasm(pages, leaf)
       ? await (await loadWasm(signal)).decodeSpan(pages, leaf, span, signal)
-      : await light(pages, leaf, signal, (...job) => decodePageSpan(...job, span, run))
+      : await light(pages, leaf, signal, (...job) => decodePageSpan(...job, span, run.encoded))
     if (cutHeader && result.needs?.pages) result.needs.pages += headerShortfall(cutHeader.length)
     return result
   }
@@ -81,7 +81,7 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
       const { leaf } = run
       const pages = openPages(run)
       if (needsWasm(pages, leaf)) return (await loadWasm(signal)).decode(pages, leaf, rows, signal)
-      return light(pages, leaf, signal, (...job) => decodePages(...job, rows, run))
+      return light(pages, leaf, signal, (...job) => decodePages(...job, rows, run.encoded))
     },
     decodeSpan,
     async decodeDictionary(run, signal) {

@@ -35,7 +35,6 @@ export class GroupReader {
 
   segment(piece: Piece, memory: number): Segment {
     const { start, end, fullyMatched } = piece
-    const { decoder, memory: budget } = this.#file.input
     return {
       start,
       end,
@@ -43,7 +42,6 @@ export class GroupReader {
       lateMaterialization: this.plan.late,
       memory,
       read: (column, rows) => this.#read(column, rows, piece),
-      recycle: (columns) => decoder.recycle?.(columns, budget),
       release: () => this.#release(end),
       trim: () => {
         for (const reader of this.#readers.values()) reader.trim()

@@ -4,7 +4,7 @@ import { nullColumn } from '../../../../arrow/build.ts'
 import { keyArray } from '../../../../arrow/storage.ts'
 import type { Column } from '../../../../arrow/types.ts'
 import { BATCH } from '../../../../base/kernel.ts'
-import type { Leaf, PageRows, PageRun, RunSpan, SpanResult } from '../../types.ts'
+import type { Leaf, PageRows, RunSpan, SpanResult } from '../../types.ts'
 import { checkDecodedSize, slotBytes, statedSize } from '../decoded-size.ts'
 import { allPages, checkRows, countValues, type Pages, requireDictionary, uncompressedBytes } from '../pages.ts'
 import { laterPageBytes } from '../shortfall.ts'
@@ -15,9 +15,7 @@ import { countRows, findRow, takeLevels } from './levels.ts'
 import { CutShort } from './page-body.ts'
 import { KEY_BYTES } from './value-buffer.ts'
 
-type Wishes = Pick<PageRun, 'spare' | 'encoded'>
-
-export function decodePages(pages: Pages, leaf: Leaf, tools: ChunkTools, rows: number, wishes: Wishes = {}): Column[] {
+export function decodePages(pages: Pages, leaf: Leaf, tools: ChunkTools, rows: number, encoded = false): Column[] {
   const data = pages.data.filter((page) => page.numValues > 0)
   const slots = countValues(data)
   if (!leaf.repeated) checkRows(leaf, slots, rows)
@@ -25,8 +23,7 @@ export function decodePages(pages: Pages, leaf: Leaf, tools: ChunkTools, rows: n
   const reader = new ColumnReader(pages, leaf, tools, {
     slots,
     bytes: uncompressedBytes(allPages(pages)),
-    spare: wishes.spare,
-    keyBytes: keyBytes(pages, leaf, slots, wishes),
+    keyBytes: keyBytes(pages, leaf, slots, encoded),
   })
   if (data.some((page) => page.usesDictionary)) reader.dictionary.loadAll()
   for (const page of data) {
@@ -38,7 +35,13 @@ export function decodePages(pages: Pages, leaf: Leaf, tools: ChunkTools, rows: n
   return rows === 0 ? [] : [reader.finish()]
 }
 
-export function decodePageSpan(pages: Pages, leaf: Leaf, tools: ChunkTools, span: RunSpan, wishes: Wishes): SpanResult {
+export function decodePageSpan(
+  pages: Pages,
+  leaf: Leaf,
+  tools: ChunkTools,
+  span: RunSpan,
+  encoded = false,
+): SpanResult {
   const slots = leaf.repeated ? 0 : Math.min(span.end - span.start, countValues(pages.data))
   checkDecodedSize(slots * slotBytes(leaf), leaf)
   const isBulk = slots >= Math.max(BATCH, countValues(pages.data) / 2) && allPages(pages).every((page) => !page.missing)
@@ -46,11 +49,10 @@ export function decodePageSpan(pages: Pages, leaf: Leaf, tools: ChunkTools, span
   const reader = new ColumnReader(pages, leaf, tools, {
     slots,
     bytes: isBulk ? uncompressedBytes(allPages(pages)) : 0,
-    spare: wishes.spare,
-    keyBytes: keyBytes(pages, leaf, slots, wishes),
+    keyBytes: keyBytes(pages, leaf, slots, encoded),
   })
   // Only a whole dictionary is kept for the next span.
-  const sharesEntries = isBulk || staysEncoded(pages, leaf, slots, wishes)
+  const sharesEntries = isBulk || staysEncoded(pages, leaf, slots, encoded)
   if (sharesEntries && pages.data[0]?.usesDictionary) reader.dictionary.loadAll()
   const more = readSpan(reader, pages, leaf, tools, span)
   const dictionary = reader.dictionaryShortfall
@@ -59,15 +61,15 @@ export function decodePageSpan(pages: Pages, leaf: Leaf, tools: ChunkTools, span
   return { column: reader.finish() }
 }
 
-function staysEncoded({ dictionary, data }: Pages, { physicalType }: Leaf, slots: number, wishes: Wishes): boolean {
-  if (!wishes.encoded || dictionary?.missing !== 0 || !data.every((page) => page.usesDictionary)) return false
+function staysEncoded({ dictionary, data }: Pages, { physicalType }: Leaf, slots: number, encoded: boolean): boolean {
+  if (!encoded || dictionary?.missing !== 0 || !data.every((page) => page.usesDictionary)) return false
   // All entries are converted, which a few rows do not repay. An INT96 that is not asked for could fail to convert.
   return dictionary.numValues <= Math.max(BATCH, 4 * slots) && !/BOOLEAN|INT96/.test(physicalType)
 }
 
 /** The width in which keys are kept, or zero where they are looked up at once. */
-function keyBytes(pages: Pages, leaf: Leaf, slots: number, wishes: Wishes): number {
-  if (staysEncoded(pages, leaf, slots, wishes))
+function keyBytes(pages: Pages, leaf: Leaf, slots: number, encoded: boolean): number {
+  if (staysEncoded(pages, leaf, slots, encoded))
     return keyArray(requireDictionary(pages, leaf).numValues).BYTES_PER_ELEMENT
   return leaf.physicalType === 'BYTE_ARRAY' ? KEY_BYTES : 0
 }

@@ -5,7 +5,7 @@ import { takeValues } from '../../../../arrow/take.ts'
 import type { Column, DataType, Values } from '../../../../arrow/types.ts'
 import type { Kernel } from '../../../../base/kernel.ts'
 import type { Leaf } from '../../types.ts'
-import { decimalsOfBytes, keepsLayout, logicalValues } from '../convert.ts'
+import { convertByteDecimals, keepsLayout, logicalValues } from '../convert.ts'
 import { PageFault } from '../failure.ts'
 import type { Page } from '../pages.ts'
 import { Scratch, trimmed } from './buffers.ts'
@@ -42,7 +42,6 @@ export interface Capacity {
   slots: number
   /** Of the pages, uncompressed; zero if only part of them is read. */
   bytes: number
-  spare: ArrayBuffer | undefined
   /** The width in which keys are kept. Zero: they are looked up at once. */
   keyBytes: number
 }
@@ -52,7 +51,7 @@ export class LeafValues {
   readonly #leaf: Leaf
   readonly #capacity: Capacity
   readonly #kernel: Kernel
-  /** Byte arrays from a dictionary stay keys, so each change of encoding starts a buffer. Other types have one. */
+  /** Where keys are kept, each change of encoding starts a buffer. Otherwise there is one. */
   readonly #buffers: ValueBuffer[] = []
   #dictionary: Dictionary | undefined
 
@@ -66,21 +65,21 @@ export class LeafValues {
     const { physicalType } = this.#leaf
     const reader = READERS[page.encoding]
     if (!reader?.types.test(physicalType)) throw new PageFault(`${page.encoding} does not hold ${physicalType} values`)
-    reader.read(body, skip, count, this.#bufferOf(bufferWidth(this.#leaf)), page.numValues)
+    reader.read(body, skip, count, this.#openBuffer(bufferWidth(this.#leaf)), page.numValues)
   }
 
   readKeys(dictionary: Dictionary, body: PageBody, skip: number, count: number): void {
     this.#dictionary = dictionary
     const { keyBytes } = this.#capacity
     const keys = new HybridReader(body, body.byte(), skip)
-    if (keyBytes === 0) dictionary.gather(keys, count, this.#bufferOf(bufferWidth(this.#leaf)))
-    else dictionary.load(readKeys(keys, count, this.#bufferOf(keyBytes)) + 1)
+    if (keyBytes === 0) dictionary.gather(keys, count, this.#openBuffer(bufferWidth(this.#leaf)))
+    else dictionary.load(readKeys(keys, count, this.#openBuffer(keyBytes)) + 1)
   }
 
   /** The user sees every category, even where no row has it. */
   listCategories(dictionary: Dictionary): void {
     this.#dictionary = dictionary
-    if (dictionary.loadAll() && dictionary.buffer.count > 0) this.#bufferOf(this.#capacity.keyBytes)
+    if (dictionary.loadAll() && dictionary.buffer.count > 0) this.#openBuffer(this.#capacity.keyBytes)
   }
 
   /** The column, without its validity. */
@@ -89,8 +88,8 @@ export class LeafValues {
     const { length, validity } = slots
     if (leaf.valueType.kind === 'null') return { length }
     if (leaf.physicalType === 'BYTE_ARRAY' || (this.#dictionary && this.#capacity.keyBytes > 0))
-      return this.#finishByteArrays(slots)
-    const buffer = this.#bufferOf(bufferWidth(leaf))
+      return this.#finishBytesOrKeys(slots)
+    const buffer = this.#openBuffer(bufferWidth(leaf))
     if (validity) spread(buffer, validity, length)
     const { bytes, usedBytes } = buffer
     if (leaf.physicalType === 'BOOLEAN') return { length, values: packBits(wordsOf(bytes), length) }
@@ -98,14 +97,14 @@ export class LeafValues {
     return { length, values: logicalValues(physical, leaf, slots) }
   }
 
-  #finishByteArrays(slots: Column): Column {
+  #finishBytesOrKeys(slots: Column): Column {
     const leaf = this.#leaf
     const { length, validity } = slots
-    const { buffer, dictionary } = this.#joined()
+    const { buffer, dictionary } = this.#joinBuffers()
     if (validity) spread(buffer, validity, length)
     if (leaf.valueType.kind === 'decimal' && leaf.physicalType === 'BYTE_ARRAY') {
-      if (!dictionary) return decimalsOf(buffer.asColumn(), leaf, validity)
-      return takeValues(leaf.valueType, decimalsOf(dictionary, leaf, undefined), new Uint32Array(buffer.keys()))
+      if (!dictionary) return convertDecimals(buffer.asColumn(), leaf, validity)
+      return takeValues(leaf.valueType, convertDecimals(dictionary, leaf, undefined), new Uint32Array(buffer.keys()))
     }
     if (dictionary) return { length, values: buffer.keys(trimmed(buffer.bytes, buffer.usedBytes)), dictionary }
     const values = buffer.bytes.subarray(0, buffer.usedBytes)
@@ -114,9 +113,9 @@ export class LeafValues {
     return { length, offsets: trimmed(buffer.offsets, length + 1), values: isLoose ? values.slice() : values }
   }
 
-  /** All byte arrays in one buffer: plain, or as keys into `dictionary`. */
-  #joined(): { buffer: ValueBuffer; dictionary: Column | undefined } {
-    if (this.#buffers.length === 0) this.#bufferOf(VARIABLE)
+  /** All values in one buffer: plain, or as keys into `dictionary`. */
+  #joinBuffers(): { buffer: ValueBuffer; dictionary: Column | undefined } {
+    if (this.#buffers.length === 0) this.#openBuffer(VARIABLE)
     const columns = this.#buffers.map((buffer): Column => {
       if (buffer.width === VARIABLE) {
         if (this.#leaf.valueType.kind === 'string') checkUtf8(buffer.asColumn(), this.#kernel)
@@ -131,7 +130,7 @@ export class LeafValues {
     return { buffer, dictionary }
   }
 
-  #bufferOf(width: number): ValueBuffer {
+  #openBuffer(width: number): ValueBuffer {
     const leaf = this.#leaf
     const last = this.#buffers.at(-1)
     if (last?.width === width) return last
@@ -139,11 +138,9 @@ export class LeafValues {
     const { slots, bytes } = this.#buffers.length < 2 ? this.#capacity : { slots: 0, bytes: 0 }
     const size = width === VARIABLE ? bytes : slots * width
     const isConverted = this.#capacity.keyBytes === 0 && !keepsLayout(leaf)
-    const expanded = last && this.#buffers.length === 1 && width === VARIABLE ? this.#expanded(last) : undefined
+    const expanded = last && this.#buffers.length === 1 && width === VARIABLE ? this.#expandKeys(last) : undefined
     const extra = expanded ? (expanded.values as Values).length : 0
-    const { spare } = this.#capacity
-    const fitsSpare = !last && width !== VARIABLE && spare?.byteLength === size
-    const memory = isConverted ? scratch.take(size) : fitsSpare ? new Uint8Array(spare) : new Uint8Array(size + extra)
+    const memory = isConverted ? scratch.take(size) : new Uint8Array(size + extra)
     const buffer = new ValueBuffer(leaf, width, memory, slots)
     if (expanded) {
       buffer.reserve(expanded.length, extra)
@@ -157,27 +154,23 @@ export class LeafValues {
   }
 
   /** A writer gives up a dictionary that saves little, and then a plain column is the cheapest to use. */
-  #expanded(buffer: ValueBuffer): Column | undefined {
+  #expandKeys(buffer: ValueBuffer): Column | undefined {
     if (this.#dictionary?.shortfall !== 0 || this.#leaf.categorical) return undefined
     const entries = this.#dictionary.column
     const offsets = offsetsOf(entries)
-    const keys = keysOf(buffer)
+    const keys = new Uint32Array(buffer.keys())
     let size = 0
     for (let i = 0; i < keys.length; i++) size += offsets[keys[i] + 1] - offsets[keys[i]]
     return size <= MAX_EXPANSION * this.#capacity.bytes ? takeValues(BINARY, entries, keys) : undefined
   }
 }
 
-function keysOf({ bytes, count }: ValueBuffer): Uint32Array {
-  return new Uint32Array(bytes.buffer, bytes.byteOffset, count)
-}
-
-function decimalsOf(column: Column, leaf: Leaf, validity: Uint8Array | undefined): Column {
+function convertDecimals(column: Column, leaf: Leaf, validity: Uint8Array | undefined): Column {
   const { length } = column
   const offsets = offsetsOf(column)
   return {
     length,
-    values: decimalsOfBytes(column.values as Uint8Array, (row) => offsets[row], { length, validity }, leaf),
+    values: convertByteDecimals(column.values as Uint8Array, (row) => offsets[row], { length, validity }, leaf),
   }
 }
 

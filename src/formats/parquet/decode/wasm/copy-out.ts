@@ -3,7 +3,7 @@ import { nullColumn } from '../../../../arrow/build.ts'
 import type { Column, DataType, Values } from '../../../../arrow/types.ts'
 import { damaged } from '../../damaged.ts'
 import type { Leaf } from '../../types.ts'
-import { decimalsOfBytes, keepsLayout, logicalValues, physicalWidth } from '../convert.ts'
+import { convertByteDecimals, keepsLayout, logicalValues, physicalWidth } from '../convert.ts'
 import type { CArray } from './c-array.ts'
 
 /** Copies a decoded slice out of wasm memory, and gives its physical values their logical type on the way. */
@@ -49,7 +49,7 @@ function copyValues(array: CArray, leaf: Leaf, column: Column): Values {
   if (leaf.physicalType === 'BOOLEAN') return array.bytes(1, Math.ceil(length / 8)).slice()
   if (leaf.physicalType === 'BYTE_ARRAY') {
     const offsets = array.offsets()
-    return decimalsOfBytes(array.bytes(2, offsets[length]), (row) => offsets[row], column, leaf)
+    return convertByteDecimals(array.bytes(2, offsets[length]), (row) => offsets[row], column, leaf)
   }
   const bytes = array.bytes(1, length * physicalWidth(leaf))
   return logicalValues(keepsLayout(leaf) ? bytes.slice() : bytes, leaf, column)
