@@ -1,5 +1,6 @@
 // Storage to ISO 8601 text, by arithmetic alone: Date ends at the year 275760 and at milliseconds.
 
+import { civilFromDays } from './calendar.ts'
 import type { TimeUnit } from './types.ts'
 
 export const UNIT_DIGITS = { s: 0, ms: 3, us: 6, ns: 9 }
@@ -8,15 +9,9 @@ const PER_DAY = { s: 86_400n, ms: 86_400_000n, us: 86_400_000_000n, ns: 86_400_0
 
 /** A year outside 0 to 9999 has a sign and at least six digits, as in JavaScript. */
 export function formatDate(days: number): string {
-  // The calendar repeats every 400 years, and years counted from March put the leap day last.
-  const era = Math.floor((days + 719_468) / 146_097)
-  const ofEra = days + 719_468 - era * 146_097
-  const years = ((ofEra - ((ofEra / 1460) | 0) + ((ofEra / 36_524) | 0) - ((ofEra / 146_096) | 0)) / 365) | 0
-  const ofYear = ofEra - (365 * years + (years >> 2) - ((years / 100) | 0))
-  const months = ((5 * ofYear + 2) / 153) | 0
-  const year = era * 400 + years + (months >= 10 ? 1 : 0)
+  const { year, month, day } = civilFromDays(days)
   const yearText = year >= 0 && year <= 9999 ? pad(year, 4) : (year < 0 ? '-' : '+') + pad(Math.abs(year), 6)
-  return `${yearText}-${two(((months + 2) % 12) + 1)}-${two(ofYear - (((153 * months + 2) / 5) | 0) + 1)}`
+  return `${yearText}-${two(month)}-${two(day)}`
 }
 
 /** The fraction always has the unit's digits, so that text sorts as the values do. */

@@ -1,5 +1,7 @@
 // Text to storage. The other direction is in temporal-text.ts, which the main thread loads without this file.
 
+import { daysFromCivil, daysInMonth } from './calendar.ts'
+
 const DATE = /^(\d{4}|[+-]\d{4,12})-(\d\d)-(\d\d)$/
 const TIME = /^(\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})0*)?)?$/
 const TIMESTAMP = /^([+-]?\d+-\d\d-\d\d)(?:[T ]([\d:.,]+) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i
@@ -17,13 +19,8 @@ export function parseDate(text: string): number | undefined {
 
 /** Days since 1970-01-01 in the Gregorian calendar; undefined if there is no such day. Months count from 1. */
 export function daysOf(year: number, month: number, day: number): number | undefined {
-  const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0)
-  const last = month === 2 ? (leap ? 29 : 28) : 30 + ((month + (month >> 3)) & 1)
-  if (month < 1 || month > 12 || day < 1 || day > last) return undefined
-  // Years counted from March put the leap day last.
-  const years = month > 2 ? year : year - 1
-  const leapDays = Math.floor(years / 4) - Math.floor(years / 100) + Math.floor(years / 400)
-  return years * 365 + leapDays + Math.floor((153 * ((month + 9) % 12) + 2) / 5) + day - 719_469
+  const exists = month >= 1 && month <= 12 && day >= 1 && day <= daysInMonth(year, month)
+  return exists ? daysFromCivil(year, month, day) : undefined
 }
 
 /** Nanoseconds since midnight, from `HH:MM`, `HH:MM:SS` or that with a fraction. `24:00` is the day's end. */

@@ -88,7 +88,9 @@ export function conditionBuilder(building: Building): (condition: Expr) => Narro
     if (check.kind === 'in' && check.values.length > SHORT_LIST && building.pending) {
       return whenLoaded(import('./members.ts').then(({ memberNarrower }) => memberNarrower(check.values, type)))
     }
-    return boundNarrower(check, type) ?? matcherNarrower(checkMatcher(check, type))
+    const narrow = boundNarrower(check, type) ?? matcherNarrower(checkMatcher(check, type))
+    if (check.kind !== 'like' || check.pattern.prefix.length > 0 || !building.pending) return narrow
+    return whenLoaded(import('./text-search.ts').then(({ searchNarrower }) => searchNarrower(check.pattern, narrow)))
   }
 
   function whenLoaded(loading: Promise<NarrowValues>): NarrowValues {

@@ -4,7 +4,7 @@ import { ParquetFetchError } from '../base/errors.ts'
 export const MAX_PATTERN_LENGTH = 10_000
 
 // A character is held as its UTF-8 bytes packed into one number, so values are matched without being decoded.
-const ANY_RUN = -1
+export const ANY_RUN = -1
 const ANY_ONE = -2
 
 export interface Pattern {

@@ -38,9 +38,23 @@ export function inCheck(field: Field, literals: Iterable<unknown>): Check {
   const values: Scalar[] = []
   for (const literal of literals) {
     const placed = place(literal)
+    if (placed) refuseNearMiss(field, literal, placed)
     if (placed?.side === 'on') values.push(placed.value)
   }
   return { kind: 'in', values: sortedSet(values) }
+}
+
+/** Literals that would find no row, or another row, though they look as if they named one value. */
+function refuseNearMiss({ name, type }: Field, literal: unknown, { side }: Placed): void {
+  if (type.kind === 'date' && literal instanceof Date && side !== 'on') {
+    const cause = `${describe(name)} holds dates, and the Date ${literal.toISOString()} is not a midnight in UTC.`
+    throw invalidFilter(`${cause} Give the day as text, such as '2024-01-31'.`)
+  }
+  const isExact = type.kind === 'int' || type.kind === 'decimal'
+  if (isExact && side === 'on' && typeof literal === 'number' && Math.abs(literal) > Number.MAX_SAFE_INTEGER) {
+    const cause = `${describe(name)} is compared with ${describe(literal)}, whose last digits may have been rounded.`
+    throw invalidFilter(`${cause} Give it as a bigint or as text.`)
+  }
 }
 
 export function likeCheck(field: Field, text: unknown, ignoreCase: boolean): Check {

@@ -4,8 +4,7 @@ import { firstWhere } from '../base/search.ts'
 import { allRows, conditionBuilder } from '../expr/conditions.ts'
 import type { Pattern } from '../expr/like.ts'
 import type { ValueCheck } from '../expr/predicate.ts'
-import { meets } from '../geo/box.ts'
-import type { Box } from '../geo/types.ts'
+import { mayHoldMatch } from '../geo/box.ts'
 import { lowerPredicate } from './lower.ts'
 import { type LeafPredicate, type Predicate, passes } from './predicate.ts'
 import { ANY_OUTCOME, MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE, type Outcomes, type Statistics } from './types.ts'
@@ -39,8 +38,7 @@ export function statisticsOutcomes(test: LeafPredicate, summary: Statistics): Ou
   if (allNulls) return MAY_BE_NULL
   if (test.kind === 'contains')
     return (statisticsOutcomes(test.item, summary) & MAY_BE_TRUE) | MAY_BE_FALSE | MAY_BE_NULL
-  if (test.kind === 'bbox')
-    return either(!summary.box || meets(unwrapped(summary.box), test.sought), true) | MAY_BE_NULL
+  if (test.kind === 'bbox') return either(!summary.box || mayHoldMatch(summary.box, test), true) | MAY_BE_NULL
   // Bounds leave out NaN, on which every test is false.
   const nan = test.type.kind === 'float' && summary.hasNaNs !== false ? MAY_BE_FALSE : 0
   return boundsOutcomes(test, summary) | nan | (summary.hasNulls === false ? 0 : MAY_BE_NULL)
@@ -64,11 +62,6 @@ export function soughtValues(test: LeafPredicate, summary: Statistics): Scalar[]
   // The two zeros are equal, but hash differently.
   if (zero >= 0) values.splice(zero, 1, -0, 0)
   return values
-}
-
-/** Statistics that wrap around the antimeridian hold vertices whose plain box may span every longitude. */
-function unwrapped(box: Box): Box {
-  return box.xmin > box.xmax ? { ...box, xmin: -Infinity, xmax: Infinity } : box
 }
 
 function either(mayHold: boolean, mayFail: boolean): Outcomes {

@@ -25,4 +25,6 @@ export interface BoxSearch {
   /** The column's name, for errors. */
   name: string
   encoding: GeometryEncoding
+  /** Where edges are the shortest ways over the Earth, as in a GEOGRAPHY: the flattening of its shape. */
+  flattening?: number
 }

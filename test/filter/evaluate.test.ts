@@ -168,3 +168,28 @@ describe('patterns', () => {
     expect(await rows('string', [value, `${value}b`], { x: { $ilike: `${'%a_'.repeat(200)}%b` } })).toEqual([1])
   })
 })
+
+test.each([
+  ['date', new Date('2024-01-30T23:00Z'), 'not a midnight in UTC'],
+  ['int64', 2 ** 53, 'may have been rounded'],
+])('equality refuses a literal that would miss its row of %s', (type, literal, cause) => {
+  for (const x of [literal, { $ne: literal }, { $in: [literal] }]) expect(() => bind(type, { x })).toThrow(cause)
+  expect(() => bind(type, { x: { $gte: literal } })).not.toThrow()
+})
+
+test('a search through long values finds what matching each of them does', async () => {
+  const text = fc.string({
+    unit: fc.constantFrom('a', 'b', 'B', 'é', '\u212a', 'k', '@', '`'),
+    maxLength: 40,
+    size: 'max',
+  })
+  const piece = fc.string({ unit: fc.constantFrom('a', 'b', 'é', 'k', '@'), minLength: 1, maxLength: 3 })
+  const property = fc.asyncProperty(fc.array(fc.option(text)), piece, fc.boolean(), async (values, part, folds) => {
+    const holds = (value) => (folds ? value.toLowerCase() : value).includes(part)
+    const x = { [folds ? '$ilike' : '$like']: `%${part}%` }
+    const where = (wanted) => values.flatMap((value, row) => (value !== null && holds(value) === wanted ? [row] : []))
+    expect(await rows('string', values, { x })).toEqual(where(true))
+    expect(await rows('string', values, { $not: { x } })).toEqual(where(false))
+  })
+  await fc.assert(property, { seed: 1, numRuns: 500 })
+})

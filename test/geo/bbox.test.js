@@ -1,5 +1,6 @@
 import { parseWhere, scan } from 'parquet-fetch'
 import { describe, expect, test } from 'vitest'
+import { mayHoldMatch } from '../../src/geo/box.ts'
 import { seeded } from '../engine/queries/random-tables.ts'
 import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
 import { geoFile, idsWhere } from './support.js'
@@ -114,5 +115,69 @@ test.each([
   await expect(idsWhere(covered, where)).rejects.toMatchObject({
     code: 'INVALID_QUERY',
     message: expect.stringMatching(message),
+  })
+})
+
+describe('curved edges', () => {
+  const shapes = [
+    // It peaks at 67.8 degrees north.
+    {
+      type: 'LineString',
+      coordinates: [
+        [-45, 60],
+        [45, 60],
+      ],
+    },
+    {
+      type: 'LineString',
+      coordinates: [
+        [170, -50],
+        [-170, -50],
+      ],
+    },
+    {
+      type: 'Polygon',
+      coordinates: [
+        [
+          [0, 80],
+          [120, 80],
+          [-120, 80],
+          [0, 80],
+        ],
+      ],
+    },
+    { type: 'Point', coordinates: [0, 10] },
+  ]
+  const corners = [
+    [-45, 60, 45, 60],
+    [-170, -50, 170, -50],
+    [-120, 80, 120, 80],
+    [0, 10, 0, 10],
+  ]
+  const table = {
+    id: ['int32', [0, 1, 2, 3]],
+    geometry: ['binary', shapes.map((shape) => wkb(shape))],
+    box: [BOX, corners],
+  }
+
+  test.each([
+    [[-1, 67, 1, 67.7], [0]],
+    [[-1, 67.9, 1, 70], []],
+    [[175, -51, 179, -50.2], [1]],
+    [[-179, -51, -175, -50.2], [1]],
+    [[0, -51, 10, -49], []],
+    [[150, 89, 160, 89.5], [2]],
+    [[-1, 9, 1, 11], [3]],
+  ])('reach into %j, though the covering and the statistics hold only vertices', async ($bbox, expected) => {
+    for (const edges of ['spherical', 'vincenty']) {
+      const file = await geoFile(table, { covering, edges }, { rowGroupRows: 1 })
+      expect(await idsWhere(file, { geometry: { $bbox } })).toEqual(expected)
+    }
+  })
+
+  test('widen statistics only as far as an edge within them can curve', () => {
+    const bounds = { xmin: -45, ymin: 50, xmax: 45, ymax: 60 }
+    const mayHold = (ymin, ymax) => mayHoldMatch(bounds, { sought: { xmin: 0, xmax: 1, ymin, ymax }, flattening: 0 })
+    expect([mayHold(67.7, 70), mayHold(67.9, 70), mayHold(40, 49)]).toEqual([true, false, false])
   })
 })

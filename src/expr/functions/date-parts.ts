@@ -143,7 +143,7 @@ function partFunction({ names, ofDay, ofClock, ofInterval, ascends }: Part, type
         const ticks = subsecondTicks(from, values, seconds)
         const perSecond = ticksPerSecond(from)
         for (let row = 0; ofClock && row < seconds.length; row++) {
-          const value = ofClock(seconds[row], Math.floor((ticks[row] * 1e6) / perSecond))
+          const value = ofClock(seconds[row], Math.min(999_999, Math.round((ticks[row] * 1e6) / perSecond)))
           seconds[row] = type.kind === 'float' ? value : Math.floor(value)
         }
         return fromDoubles(type, seconds)

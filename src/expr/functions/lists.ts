@@ -3,9 +3,10 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
+import { KeyTable } from '../../arrow/key-table.ts'
 import { checkOffset } from '../../arrow/limits.ts'
 import { sortRows } from '../../arrow/sort.ts'
-import { childFields, childOf } from '../../arrow/storage.ts'
+import { childFields, childOf, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { allRows } from '../conditions.ts'
@@ -32,6 +33,7 @@ import {
   checkGrowth,
   isPresent,
   listOffsets,
+  MAX_GROWTH,
   mapRows,
   markRows,
   overflow,
@@ -117,15 +119,17 @@ export const FUNCTIONS: FunctionTable = {
       const unified = withItem(args)
       return unified && { args: unified, type: INT32 }
     },
+    takesNulls: true,
     kernel:
       ({ args }) =>
-      ([list, sought], length, validity) => {
+      ([list, sought], length) => {
         const { type } = args[1]
         const [offsets, items] = [listOffsets(args[0].type, list), childOf(list)]
         const orders = compareColumns(type, items, takeColumn(type, sought, parentRows(offsets, items)))
-        return mapRows(INT32, [], length, validity, (row) => {
+        return mapRows(INT32, [], length, list.validity, (row) => {
           for (let at = offsets[row]; at < offsets[row + 1]; at++) {
-            if (areEqual(orders[at]) && isValid(items, at)) return at - offsets[row] + 1
+            const isSame = isValid(items, at) ? isValid(sought, row) && areEqual(orders[at]) : !isValid(sought, row)
+            if (isSame) return at - offsets[row] + 1
           }
           return null
         })
@@ -247,14 +251,13 @@ export const FUNCTIONS: FunctionTable = {
       const order = args.slice(1).map(constantText).join(' ')
       return ([list], length) => {
         const [offsets, items] = [listOffsets(args[0].type, list), childOf(list)]
-        const parents = { length: items.length, values: new Int32Array(parentRows(offsets, items).buffer) }
         const byValue = {
           type: itemType(type),
           column: items,
           descending: /desc/i.test(order),
           nullsFirst: /first/i.test(order),
         }
-        const sorted = sortRows([{ type: INT32, column: parents }, byValue])
+        const sorted = sortRows([{ type: INT32, column: parentColumn(offsets, items) }, byValue])
         return { length, offsets, children: [takeColumn(byValue.type, items, sorted)] }
       }
     },
@@ -262,11 +265,23 @@ export const FUNCTIONS: FunctionTable = {
   /** It leaves out nulls. */
   list_distinct: {
     names: 'list_distinct array_distinct',
-    bind([list, extra], call) {
-      if (!isList(list) || extra) return undefined
-      const first = call('list_position', list, column(ITEM, itemType(list.type)))
-      return call('list_filter', list, lambda([ITEM, '\0place'], call('=', first, column('\0place', INT64))))
-    },
+    bind: (args) =>
+      args.length === 1 && isList(args[0]) && !isNested(itemType(args[0].type))
+        ? { args, type: plainList(args[0]) }
+        : undefined,
+    kernel:
+      ({ args, type }) =>
+      ([list], length) => {
+        const [offsets, items] = [listOffsets(args[0].type, list), childOf(list)]
+        const ids = new KeyTable([INT32, itemType(type)]).add([parentColumn(offsets, items), items])
+        let seen = 0
+        return assemble(type, [items], length, undefined, (row, take) => {
+          for (let at = offsets[row]; at < offsets[row + 1]; at++) {
+            if (ids[at] === seen && isValid(items, at)) take(at)
+            seen = Math.max(seen, ids[at] + 1)
+          }
+        })
+      },
   },
   flatten: {
     bind: (args) =>
@@ -382,6 +397,10 @@ function parentRows(offsets: Int32Array, items: Column): Uint32Array {
   return rows
 }
 
+function parentColumn(offsets: Int32Array, items: Column): Column {
+  return { length: items.length, values: new Int32Array(parentRows(offsets, items).buffer) }
+}
+
 function takesLambda(args: Expr[]): args is [Expr, Lambda] {
   return args.length === 2 && isList(args[0]) && args[1].kind === 'lambda' && args[1].parameters.length <= 2
 }
@@ -401,7 +420,17 @@ function overItems(
     const parents = parentRows(offsets, items)
     const rows = frame.selection ? parents.map((row) => (frame.selection as Uint32Array)[row]) : parents
     const columns = new Map([[itemName, items]])
-    for (const [name, type] of captured) columns.set(name, takeColumn(type, frame.columns.get(name) as Column, rows))
+    for (const [name, type] of captured) {
+      const values = frame.columns.get(name) as Column
+      const { offsets: starts } = values
+      // A list or a text is copied once for each item.
+      if (starts)
+        checkGrowth(
+          rows.reduce((size, row) => size + starts[row + 1] - starts[row], 0),
+          16 * MAX_GROWTH,
+        )
+      columns.set(name, takeColumn(type, values, rows))
+    }
     if (placeName)
       columns.set(
         placeName,

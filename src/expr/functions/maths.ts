@@ -14,7 +14,7 @@ import {
   roundHalfEven,
 } from './kernels.ts'
 import { signature } from './signature.ts'
-import { decimalScale, decimalType, isInteger, isNumber } from './types.ts'
+import { decimalScale, decimalType, HUGEINT, isInteger, isNumber } from './types.ts'
 
 const PLAIN = [
   'sqrt',
@@ -137,6 +137,7 @@ function rounding(
       const value = staysExact || given.type.kind === 'float' ? keepingType(given).args[0] : coerce(given, FLOAT64)
       if (!value) return undefined
       const { type } = value
+      if (type.kind === 'int' && !type.signed) return { args: [value, places], type: HUGEINT }
       if (type.kind !== 'decimal' || isInteger(type)) return { args: [value, places], type }
       // The places are part of a decimal's type.
       if (places.kind !== 'constant') return undefined
@@ -171,7 +172,7 @@ function rounding(
   function roundFloat(value: number, places: number): number {
     const unit = powerOfTen(Math.abs(places))
     const rounded = places < 0 ? round(value / unit) * unit : round(value * unit) / unit
-    return Number.isFinite(rounded) ? rounded : places < 0 ? 0 : value
+    return Number.isFinite(rounded) ? rounded : places < 0 && Number.isFinite(value) ? 0 : value
   }
 }
 

@@ -73,7 +73,13 @@ export const FUNCTIONS: FunctionTable = {
     'text int text -> text',
     (text: string, size: number, fill: string) => slice(text, 0, Math.max(0, size)) + padding(text, size, fill),
   ),
-  string_split: perRow('text text -> texts', split, 'string_split str_split string_to_array split'),
+  string_split: {
+    ...perRow('text text -> texts', (text: string | null, separator: string | null) =>
+      text === null ? null : separator === null ? [text] : split(text, separator),
+    ),
+    names: 'string_split str_split string_to_array split',
+    takesNulls: true,
+  },
   split_part: perRow('text text int -> text', (text: string, separator: string, at: number) =>
     at === 0 ? '' : (split(text, separator).at(at > 0 ? at - 1 : at) ?? ''),
   ),

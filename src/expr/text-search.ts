@@ -1,0 +1,109 @@
+// LIKE '%text%' in one pass over a column's bytes. Only the rows that hold the pattern's longest plain piece are matched.
+
+import { viewOf } from '../arrow/storage.ts'
+import type { NarrowValues } from './bounds.ts'
+import { ANY_RUN, matchesPattern, type Pattern } from './like.ts'
+
+/** A longer piece rules out no more rows, and takes longer to confirm. */
+const MAX_NEEDLE = 16
+const SAMPLE_BYTES = 4096
+/** The bit that tells an ASCII letter's two cases apart. */
+const LOWER = 0x20
+const EACH_BYTE = 0x01010101
+
+interface Needle {
+  /** With the bits of `fold` set. */
+  bytes: Uint8Array
+  fold: number
+  /** The places of two of its rarest bytes, which are looked for first. */
+  first: number
+  second: number
+}
+
+/** `byRow` serves where a search would not pay. */
+export function searchNarrower(pattern: Pattern, byRow: NarrowValues): NarrowValues {
+  const { tokens, ignoreCase } = pattern
+  const piece = findLongestPiece(pattern)
+  if (piece.length === 0) return byRow
+  const fold = ignoreCase ? LOWER : 0
+  const sought = Uint8Array.from(piece.flatMap(unpack).slice(0, MAX_NEEDLE), (byte) => byte | fold)
+  const isAllOfIt =
+    tokens.length === piece.length + 2 &&
+    [tokens[0], tokens.at(-1)].every((token) => token === ANY_RUN) &&
+    sought.length < MAX_NEEDLE &&
+    (!ignoreCase || piece.every((code) => code >= 97 && code <= 122))
+  return (column, rows, wanted) => {
+    const { offsets } = column
+    const lastRow = rows[rows.length - 1]
+    if (!offsets || rows.length * 4 < lastRow - rows[0]) return byRow(column, rows, wanted)
+    const bytes = column.values as Uint8Array
+    const view = viewOf(bytes)
+    const end = offsets[lastRow + 1]
+    const needle = makeNeedle(sought, fold, bytes.subarray(offsets[rows[0]], end))
+    let found = -1
+    let count = 0
+    for (let i = 0; i < rows.length; i++) {
+      const from = offsets[rows[i]]
+      const to = offsets[rows[i] + 1]
+      if (found < from) found = search(view, from, end, needle)
+      const matches = found + sought.length <= to && (isAllOfIt || matchesPattern(pattern, bytes, from, to))
+      if (matches === wanted) rows[count++] = rows[i]
+    }
+    return rows.subarray(0, count)
+  }
+}
+
+function findLongestPiece({ tokens, ignoreCase }: Pattern): number[] {
+  // Letters outside ASCII have `i` and `k` as their lower case too.
+  const isPlain = (code: number): boolean => code >= 0 && (!ignoreCase || (code < 128 && code !== 105 && code !== 107))
+  let [best, bestEnd] = [0, 0]
+  for (let at = 0, length = 0; at < tokens.length; at++) {
+    length = isPlain(tokens[at]) ? length + 1 : 0
+    if (length > best) [best, bestEnd] = [length, at + 1]
+  }
+  return tokens.slice(bestEnd - best, bestEnd)
+}
+
+function unpack(code: number): number[] {
+  return code < 256 ? [code] : [...unpack(code >>> 8), code & 255]
+}
+
+function makeNeedle(bytes: Uint8Array, fold: number, text: Uint8Array): Needle {
+  const counts = new Uint16Array(256)
+  for (let at = 0; at < Math.min(SAMPLE_BYTES, text.length); at++) counts[text[at] | fold]++
+  const [first, second = first] = [...bytes.keys()].sort((a, b) => counts[bytes[a]] - counts[bytes[b]])
+  return { bytes, fold, first, second }
+}
+
+/** Where the needle first stands, or else `end`. */
+function search(view: DataView, from: number, end: number, needle: Needle): number {
+  const { bytes, fold } = needle
+  const last = end - bytes.length
+  for (let at = from; at <= last; ) {
+    at = skipWords(view, at, last - 7, needle)
+    for (const stop = Math.min(last, at + 7); at <= stop; at++) {
+      let same = 0
+      while (same < bytes.length && (view.getUint8(at + same) | fold) === bytes[same]) same++
+      if (same === bytes.length) return at
+    }
+  }
+  return end
+}
+
+/** Passes eight places at a time, until one of them has both rare bytes or `last` is passed. */
+function skipWords(view: DataView, from: number, last: number, { bytes, fold, first, second }: Needle): number {
+  const folds = Math.imul(fold, EACH_BYTE)
+  const firsts = Math.imul(bytes[first], EACH_BYTE)
+  const seconds = Math.imul(bytes[second], EACH_BYTE)
+  let at = from
+  for (; at <= last; at += 8) {
+    const a =
+      ((view.getInt32(at + first, true) | folds) ^ firsts) | ((view.getInt32(at + second, true) | folds) ^ seconds)
+    const b =
+      ((view.getInt32(at + first + 4, true) | folds) ^ firsts) |
+      ((view.getInt32(at + second + 4, true) | folds) ^ seconds)
+    // Whether either word has a zero byte.
+    if ((((a - EACH_BYTE) & ~a) | ((b - EACH_BYTE) & ~b)) & 0x80808080) break
+  }
+  return at
+}
