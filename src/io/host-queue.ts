@@ -3,7 +3,8 @@ import { firstWhere } from '../base/search.ts'
 import type { Cancellation } from './cancellation.ts'
 import { NetworkEstimate } from './network-estimate.ts'
 
-const DEFAULT_CONCURRENCY = 64
+/** Node opens a connection for each request. A browser has HTTP/2's streams, which it fills faster than we could. */
+const CONCURRENCY = { sockets: 64, streams: 256 }
 const LOCAL_CONCURRENCY = 16
 /** A run may put this many bytes on order before its first data arrives. */
 const FIRST_WINDOW = 2 * 1024 * 1024
@@ -65,7 +66,8 @@ export class HostQueue {
     const count = connections?.of === 'all' || connections?.of === kind ? connections.count : Infinity
     this.network = new NetworkEstimate(count)
     // A short queue in the browser keeps its connections busy; a long one would take the order out of our hands.
-    const remote = Math.min(DEFAULT_CONCURRENCY, count * (connections?.of === 'all' ? 1 : 2))
+    const remote =
+      connections?.of === 'http1' ? Math.min(CONCURRENCY.streams, 2 * count) : Math.min(CONCURRENCY.sockets, count)
     this.#defaultConcurrency = this.local ? LOCAL_CONCURRENCY : remote
   }
 
@@ -165,7 +167,7 @@ export class HostQueue {
         if (outcome === 'refused' && slowdowns === this.#slowdowns) {
           this.#slowdowns++
           // The refusal of a lone request says little about how many the host will take.
-          const crowd = this.#active > LEAST_REQUESTS ? this.#active : DEFAULT_CONCURRENCY / 2
+          const crowd = this.#active > LEAST_REQUESTS ? this.#active : CONCURRENCY.sockets / 2
           this.#limit = Math.max(1, Math.min(this.#limit, crowd) / 2)
         }
         order(-onOrder)

@@ -11,6 +11,8 @@ const MAX_PAUSE = 250
 const MAX_FRESH_CHUNK = 64 * KIB
 /** What one more request costs in CPU time: while the machine would otherwise wait, and among many. */
 const REQUEST_MILLISECONDS = { alone: 1, crowded: 4 }
+/** Receiving this many bytes takes as much CPU time as one more request. */
+const REQUEST_AS_BYTES = 128 * KIB
 /** What it costs in CPU time to decode a byte. */
 const BYTE_MILLISECONDS = 25e-6
 /** So many requests are sent within the round trip that the first of them takes anyway. */
@@ -85,11 +87,12 @@ export class NetworkEstimate {
     return uncrowded ? forCpu : clamp(forCpu + this.roundTripBytes() / this.#connections, KIB, MIB)
   }
 
-  /** Whether these requests would wait for the processor or for connections, and not for the link. */
-  isBoundByRequests(requests: number, wanted: number, gaps: number): boolean {
+  /** Whether one more gap pays, because these requests would wait for the processor or for connections, not for the link. */
+  paysGap(gap: number, requests: number, wanted: number, bridged: number): boolean {
+    const link = (wanted + bridged) / this.bandwidth()
     const processor = requests * REQUEST_MILLISECONDS.crowded + wanted * BYTE_MILLISECONDS
     const connections = (requests * (this.#latency ?? ASSUMED_LATENCY)) / this.#connections
-    return Math.max(processor, connections) > (wanted + gaps) / this.bandwidth()
+    return connections > link || (processor > link && gap < REQUEST_AS_BYTES)
   }
 
   isMeasured(): boolean {

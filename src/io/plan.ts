@@ -80,7 +80,7 @@ function chooseGaps(sorted: readonly Wanted[], input: PlanInput): Pick<MergeRule
   const wanted = totalLength(parts)
   let [count, all] = [0, 0]
   for (const gap of gaps) {
-    const pays = gap < least || (gap < most && network.isBoundByRequests(parts.length - count, wanted, all))
+    const pays = gap < least || (gap < most && network.paysGap(gap, parts.length - count, wanted, all))
     if (!pays || all + gap > input.gapBytesLeft) break
     count++
     all += gap

@@ -23,6 +23,15 @@ export async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> 
   }
 }
 
+/** All of a body as one chunk. A browser does that for far less than it takes to set up a stream. */
+export async function* readAsOneChunk(response: Response, onBreak: () => void): AsyncGenerator<Uint8Array> {
+  const buffer = await response.arrayBuffer().catch((cause) => {
+    onBreak()
+    throw brokenBody(cause)
+  })
+  yield new Uint8Array(buffer)
+}
+
 const SCRATCH_BYTES = 256 * 1024
 const MAX_SCRATCHES = 16
 const scratches: ArrayBuffer[] = []

@@ -8,6 +8,8 @@ export interface HostCapabilities {
   showsContentRange?: boolean
   /** Undefined until it has served a suffix range, or failed to. */
   servesSuffix?: boolean
+  /** A body has broken off, so even short ones are read as they come, to be resumed. */
+  breaksBodies?: boolean
   /** HEAD requests refused, or left out for that reason, in a row. */
   headRefusals: number
   /** Whether a redirect's target serves only the Range that led to it. Undefined until one has been used twice. */

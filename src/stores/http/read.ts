@@ -1,11 +1,14 @@
 import type { ByteRange } from '../../base/options.ts'
 import { inBrowser } from '../../base/runtime.ts'
 import { type Attempt, type RangeResponse, TransientError } from '../store.ts'
-import { chunksOf, collect, discardBody, downloadOf, lentChunksOf } from './body.ts'
+import { chunksOf, collect, discardBody, downloadOf, lentChunksOf, readAsOneChunk } from './body.ts'
 import type { HttpClient } from './client.ts'
 import { contentLength, contentRange, isCompressed, isPartial } from './headers.ts'
 
 export const OTHER_BYTES = 'the host sent other bytes than the range that was asked for'
+
+/** A body of at most this many bytes comes in one or two packets' time, so nothing is gained by streaming it. */
+const SHORT_BODY = 32 * 1024
 
 export async function readRange(
   client: HttpClient,
@@ -25,6 +28,14 @@ export async function readRange(
 
   const watched = (body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
     response.type === 'cors' && !client.unranged.isSound(url) ? watchForGzip(body, length, client, url, attempt) : body
+  const host = client.capabilities(url)
+  const isShort =
+    (contentLength(response.headers) ?? Infinity) <= SHORT_BODY &&
+    inBrowser() &&
+    client.unranged.isSound(url) &&
+    !host.breaksBodies
+  const read = (): AsyncIterable<Uint8Array> =>
+    isShort ? readAsOneChunk(response, () => (host.breaksBodies = true)) : watched(lentChunksOf(response))
   const sent = contentRange(response.headers)
   const sentLength = contentLength(response.headers)
   if (sent?.start !== undefined && sent.end !== undefined) {
@@ -36,8 +47,8 @@ export async function readRange(
     const exact = sent.start === offset && sent.end <= offset + length
     return {
       identity,
-      body: exact ? watched(lentChunksOf(response)) : trimmed(response, offset - sent.start, length),
-      lent: true,
+      body: exact ? read() : trimmed(response, offset - sent.start, length),
+      lent: !isShort,
       discard,
     }
   }
@@ -47,8 +58,8 @@ export async function readRange(
   const misplaced = response.headers.has('content-range') || (sentLength ?? 0) > length
   return {
     identity: versions,
-    body: misplaced ? unusable(response) : watched(lentChunksOf(response)),
-    lent: true,
+    body: misplaced ? unusable(response) : read(),
+    lent: !isShort,
     discard,
   }
 }
