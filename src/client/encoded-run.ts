@@ -28,6 +28,7 @@ export async function* encodedRun(
   let latest = (await rows.next()).value as RunItem<Rows>
   // A batch may be only partly encoded, so the cursor of a chunk is the one from before that batch.
   let encodedUpTo = cursor
+  let written = 0
 
   async function* batches(): AsyncGenerator<Batch> {
     for (;;) {
@@ -36,6 +37,8 @@ export async function* encodedRun(
         yield batch
         free(buffersOf(batch))
         if (!reordersRows(options)) encodedUpTo = latest.cursor
+        const isFull = Math.max(written, latest.metrics.bytesWanted) >= (options.piece?.bytes ?? Infinity)
+        if (isFull && latest.cursor !== undefined) return
       }
       const step = await rows.next()
       if (step.done) return
@@ -45,6 +48,7 @@ export async function* encodedRun(
 
   try {
     for await (const value of encode(latest.value.schema as TableSchema, batches(), format, { ...options, ...tools })) {
+      written += value.length
       yield { value, cursor: encodedUpTo, metrics: latest.metrics }
     }
     yield { ...latest, value: undefined }

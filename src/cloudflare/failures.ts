@@ -31,9 +31,17 @@ export function codeOf(error: unknown): ErrorCode {
   return error instanceof ParquetFetchError ? error.code : 'INTERNAL'
 }
 
-export function errorResponse(error: unknown): Response {
+/** What a client may be told of an error. */
+export function describeFailure(error: unknown): { code: ErrorCode; message: string } {
   const code = codeOf(error)
-  const message = code === 'INTERNAL' ? "The service failed. The Worker's log has the cause." : (error as Error).message
+  return {
+    code,
+    message: code === 'INTERNAL' ? "The service failed. The Worker's log has the cause." : (error as Error).message,
+  }
+}
+
+export function errorResponse(error: unknown): Response {
+  const { code, message } = describeFailure(error)
   const busy = { status: 503, headers: { 'retry-after': String(RETRY_AFTER_SECONDS) } }
   const init = error instanceof HttpError ? error.init : error instanceof BusyError ? busy : { status: STATUS[code] }
   return Response.json({ code, message }, init)

@@ -1,25 +1,18 @@
-import { ParquetFetchError, redactUrl } from '../base/errors.ts'
+import { ParquetFetchError } from '../base/errors.ts'
 import { checkOptionNames, type OptionNames } from '../base/known-options.ts'
 import { CLIENT_OPTIONS } from '../client/option-names.ts'
-import type { LazyScan } from '../client/scan.ts'
-import type { Client } from '../client/types.ts'
-import { BUCKET_URL, checkOpen, checkSource, checkToken, isAllowedUrl, listOf, sourceUrl } from './access.ts'
+import { checkOpen, checkToken, listOf } from './access.ts'
+import { describeExport } from './background/request.ts'
 import type { Ending } from './body.ts'
+import { createCall, type Trail } from './call.ts'
 import { corsHeaders } from './cors.ts'
 import { codeOf, errorResponse, HttpError } from './failures.ts'
 import type { Isolate } from './isolate.ts'
 import { CLIENT_IDLE_TIMEOUT, CONTENDED_IDLE_TIMEOUT } from './limits.ts'
 import { readParameters } from './parameters.ts'
-import { checkOrderedRows, QUERY_PARAMETERS, queryOf, sourcesOf } from './query.ts'
+import { checkOrderedRows, QUERY_PARAMETERS } from './query.ts'
 import { type Answer, type Route, routes } from './routes.ts'
 import type { Env, Handler, HandlerOptions, LogEntry } from './types.ts'
-
-/** What the log line needs, filled in as the request gets that far. */
-interface Trail {
-  source?: string[]
-  scan?: LazyScan
-  refusal?: unknown
-}
 
 const EVERY_RESPONSE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
@@ -33,44 +26,33 @@ const HANDLER_OPTIONS: OptionNames<HandlerOptions> = {
   maxFetchBytes: true,
   queueTimeout: true,
   clientTimeout: true,
+  exportStepBytes: true,
   log: true,
 }
 
 export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler {
   checkOptionNames('createHandler', options, HANDLER_OPTIONS)
-  const { memory, cache, io, maxRequests, maxFetchBytes, queueTimeout, clientTimeout = CLIENT_IDLE_TIMEOUT } = options
+  const { clientTimeout = CLIENT_IDLE_TIMEOUT } = options
   const { log = (entry) => console.log(JSON.stringify(entry)) } = options
 
   async function answer(request: Request, env: Env, trail: Trail): Promise<Answer> {
     if (request.method === 'OPTIONS') return { response: new Response(null, { status: 204 }) }
     checkOpen(env)
     const url = new URL(request.url)
+    if (env.EXPORTS && url.pathname === '/export' && request.method === 'GET') {
+      await checkToken(request, env, false)
+      const id = (await readParameters(request, url, ['id'])).get('id')
+      return { response: Response.json(await describeExport(env, id)) }
+    }
     const route = routeOf(url.pathname, request.method)
     await checkToken(request, env, route.method === 'POST')
     const parameters = await readParameters(request, url, [...QUERY_PARAMETERS, ...route.parameters])
-    const sources = sourcesOf(parameters).map((source) => sourceUrl(source, env))
-    trail.source = sources.map(redactUrl)
-    const query = queryOf(parameters)
+    const call = createCall(isolate, options, { env, parameters, origin: url.origin, signal: request.signal }, trail)
     // An aggregate orders its groups, which have a limit of their own.
-    if (route !== routes['/aggregate']) checkOrderedRows(query)
-    const { signal } = request
-
-    function clientOf(reserve?: number): Client {
-      const stores = { ...options.stores, ...(env.DATA && { [BUCKET_URL]: env.DATA }) }
-      const allowUrl = (address: string): boolean => isAllowedUrl(address, env)
-      const checkUrl = (address: string): void => checkSource(address, env)
-      return isolate.createClient({ memory, cache, io, stores }, { allowUrl, checkUrl, queueTimeout, reserve })
-    }
-    function logged(scan: object): LazyScan {
-      trail.scan = scan as LazyScan
-      return trail.scan
-    }
-    const bounds = { maxRequests, maxFetchBytes, signal }
+    if (route !== routes['/aggregate']) checkOrderedRows(call.query)
     return route.answer({
-      ...{ env, parameters, query, signal, wasm: isolate.wasm },
+      ...call,
       isStalled: (idle) => idle >= clientTimeout || (idle >= CONTENDED_IDLE_TIMEOUT && isolate.isContended()),
-      scan: (fitted, reserve) => logged(clientOf(reserve).scan(sources, { ...fitted, ...bounds })),
-      aggregate: (fitted) => logged(clientOf().aggregate(sources, { ...fitted, ...bounds })),
     })
   }
 

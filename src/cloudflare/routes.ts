@@ -1,32 +1,21 @@
 import { typeName } from '../arrow/type-names.ts'
-import { invalidQuery } from '../base/errors.ts'
 import { WORKER_LIMITS } from '../base/limits.ts'
-import type { OutputFormat } from '../base/options.ts'
 import { encodeScan } from '../client/encode.ts'
 import type { LazyScan } from '../client/scan.ts'
-import type { AggregateQuery } from '../client/typed-options.ts'
-import { contentType, formatOfPath } from '../export/content-types.ts'
+import { contentType } from '../export/content-types.ts'
 import { createStore } from '../write/store.ts'
 import { writeEncoded } from '../write/write.ts'
-import { bucketOf, checkKey } from './access.ts'
+import { bucketOf } from './access.ts'
+import { startExport } from './background/request.ts'
 import { type Ending, type IsStalled, startBody } from './body.ts'
-import { LAYOUT_PARAMETERS, parseLayout } from './layout.ts'
+import type { Call as QueryCall } from './call.ts'
+import { EXPORT_PARAMETERS, parseExport } from './layout.ts'
 import { UPLOAD_SHARE } from './limits.ts'
 import { pageQuery, readPage } from './page.ts'
-import type { Parameters } from './parameters.ts'
-import { aggregationOf, flagOf, formatOf, type Query } from './query.ts'
-import type { Env } from './types.ts'
+import { aggregationOf, flagOf, formatOf } from './query.ts'
 
-export interface Call {
-  env: Env
-  parameters: Parameters
-  query: Query
-  signal: AbortSignal
+export interface Call extends QueryCall {
   isStalled: IsStalled
-  wasm(): Promise<WebAssembly.Module>
-  /** Over the request's sources. `reserve` is memory that the route holds beside the scan's own. */
-  scan(query: Query, reserve?: number): LazyScan
-  aggregate(query: Query & AggregateQuery): LazyScan
 }
 
 export interface Answer {
@@ -77,22 +66,12 @@ async function count({ scan, query }: Call): Promise<Answer> {
   return json({ count: await scan(query).count() })
 }
 
-function formatOfTarget(target: string): OutputFormat {
-  const misleading = /\.(?:tsv|gz)$/i.exec(target)
-  if (!misleading) return formatOfPath(target) ?? 'ndjson'
-  throw invalidQuery(
-    `No output format makes a ${misleading[0]} file. Give \`target\` another ending, or set \`format\`.`,
-  )
-}
-
-async function exportRows({ scan, query, parameters, env, signal }: Call): Promise<Answer> {
-  const target = parameters.get('target')
-  if (typeof target !== 'string') throw invalidQuery('`target` is needed: the key to write in the bucket.')
-  checkKey('target', target)
-  const format = formatOf(parameters) ?? formatOfTarget(target)
-  const overwrite = flagOf(parameters, 'overwrite')
+async function exportRows(call: Call): Promise<Answer> {
+  const { scan, query, parameters, env, signal } = call
+  if (flagOf(parameters, 'background')) return json(await startExport(call))
+  const { target, format, overwrite, layout } = parseExport(parameters)
   const store = createStore(bucketOf(env), {}, {}, WORKER_LIMITS)
-  const options = { ...parseLayout(parameters), format, overwrite, signal }
+  const options = { ...layout, format, overwrite, signal }
   const written = await writeEncoded(
     store,
     target,
@@ -108,5 +87,5 @@ export const routes: Record<string, Route> = {
   '/page': { method: 'GET', parameters: [], answer: page },
   '/schema': { method: 'GET', parameters: [], answer: schema },
   '/count': { method: 'GET', parameters: [], answer: count },
-  '/export': { method: 'POST', parameters: ['target', 'overwrite', ...LAYOUT_PARAMETERS], answer: exportRows },
+  '/export': { method: 'POST', parameters: EXPORT_PARAMETERS, answer: exportRows },
 }

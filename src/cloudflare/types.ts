@@ -6,6 +6,8 @@ import type { R2Bucket } from '../stores/r2-binding.ts'
 /** The Worker's bindings. With none of PUBLIC, READ_TOKEN and WRITE_TOKEN, every route refuses. */
 export interface Env {
   DATA?: R2Bucket
+  /** The Workflow of the class `ExportJob`, for exports in the background. */
+  EXPORTS?: Workflow
   /** Comma-separated URL prefixes that `source` may name. */
   ALLOWED_URLS?: string
   /** Comma-separated origins whose pages may call the service, or `*`. */
@@ -27,6 +29,8 @@ export interface HandlerOptions extends Pick<ClientOptions, 'memory' | 'cache' |
   queueTimeout?: number
   /** Milliseconds that a client may take to accept one chunk before its streamed answer is cut. Default 60,000. */
   clientTimeout?: number
+  /** The bytes that one step of a background export reads or writes, about. Default 64 MiB. */
+  exportStepBytes?: number
   /** Default: one line of JSON on the console. */
   log?(entry: LogEntry): void
 }
@@ -46,6 +50,22 @@ export interface LogEntry {
 
 export interface ExecutionContext {
   waitUntil(promise: Promise<unknown>): void
+}
+
+// As much of Cloudflare's Workflows as the service uses, so that users need no type package.
+
+export interface Workflow {
+  create(options: { id: string; params: WorkflowEvent['payload'] }): Promise<unknown>
+  get(id: string): Promise<{ status(): Promise<{ status: string; output?: unknown }> }>
+}
+
+export interface WorkflowEvent {
+  instanceId: string
+  payload: { parameters: Record<string, unknown>; origin: string }
+}
+
+export interface WorkflowStep {
+  do<T>(name: string, config: object, work: () => Promise<T>): Promise<T>
 }
 
 export interface Handler {

@@ -8,6 +8,11 @@ export interface LayoutOptions extends OutputOptions {
   partitionBy?: string[]
   /** Parquet: decoded bytes in one row group, for a runtime with little memory. */
   rowGroupBytes?: number
+  /**
+   * The output is one piece of a longer one, of which `offset` bytes are written. It ends with the batch by which
+   * `bytes` have been read or written, where a cursor can go on from there.
+   */
+  piece?: { offset: number; bytes: number }
 }
 
 export interface EncodeOptions extends LayoutOptions {

@@ -18,6 +18,7 @@ export interface R2Part {
 }
 
 export interface R2Upload {
+  uploadId: string
   uploadPart(partNumber: number, value: Uint8Array): Promise<R2Part>
   complete(parts: R2Part[]): Promise<unknown>
   abort(): Promise<void>
@@ -42,6 +43,7 @@ export interface R2Bucket {
     startAfter?: string
   }): Promise<{ objects: R2Object[]; truncated: boolean; cursor?: string }>
   createMultipartUpload(key: string, options: R2Metadata): Promise<R2Upload>
+  resumeMultipartUpload(key: string, uploadId: string): R2Upload
 }
 
 export function isR2Bucket(value: unknown): value is R2Bucket {

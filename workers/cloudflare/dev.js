@@ -4,7 +4,7 @@ import { mkdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { DuckDBInstance } from '@duckdb/node-api'
-import { bundleWorker, startWorker } from './local.js'
+import { bundleWorker, OPTIONAL_BINDINGS, startWorker } from './local.js'
 
 const folder = fileURLToPath(new URL('../../.cache/dev-worker', import.meta.url))
 
@@ -28,7 +28,7 @@ async function sampleFiles() {
 const { PORT = '8787', WRITE_TOKEN = crypto.randomUUID(), ALLOWED_URLS = '', ALLOWED_ORIGINS = '' } = process.env
 const [bundle, files] = await Promise.all([bundleWorker(join(folder, 'bundle')), sampleFiles()])
 const bindings = { PUBLIC: 'true', WRITE_TOKEN, ALLOWED_URLS, ALLOWED_ORIGINS }
-const { origin } = await startWorker(bundle, { files, bindings, port: Number(PORT) })
+const { origin } = await startWorker(bundle, { ...OPTIONAL_BINDINGS, files, bindings, port: Number(PORT) })
 
 console.log(`The service runs at ${origin}. Try:
 

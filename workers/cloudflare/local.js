@@ -17,6 +17,9 @@ const OFFLINE = {
   CLOUDFLARE_CF_FETCH_ENABLED: 'false',
 }
 
+/** Miniflare's options for the bindings that the service can do without. */
+export const OPTIONAL_BINDINGS = { workflows: { EXPORTS: { name: 'parquet-fetch-exports', className: 'ExportJob' } } }
+
 /** Runs `wrangler deploy --dry-run` on the service, or on another `entry` with its settings. Needs dist/. */
 export async function bundleWorker(outDir, entry) {
   const wrangler = join(createRequire(import.meta.url).resolve('wrangler/package.json'), '../bin/wrangler.js')

@@ -40,10 +40,12 @@ export class FileLayout {
   readonly #offsetIndexes = new ByteSink()
   /** The chunks whose bloom filters have not gone out. */
   #unplaced: { chunk: PlacedChunk; filter: Span }[] = []
-  #size = MAGIC.length
+  #size: number
   #rows = 0
 
-  constructor(sorting: ThriftStruct[] | undefined) {
+  /** The first row group will stand at `start`, or after the magic bytes. */
+  constructor(sorting: ThriftStruct[] | undefined, start = 0) {
+    this.#size = Math.max(start, MAGIC.length)
     this.#sorting = sorting
   }
 

@@ -48,7 +48,7 @@ export async function loadParquetEncoder(schema: TableSchema, options: EncodeOpt
 
   return async function* (batches) {
     const extents = new GeoExtents(fields, metadata)
-    const file = new FileLayout(describeSorting(options, leaves))
+    const file = new FileLayout(describeSorting(options, leaves), options.piece?.offset)
     // Nothing goes out before the first rows are encoded, so that most errors come before any byte.
     const head = [Uint8Array.from(MAGIC)]
     for await (const group of cutRowGroups(fields, extents.checkingCoverings(batches), limits)) {
@@ -64,7 +64,8 @@ export async function loadParquetEncoder(schema: TableSchema, options: EncodeOpt
       yield* file.addGroup(group.rows, chunks)
     }
     yield* head
-    yield* file.finish({ fields, metadata: extents.metadata() }, leaves.length)
+    // The extents of one piece would not be true of the whole.
+    yield* file.finish({ fields, metadata: options.piece ? metadata : extents.metadata() }, leaves.length)
   }
 }
 

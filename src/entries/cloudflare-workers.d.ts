@@ -1,0 +1,8 @@
+// As much of workerd's own module as the service uses.
+
+declare module 'cloudflare:workers' {
+  export class WorkflowEntrypoint<Env> {
+    protected env: Env
+    constructor(context: unknown, env: Env)
+  }
+}
