@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { type BuildOptions, build, type OutputChunk, type Plugin, type RolldownOutput } from 'rolldown'
 import { kernelModule } from './kernel.ts'
-import { patch, relyOn } from './patch.ts'
+import { relyOn } from './patch.ts'
 import { buildId, KEEPS_NAMES } from './sources.ts'
 import { wasmGlue } from './wasm-glue.ts'
 
@@ -25,31 +25,13 @@ async function importPart(name) {
 }
 `
 
-/** Text inside Papa Parse looks like CommonJS, so tools that guess a file's format would misjudge the whole worker. */
-function hideGlobal(): Plugin {
-  let isPatched = false
-  return {
-    name: 'hide-global',
-    transform: {
-      filter: { id: /node_modules[\\/]papaparse[\\/]/ },
-      handler(code) {
-        isPatched = true
-        return patch('Papa Parse', code, ' global.IS_PAPA_WORKER=', ' (global).IS_PAPA_WORKER=')
-      },
-    },
-    generateBundle() {
-      if (!isPatched) throw new Error('The worker no longer holds Papa Parse. Remove its patch from build/worker.ts.')
-    },
-  }
-}
-
 function workerOptions(root: string, hash: string): BuildOptions {
   return {
     cwd: root,
     input: { worker: join(root, 'workers/browser/main.ts') },
     platform: 'browser',
     transform: { target: 'es2022' },
-    plugins: [wasmGlue() as Plugin, kernelModule(root) as Plugin, hideGlobal(), buildId(hash)],
+    plugins: [wasmGlue() as Plugin, kernelModule(root) as Plugin, buildId(hash)],
   }
 }
 

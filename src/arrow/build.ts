@@ -75,7 +75,7 @@ function variableColumn(values: readonly (Scalar | string | null)[]): Column {
 
 function fixedColumn(type: DataType, values: readonly (Scalar | string | null)[]): Column {
   const out = newValues(type, values.length)
-  const store = storerOf(type, out)
+  const store = valueStorer(type, out)
   for (let row = 0; row < values.length; row++) {
     const value = values[row]
     if (value !== null) store(row, value)
@@ -83,7 +83,8 @@ function fixedColumn(type: DataType, values: readonly (Scalar | string | null)[]
   return { length: values.length, values: out }
 }
 
-function storerOf(type: DataType, out: Values): (row: number, value: Scalar | string) => void {
+/** Gives the function that stores one value of a flat type other than text in `out`. */
+export function valueStorer(type: DataType, out: Values): (row: number, value: Scalar | string) => void {
   if (type.kind === 'bool') {
     return (row, value) => {
       if (value) setBit(out as Uint8Array, row)

@@ -1,12 +1,12 @@
 import * as arrow from 'apache-arrow'
 import { ParquetFetchError } from '../base/errors.ts'
-import { copyBits, getBit, newBitmap, setBit } from './bitmap.ts'
+import { copyBits, newBitmap } from './bitmap.ts'
 import { columnOf, nullColumn } from './build.ts'
 import { concatColumns } from './concat.ts'
+import { applyDictionary, convertWidth } from './foreign.ts'
 import { layOut } from './layout.ts'
 import { checkOffset } from './limits.ts'
-import { bytesOf, byteWidth, childFields, isNested, isVariable, newValues, viewOf } from './storage.ts'
-import { takeValues } from './take.ts'
+import { bytesOf, byteWidth, childFields, isNested, isVariable, newValues } from './storage.ts'
 import type { Batch, Column, DataType, Field, TableSchema, TimeUnit } from './types.ts'
 
 const UNITS: readonly TimeUnit[] = ['s', 'ms', 'us', 'ns']
@@ -83,7 +83,7 @@ function fromData(field: Field, data: arrow.Data): Column {
   }
   const validity = data.nullCount > 0 ? bitsOf(data.nullBitmap, data) : undefined
   if (data.dictionary) return fromDictionary(field, data, data.dictionary, validity)
-  const out = isNested(type) ? fromNested(type, data) : fromFlat(field, data)
+  const out = isNested(type) ? fromNested(type, data) : fromFlat(field, data, validity)
   if (validity) out.validity = validity
   return out
 }
@@ -114,7 +114,8 @@ function fromNested(type: DataType, data: arrow.Data): Column {
   return { length, offsets, children: [fromData(fields[0], data.children[0].slice(start, end - start))] }
 }
 
-function fromFlat({ name, type }: Field, data: arrow.Data): Column {
+function fromFlat(field: Field, data: arrow.Data, validity: Uint8Array | undefined): Column {
+  const { type } = field
   const { length } = data
   if (type.kind === 'bool') return { length, values: bitsOf(data.values, data) }
   if ([UTF8_VIEW, BINARY_VIEW].includes(data.typeId)) {
@@ -130,26 +131,7 @@ function fromFlat({ name, type }: Field, data: arrow.Data): Column {
     bytesOf(values).set(bytesOf(data.values).subarray(0, values.byteLength))
     return { length, values }
   }
-  const source = viewOf(data.values)
-  const target = viewOf(values)
-  for (let row = 0; row < length; row++) {
-    if (!data.getValid(row)) continue
-    const value = width === 8 ? source.getBigInt64(row * 8, true) : BigInt(source.getInt32(row * 4, true))
-    if (type.kind === 'decimal') {
-      target.setBigInt64(row * 16, value, true)
-      target.setBigInt64(row * 16 + 8, value >> 64n, true)
-    } else if (type.kind === 'date') {
-      values[row] = Number(value / 86_400_000n)
-      if (BigInt(values[row]) * 86_400_000n === value) continue
-      throw new ParquetFetchError('UNSUPPORTED', `Column '${name}' has a date with a time of day. Make it a timestamp.`)
-    } else if (width === 4) {
-      target.setInt32(row * 16, Number(value), true)
-    } else {
-      target.setInt32(row * 16 + 4, source.getInt32(row * 8, true), true)
-      target.setBigInt64(row * 16 + 8, (value >> 32n) * 1_000_000n, true)
-    }
-  }
-  return { length, values }
+  return { length, values: convertWidth(field, data.values, width, { length, validity }) }
 }
 
 function viewedBytes(data: arrow.Data): (Uint8Array | null)[] {
@@ -167,17 +149,5 @@ function fromDictionary(field: Field, data: arrow.Data, vector: arrow.Vector, gi
     type,
     vector.data.map((chunk) => fromData(plain, chunk)),
   )
-  const keys = new Uint32Array(length)
-  const validity = newBitmap(length)
-  for (let row = 0; row < length; row++) {
-    if (given && !getBit(given, row)) continue
-    const key = Number(data.values[row])
-    if (!(key >= 0 && key < entries.length)) {
-      throw new ParquetFetchError('INVALID_QUERY', `Column '${field.name}' has a key outside its dictionary.`)
-    }
-    keys[row] = key
-    if (!entries.validity || getBit(entries.validity, key)) setBit(validity, row)
-  }
-  if (isNested(type)) return { ...takeValues(type, entries, keys, validity), validity }
-  return { length, validity, values: new Int32Array(keys.buffer), dictionary: { ...entries, validity: undefined } }
+  return applyDictionary(field, entries, { length, validity: given, values: data.values }, 'INVALID_QUERY')
 }

@@ -171,6 +171,7 @@ export class ScanAttempt {
       admit: this.admit,
       revalidate,
       fileCount: this.#fileCount,
+      spellings: new Map(),
     }
     const context = this.#context
     const open = async (found: FileRef): Promise<FileReader> => {

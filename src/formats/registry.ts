@@ -1,12 +1,14 @@
 import type { FileFormat } from './file-format.ts'
 import type { CsvOptions } from './text/csv/options.ts'
-import type { StreamParser } from './text/format.ts'
+import type { TextFormat } from './text/format.ts'
 import type { LogOptions } from './text/httpd-log/options.ts'
+import type { NdjsonOptions } from './text/ndjson/options.ts'
 
 /** Each format's own options, under the key that its entry names. Plain data. */
 export interface FormatOptions {
   csv?: CsvOptions
   log?: LogOptions
+  ndjson?: NdjsonOptions
 }
 
 /** What the engine must know of a format before it has loaded. */
@@ -26,15 +28,15 @@ export interface BuiltInFormats {
   parquet: FileFormat
 }
 
-/** A format that is read from its start. The compiler checks that its parser takes the options under `option`. */
-function text<Key extends keyof FormatOptions>(
+/** A format that is read from its start. The compiler checks that it takes the options under `option`. */
+function text<Key extends keyof FormatOptions, Layout>(
   paths: RegExp,
   option: Key,
-  loadParser: () => Promise<{ parser: StreamParser<NonNullable<FormatOptions[Key]>> }>,
+  loadFormat: () => Promise<{ format: TextFormat<NonNullable<FormatOptions[Key]>, Layout> }>,
 ): FormatEntry {
   async function load(): Promise<FileFormat> {
-    const [{ streamFormat }, { parser }] = await Promise.all([import('./text/stream-reader.ts'), loadParser()])
-    return streamFormat(parser, option)
+    const [{ streamFormat }, { format }] = await Promise.all([import('./text/stream-reader.ts'), loadFormat()])
+    return streamFormat(format, option)
   }
   return { paths, option, splittable: false, openBytes: 24 << 20, load }
 }
@@ -44,6 +46,13 @@ const ENTRIES = {
   csv: text(/\.(csv|tsv)$/, 'csv', () => import('./text/csv/read.ts')),
   // Rotation appends a number or a date: access.log.1, access_log-20240101.
   'httpd-log': text(/(\.log|access_log)([.-][\d-]+)?$/, 'log', () => import('./text/httpd-log/read.ts')),
+  ndjson: text(/\.(ndjson|jsonl|json)$/, 'ndjson', () => import('./text/ndjson/read.ts')),
+  arrow: {
+    paths: /\.(arrows?|feather|ipc)$/,
+    splittable: false,
+    openBytes: 8 << 20,
+    load: async () => (await import('./arrow-ipc/format.ts')).format,
+  },
 } satisfies Record<string, FormatEntry>
 
 export type FormatName = keyof typeof ENTRIES

@@ -39,10 +39,6 @@ test.each([
   await expect(scan(url, { [name]: {} }).count()).rejects.toMatchObject({ code: 'INVALID_QUERY', message })
 })
 
-test("keys that resemble no option are the caller's own", async () => {
-  expect(await ids(scan(url, { name: 'first', rows: 1, files: [], limit: 1 }))).toEqual([0])
-})
-
 test('an empty table keeps its schema, and all batches share one', async () => {
   expect((await scan(url, { where: { id: -1 } }).toTable()).schema.names).toEqual(['id', 'kind', 'noise'])
   const schemas = new Set()

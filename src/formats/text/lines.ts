@@ -1,33 +1,59 @@
+// Lines of UTF-8 bytes, and the messages that name one.
+
+import { typeName } from '../../arrow/type-names.ts'
+import type { DataType } from '../../arrow/types.ts'
+import { joinBytes } from '../../base/bytes.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
-import { MAX_LINE_LENGTH } from './limits.ts'
-import { streamText } from './text.ts'
+import type { Block } from './format.ts'
+import { MAX_RECORD_BYTES } from './limits.ts'
 
-export interface Line {
-  /** Counted from 1. */
-  number: number
-  text: string
+export const LINE_FEED = 10
+export const CARRIAGE_RETURN = 13
+export const SPACE = 32
+export const QUOTE = 34
+export const BACKSLASH = 92
+
+export function countLines(bytes: Uint8Array, newline: number): number {
+  let count = 0
+  for (let at = bytes.indexOf(newline); at >= 0; at = bytes.indexOf(newline, at + 1)) count++
+  return count
 }
 
-/** The lines that are not blank, in groups that are never empty, without their line breaks or outer spaces. */
-export async function* streamLines(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Line[], void> {
-  let number = 1
-  let rest = ''
-  let afterReturn = false
-  for await (const piece of streamText(bytes)) {
-    if (piece === '') continue
-    const texts = (afterReturn && piece[0] === '\n' ? piece.slice(1) : piece).split(/\r\n?|\n/)
-    afterReturn = piece.endsWith('\r')
-    texts[0] = rest + texts[0]
-    if (texts[0].length > MAX_LINE_LENGTH) throw lineTooLong(number, 'Check that the file is text in lines.')
-    rest = texts.pop() as string
-    const lines = texts.map((text) => ({ number: number++, text: text.trim() })).filter((line) => line.text !== '')
-    if (lines.length > 0) yield lines
-  }
-  if (rest.trim() !== '') yield [{ number, text: rest.trim() }]
+/** The number of the line that holds a block's byte. */
+export function findLine({ bytes, firstLine }: Block, position: number, newline: number): number {
+  return firstLine + countLines(bytes.subarray(0, position), newline)
 }
 
-export function lineTooLong(line: number, remedy: string): Error {
-  return new ParquetFetchError('LIMIT_EXCEEDED', `Line ${line} is longer than ${MAX_LINE_LENGTH} characters. ${remedy}`)
+/** The whole lines of a block. The file's last line gets the line break that it may lack. */
+export function takeWholeLines({ bytes, isLast }: Omit<Block, 'firstLine'>, newline: number): Uint8Array {
+  const end = bytes.lastIndexOf(newline) + 1
+  return isLast && end < bytes.length ? joinBytes([bytes, Uint8Array.of(newline)]) : bytes.subarray(0, end)
+}
+
+export function hasBytesAt(bytes: Uint8Array, at: number, token: Uint8Array): boolean {
+  if (at + token.length > bytes.length) return false
+  for (let i = 0; i < token.length; i++) if (bytes[at + i] !== token[i]) return false
+  return true
+}
+
+export function recordTooLong(line: number): Error {
+  const remedy = 'Look there for a quote that is never closed, or check the format.'
+  return new ParquetFetchError(
+    'LIMIT_EXCEEDED',
+    `Line ${line} starts a record of more than ${MAX_RECORD_BYTES} bytes. ${remedy}`,
+  )
+}
+
+/** `declared`: the user named the type. */
+export function misfit(
+  line: number,
+  column: { name: string; type: DataType; declared: boolean },
+  text: string,
+  remedy: string,
+): Error {
+  const origin = column.declared ? 'the type in `types`' : 'the type of the first rows'
+  const cause = `${excerpt(text)} does not fit ${typeName(column.type)}, ${origin}`
+  return new ParquetFetchError('SCHEMA_MISMATCH', `Line ${line}, column ${excerpt(column.name)}: ${cause}. ${remedy}.`)
 }
 
 /** A file's own text, short enough for a message. */

@@ -1,123 +1,127 @@
 import { columnBytes } from '../../arrow/size.ts'
-import { sliceColumn } from '../../arrow/slice.ts'
-import { takeColumn } from '../../arrow/take.ts'
-import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
+import type { Batch, Field } from '../../arrow/types.ts'
 import { quiet } from '../../base/quiet.ts'
 import type { RowRange } from '../../base/row-selection.ts'
+import { sum } from '../../base/sum.ts'
 import type { ByteFile, FileRef } from '../../io/types.ts'
 import type { FileFormat, FileReader, OpenContext, Segment } from '../file-format.ts'
-import { streamBytes } from './bytes.ts'
-import type { StreamParser } from './format.ts'
+import { createPlainReader, findWanted, readPath } from '../whole-columns.ts'
+import { parseBlocks } from './blocks.ts'
+import type { Block, Description, TextFormat, TextOptions } from './format.ts'
+import { streamBytes, TextSource } from './source.ts'
+import { decodeText } from './text.ts'
 
 interface Download {
-  fields: Field[]
-  /** The first call parses the first batch. */
-  first(): Promise<IteratorResult<Batch>>
-  batches: AsyncIterator<Batch>
+  source: TextSource
   close(): void
 }
 
-/** Makes a FileFormat of a parser that can only read a file from its start. `option` is the key of its options. */
-export function streamFormat<Options>({ parse, typesInferred }: StreamParser<Options>, option: string): FileFormat {
-  async function download(bytes: ByteFile, context: OpenContext, expected: TableSchema | undefined): Promise<Download> {
-    const file = context.session.seekable(bytes)
-    const { fields, batches: all } = await parse({
-      bytes: streamBytes(file),
-      name: bytes.url,
-      options: (context.options[option] ?? {}) as Options,
-      types: context.types,
-      expected: new Map(expected?.fields.map(({ name, type }) => [name, type])),
-    })
-    const batches = all[Symbol.asyncIterator]()
-    let first: Promise<IteratorResult<Batch>> | undefined
-    return { fields, first: () => (first ??= batches.next()), batches, close: () => void quiet(file.close()) }
+/** What is learnt of a file once, and serves every later reading of it. */
+interface KnownFile<Layout> extends Description<Layout> {
+  ref: FileRef
+  encoding: string | undefined
+  /** Where its first record starts in the text. */
+  start: number
+}
+
+/** Makes a FileFormat of a format that can only be read from its start. `option` is the key of its options. */
+export function streamFormat<Options extends TextOptions, Layout>(
+  format: TextFormat<Options, Layout>,
+  option: string,
+): FileFormat {
+  function download(bytes: ByteFile, { session }: OpenContext, encoding: string | undefined): Download {
+    const file = session.seekable(bytes)
+    const source = new TextSource(decodeText(streamBytes(file), `${option}.encoding`, encoding))
+    return { source, close: () => void quiet(file.close()) }
   }
 
-  function reader(bytes: ByteFile, context: OpenContext, known: KnownFile, started?: Download): FileReader {
-    const { ref, schema, numRows } = known
+  function createReader(
+    bytes: ByteFile,
+    context: OpenContext,
+    known: KnownFile<Layout>,
+    started?: Download,
+  ): FileReader {
+    const { ref, fields, layout } = known
     let opening = started
     const trim = (): void => {
       opening?.close()
       opening = undefined
     }
-    return {
-      identity: bytes,
-      schema,
-      typesInferred,
-      numRows,
-      memory: 0,
-      unverified: false,
-      confirm: async () => {},
-      contentTag: () => '',
-      rowGroups: () => undefined,
-      typeOf: ({ path }) => (schema.fields.find(({ name }) => name === path[0]) as Field).type,
-      async *segments({ rows, maxRows }) {
-        const reading = opening ?? (await download(bytes, context, schema))
+    return createPlainReader(ref, bytes, {
+      schema: { fields, metadata: new Map() },
+      typesInferred: format.typesInferred,
+      // Among other files, one without rows must be known as such: its types are no evidence.
+      numRows: known.isEmpty && context.fileCount > 1 ? 0 : undefined,
+      reopen: (later, laterContext) => createReader(later, laterContext, known),
+      trim,
+      async *segments(request) {
+        const { rows, maxRows } = request
+        const { source, close } = opening ?? download(bytes, context, known.encoding)
         opening = undefined
         context.metrics.bytesPlanned += bytes.size
+        const wanted = findWanted(fields, request)
+        const wantedFields = wanted.map((at) => fields[at])
+        const parse = (block: Block) => format.parse(block, layout, wanted)
         try {
+          await source.skipTo(known.start)
           let firstRow = 0
-          for (let step = await reading.first(); !step.done; step = await reading.batches.next()) {
-            const end = firstRow + step.value.length
+          for await (const batch of parseBlocks(source, { ...known, parse })) {
+            const end = firstRow + batch.length
             for (let start = firstRow; start < end; start += maxRows) {
               const range = { start, end: Math.min(end, start + maxRows) }
-              if (rows.overlaps(range)) yield segmentOf(schema.fields, step.value, firstRow, range)
+              if (rows.overlaps(range)) yield createSegment(wantedFields, batch, firstRow, range)
             }
             firstRow = end
             if (firstRow >= rows.end) return
           }
         } finally {
-          reading.close()
+          close()
         }
       },
-      explain: async () => [],
-      pin() {
-        const identity = { size: bytes.size, version: bytes.version }
-        return {
-          identity,
-          numRows: undefined,
-          describe: () => ({ keyValues: {}, rowGroups: [] }),
-          open: (later) => reader(later.session.assume(ref, identity), later, known),
-        }
-      },
-      trim,
-      close: trim,
-    }
+    })
   }
 
   return {
     async open(ref, context, expected) {
+      const { spellings, types } = context
+      const options = (context.options[option] ?? {}) as Options
       const bytes = await context.session.open(ref)
-      const started = await download(bytes, context, await expected)
-      // Among other files, one without rows must be known as such: its types are no evidence.
-      // A fault in the first rows is reported when they are read.
-      const first = context.fileCount > 1 ? await started.first().catch(() => undefined) : undefined
-      const schema = { fields: started.fields, metadata: new Map() }
-      return reader(bytes, context, { ref, schema, numRows: first?.done ? 0 : undefined }, started)
+      const started = download(bytes, context, options.encoding)
+      const description = await format.describe({
+        source: started.source,
+        name: bytes.url,
+        options,
+        types,
+        expected: new Map((await expected)?.fields.map((field) => [field.name, field])),
+        isAlone: context.fileCount === 1,
+        agree(subject, value) {
+          if (!spellings.has(subject)) spellings.set(subject, value)
+          return spellings.get(subject) as typeof value
+        },
+      })
+      const known = { ...description, ref, encoding: options.encoding, start: started.source.position }
+      return createReader(bytes, context, known, started)
     },
   }
 }
 
-interface KnownFile {
-  ref: FileRef
-  schema: TableSchema
-  numRows: number | undefined
-}
-
-function segmentOf(fields: Field[], batch: Batch, firstRow: number, range: RowRange): Segment {
-  const batchBytes = batch.columns.reduce((bytes, column) => bytes + columnBytes(column), 0)
+function createSegment(fields: Field[], batch: Batch, firstRow: number, range: RowRange): Segment {
   return {
     ...range,
     fullyMatched: false,
     lateMaterialization: true,
-    memory: Math.ceil((batchBytes * (range.end - range.start)) / batch.length),
-    async read({ path: [name] }, rows) {
-      const index = fields.findIndex((field) => field.name === name)
-      const [{ type }, column] = [fields[index], batch.columns[index]]
-      return rows.contiguous
-        ? sliceColumn(type, column, rows.start - firstRow, rows.end - firstRow)
-        : takeColumn(type, column, rows.indices(firstRow))
+    memory: Math.ceil((sum(batch.columns, (column) => columnBytes(column)) * (range.end - range.start)) / batch.length),
+    async read({ path: [name, ...path] }, rows) {
+      const at = fields.findIndex((field) => field.name === name)
+      return readPath(fields[at].type, batch.columns[at], path, rows, firstRow)
     },
     release() {},
+  }
+}
+
+declare module '../file-format.ts' {
+  interface OpenContext {
+    /** How the text files opened so far spell dates and numbers, so that no text is read in two ways. */
+    readonly spellings: Map<string, string>
   }
 }

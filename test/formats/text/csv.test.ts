@@ -1,4 +1,4 @@
-import { scan } from 'parquet-fetch'
+import { open, scan } from 'parquet-fetch'
 import { describe, expect, test } from 'vitest'
 
 const query = (content, options = {}) => scan(new Blob([content]), { format: 'csv', ...options })
@@ -22,10 +22,6 @@ describe('a file as people save it reads like the clean one', () => {
     Object.entries({
       clean,
       'UTF-8 with a BOM': `\ufeff${clean}`,
-      'UTF-16LE': Buffer.from(`\ufeff${clean}`, 'utf16le'),
-      'UTF-16BE': Buffer.from(`\ufeff${clean}`, 'utf16le').swap16(),
-      'UTF-16 without a BOM': Buffer.from(clean, 'utf16le'),
-      'Windows-1252': Buffer.from(clean.replace('€', '\x80'), 'latin1'),
       CRLF: lines.join('\r\n'),
       CR: lines.join('\r'),
       'mixed line ends': `${lines[0]}\r\n${lines[1]}\n${lines[2]}\r\n\x1a`,
@@ -49,6 +45,23 @@ describe('a file as people save it reads like the clean one', () => {
     }),
   )('%s', async (_, content) => {
     expect(await read(content)).toEqual(rows)
+  })
+
+  test.each([
+    ['utf-16le', Buffer.from(`\ufeff${clean}`, 'utf16le')],
+    ['utf-16be', Buffer.from(`\ufeff${clean}`, 'utf16le').swap16()],
+    ['utf-16le', Buffer.from(clean, 'utf16le')],
+    ['windows-1252', Buffer.from(clean.replace('€', '\x80'), 'latin1')],
+  ])('%s, once it is named', async (encoding, content) => {
+    await expect(read(content)).rejects.toEqual(failure('INVALID_FILE', /csv.encoding.*windows-1252.*utf-16le/))
+    expect(await read(content, { csv: { encoding } })).toEqual(rows)
+  })
+
+  test('UTF-16 does not pass for UTF-8 or for a code page, though it has no byte that they forbid', async () => {
+    for (const encoding of [undefined, 'windows-1252']) {
+      const reading = read(Buffer.from('id,name\n1,a\n', 'utf16le'), { csv: { encoding } })
+      await expect(reading).rejects.toEqual(failure('INVALID_FILE', /csv.encoding/))
+    }
   })
 })
 
@@ -122,6 +135,29 @@ describe('types', () => {
     await expect(scan(files).toArray()).rejects.toEqual(failure('SCHEMA_MISMATCH', /dateOrder/))
   })
 
+  test.each([
+    ['dateOrder', 'x\n25/12/2024\n03/04/2024\n', 'x\n12/25/2024\n03/04/2024\n'],
+    ['dateOrder', 'x\n03.04.2024 10:00\n', 'x\n12.25.2024 10:00\n03.04.2024 10:00\n'],
+    ['dateOrder', 'x\n2024-01-01\n', 'x\n25/12/2024\n03/04/2024\n', 'x\n12/25/2024\n03/04/2024\n'],
+    ['decimal', 'x,y\n1.234,a\n', 'x;y\n0,5;a\n1.234;a\n'],
+    ['decimal', 'x;y\n0,5;a\n1,234;a\n', 'x;y\n0.5;a\n1,234;a\n'],
+    ['decimal', 'x;y\n1.234;0,5\n', 'x,y\n1.234,0.5\n'],
+  ])('one text is never two values in one scan: %s, %j', async (option, ...texts) => {
+    const files = texts.map((text) => new File([text], 'a.csv'))
+    const refusal = failure('SCHEMA_MISMATCH', new RegExp(`another file.*csv.${option}`))
+    await expect(scan(files, { unionByName: true }).toArray()).rejects.toEqual(refusal)
+    await expect((await open(files, { unionByName: true })).scan().toArray()).rejects.toEqual(refusal)
+  })
+
+  test('files of different countries are read together where no text has two meanings', async () => {
+    const files = ['x,day\n1.5,12/25/2024\n', 'x;day\n1.234,5;25.12.2024\n'].map((text) => new File([text], 'a.csv'))
+    expect(await scan(files).toArray()).toEqual([1.5, 1234.5].map((x) => ({ x, day: '2024-12-25' })))
+  })
+
+  test('a column that is not asked for is not converted', async () => {
+    expect(await read('a,b\n1,x\n', { types: { b: 'int8' }, columns: ['a'] })).toEqual([{ a: 1n }])
+  })
+
   test('a declared date in doubt names the option that settles it', async () => {
     await expect(column(['03/04/2024'], { types: { x: 'date' } })).rejects.toEqual(
       failure('SCHEMA_MISMATCH', /dateOrder/),
@@ -188,6 +224,7 @@ test.each([
 ])('the first character past ASCII may come late, in %s', async (encoding, name) => {
   const rows = await read(Buffer.from(`id,name\n${'1,plain\n'.repeat(50_000)}2,${name}\n`, encoding), {
     offset: 50_000,
+    csv: { encoding },
   })
   expect(rows).toEqual([{ id: 2n, name }])
 })
@@ -202,6 +239,21 @@ test('a row may be a few megabytes long, and no longer', async () => {
   expect((await read(text(3e6))).map((row) => row.b.length)).toEqual([1, 3e6, 1])
   await expect(read(text(9e6))).rejects.toEqual(failure('LIMIT_EXCEEDED', /Line 3/))
 })
+
+test.each([{}, { quote: 'þ', delimiter: '§§' }])(
+  'rows with quoted line breaks may straddle blocks: %j',
+  async (csv) => {
+    const { quote = '"', delimiter = ',' } = csv
+    const note = (n) => `${'é\n'.repeat(n % 40)}${quote}${delimiter}${n}`
+    const lines = Array.from(
+      { length: 12_000 },
+      (_, n) => n + delimiter + quote + note(n).replace(quote, quote + quote) + quote,
+    )
+    const rows = await read(`id${delimiter}note\n${lines.join('\n')}`, { csv })
+    expect(rows.length).toBe(lines.length)
+    expect(rows.filter((row, n) => row.id !== BigInt(n) || row.note !== note(n))).toEqual([])
+  },
+)
 
 test('the CSV export reads back', async () => {
   const text = [

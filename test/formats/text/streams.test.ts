@@ -2,11 +2,13 @@ import { gzipSync } from 'node:zlib'
 import { scan } from 'parquet-fetch'
 import { afterAll, describe, expect, test } from 'vitest'
 import { gunzip } from '../../../src/formats/text/gunzip.ts'
-import { streamLines } from '../../../src/formats/text/lines.ts'
+import { TextSource } from '../../../src/formats/text/source.ts'
+import { decodeText } from '../../../src/formats/text/text.ts'
 import { startLoopback } from '../../support/loopback.js'
 
 const FORMATS = {
   csv: { header: 'bytes,status,url\n', line: (n) => `${n},${n % 10 ? 200 : 404},/page/${n}\n` },
+  ndjson: { header: '', line: (n) => `{"bytes":${n},"status":${n % 10 ? 200 : 404},"url":"/page/${n}"}\n` },
   log: {
     header: '',
     line: (n) => `::1 - - [01/Jan/2024:00:00:00 +0000] "GET /page/${n} HTTP/1.1" ${n % 10 ? 200 : 404} ${n}\n`,
@@ -58,7 +60,7 @@ describe.each(Object.entries(FORMATS))('the scan layer over %s files', (extensio
     const url = serve(`big.${extension}`, Buffer.concat([Buffer.from(header), Buffer.alloc(body.length * 600, body)]))
     store.clearLog()
     expect(await scan([url, url], { limit: 5 }).toArray()).toHaveLength(5)
-    expect(store.bytesSent()).toBeLessThan(2_000_000)
+    expect(store.bytesSent()).toBeLessThan(extension === 'ndjson' ? 8_000_000 : 2_000_000)
   })
 })
 
@@ -88,13 +90,28 @@ describe('gzip', () => {
 })
 
 test.each([
-  ['UTF-8', (text) => Buffer.from(text)],
-  ['UTF-8 with a BOM', (text) => Buffer.from(`\ufeff${text}`)],
-  ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
-  ['Windows-1252', (text) => Buffer.from(text.replace('€', '\x80'), 'latin1')],
-])('lines of %s do not depend on where chunks end', async (_, encode) => {
+  ['utf-8', (text) => Buffer.from(text)],
+  ['utf-8', (text) => Buffer.from(`\ufeff${text}\x1a`)],
+  ['utf-16le', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ['windows-1252', (text) => Buffer.from(text.replace('€', '\x80'), 'latin1')],
+])('text in %s does not depend on where chunks end', async (encoding, encode) => {
+  const text = 'plain\r\n\r\n5 €\ncafé'
   for (const size of [1, 2, 3, 5, 100]) {
-    const lines = (await collect(streamLines(inChunks(encode('plain\r\n\r\n5 €\rcafé'), size)))).flat()
-    expect(lines.map(({ number, text }) => `${number} ${text}`)).toEqual(['1 plain', '3 5 €', '4 café'])
+    const source = new TextSource(decodeText(inChunks(encode(text), size), 'encoding', encoding))
+    const blocks = [await source.take(10, 10), await source.take(11, 10)]
+    expect(blocks.map(({ bytes, isLast }) => [Buffer.from(bytes).toString(), isLast])).toEqual([
+      [text.slice(0, 9), false],
+      [text.slice(9), true],
+    ])
   }
+})
+
+test.each(['csv', 'log', 'ndjson'])('a %s file that is not UTF-8 names its option', async (key) => {
+  const { header, line } = FORMATS[key]
+  const file = new File([Buffer.from(header + line(1).replace('page', '\xcc\xee'), 'latin1')], `a.${key}`)
+  const error = await scan(file)
+    .count()
+    .catch((caught) => caught)
+  expect(error).toMatchObject({ code: 'INVALID_FILE', message: expect.stringContaining(`${key}.encoding`) })
+  expect(await scan(file, { [key]: { encoding: 'windows-1251' } }).toArray()).toMatchObject([{ url: '/Мо/1' }])
 })

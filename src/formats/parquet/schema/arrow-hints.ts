@@ -97,12 +97,12 @@ export function timestampType(unit: TimeUnit, zone: string | undefined): DataTyp
   return zone === undefined ? { kind: 'timestamp', unit } : { kind: 'timestamp', unit, zone }
 }
 
-function readUnit(type: FlatTable, fallback: number): TimeUnit {
+export function readUnit(type: FlatTable, fallback: number): TimeUnit {
   const unit = UNITS[type.int16(0, fallback)]
   if (unit === undefined) throw new RangeError('The Arrow schema has an unknown time unit')
   return unit
 }
 
-function readMetadata(owner: FlatTable, slot: number): [string, string][] {
+export function readMetadata(owner: FlatTable, slot: number): [string, string][] {
   return owner.tables(slot).map((pair) => [pair.string(0) ?? '', pair.string(1) ?? ''])
 }

@@ -1,6 +1,10 @@
 import { viewOf } from '../../../arrow/storage.ts'
 import { decodeUtf8 } from '../utf8.ts'
 
+export function readInt64(view: DataView, at: number): number {
+  return Number(view.getBigInt64(at, true))
+}
+
 /** A table in a FlatBuffer, read by field slot. Damage shows as a RangeError. */
 export class FlatTable {
   private readonly view: DataView
@@ -32,6 +36,17 @@ export class FlatTable {
   int32(slot: number): number {
     const at = this.find(slot)
     return at === undefined ? 0 : this.view.getInt32(at, true)
+  }
+
+  int64(slot: number): number {
+    const at = this.find(slot)
+    return at === undefined ? 0 : readInt64(this.view, at)
+  }
+
+  /** The bytes of a vector of structs or numbers. */
+  structs(slot: number, itemBytes: number): DataView {
+    const { start, length } = this.vector(slot, itemBytes)
+    return new DataView(this.view.buffer, this.view.byteOffset + start, length * itemBytes)
   }
 
   table(slot: number): FlatTable | undefined {

@@ -9,7 +9,7 @@ const RULES: Record<keyof CsvOptions, Rule> = {
   quote: ['one character, or empty', (value) => isText(value) && /^\S?$/.test(value)],
   header: BOOLEAN,
   skipLines: ['a whole number from 0', (value) => Number.isSafeInteger(value) && (value as number) >= 0],
-  encoding: ["an encoding that this runtime knows, such as 'windows-1252'", isEncoding],
+  encoding: ['the name of an encoding', isText],
   decimal: ["'.' or ','", (value) => value === '.' || value === ','],
   dateOrder: ["'dmy' or 'mdy'", (value) => value === 'dmy' || value === 'mdy'],
   nulls: ['an array of strings', (value) => Array.isArray(value) && value.every(isText)],
@@ -26,12 +26,4 @@ export function checkOptions(options: CsvOptions): void {
 
 function isText(value: unknown): value is string {
   return typeof value === 'string'
-}
-
-function isEncoding(value: unknown): boolean {
-  try {
-    return isText(value) && new TextDecoder(value).encoding !== ''
-  } catch {
-    return false
-  }
 }

@@ -1,16 +1,10 @@
 import type { DataType } from '../../../arrow/types.ts'
-import type { StreamInput } from '../format.ts'
-import { provenOrder } from './dates.ts'
-import { type DecimalMark, provenMark } from './numbers.ts'
+import type { TextInput } from '../format.ts'
+import { BOOL, FLOAT64, INT64, STRING, TIME_GUESSES } from '../guesses.ts'
+import { isDotted, proveOrder } from './dates.ts'
+import { type DecimalMark, proveMark } from './numbers.ts'
 import type { CsvOptions } from './options.ts'
-import { type Parser, parserFor } from './parsers.ts'
-
-export interface Reading {
-  type: DataType
-  /** Absent for text. */
-  parse?: Parser
-  declared: boolean
-}
+import { createParser, isDated, isNumeric, type Spelling } from './spelling.ts'
 
 export interface SampledColumn {
   name: string
@@ -18,31 +12,19 @@ export interface SampledColumn {
   values: string[]
 }
 
-const TEXT: Reading = { type: { kind: 'string' }, declared: false }
 /** The first that fits every sampled value wins. */
-const GUESSES: DataType[] = [
-  { kind: 'bool' },
-  { kind: 'int', bits: 64, signed: true },
-  { kind: 'float', bits: 64 },
-  { kind: 'date' },
-  { kind: 'timestamp', unit: 'us' },
-  { kind: 'timestamp', unit: 'us', zone: 'UTC' },
-  { kind: 'timestamp', unit: 'ns' },
-  { kind: 'timestamp', unit: 'ns', zone: 'UTC' },
-  { kind: 'time', unit: 'us' },
-  { kind: 'time', unit: 'ns' },
-]
+const GUESSES = [BOOL, INT64, FLOAT64, ...TIME_GUESSES]
 
-export function inferReadings(columns: SampledColumn[], delimiter: string, input: StreamInput<CsvOptions>): Reading[] {
-  const { options, types, expected } = input
+export function inferSpellings(columns: SampledColumn[], delimiter: string, input: TextInput<CsvOptions>): Spelling[] {
+  const { options, types, expected, agree } = input
   const marks = columns.map(({ name, values }) => {
-    const mark = provenMark(values)
+    const mark = proveMark(values)
     // Between commas, "1,5" is as likely a list as a number.
     return mark === ',' && delimiter[0] === ',' && !types.has(name) ? undefined : mark
   })
-  const orders = columns.map(({ values }) => provenOrder(values))
-  const fileMark = unanimous(marks)
-  const fileOrder = unanimous(orders)
+  const orders = columns.map(({ values }) => proveOrder(values))
+  const fileMark = findUnanimous(marks)
+  const fileOrder = findUnanimous(orders)
   // Files with semicolons often come from where 1.234 means a thousand and more.
   const usualMark: DecimalMark | undefined = delimiter[0] === ';' || marks.includes(',') ? undefined : '.'
 
@@ -53,22 +35,23 @@ export function inferReadings(columns: SampledColumn[], delimiter: string, input
     const mark = ownMark ?? fileMark ?? usualMark
     // Digits in groups, with no fraction anywhere, may be telephone numbers.
     const grouped = !!ownMark || (!!fileMark && (declared || !values.some((value) => /[^\d.,+-]/.test(value))))
-    const order = options.dateOrder ?? orders[index] ?? fileOrder
-    const readingOf = (type: DataType): Reading => {
-      const parse = parserFor(type, { numbers: mark && { mark, grouped }, order, declared })
-      return parse ? { type, parse, declared } : TEXT
+    // The countries that write dates with dots put the day first.
+    const order = options.dateOrder ?? orders[index] ?? fileOrder ?? (isDotted(values) ? 'dmy' : undefined)
+    const style = { declared, mark, grouped, order }
+
+    function fits(type: DataType): boolean {
+      const parse = createParser({ ...style, type })
+      return !parse || values.every((value) => parse(value) !== undefined)
     }
-    if (wanted) return readingOf(wanted)
-    const known = expected.get(name)
-    for (const type of [...(known ? [known] : []), ...(values.length > 0 ? GUESSES : [])]) {
-      const reading = readingOf(type)
-      if (!reading.parse || values.every((value) => reading.parse?.(value) !== undefined)) return reading
-    }
-    return TEXT
+    const candidates = [expected.get(name)?.type ?? [], values.length > 0 ? GUESSES : []].flat()
+    const type = wanted ?? candidates.find(fits) ?? STRING
+    if (!createParser({ ...style, type })) return { ...style, type: STRING }
+    const [subject, own] = isDated(type) ? ['order', order] : ['mark', isNumeric(type) ? mark : undefined]
+    return { ...style, type, disputed: own !== undefined && agree(`${subject} of ${name.toLowerCase()}`, own) !== own }
   })
 }
 
-function unanimous<T>(votes: (T | undefined)[]): T | undefined {
+function findUnanimous<T>(votes: (T | undefined)[]): T | undefined {
   const cast = new Set(votes.filter((vote) => vote !== undefined))
   return cast.size === 1 ? [...cast][0] : undefined
 }

@@ -1,5 +1,7 @@
+import type { TextOptions } from '../format.ts'
+
 /** Each setting is found from the start of the file when it is left out. */
-export interface CsvOptions {
+export interface CsvOptions extends TextOptions {
   delimiter?: string
   /** One character, `"` by default. Empty: quotes are ordinary text. */
   quote?: string
@@ -7,8 +9,6 @@ export interface CsvOptions {
   header?: boolean
   /** Lines above the table to leave out. */
   skipLines?: number
-  /** A label that TextDecoder knows, such as 'windows-1250'. */
-  encoding?: string
   /** The decimal mark. The other of the two may group thousands. */
   decimal?: '.' | ','
   /** Settles dates such as 03/04/2024: day first or month first. */

@@ -1,97 +1,156 @@
-import Papa from 'papaparse'
+// Splits CSV text into rows and cells. A cell is a span of the bytes; only a sample's cells become strings.
+
+import { growSpans, NULL_CELL, readText } from '../cells.ts'
+import { MAX_CSV_COLUMNS } from '../limits.ts'
+import { CARRIAGE_RETURN, countLines, hasBytesAt, SPACE, takeWholeLines } from '../lines.ts'
+import type { Stretch } from '../source.ts'
 
 export interface Dialect {
   delimiter: string
   /** Empty: no quoting. */
   quote: string
   /** A carriage return before a line feed is dropped, so files may mix the two endings. */
-  newline: '\n' | '\r'
-  nulls: ReadonlySet<string>
+  newline: number
+  nulls: string[]
   /** Spaces after a delimiter are layout. */
   padded?: boolean
   /** Every field is quoted, so `""` is the file's only way to write a null. */
   quotesAll?: boolean
 }
 
-/** Null: an unquoted field that is empty or a null marker. */
+/** The start of a cell that holds one of the `nulls`. Its row is not an empty one. */
+export const MARKED_NULL = -2
+
+export interface Split {
+  /** The text, or a copy in which doubled quotes are single. */
+  bytes: Uint8Array
+  /** The start and end of each cell, row after row. An unquoted field that is empty is null. */
+  spans: Int32Array
+  /** Where each row starts in `spans` and in the text. Both have a last entry for where the next row would. */
+  rowSpans: number[]
+  rowBytes: number[]
+  lines: number
+  /** What is wrong with the row that follows. */
+  fault?: 'quotes' | 'columns'
+}
+
+/** Splits the whole rows at the start of a text. */
+export function splitCells(stretch: Stretch, dialect: Dialect, maxRows = Infinity): Split {
+  const { newline, padded = false, quotesAll = false } = dialect
+  const encoder = new TextEncoder()
+  const [delimiter, quote, ...nulls] = [dialect.delimiter, dialect.quote, ...dialect.nulls].map((token) =>
+    encoder.encode(token),
+  )
+  const [delimiterByte, quoteByte] = [delimiter[0], quote[0] ?? -1]
+  // The text ends with a line break, which stops the loops outside quotes.
+  const text = takeWholeLines(stretch, newline)
+  const split: Split = { bytes: text, spans: new Int32Array(0), rowSpans: [0], rowBytes: [0], lines: 0 }
+  let spans = new Int32Array(1024 + (maxRows < Infinity ? 0 : text.length >> 2))
+  let [at, count, rowStart, lines] = [0, 0, 0, 0]
+
+  while (at < text.length) {
+    if (padded) while (text[at] === SPACE) at++
+    let start = at
+    let end: number
+    const isQuoted = text[at] === quoteByte && hasBytesAt(text, at, quote)
+    if (isQuoted) {
+      start += quote.length
+      let isDoubled = false
+      for (at = start; at < text.length; at++) {
+        const byte = text[at]
+        if (byte === newline) lines++
+        if (byte !== quoteByte || !hasBytesAt(text, at, quote)) continue
+        if (!hasBytesAt(text, at + quote.length, quote)) break
+        isDoubled = true
+        at += 2 * quote.length - 1
+      }
+      if (at >= text.length) {
+        if (stretch.isLast) split.fault = 'quotes'
+        break
+      }
+      if (isDoubled && split.bytes === text) split.bytes = new Uint8Array(text)
+      end = isDoubled ? undouble(split.bytes, start, at, quote) : at
+      at += quote.length
+      while (text[at] <= SPACE && text[at] !== newline && text[at] !== delimiterByte) at++
+      if (text[at] !== newline && !hasBytesAt(text, at, delimiter)) {
+        split.fault = 'quotes'
+        break
+      }
+    } else {
+      for (; ; at++) {
+        const byte = text[at]
+        if (byte === newline || (byte === delimiterByte && (delimiter.length === 1 || hasBytesAt(text, at, delimiter))))
+          break
+      }
+      end = at
+      if (text[at] === newline) while (end > start && text[end - 1] === CARRIAGE_RETURN) end--
+    }
+
+    if (!isQuoted || quotesAll) {
+      if (start === end) start = NULL_CELL
+      else if (nulls.length > 0 && isAmong(nulls, split.bytes, start, end)) start = MARKED_NULL
+    }
+    if (count + 2 > spans.length) spans = growSpans(spans, 2 * spans.length)
+    spans[count++] = start
+    spans[count++] = end
+    if (count - rowStart > 2 * MAX_CSV_COLUMNS) {
+      split.fault = 'columns'
+      break
+    }
+    if (text[at] !== newline) {
+      at += delimiter.length
+      continue
+    }
+    rowStart = count
+    split.lines = ++lines
+    split.rowBytes.push(++at)
+    if (split.rowSpans.push(count) > maxRows) break
+  }
+  split.spans = spans
+  return split
+}
+
+/** Makes the doubled quotes of a cell single, in place, and gives its new end. */
+function undouble(bytes: Uint8Array, start: number, end: number, quote: Uint8Array): number {
+  let to = start
+  for (let from = start; from < end; ) {
+    const isQuote = bytes[from] === quote[0] && hasBytesAt(bytes, from, quote)
+    if (isQuote) from += quote.length
+    for (let left = isQuote ? quote.length : 1; left > 0; left--) bytes[to++] = bytes[from++]
+  }
+  return to
+}
+
+function isAmong(tokens: Uint8Array[], bytes: Uint8Array, start: number, end: number): boolean {
+  for (const token of tokens) if (token.length === end - start && hasBytesAt(bytes, start, token)) return true
+  return false
+}
+
 export type Cell = string | null
 
+/** A row of a sample. */
 export interface Row {
   /** Where the row starts, counted from 1. */
   line: number
   cells: Cell[]
   allQuoted: boolean
-  /** Some null is spelled out, so the row is not an empty one. */
-  marked: boolean
 }
 
-export interface Split {
-  rows: Row[]
-  /** The text after the last whole row, and the line where it starts. */
-  rest: string
-  line: number
-  /** The row at `line` has text after a closing quote. */
-  malformed: boolean
-}
-
-export function splitRows(text: string, dialect: Dialect, firstLine: number, maxRows = Infinity): Split {
-  const { delimiter, quote, newline } = dialect
-  const hasQuotes = quote !== '' && text.includes(quote)
+/** The first `count` rows of a split as strings. `text` is what was split. */
+export function readRows(split: Split, text: Uint8Array, dialect: Dialect, firstLine: number, count = Infinity): Row[] {
+  const { bytes, spans, rowSpans, rowBytes } = split
+  const quoteByte = new TextEncoder().encode(dialect.quote).at(-1)
   const rows: Row[] = []
-  let line = firstLine
-  let start = 0
-  let malformed = false
-  const parser: Papa.Parser = new Papa.Parser({
-    delimiter,
-    newline,
-    quoteChar: quote || undefined,
-    fastMode: !hasQuotes,
-    step({ data, errors, meta }: Papa.ParseStepResult<string[][]>) {
-      malformed = errors.length > 0
-      if (malformed) return parser.abort()
-      rows.push(toRow(data[0], line, hasQuotes ? text : '', start, dialect))
-      line += hasQuotes ? countLines(text, newline, start, meta.cursor) : 1
-      start = meta.cursor
-      if (rows.length >= maxRows) parser.abort()
-    },
-  })
-  parser.parse(text, 0, true)
-  return { rows, rest: text.slice(start), line, malformed }
-}
-
-/** The parser does not tell which fields were quoted, and that is the difference between empty text and null. */
-function toRow(fields: string[], line: number, text: string, start: number, dialect: Dialect): Row {
-  const { delimiter, quote, nulls, padded, quotesAll } = dialect
-  let allQuoted = true
-  let marked = false
-  const cells: Cell[] = fields
-  const last = fields.length - 1
-  const setNull = (index: number, field: string): void => {
-    cells[index] = null
-    marked ||= field !== ''
-  }
-  for (let index = 0, at = start; index <= last; index++) {
-    let field = fields[index]
-    if (at < text.length && text[at] === quote) {
-      const length = field.length + (field.includes(quote) ? field.split(quote).length + 1 : 2)
-      if (index < last) at = text.indexOf(delimiter, at + length) + delimiter.length
-      if (quotesAll && (field === '' || nulls.has(field))) setNull(index, field)
-      continue
+  for (let index = 0, line = firstLine; index < Math.min(count, rowSpans.length - 1); index++) {
+    const row: Row = { line, cells: [], allQuoted: quoteByte !== undefined }
+    for (let at = rowSpans[index]; at < rowSpans[index + 1]; at += 2) {
+      row.cells.push(spans[at] < 0 ? null : readText(bytes, spans[at], spans[at + 1]))
+      row.allQuoted &&= text[spans[at] - 1] === quoteByte
     }
-    allQuoted = false
-    at += field.length + delimiter.length
-    if (padded) field = field.trimStart()
-    if (index === last) while (field.endsWith('\r')) field = field.slice(0, -1)
-    if (field === '' || (nulls.size > 0 && nulls.has(field))) setNull(index, field)
-    else cells[index] = field
+    rows.push(row)
+    line += countLines(text.subarray(rowBytes[index], rowBytes[index + 1]), dialect.newline)
   }
-  return { line, cells, allQuoted, marked }
-}
-
-function countLines(text: string, newline: string, start: number, end: number): number {
-  let count = 1
-  for (let at = text.indexOf(newline, start); at < end - 1; at = text.indexOf(newline, at + 1)) count++
-  return count
+  return rows
 }
 
 export function isBlank(cell: Cell): boolean {
@@ -99,6 +158,6 @@ export function isBlank(cell: Cell): boolean {
 }
 
 /** The number of cells up to the last one that holds something. */
-export function extentOf({ cells }: Row): number {
+export function measureExtent({ cells }: Row): number {
   return cells.findLastIndex((cell) => !isBlank(cell)) + 1
 }

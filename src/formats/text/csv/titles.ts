@@ -1,4 +1,4 @@
-import { type Cell, extentOf, isBlank, type Row } from './rows.ts'
+import { type Cell, isBlank, measureExtent, type Row } from './rows.ts'
 
 const MAX_TITLE_ROWS = 30
 /** Rows under a header that must bear it out. */
@@ -10,15 +10,15 @@ const MISSING = /^\s*(?:#?n\/?a|null|none|nan|[+-]?inf(?:inity)?|\\N|[-.?]+|#.*[
 export function countTitles(rows: Row[], delimiter: string): number {
   const extents = rows
     .slice(rows.length >> 1)
-    .map(extentOf)
+    .map(measureExtent)
     .sort((a, b) => a - b)
   const width = extents[(extents.length - 1) >> 1]
   const candidates = rows.slice(0, Math.min(MAX_TITLE_ROWS + 1, rows.length - 1))
   const proven = candidates.findIndex(
-    (row, at) => at > 0 && extentOf(row) >= width && namesFigures(rows, at) && differFromTable(rows, at),
+    (row, at) => at > 0 && measureExtent(row) >= width && namesFigures(rows, at) && differFromTable(rows, at),
   )
   if (proven > 0) return proven
-  const count = candidates.findIndex((row) => extentOf(row) >= width)
+  const count = candidates.findIndex((row) => measureExtent(row) >= width)
   return count > 0 && standOut(rows, count, width, delimiter) ? count : 0
 }
 
@@ -40,8 +40,8 @@ function differFromTable(rows: Row[], count: number): boolean {
   return rows.slice(0, count).every((row) => {
     if (isProse(row) && !isProse(header)) return true
     // Rows as wide as the table may be an earlier part of it, and in a single column a blank line is a null.
-    if (extentOf(row) >= extentOf(header)) return apart && count === 1 && header.cells.length > 1
-    return apart || extentOf(row) <= extentOf(header) / 2 || !isFigure(row.cells[0])
+    if (measureExtent(row) >= measureExtent(header)) return apart && count === 1 && header.cells.length > 1
+    return apart || measureExtent(row) <= measureExtent(header) / 2 || !isFigure(row.cells[0])
   })
 }
 
@@ -59,7 +59,7 @@ function standOut(rows: Row[], count: number, width: number, delimiter: string):
   }
   // One short row of several names may be a header that lacks some.
   if (count === 1 && titles[0].cells.length < width && !isProse(titles[0])) return false
-  return titles.every((row) => isComment(row) || extentOf(row) <= width / 2)
+  return titles.every((row) => isComment(row) || measureExtent(row) <= width / 2)
 }
 
 function isApart(rows: Row[], at: number): boolean {

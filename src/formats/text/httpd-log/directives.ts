@@ -1,17 +1,28 @@
-import { daysOf } from '../../../arrow/temporal.ts'
-import type { DataType } from '../../../arrow/types.ts'
+import { textParser } from '../../../arrow/parse.ts'
+import type { Column, DataType } from '../../../arrow/types.ts'
+import { type CellParser, type Cells, copyCells, NULL_CELL, parseCells } from '../cells.ts'
+import { STRING } from '../guesses.ts'
+import { hasBytesAt, SPACE } from '../lines.ts'
 
-export type Value = string | number | null
-
-/** What one `%` directive of a LogFormat writes. `read` gives a value for each column, or undefined for bad text. */
-export interface Directive {
-  columns: [name: string, type: DataType][]
-  read(text: string): Value[] | undefined
+export interface LogColumn {
+  name: string
+  type: DataType
+  /** Takes the values of its directive, and gives the column or the first row that does not fit. */
+  read(cells: Cells): Column | number
 }
 
-const STRING: DataType = { kind: 'string' }
-const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec']
-const TIME = /^(\d\d)\/(\w{3})\/(\d{4}):([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60) ([+-])(\d\d)([0-5]\d)$/
+/** The columns that one `%` directive of a LogFormat gives. */
+export type Directive = LogColumn[]
+
+const encoder = new TextEncoder()
+const TIME: DataType = { kind: 'timestamp', unit: 'ms', zone: 'UTC' }
+const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec'.split(' ').map((name) => encoder.encode(`/${name}/`))
+/** `31/Dec/2023:23:30:00 -0130` is respelt as this, which takes its bytes from these places. */
+const ISO_TIME = encoder.encode('yyyy-mm-ddThh:mm:ss+hhmm')
+const ISO_PLACES = [7, 8, 9, 10, -1, -1, -1, -1, 0, 1, -1, 12, 13, 14, 15, 16, 17, 18, 19, 21, 22, 23, 24, 25]
+const LOG_TIME_LENGTH = 26
+const PROTOCOL = encoder.encode(' HTTP/')
+const [DASH, DOT, ZERO, NINE, LETTER_A, LETTER_Z] = encoder.encode('-.09AZ')
 
 const TEXTS: Record<string, string> = {
   a: 'client_ip',
@@ -45,8 +56,9 @@ const INTEGERS: Record<string, [name: string, bits: 32 | 64]> = {
 /** Directives whose argument names a header, a cookie or a variable. */
 const PREFIXES: Record<string, string> = { i: '', o: 'response_', C: 'cookie_', e: 'env_', n: 'note_', x: '' }
 
-export function directiveFor(letter: string, argument: string | undefined): Directive | undefined {
-  if (letter === 't') return argument === undefined ? time() : text('time_text')
+export function findDirective(letter: string, argument: string | undefined): Directive | undefined {
+  if (letter === 't')
+    return argument === undefined ? [{ name: 'time', type: TIME, read: readTimes }] : text('time_text')
   if (letter === 'r') return request()
   if (letter === 'T') return integer(`duration_${argument ?? 's'}`, 64)
   if (letter in INTEGERS) return integer(...INTEGERS[letter])
@@ -55,45 +67,74 @@ export function directiveFor(letter: string, argument: string | undefined): Dire
   return text(PREFIXES[letter] + argument.toLowerCase().replaceAll('-', '_'))
 }
 
-function unescaped(value: string): string | null {
-  if (value === '-') return null
-  return value.includes('\\') ? value.replace(/\\(["\\])/g, '$1') : value
-}
-
 function text(name: string): Directive {
-  return { columns: [[name, STRING]], read: (value) => [unescaped(value)] }
+  return [{ name, type: STRING, read: copyCells }]
 }
 
 function integer(name: string, bits: 32 | 64): Directive {
-  const digits = bits === 32 ? /^\d{1,9}$/ : /^\d{1,15}$/
-  return {
-    columns: [[name, { kind: 'int', bits, signed: true }]],
-    read: (value) => (digits.test(value) ? [Number(value)] : value === '-' ? [null] : undefined),
-  }
+  const type: DataType = { kind: 'int', bits, signed: true }
+  return [{ name, type, read: (cells) => parseCells(type, cells, textParser(type) as CellParser) }]
 }
 
 /** Clients send anything as their request line, so it is kept whole beside its parts. */
 function request(): Directive {
-  return {
-    columns: ['request', 'method', 'url', 'protocol'].map((name) => [name, STRING]),
-    read(value) {
-      const line = unescaped(value)
-      const parts = /^([A-Z-]+) (?:(.+) (HTTP\/[\d.]+)|(\S+))$/.exec(line ?? '')
-      return parts ? [line, parts[1], parts[2] ?? parts[4], parts[3] ?? null] : [line, null, null, null]
-    },
+  let parts: Int32Array[] | undefined
+  const readPart = (cells: Cells, part: number): Column => {
+    parts ??= splitRequests(cells)
+    return copyCells({ ...cells, spans: parts[part] })
   }
+  const names = ['method', 'url', 'protocol']
+  return [
+    ...text('request'),
+    ...names.map((name, part) => ({ name, type: STRING, read: (cells: Cells) => readPart(cells, part) })),
+  ]
 }
 
-function time(): Directive {
-  return {
-    columns: [['time', { kind: 'timestamp', unit: 'ms', zone: 'UTC' }]],
-    read(value) {
-      const parts = TIME.exec(value)
-      if (!parts) return undefined
-      const [, day, , year, hours, minutes, seconds, , zoneHours, zoneMinutes] = parts.map(Number)
-      const days = daysOf(year, MONTHS.indexOf(parts[2]) + 1, day)
-      const offset = (parts[7] === '-' ? -1 : 1) * (zoneHours * 60 + zoneMinutes)
-      return days === undefined ? undefined : [(((days * 24 + hours) * 60 + minutes - offset) * 60 + seconds) * 1000]
-    },
+/** The methods, URLs and protocols of `GET /a HTTP/1.1` or `GET /a`. All three are null for any other line. */
+function splitRequests({ bytes, spans }: Cells): Int32Array[] {
+  const [methods, urls, protocols] = [0, 1, 2].map(() => new Int32Array(spans.length).fill(NULL_CELL))
+  for (let at = 0; at < spans.length; at += 2) {
+    const start = spans[at]
+    const end = spans[at + 1]
+    if (start < 0) continue
+    let gap = start
+    while (gap < end && (bytes[gap] === DASH || (bytes[gap] >= LETTER_A && bytes[gap] <= LETTER_Z))) gap++
+    if (gap === start || gap + 1 >= end || bytes[gap] !== SPACE) continue
+    let version = end
+    while (bytes[version - 1] === DOT || (bytes[version - 1] >= ZERO && bytes[version - 1] <= NINE)) version--
+    const urlEnd = version - PROTOCOL.length
+    const hasProtocol = version < end && urlEnd > gap + 1 && hasBytesAt(bytes, urlEnd, PROTOCOL)
+    if (!hasProtocol && bytes.subarray(gap + 1, end).includes(SPACE)) continue
+    methods[at] = start
+    methods[at + 1] = gap
+    urls[at] = gap + 1
+    urls[at + 1] = hasProtocol ? urlEnd : end
+    protocols[at] = hasProtocol ? urlEnd + 1 : NULL_CELL
+    protocols[at + 1] = end
   }
+  return [methods, urls, protocols]
+}
+
+function readTimes({ bytes, spans }: Cells): Column | number {
+  const iso = { bytes: new Uint8Array((ISO_TIME.length * spans.length) / 2), spans: spans.slice() }
+  for (let row = 0, to = 0, month = 0; row < spans.length / 2; row++) {
+    const start = spans[2 * row]
+    if (start < 0) continue
+    if (!hasBytesAt(bytes, start + 2, MONTHS[month]))
+      month = MONTHS.findIndex((name) => hasBytesAt(bytes, start + 2, name))
+    if (month < 0 || spans[2 * row + 1] - start !== LOG_TIME_LENGTH) return row
+    for (let i = 0; i < ISO_TIME.length; i++)
+      iso.bytes[to + i] = ISO_PLACES[i] < 0 ? ISO_TIME[i] : bytes[start + ISO_PLACES[i]]
+    iso.bytes[to + 5] = ZERO + Math.floor((month + 1) / 10)
+    iso.bytes[to + 6] = ZERO + ((month + 1) % 10)
+    iso.spans[2 * row] = to
+    to += ISO_TIME.length
+    iso.spans[2 * row + 1] = to
+  }
+  // Only a leap second is left to the parser. It counts as the second after.
+  const parse = textParser(TIME)
+  return parseCells(TIME, iso, (time) => {
+    const before = /:60[+-]/.test(time) ? parse?.(time.replace(/:60(?=[+-])/, ':59')) : undefined
+    return before === undefined ? undefined : (before as bigint) + 1000n
+  })
 }
