@@ -13,7 +13,17 @@ import { wasmBinary, wasmPath } from './wasm-binary.ts'
 import { wasmGlue } from './wasm-glue.ts'
 import { buildWorkerFile, workerAsText } from './worker.ts'
 
-const ENTRIES = ['browser', 'node', 'workerd', 'store-browser', 'store-node', 'store-workerd', 'cloudflare']
+const ENTRIES = [
+  'browser',
+  'node',
+  'workerd',
+  'store-browser',
+  'store-node',
+  'store-workerd',
+  'cloudflare',
+  'mosaic-browser',
+  'mosaic-node',
+]
 const WASM_FILE = 'parquet_wasm_bg.wasm'
 
 /** Cloudflare compiles wasm only at upload, so there the import stays for wrangler to see. */

@@ -1,6 +1,7 @@
 import { toArrowSchema } from '../arrow/to-arrow.ts'
 import { invalidQuery } from '../base/errors.ts'
 import { checkOptionNames, refuseOptions } from '../base/known-options.ts'
+import { quiet } from '../base/quiet.ts'
 import type { ReadOptions } from '../engine/query.ts'
 import type { DatasetInfo, Run, RunHooks } from '../engine/types.ts'
 import { ActiveRun, type RunOptions } from './active-run.ts'
@@ -10,7 +11,8 @@ import { CLIENT_OPTIONS, OPEN_HOOKS, takeAggregateOptions, takeOpenOptions, take
 import { plain } from './plain.ts'
 import { LazyScan, type ScanTarget } from './scan.ts'
 import { sourceEntries, sourceEntry, type UrlOfPath } from './source.ts'
-import type { Client, ClientOptions, Dataset, Source } from './types.ts'
+import type { SqlCall } from './sql.ts'
+import type { Client, ClientOptions, Connection, ConnectOptions, Dataset, Source, SqlOptions } from './types.ts'
 
 /** `startHost` is called at the client's first use, and again after a failure. */
 export function buildClient(
@@ -25,6 +27,8 @@ export function buildClient(
   checkCount('cache.maxSize', maxSize)
   checkCount('cache.data.maxSize', data ? data.maxSize : undefined)
   const lifetime = new Lifetime()
+  const datasets = new WeakMap<object, DatasetInfo>()
+  let lastConnection = 0
   let started: Promise<Host> | undefined
 
   function host(): Promise<Host> {
@@ -36,11 +40,11 @@ export function buildClient(
   }
 
   function start<Name extends Operation>(
-    request: () => HostRequest<Name>,
+    request: () => HostRequest<Name> | Promise<HostRequest<Name>>,
     runOptions: RunOptions = {},
   ): ActiveRun<HostResults[Name]> {
     async function* items(hooks: RunHooks): Run<HostResults[Name]> {
-      const checked = request()
+      const checked = await request()
       yield* (await host()).run(checked, hooks)
     }
     return new ActiveRun(items, lifetime, runOptions)
@@ -57,6 +61,52 @@ export function buildClient(
         lazyScan(() => ({ from: from(), options: copied(takeScanOptions(given, opened)) }), given),
       aggregate: (given: RunOptions = {}) =>
         lazyScan(() => ({ from: from(), ...copied(takeAggregateOptions(given, opened)) }), given),
+    }
+  }
+
+  /** Takes the options as they are now, and loads SQL's code when the request is first needed. */
+  function prepareSql(call: SqlCall, given: SqlOptions = {}, after?: () => unknown): () => Promise<ScanTarget> {
+    const fixed = asOfNow(() => ({ ...given, params: plain(given.params, '`params`') }))
+    return async () => {
+      const [{ makeSqlRequest }] = await Promise.all([import('./sql.ts'), after?.()])
+      return makeSqlRequest(call, fixed(), { urlOfPath, datasets })
+    }
+  }
+
+  function sql(text: string, given?: SqlOptions, connection?: number, after?: () => unknown): LazyScan {
+    const target = prepareSql({ action: 'query', text, connection }, given, after)
+    return new LazyScan(
+      (operation, form) => start(async () => ({ ...(await target()), ...form, operation }), given),
+      undefined,
+    )
+  }
+
+  function connect(given?: ConnectOptions): Connection {
+    const connection = ++lastConnection
+    function act(action: SqlCall['action'], options?: SqlOptions, after?: Promise<void>, text?: string): Promise<void> {
+      const target = prepareSql({ action, text, connection }, options, () => after)
+      return start(async () => ({ ...(await target()), operation: 'count' }), options)
+        .only()
+        .then(() => {})
+    }
+    const opened = quiet(act('connect', given))
+    // Each call waits for the `exec`s before it, whether or not those succeed.
+    let latest = opened
+    return {
+      sql: (text, options) => sql(text, options, connection, () => latest),
+      exec(text, options) {
+        const before = latest
+        const done = act('exec', options, before, text)
+        latest = quiet(done.catch(() => before))
+        return done
+      },
+      // A closed client has dropped its connections.
+      close: () =>
+        act(
+          'close',
+          undefined,
+          latest.catch(() => {}),
+        ).catch(() => {}),
     }
   }
 
@@ -86,6 +136,8 @@ export function buildClient(
   return {
     scan: (source: Source, given?: object) => over(source).scan(given),
     aggregate: (source, given) => over(source).aggregate(given),
+    sql: (text, given) => sql(text, given),
+    connect,
     async open(source, given = {}) {
       const request = {
         operation: 'open',
@@ -93,7 +145,9 @@ export function buildClient(
         options: copied(takeOpenOptions(given)),
       } as const
       const info = await start(() => request, { signal: given.signal, onRequest: given.onRequest }).only()
-      return datasetOf(info, request.options)
+      const dataset = datasetOf(info, request.options)
+      datasets.set(dataset, info)
+      return dataset
     },
     async openFile(source, given?: unknown) {
       refuseOptions('openFile', given)
@@ -123,7 +177,9 @@ export function buildClient(
 }
 
 /** The top-level functions of an entry. Their client is made at the first call. */
-export function defaultClient(createClient: () => Client): Pick<Client, 'scan' | 'aggregate' | 'open' | 'openFile'> {
+export function defaultClient(
+  createClient: () => Client,
+): Pick<Client, 'scan' | 'aggregate' | 'sql' | 'open' | 'openFile'> {
   let made: Client | undefined
   function client(): Client {
     made ??= createClient()
@@ -132,6 +188,7 @@ export function defaultClient(createClient: () => Client): Pick<Client, 'scan' |
   return {
     scan: (source: Source, options?: object) => client().scan(source, options),
     aggregate: (source, options) => client().aggregate(source, options),
+    sql: (text, options) => client().sql(text, options),
     open: (source, options) => client().open(source, options),
     openFile: (...args) => client().openFile(...args),
   }

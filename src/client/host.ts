@@ -2,6 +2,7 @@ import type { OutputFormat, SeekableFile } from '../base/options.ts'
 import type { Results, Run, RunHooks, RunRequest } from '../engine/types.ts'
 import type { LayoutOptions } from '../export/options.ts'
 import type { SourceEntry } from '../sources/table-source.ts'
+import type { SqlRequest } from './sql-host.ts'
 
 export interface HostResults extends Results {
   /** The rows in an output format, a chunk in each item. The last item has no chunk, and the final cursor. */
@@ -13,6 +14,8 @@ export type Operation = keyof HostResults
 export interface HostRequest<Name extends Operation = Operation> extends Omit<RunRequest<Name>, 'consumer'> {
   /** For `encode`. */
   output?: Output
+  /** In place of `from`, which is then empty. */
+  sql?: SqlRequest
 }
 
 export interface Output {

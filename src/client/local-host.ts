@@ -5,7 +5,7 @@ import type { Limits } from '../base/limits.ts'
 import type { OpenScratch } from '../base/scratch.ts'
 import { DEFAULT_MEMORY } from '../engine/limits.ts'
 import { run } from '../engine/run.ts'
-import type { Engine, Results, Run, RunHooks, RunRequest } from '../engine/types.ts'
+import type { Engine, Rows, Run, RunHooks, RunRequest } from '../engine/types.ts'
 import { createDecoder } from '../formats/parquet/decode/decoder.ts'
 import { createParquetFormat } from '../formats/parquet/format.ts'
 import type { Decoder } from '../formats/parquet/types.ts'
@@ -15,6 +15,7 @@ import type { ByteStore } from '../stores/store.ts'
 import { type CacheStorage, createCaches, measureCacheRoom } from './caches.ts'
 import { encodedRun, encoderAsConsumer } from './encoded-run.ts'
 import type { Host, HostRequest } from './host.ts'
+import type { SqlHost } from './sql-host.ts'
 import type { ClientOptions } from './types.ts'
 
 /** What differs between runtimes. */
@@ -64,14 +65,22 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     openScratch: platform.openScratch,
   }
 
-  async function* runHere({ output, ...request }: HostRequest, hooks: RunHooks): Run<unknown> {
+  let sqlHost: SqlHost | undefined
+
+  async function* runHere({ output, sql, ...request }: HostRequest, hooks: RunHooks): Run<unknown> {
+    async function* start(own: RunRequest): Run<unknown> {
+      if (!sql) return yield* run(engine, own, hooks)
+      const { SqlHost } = await import('./sql-host.ts')
+      sqlHost ??= new SqlHost(engine)
+      yield* sqlHost.run(sql, own, output?.format, hooks)
+    }
     if (output) {
       const consumer = await encoderAsConsumer(output, engine.memory.total)
-      const rows = run(engine, { ...request, operation: 'rows', consumer }, hooks)
+      const rows = start({ ...request, operation: 'rows', consumer }) as Run<Rows>
       const sortSpace = { memory: ledger, openScratch: platform.openScratch, signal: hooks.signal }
       yield* encodedRun(rows, output, { wasm, sortSpace, cursor: request.options.cursor })
     } else {
-      yield* run(engine, request as RunRequest<keyof Results>, hooks)
+      yield* start(request as RunRequest)
     }
     // A page may be reloaded the moment it has its answer, and unfinished writes would be lost.
     await caches.flush()

@@ -107,6 +107,33 @@ export interface Scan<Row = AnyRow> extends AsyncIterable<RecordBatch> {
 /** An aggregate's groups, read as a scan's rows are. */
 export type Aggregate<Row = AnyRow> = Omit<Scan<Row>, 'count' | 'cursor' | 'snapshot'>
 
+/** Objects that have only `url`, `size` and `etag` name files. Any others are rows. */
+export type SqlTable = Source | Dataset | Table | readonly object[]
+
+export interface ConnectOptions {
+  /** By the names that FROM uses. Where these are given, SQL can read nothing else. */
+  tables?: Record<string, SqlTable>
+}
+
+export interface StatementOptions
+  extends Pick<
+    ScanOptions,
+    'signal' | 'onProgress' | 'onRequest' | 'maxFetchBytes' | 'maxRequests' | 'batchRows' | 'batchBytes' | 'prune'
+  > {
+  /** An object for `$name`, or an array for `$1` and `?`. A parameter is a value, and never becomes SQL text. */
+  params?: Readonly<Record<string, unknown>> | readonly unknown[]
+}
+
+export interface SqlOptions extends ConnectOptions, StatementOptions {}
+
+/** Keeps views and small tables in memory until it is closed. Each call waits for the `exec`s before it. */
+export interface Connection {
+  sql<Row = AnyRow>(text: string, options?: StatementOptions): Aggregate<Row>
+  /** Runs CREATE and DROP statements, with semicolons between them. */
+  exec(text: string, options?: StatementOptions): Promise<void>
+  close(): Promise<void>
+}
+
 /** Files whose footers are read, and whose list and versions are pinned. */
 export interface Dataset {
   readonly schema: Schema
@@ -138,6 +165,19 @@ export interface Client {
    * const perCity = await aggregate(url, { groupBy: ['city'], select: { trips: { $count: '*' } } }).toArray()
    */
   aggregate<Row = AnyRow>(source: Source, options: AggregateOptions & DatasetOptions): Aggregate<Row>
+  /**
+   * Describes a query in DuckDB's SQL, which runs when it is read.
+   * @example
+   * const rows = await sql('SELECT city, median(total) FROM trips GROUP BY city', { tables: { trips: url } }).toArray()
+   */
+  sql<Row = AnyRow>(text: string, options?: SqlOptions): Aggregate<Row>
+  /**
+   * Makes a connection, in which SQL can create views and small tables.
+   * @example
+   * const connection = client.connect()
+   * await connection.exec(`CREATE TABLE trips AS FROM 'trips.parquet'`)
+   */
+  connect(options?: ConnectOptions): Connection
   /**
    * Reads the footers once, for many queries over the same versions of the same files.
    * @example

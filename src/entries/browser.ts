@@ -21,7 +21,7 @@ let workerUrl: string | undefined
 let compiledWasm: WebAssembly.Module | undefined
 
 /**
- * Makes a client with its own settings. The functions `scan`, `aggregate`, `open` and `openFile` use a default one.
+ * Makes a client with its own settings. The functions `scan`, `aggregate`, `sql`, `open` and `openFile` use a default one.
  * @example
  * const client = createClient({ stores: { 's3://lake/': { region: 'eu-west-1', credentials } } })
  * const total = await client.scan('s3://lake/events/').count()
@@ -60,7 +60,7 @@ export function createClient(options: ClientOptions = {}): Client {
   }
 }
 
-export const { scan, aggregate, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
+export const { scan, aggregate, sql, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
 
 async function pageHost(options: ClientOptions, wasm: LoadWasm = bundledWasm): Promise<Host> {
   const { createBrowserHost } = await import('./browser-host.ts').catch(notLoaded)

@@ -14,7 +14,7 @@ export type * from './public.ts'
 export { ParquetFetchError, parseWhere } from './public.ts'
 
 /**
- * Makes a client with its own settings. The functions `scan`, `aggregate`, `open` and `openFile` use a default one.
+ * Makes a client with its own settings. The functions `scan`, `aggregate`, `sql`, `open` and `openFile` use a default one.
  * @example
  * const client = createClient({ stores: { 's3://lake/': { region: 'eu-west-1', credentials } } })
  * const total = await client.scan('s3://lake/events/').count()
@@ -33,7 +33,7 @@ export function createClient(options: ClientOptions = {}): Client {
   )
 }
 
-export const { scan, aggregate, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
+export const { scan, aggregate, sql, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
 
 function wasmOf({ wasm }: ClientOptions): LoadWasm {
   if (wasm === undefined) return nodeWasm

@@ -20,6 +20,8 @@ export type {
   CatalogSource,
   Client,
   ClientOptions,
+  Connection,
+  ConnectOptions,
   Dataset,
   DatasetOptions,
   FileSource,
@@ -28,6 +30,9 @@ export type {
   ScanOptions,
   ScanOptionsOf,
   Source,
+  SqlOptions,
+  SqlTable,
+  StatementOptions,
 } from '../client/types.ts'
 export type { AggregateFunction, Bin, Order, TimeBucket } from '../engine/query.ts'
 export type {

@@ -6,7 +6,7 @@ export type * from './public.ts'
 export { ParquetFetchError, parseWhere } from './public.ts'
 
 /**
- * Makes a client with its own settings. The functions `scan`, `aggregate`, `open` and `openFile` use a default one.
+ * Makes a client with its own settings. The functions `scan`, `aggregate`, `sql`, `open` and `openFile` use a default one.
  * @example
  * const client = createClient({ stores: { 'r2://lake/': env.DATA } })
  * const total = await client.scan('r2://lake/events/').count()
@@ -15,4 +15,4 @@ export function createClient(options: ClientOptions = {}): Client {
   return isolate().createClient(options)
 }
 
-export const { scan, aggregate, open, openFile } = /* @__PURE__ */ defaultClient(createClient)
+export const { scan, aggregate, sql, open, openFile } = /* @__PURE__ */ defaultClient(createClient)

@@ -59,7 +59,7 @@ function listTypes(exprs: Expr[]): string {
 }
 
 /** A constant that is an error stays as it is, since it may stand in a branch that is never taken. */
-function folded(expr: Expr): Expr {
+export function folded(expr: Expr): Expr {
   if (expr.kind === 'constant') return { ...expr, typed: true }
   if (isNested(expr.type) || usedColumns(expr).size > 0 || isVolatile(expr)) return expr
   const { buildValue, pending } = valueBuilder(FUNCTIONS)

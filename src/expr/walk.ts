@@ -46,7 +46,8 @@ export function sameExpr(a: Expr, b: Expr): boolean {
   return sameData(a, b)
 }
 
-function sameData(a: unknown, b: unknown): boolean {
+/** Compares plain data that holds expressions and types. */
+export function sameData(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true
   if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false
   const [left, right] = [a, b] as Record<string, unknown>[]

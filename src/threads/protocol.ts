@@ -2,6 +2,7 @@
 
 import type { ByteRange, Credentials, RequestEvent, StoreOptions } from '../base/options.ts'
 import type { HostRequest } from '../client/host.ts'
+import type { SqlRequest } from '../client/sql-host.ts'
 import type { ClientOptions } from '../client/types.ts'
 import type { RunItem, RunUpdate } from '../engine/types.ts'
 import type { SourceEntry } from '../sources/table-source.ts'
@@ -24,9 +25,10 @@ export interface WireOptions extends Pick<ClientOptions, 'memory' | 'cache' | 'i
   catalogs: WireStore[]
 }
 
-export interface WireRequest extends Omit<HostRequest, 'from'> {
+export interface WireRequest extends Omit<HostRequest, 'from' | 'sql'> {
   /** A source, or the id of the run that opened a dataset. */
   from: SourceEntry[] | number
+  sql?: SqlRequest<number>
 }
 
 export interface RunStart {

@@ -29,7 +29,7 @@ export async function runNode(execution: Execution, node: PlanNode, demand: Dema
     case 'sort':
       return (await import('./sort.ts')).sortFrames(execution, node)
     default:
-      throw new TypeError(`There is no operator for ${node.kind}.`)
+      return (await import('../relational/operators.ts')).runRelationalNode(execution, node, demand)
   }
 }
 

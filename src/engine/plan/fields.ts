@@ -1,14 +1,17 @@
 import type { DataType, Field } from '../../arrow/types.ts'
-import type { Expr } from '../../expr/expr.ts'
+import { BOOL, type ColumnExpr, column, type Expr, FLOAT64, INT64 } from '../../expr/expr.ts'
 import type { Measure, PlanNode } from './nodes.ts'
 
 /** The columns that a node gives, in order. One that is only passed on keeps its metadata, such as that of a UUID. */
 export function outputFields(node: PlanNode): Field[] {
   if (node.kind === 'scan' || node.kind === 'values') return node.fields
   if (node.kind === 'union') return outputFields(node.inputs[0])
+  if (node.kind === 'range') return [{ name: node.name, type: INT64, nullable: true }]
   if (node.kind === 'join') {
-    const hasBuild = node.type !== 'semi' && node.type !== 'anti'
-    return [...outputFields(node.probe), ...(hasBuild ? outputFields(node.build) : [])]
+    const probe = /^right./.test(node.type) ? [] : outputFields(node.probe)
+    const build = /^(semi|anti|mark)$/.test(node.type) ? [] : outputFields(node.build)
+    const mark = node.mark === undefined ? [] : [{ name: node.mark, type: BOOL, nullable: true }]
+    return keepNamed([...probe, ...build, ...mark], node.columns)
   }
   const input = outputFields(node.input)
   const byName = new Map(input.map((field) => [field.name, field]))
@@ -28,14 +31,27 @@ export function outputFields(node: PlanNode): Field[] {
       ]
     case 'window':
       return [...input, ...node.calls.map(measureField)]
-    case 'unnest':
-      return [
-        ...input,
-        ...node.lists.map(({ name, expr: { type } }) => makeField(name, 'item' in type ? type.item.type : type)),
-      ]
+    case 'unnest': {
+      const items = node.lists.map(({ name, expr: { type } }) =>
+        makeField(name, 'item' in type ? type.item.type : type),
+      )
+      return keepNamed([...input, ...items], node.columns)
+    }
+    case 'draw':
+      return [...input, makeField(node.name, FLOAT64)]
     default:
       return input
   }
+}
+
+function keepNamed(fields: Field[], names: string[] | undefined): Field[] {
+  const kept = new Set(names)
+  return names ? fields.filter(({ name }) => kept.has(name)) : fields
+}
+
+/** The same columns as expressions, by name. */
+export function outputColumns(node: PlanNode): Map<string, ColumnExpr> {
+  return new Map(outputFields(node).map(({ name, type }) => [name, column(name, type)]))
 }
 
 export function childNodes(node: PlanNode): PlanNode[] {

@@ -16,6 +16,8 @@ export type PlanNode =
   | JoinNode
   | WindowNode
   | UnnestNode
+  | RangeNode
+  | DrawNode
 
 export interface NamedExpr {
   name: string
@@ -108,17 +110,25 @@ export interface UnionNode {
   inputs: PlanNode[]
 }
 
-/** Holds `build` in a hash table, and streams `probe` past it. Semi and anti joins give only the probe's columns. */
+/** Holds `build` in a hash table, and streams `probe` past it. */
 export interface JoinNode {
   kind: 'join'
-  /** `left` keeps the probe's rows that have no partner, and `right` the build's. */
-  type: 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti'
+  /**
+   * `left` also gives the probe's rows that have no partner, and `right` the build's. `semi` and `anti` give only the
+   * probe's rows that have one or have none, and `rightSemi` and `rightAnti` the build's. `mark` gives all the probe's
+   * rows, with the answer of IN for their one key.
+   */
+  type: 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'rightSemi' | 'rightAnti' | 'mark'
   probe: PlanNode
   build: PlanNode
   /** Pairs of one type. None: every row meets every row. */
-  keys: { probe: Expr; build: Expr }[]
+  keys: { probe: Expr; build: Expr; nullsMatch?: boolean }[]
   /** What else a pair of rows must satisfy. */
   condition?: Expr
+  /** The name of the column that a `mark` join adds. */
+  mark?: string
+  /** The columns that it gives. Default: all. */
+  columns?: string[]
 }
 
 /** Adds a column for each call. All calls share one partitioning and order. */
@@ -127,12 +137,42 @@ export interface WindowNode {
   input: PlanNode
   partitionBy: Expr[]
   orderBy: SortKey[]
-  calls: Measure[]
+  calls: WindowCall[]
 }
+
+/** Its function is an aggregate, or one that exists only over a window, such as `rank`. */
+export interface WindowCall extends Measure {
+  /** The rows around each row that the function sees. */
+  frame: { unit: 'rows' | 'range' | 'groups'; start: FrameEdge; end: FrameEdge; exclude?: 'row' | 'group' | 'ties' }
+  ignoreNulls?: boolean
+}
+
+/**
+ * A number is how many rows, or else groups of peers, the edge lies after the current one, and may be negative or
+ * infinite. Otherwise the edge is where the order's `key` reaches the current row's `bound`.
+ */
+export type FrameEdge = number | { key: Expr; bound: Expr }
 
 /** Repeats each row once for each item of its longest list, and adds a column of items for each list. */
 export interface UnnestNode {
   kind: 'unnest'
   input: PlanNode
   lists: NamedExpr[]
+  /** The columns that it gives. Default: all. */
+  columns?: string[]
+}
+
+/** One int64 column that counts from 0. */
+export interface RangeNode {
+  kind: 'range'
+  name: string
+  count: number
+}
+
+/** Adds a column of random numbers from 0 up to 1, by which a sample is chosen. */
+export interface DrawNode {
+  kind: 'draw'
+  input: PlanNode
+  name: string
+  seed: number
 }

@@ -76,16 +76,19 @@ export function createRemoteHost(config: WorkerGroupConfig): Omit<Host, 'openFil
 
   async function* run(given: HostRequest, hooks: RunHooks): Run<unknown> {
     const request = { ...given, output: plain(given.output, 'the options') }
-    const { operation, from } = request
+    const { operation, sql } = request
     const url = current || early ? undefined : plainFileOf(request, config.options)
     const opening = url === undefined ? undefined : new EarlyOpen(url, request, config.options, hooks.signal)
     early ??= opening
     try {
       if (operation === 'open') return yield* open(request, hooks, undefined, url)
-      const { group, id } = Array.isArray(from)
-        ? { group: await liveGroup(), id: from }
-        : await liveDataset(from, hooks.signal)
-      yield* remoteRun(group, ++lastId, { ...request, from: id }, hooks, url)
+      const toWire = async <T extends Pick<HostRequest, 'from'>>(part: T) => ({
+        ...part,
+        from: Array.isArray(part.from) ? part.from : (await liveDataset(part.from, hooks.signal)).id,
+      })
+      const tables = sql?.tables && (await Promise.all(sql.tables.map(toWire)))
+      const wire = { ...(await toWire(request)), sql: sql && { ...sql, tables } }
+      yield* remoteRun(await liveGroup(), ++lastId, wire, hooks, url)
     } finally {
       opening?.close()
     }

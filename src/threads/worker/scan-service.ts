@@ -41,8 +41,12 @@ export function createScanService(
   }
 
   async function* run(id: number, request: WireRequest, hooks: RunHooks): Run<unknown> {
-    const from = typeof request.from === 'number' ? find(datasets, request.from) : request.from
-    for await (const item of host().run({ ...request, from }, hooks)) {
+    const fromWire = <T extends Pick<WireRequest, 'from'>>(part: T) => ({
+      ...part,
+      from: typeof part.from === 'number' ? find(datasets, part.from) : part.from,
+    })
+    const sql = request.sql && { ...request.sql, tables: request.sql.tables?.map(fromWire) }
+    for await (const item of host().run({ ...fromWire(request), sql }, hooks)) {
       if (request.operation === 'open') datasets.set(id, item.value as DatasetInfo)
       yield item
     }

@@ -1,0 +1,77 @@
+import { isValid } from '../../arrow/bitmap.ts'
+import { KeyTable, NOT_FOUND } from '../../arrow/key-table.ts'
+import { takeColumn } from '../../arrow/take.ts'
+import type { Column } from '../../arrow/types.ts'
+import type { Account } from '../../base/ledger.ts'
+import { type ColumnExpr, type Frame, INT32 } from '../../expr/expr.ts'
+import { HeldRows } from '../held-rows.ts'
+import type { JoinNode } from '../plan/nodes.ts'
+import { type Buckets, fillBuckets, flatKeyType, flattenKey } from './rows.ts'
+
+/** The side of a join that is held in memory. */
+export class JoinTable {
+  /** Absent in a join without keys, where all rows have the id 0. */
+  readonly keys: KeyTable | undefined
+  /** How many rows have been added. */
+  length = 0
+  hasNullKey = false
+  readonly #node: JoinNode
+  readonly #account: Account
+  /** Each row's id and then its columns. Absent where it is enough to know which keys there are. */
+  readonly #held: HeldRows | undefined
+  readonly #columns: ColumnExpr[]
+  /** For each id, 1 if a row with that key can match. */
+  #isPresent = new Uint8Array(0)
+
+  /** Without `columns`, only the distinct keys are kept. */
+  constructor(node: JoinNode, columns: ColumnExpr[] | undefined, account: Account) {
+    this.#node = node
+    this.#account = account
+    this.#columns = columns ?? []
+    this.#held = columns && new HeldRows([INT32, ...columns.map(({ type }) => type)], account)
+    const types = node.keys.map(({ build }) => flatKeyType(build.type))
+    this.keys = types.length > 0 ? new KeyTable(types, account) : undefined
+  }
+
+  /** `keys` have a value for each selected row. */
+  add(frame: Frame, keys: Column[]): void {
+    const { selection } = frame
+    const ids = this.keys?.add(this.#flatten(keys)) ?? new Int32Array((selection ?? frame).length)
+    for (const [at, key] of keys.entries()) {
+      const { nullsMatch, build } = this.#node.keys[at]
+      if (nullsMatch || (!key.validity && build.type.kind !== 'null')) continue
+      for (let row = 0; row < ids.length; row++) if (!key.validity || !isValid(key, row)) ids[row] = NOT_FOUND
+    }
+    this.length += ids.length
+    this.hasNullKey ||= ids.includes(NOT_FOUND)
+    this.#isPresent = this.#account.grow(this.#isPresent, this.keys?.size ?? 1)
+    for (let row = 0; row < ids.length; row++) if (ids[row] >= 0) this.#isPresent[ids[row]] = 1
+    const columns = this.#columns.map(({ name, type }) => {
+      const column = frame.columns.get(name) as Column
+      return selection ? takeColumn(type, column, selection) : column
+    })
+    this.#held?.add([{ length: ids.length, values: ids }, ...columns])
+  }
+
+  /** Gives the rows, and which of them have each key. */
+  finish(): { columns: Map<string, Column>; buckets: Buckets } {
+    const size = this.keys?.size ?? 1
+    const [ids, ...columns] = this.#held?.columns() ?? []
+    if (ids) this.#account.charge(5 * this.length + 4 * size)
+    return {
+      columns: new Map(this.#columns.map(({ name }, at) => [name, columns[at]])),
+      buckets: ids ? fillBuckets(ids.values as Int32Array, size) : fillBuckets(new Int32Array(0), 0),
+    }
+  }
+
+  /** Gives the id of each of the probe's rows, or NOT_FOUND if no row here can match it. */
+  find(keys: Column[], length: number): Int32Array {
+    const ids = this.keys?.find(this.#flatten(keys)) ?? new Int32Array(length)
+    if (!this.hasNullKey && this.length > 0) return ids
+    return ids.map((id) => (id >= 0 && this.#isPresent[id] ? id : NOT_FOUND))
+  }
+
+  #flatten(keys: Column[]): Column[] {
+    return keys.map((key, at) => flattenKey(this.#node.keys[at].build.type, key))
+  }
+}

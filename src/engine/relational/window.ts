@@ -1,0 +1,81 @@
+// Window functions. All rows are held and sorted, and come out in that order.
+
+import { columnBytes } from '../../arrow/size.ts'
+import { takeColumn } from '../../arrow/take.ts'
+import type { Column } from '../../arrow/types.ts'
+import { compileCondition, compileValue } from '../../expr/compile.ts'
+import type { Frame } from '../../expr/expr.ts'
+import type { Execution } from '../execution.ts'
+import { HeldRows } from '../held-rows.ts'
+import { listRows, takeSelected } from '../operators/frames.ts'
+import { outputFields } from '../plan/fields.ts'
+import type { WindowCall, WindowNode } from '../plan/nodes.ts'
+import { fitRows, WHOLE } from './rows.ts'
+import { aggregateSpans } from './window-aggregates.ts'
+import { pickValues, RANKS, rankRows } from './window-functions.ts'
+import { type EvaluateAll, findFrames, layOutRows } from './window-layout.ts'
+
+/** What the sort, the layout and one call's frames take for each row. */
+const WORK_BYTES = 48
+const REMEDY = 'Filter or aggregate the rows first, or select fewer columns.'
+
+export async function* windowFrames(execution: Execution, node: WindowNode): AsyncGenerator<Frame> {
+  const openAccount = () => execution.openAccount('The rows of this window function', REMEDY)
+  const account = openAccount()
+  try {
+    const inputs = outputFields(node.input)
+    const held = new HeldRows(
+      inputs.map(({ type }) => type),
+      account,
+    )
+    let length = 0
+    for await (const frame of execution.frames(node.input, WHOLE)) {
+      const rows = takeSelected(inputs, frame)
+      length += rows.length
+      account.charge(WORK_BYTES * rows.length)
+      if (inputs.length > 0) held.add(rows.columns)
+    }
+    if (length === 0) return
+    const all: Frame = { length, columns: new Map(held.columns().map((column, at) => [inputs[at].name, column])) }
+    const evaluate: EvaluateAll = async (expr) => {
+      await execution.rest()
+      return (await compileValue(expr))(all)
+    }
+    const layout = await layOutRows(node, length, evaluate, account)
+    const { order } = layout
+
+    async function compute(call: WindowCall): Promise<Column> {
+      const exprs = [...call.args, ...(call.orderBy ?? []).map(({ expr }) => expr)]
+      const args = await Promise.all(exprs.map(async (expr) => takeColumn(expr.type, await evaluate(expr), order)))
+      if (Object.hasOwn(RANKS, call.function)) return rankRows(call, args, layout)
+      if (call.function === 'lag' || call.function === 'lead') return pickValues(call, args, layout, [])
+      const frames = await findFrames(call.frame, node.orderBy, layout, evaluate)
+      if (call.function.match(/^(first|last|nth)_value$/)) return pickValues(call, args, layout, frames)
+      let passes: Uint8Array | undefined
+      if (call.filter) {
+        const byRow = new Uint8Array(length)
+        for (const row of (await compileCondition(call.filter))(all)) byRow[row] = 1
+        passes = byRow.map((_, place) => byRow[order[place]])
+      }
+      return aggregateSpans({ call, args, passes, openAccount, rest: () => execution.rest() }, frames)
+    }
+
+    const results: Column[] = []
+    for (const call of node.calls) {
+      results.push(await compute(call))
+      account.charge(columnBytes(results[results.length - 1]))
+      await execution.rest()
+    }
+    for (let first = 0, size = fitRows([...all.columns.values(), ...results]); first < length; first += size) {
+      const rows = order.subarray(first, first + size)
+      const places = listRows(first, first + rows.length)
+      const columns = new Map([
+        ...inputs.map(({ name, type }) => [name, takeColumn(type, all.columns.get(name) as Column, rows)] as const),
+        ...node.calls.map(({ name, type }, at) => [name, takeColumn(type, results[at], places)] as const),
+      ])
+      yield { length: rows.length, columns }
+    }
+  } finally {
+    account.close()
+  }
+}

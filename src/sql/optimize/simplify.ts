@@ -1,0 +1,72 @@
+// Merges projections and moves limits down, so that the engine finds the shapes that it runs best: an aggregate, a
+// top-k or a limit directly above a scan.
+
+import type { LimitNode, PlanNode, ProjectNode } from '../../engine/plan/nodes.ts'
+import { someNode } from '../../expr/walk.ts'
+import { findInlinable, inline, listExprs, mapExprs, mapInputs } from './tree.ts'
+
+export function simplify(node: PlanNode): PlanNode {
+  return simplifyRoot(mapInputs(node, simplify))
+}
+
+/** The node's inputs are simple already. */
+function simplifyRoot(node: PlanNode): PlanNode {
+  if (node.kind === 'limit') return pushLimit(node)
+  if (!('input' in node) || node.input.kind !== 'project') return node
+  const { input } = node
+  if (node.kind === 'project' || node.kind === 'aggregate') {
+    const merged = computesOnce(node, input) && readThrough(node, input)
+    return merged ? simplifyRoot(merged) : node
+  }
+  const onlyRenames = input.columns.every(({ expr }) => expr.kind === 'column')
+  const sort = node.kind === 'sort' && input.input.kind === 'scan' && onlyRenames && readThrough(node, input)
+  return sort ? { ...input, input: sort } : node
+}
+
+/** Gives the node over the projection's input, with the projection's expressions in place of its columns. */
+function readThrough(node: PlanNode, { input, columns }: ProjectNode): PlanNode | undefined {
+  const inlinable = findInlinable(columns)
+  if (inlinable.size < columns.length) return undefined
+  return mapInputs(
+    mapExprs(node, (expr) => inline(expr, inlinable)),
+    () => input,
+  )
+}
+
+/** Whether the node reads each computed column at most once. */
+function computesOnce(node: PlanNode, { columns }: ProjectNode): boolean {
+  const isRead = new Map(columns.filter(({ expr }) => 'args' in expr).map(({ name }) => [name, false]))
+  return !listExprs(node).some((expr) =>
+    someNode(expr, (part) => {
+      if (part.kind !== 'column' || !isRead.has(part.name)) return false
+      const isAgain = isRead.get(part.name) as boolean
+      isRead.set(part.name, true)
+      return isAgain
+    }),
+  )
+}
+
+function pushLimit(node: LimitNode): PlanNode {
+  const { input, offset, limit } = node
+  const bound = (below: PlanNode): PlanNode =>
+    limit === Infinity ? below : pushLimit({ kind: 'limit', input: below, offset: 0, limit: offset + limit })
+  switch (input.kind) {
+    case 'project':
+      return simplifyRoot({ ...input, input: pushLimit({ ...node, input: input.input }) })
+    case 'limit':
+      return { ...input, offset: input.offset + offset, limit: Math.max(0, Math.min(limit, input.limit - offset)) }
+    case 'union':
+      return { ...node, input: mapInputs(input, bound) }
+    case 'join':
+      // Each row of the probe gives at least one.
+      return /^(left|mark)$/.test(input.type) ? { ...node, input: { ...input, probe: bound(input.probe) } } : node
+    case 'sort': {
+      // Only the winners' other columns are read and computed.
+      const below = input.input
+      const sort = below.kind === 'project' && below.input.kind === 'scan' && readThrough(input, below)
+      return sort ? { ...below, input: { ...node, input: sort } } : node
+    }
+    default:
+      return node
+  }
+}
