@@ -1,10 +1,11 @@
 // What would make a source cheaper to read remotely, and the flags of `convert` that would do it.
 
+import { formatBytes } from '../base/format-bytes.ts'
 import { sum } from '../base/sum.ts'
 import type { Dataset } from '../client/types.ts'
 import type { ChunkMetadata, FileInfo, FileMetadata } from '../engine/reports.ts'
 import { PAGE_BYTES, ROW_GROUP_ROWS } from '../export/parquet/limits.ts'
-import { formatBytes, formatCount } from './terminal.ts'
+import { formatCount } from './terminal.ts'
 
 /** About what a broadband link delivers in the time of one round trip. Skipping less saves nothing. */
 export const ROUND_TRIP_BYTES = 1e6

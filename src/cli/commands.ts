@@ -3,6 +3,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url'
 import { toRows } from '../arrow/rows.ts'
 import type { Field } from '../arrow/types.ts'
 import { ParquetFetchError } from '../base/errors.ts'
+import { formatBytes } from '../base/format-bytes.ts'
 import type { StoreOptions } from '../base/options.ts'
 import type { LazyScan } from '../client/scan.ts'
 import type { Client, ClientOptions, Scan } from '../client/types.ts'
@@ -12,7 +13,7 @@ import type { Invocation } from './arguments.ts'
 import { storesOf } from './environment.ts'
 import { inspect } from './inspect.ts'
 import { formatTable } from './table.ts'
-import { escaped, formatBytes, formatCount, type Terminal } from './terminal.ts'
+import { escaped, formatCount, type Terminal } from './terminal.ts'
 
 const HEAD_ROWS = 10
 /** A table's widths come from all its rows, so a long answer is printed as several. */

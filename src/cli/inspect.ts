@@ -1,13 +1,14 @@
 import { fromArrowSchema } from '../arrow/from-arrow.ts'
 import { typeName } from '../arrow/type-names.ts'
 import { redactUrl } from '../base/errors.ts'
+import { formatBytes } from '../base/format-bytes.ts'
 import type { Client, Dataset } from '../client/types.ts'
 import type { FileMetadata } from '../engine/reports.ts'
 import { type Advice, adviseOnLayout, measureRow } from './advice.ts'
 import type { Invocation } from './arguments.ts'
 import { describeQuery } from './query-advice.ts'
 import { formatTable } from './table.ts'
-import { escaped, formatBytes, formatCount } from './terminal.ts'
+import { escaped, formatCount } from './terminal.ts'
 
 const ROW_GROUPS_SHOWN = 20
 

@@ -1,13 +1,14 @@
 // What one query would fetch, why, and the layout that would make it cheaper.
 
 import { hasCode } from '../base/errors.ts'
+import { formatBytes } from '../base/format-bytes.ts'
 import { isRecord } from '../base/is-record.ts'
 import { sum } from '../base/sum.ts'
 import type { Dataset, ScanOptions } from '../client/types.ts'
 import type { FileMetadata, Plan } from '../engine/reports.ts'
 import { type Advice, listSortedColumns, measureRow, planPages, ROUND_TRIP_BYTES } from './advice.ts'
 import { formatTable } from './table.ts'
-import { formatBytes, formatCount } from './terminal.ts'
+import { formatCount } from './terminal.ts'
 
 /** Matches are counted where that fetches at most a quarter of what the query would, within these bounds. */
 const COUNT_BYTES = { least: 4e6, most: 64e6 }

@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { formatBytes } from '../base/format-bytes.ts'
 import type { Progress } from '../engine/reports.ts'
 
 /** Milliseconds between reports of progress. A log keeps every line, so it gets fewer. */
@@ -17,12 +18,6 @@ export function escaped(text: string, kept = ''): string {
 
 export function formatCount(count: number): string {
   return count.toLocaleString('en')
-}
-
-export function formatBytes(bytes: number): string {
-  const units = ['B', 'kB', 'MB', 'GB', 'TB']
-  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, bytes)) / 3))
-  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`
 }
 
 /** Standard output for rows, and standard error for progress and messages. */

@@ -1,7 +1,15 @@
-import type { Counts, RowGroupPlan, SkipReason } from '../formats/reports.ts'
+import type { Cost, Counts, RowGroupPlan, SkipReason } from '../formats/reports.ts'
 import type { IoCounters } from '../io/types.ts'
 
-export type { ChunkMetadata, ColumnPlan, Counts, FileMetadata, RowGroupPlan, SkipReason } from '../formats/reports.ts'
+export type {
+  ChunkMetadata,
+  ColumnPlan,
+  Cost,
+  Counts,
+  FileMetadata,
+  RowGroupPlan,
+  SkipReason,
+} from '../formats/reports.ts'
 
 export interface Metrics extends IoCounters {
   footerCacheHits: number
@@ -27,13 +35,18 @@ export interface FilePlan {
   /** In an aggregate: no data is read, and some of its rows count. */
   answeredBy?: RowGroupPlan['answeredBy']
   bytes: number
+  likely: Cost
   /** Empty when the file is skipped unopened, or its format has none. */
   rowGroups: RowGroupPlan[]
 }
 
 export interface Plan {
-  /** The most data that the scan would read, before merging. */
+  /** The most data that the scan can want, before merging. */
   bytes: number
+  /** What its data will probably cost. */
+  likely: Cost
+  /** A few lines for people: the cost, what is skipped, and the columns that cost most. */
+  summary: string
   files: FilePlan[]
 }
 

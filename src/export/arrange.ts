@@ -1,16 +1,16 @@
 // `sortBy` and `partitionBy`. Rows are sorted by their partition first, so only one file is open at a time, however
 // many partitions there are.
 
+import { findField, takePath } from '../arrow/field-path.ts'
 import { KeyTable } from '../arrow/key-table.ts'
 import { cloneColumn, sliceColumn } from '../arrow/slice.ts'
-import { childFields, isNested } from '../arrow/storage.ts'
+import { isNested } from '../arrow/storage.ts'
 import { typeName } from '../arrow/type-names.ts'
 import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
 import { invalidQuery, ParquetFetchError } from '../base/errors.ts'
 import { suggestName } from '../base/known-options.ts'
-import { dottedNames, fieldAt, pathOf } from '../engine/plan/field-path.ts'
+import { dottedNames, pathOf } from '../engine/plan/field-path.ts'
 import { type SortSpace, sortBatches } from '../engine/sort/sort-batches.ts'
-import { descend } from '../formats/parquet/schema/assemble.ts'
 import type { FileEncoder, OutputChunk } from './encode.ts'
 import { type EncodeOptions, listSortKeys } from './options.ts'
 import { FolderNames } from './partition-folders.ts'
@@ -40,7 +40,7 @@ export async function* encodeArranged(
     if (path.length > 1) inner.push(path)
     const at =
       path.length > 1
-        ? types.push((fieldAt(fields, path) as Field).type) - 1
+        ? types.push((findField(fields, path) as Field).type) - 1
         : fields.findIndex(({ name }) => name === column)
     return { at, descending: direction === 'desc', nanLast: true }
   })
@@ -108,7 +108,7 @@ function findPartitionColumn(fields: Field[], name: string): number {
 
 function findSortColumn(fields: Field[], name: string): string[] {
   const path = pathOf(fields, name)
-  const field = path && fieldAt(fields, path)
+  const field = path && findField(fields, path)
   if (!path || !field) throw unknownColumn('sortBy', name, dottedNames(fields))
   if (!isNested(field.type) && field.type.kind !== 'interval') return path
   throw invalidQuery(
@@ -123,7 +123,5 @@ function unknownColumn(option: string, name: string, known: string[]): ParquetFe
 /** The column at a path of structs, null where any of them is. */
 function reachField(fields: Field[], columns: Column[], [name, ...rest]: string[]): Column {
   const at = fields.findIndex((field) => field.name === name)
-  const column = columns[at]
-  if (rest.length === 0) return column
-  return descend({ ...column, children: [reachField(childFields(fields[at].type), column.children ?? [], rest)] }, 1)
+  return takePath(fields[at].type, columns[at], rest)
 }

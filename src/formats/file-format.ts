@@ -45,6 +45,8 @@ export interface ReadMetrics {
 export interface FileReader {
   readonly identity: FileIdentity
   readonly schema: TableSchema
+  /** A column's path may lead through lists. Otherwise the engine reads the whole list, and picks the field. */
+  readonly reachesIntoLists?: boolean
   /** The types are guesses from a sample of text. */
   readonly typesInferred: boolean
   /** Undefined where only reading it all would tell. */
@@ -64,7 +66,7 @@ export interface FileReader {
   /** In order, and without overlaps. They cover every requested row that may match. */
   segments(request: ReadRequest): AsyncIterable<Segment>
   /** What `segments` would read. It reads no data page. */
-  explain(request: ReadRequest): Promise<RowGroupPlan[]>
+  explain(request: ReadRequest, outlook?: Outlook): Promise<RowGroupPlan[]>
   pin(): PinnedFile
   /** Lets go of buffers and downloads that only served the opening. The reader stays usable. */
   trim(): void
@@ -119,6 +121,14 @@ export interface ReadRequest {
   readonly first: boolean
   /** Nearby rows are likely to be asked for next, so decoded pages are worth a place in `memory.cache`. */
   readonly keepPages: boolean
+}
+
+/** How the rows of a request will be used, which bears on what it is likely to cost. */
+export interface Outlook {
+  /** The scan needs no more matching rows than this. */
+  readonly limit: number
+  /** For a top-k: `columns` are read for all rows, and the others for the winners. `key` has the first key's statistics. */
+  readonly ranking?: { readonly columns: ColumnRequest[]; readonly key?: ColumnRequest; readonly descending: boolean }
 }
 
 export interface FileFilter {

@@ -24,8 +24,16 @@ export interface ColumnPlan {
   column: string
   read: ByteRange[]
   skipped: (ByteRange & { reason: SkipReason })[]
-  /** Read only where a row survives the filter or the order, so `read` is the most it can cost. */
+  /** Read only where a row survives the filter or the order. */
   late: boolean
+  /** How much of it will probably be wanted. */
+  likelyBytes: number
+}
+
+/** With the gaps that merging adds, and without what the cache holds. */
+export interface Cost {
+  bytes: number
+  requests: number
 }
 
 export interface RowGroupPlan {
@@ -35,6 +43,10 @@ export interface RowGroupPlan {
   skipped?: SkipReason
   /** In an aggregate: its rows count, and this tells all that they add. */
   answeredBy?: 'partition' | 'statistics'
+  /** The most data that a scan can want of it. */
+  bytes: number
+  /** What it will probably cost, and how many of its rows match. */
+  likely: Cost & { rows: number }
   /** Empty when the row group is skipped. */
   columns: ColumnPlan[]
 }

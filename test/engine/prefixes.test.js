@@ -66,7 +66,7 @@ describe.each(Object.keys(files))('%s', (name) => {
     expect(scan.metrics().pagePrefixes).toBeGreaterThanOrEqual(2)
     expect(meter.bytes()).toBeLessThan(name === 'zstd.parquet' ? 800_000 : 130_000)
     const plan = await client.scan(urls[0], { columns, limit: 100 }).explain()
-    expect(meter.bytes()).toBe(plan.bytes)
+    expect(meter.bytes()).toBe(plan.likely.bytes)
     const { chunks } = (await (await client.open(urls[0])).metadata(0)).rowGroups[0]
     const covered = plan.files[0].rowGroups[0].columns.map(({ read, skipped }) =>
       [...read, ...skipped].reduce((sum, { length }) => sum + length, 0),
@@ -81,7 +81,7 @@ describe.each(Object.keys(files))('%s', (name) => {
     const options = { columns: ['token', 'late'], limit: 250 }
     const rows = await client.scan(urls[0], { ...options, onRequest: meter.onRequest }).toArray()
     expect(rows).toEqual(all.slice(0, 250).map(({ token, late }) => ({ token, late })))
-    expect(meter.bytes()).toBeGreaterThan((await client.scan(urls[0], options).explain()).bytes)
+    expect(meter.bytes()).toBeGreaterThan((await client.scan(urls[0], options).explain()).likely.bytes)
     expect(meter.overlaps()).toEqual([])
   })
 

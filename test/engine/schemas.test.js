@@ -96,7 +96,7 @@ describe('types', () => {
   })
 })
 
-test('a dotted name reaches into structs, but not past an exact name or through a list', async () => {
+test("a dotted name reaches into structs, but not past an exact name or to a list's item", async () => {
   const file = named('s.parquet', {
     s: structs([{ x: 1, y: 2 }, null], { x: new Int32(), y: new Int32() }),
     's.y': ints([8, 9]),

@@ -1,7 +1,8 @@
 // Where each of a query's columns comes from in one file.
 
 import { columnOf } from '../../arrow/build.ts'
-import { canCast, castColumn } from '../../arrow/cast.ts'
+import { canCast, castColumn, castField } from '../../arrow/cast.ts'
+import { findField, takePath } from '../../arrow/field-path.ts'
 import { childFields } from '../../arrow/storage.ts'
 import { sameType, typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType, Field } from '../../arrow/types.ts'
@@ -11,7 +12,7 @@ import type { ColumnRequest, FileReader } from '../../formats/file-format.ts'
 import { partitionValue } from '../../sources/hive-partitions.ts'
 import type { ColumnOrigin, DataFile } from '../../sources/table-source.ts'
 import type { BoundQuery } from '../plan/bound-query.ts'
-import { fieldAt } from '../plan/field-path.ts'
+import { countNamesToList } from '../plan/field-path.ts'
 import { respeltFields, respeltType } from '../plan/names.ts'
 import { caseMismatch, typeMismatch } from '../plan/schema-resolution.ts'
 import type { QueryColumn } from '../plan/table.ts'
@@ -61,7 +62,7 @@ export function originFinder(
   }
 
   function byLocation(column: QueryColumn, locate: (path: string[]) => ColumnOrigin, declared: Field[]): Origin {
-    const { type, metadata } = fieldAt(declared, column.path) ?? {}
+    const { type, metadata } = findField(declared, column.path) ?? {}
     if (!type) return { constant: undefined, type: column.field.type }
     const found = locate(column.path)
     if ('constant' in found) return { constant: found.constant, type, metadata }
@@ -80,9 +81,53 @@ export function originFinder(
     return checked(column, { request: { ...request, encoded }, type: stored, metadata, ...converted })
   }
 
+  /**
+   * Adds the fields inside lists to what `find` finds. Only that field is read where the file holds it as the schema
+   * has it. Otherwise the whole list is read and converted, and the field is taken from that.
+   */
+  function throughLists(
+    find: (column: QueryColumn) => Origin,
+    findPlain: (path: string[]) => ColumnRequest | undefined,
+  ): typeof find {
+    return (column) => {
+      const { field, path } = column
+      const head = path.slice(0, countNamesToList(source.fields, path))
+      const rest = path.slice(head.length)
+      if (rest.length === 0) return find(column)
+      const plain = reader.reachesIntoLists && !source.overridden.has(path[0]) ? findPlain(head) : undefined
+      if (plain && findField(reader.schema.fields, [...plain.path, ...rest])) {
+        const wanted = plain.wanted && findField([{ ...field, type: plain.wanted }], [field.name, ...rest])?.type
+        const request = { path: [...plain.path, ...rest], wanted }
+        const type = reader.typeOf(request)
+        if (widens(type, field.type)) return { request, type }
+      }
+      const list = findField(source.fields, head) as Field
+      const whole = find({ field: { ...list, name: head.join('.') }, path: head })
+      if ('rowNumbers' in whole) return whole
+      const pick = (values: Column): Column => {
+        const cast = castField(values, { ...list, type: whole.type }, list.type, (_, text) => {
+          const cause = `the value ${text} in column "${list.name}" does not fit ${typeName(list.type)}.`
+          throw new ParquetFetchError('SCHEMA_MISMATCH', `${cause} Give a wider type in \`types\`.`, { url })
+        })
+        return takePath(list.type, cast, rest)
+      }
+      if ('constant' in whole) return { constant: whole.constant && pick(whole.constant), type: field.type }
+      return { request: whole.request, type: field.type, convert: (values) => pick(whole.convert?.(values) ?? values) }
+    }
+  }
+
   const locate = file.locate?.bind(file)
   const { declared } = source
-  if (locate && declared) return (column) => byLocation(column, (path) => locate(path, reader.schema), declared.fields)
+  if (locate && declared) {
+    const locateIn = (path: string[]): ColumnOrigin => locate(path, reader.schema)
+    return throughLists(
+      (column) => byLocation(column, locateIn, declared.fields),
+      (path) => {
+        const found = locateIn(path)
+        return 'constant' in found || found.convert ? undefined : found
+      },
+    )
+  }
 
   const own = reader.schema.fields.filter(({ name }) => !overruled.includes(name))
   const fields = respeltFields(own, source.fields)
@@ -94,7 +139,7 @@ export function originFinder(
     throw new ParquetFetchError('SCHEMA_MISMATCH', `${cause} ${remedy}`, { url })
   }
 
-  return function byName(column) {
+  function byName(column: QueryColumn): Origin {
     const { field, path } = column
     const [top] = path
     const checkCase = (here: string, there: string): void => {
@@ -122,4 +167,5 @@ export function originFinder(
     const type = respeltType(reader.typeOf(request), field.type, checkCase)
     return checked(column, { request, type, metadata: cast ? stored.metadata : undefined })
   }
+  return throughLists(byName, (path) => ({ path }))
 }

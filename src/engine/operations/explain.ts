@@ -1,6 +1,7 @@
 import { inFile, redactUrl } from '../../base/errors.ts'
 import { Account } from '../../base/ledger.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
+import { sum } from '../../base/sum.ts'
 import { wave } from '../../base/wave.ts'
 import { usedColumns } from '../../expr/walk.ts'
 import type { DataFile } from '../../sources/table-source.ts'
@@ -15,12 +16,23 @@ import type { AggregateNode, PlanNode, ScanNode } from '../plan/nodes.ts'
 import { RowWindow } from '../plan/row-window.ts'
 import { type PlannedFile, planScan, type ScanPlan } from '../plan/scan-plan.ts'
 import type { QueryColumn } from '../plan/table.ts'
-import type { FilePlan, Plan, RowGroupPlan, SkipReason } from '../reports.ts'
+import type { Cost, FilePlan, Plan, SkipReason } from '../reports.ts'
+import { summarizePlan } from './plan-summary.ts'
 
-/** Plans each scan as it would run, and reads no data page. Where only the rows can tell, it gives the most that may be read. */
+/** A top-k reads `columns` for all rows, and the others for its winners. */
+interface Ranking {
+  columns: QueryColumn[]
+  /** The first key, if it is a column. */
+  key: QueryColumn | undefined
+  descending: boolean
+  limit: number
+}
+
+/** Plans each scan as it would run, and reads no data page. */
 export async function explainPlan(execution: Execution, node: PlanNode): Promise<Plan> {
   const files = await explainNode(execution, node, true)
-  return { bytes: files.reduce((bytes, file) => bytes + file.bytes, 0), files }
+  const cost = { bytes: sum(files, (file) => file.bytes), likely: addCosts(files) }
+  return { ...cost, summary: summarizePlan(cost, files), files }
 }
 
 async function explainNode(execution: Execution, node: PlanNode, streams: boolean): Promise<FilePlan[]> {
@@ -32,7 +44,10 @@ async function explainNode(execution: Execution, node: PlanNode, streams: boolea
   if (ranked) {
     const plan = await planScan(execution.tables[ranked.scan.table], ranked.scan, {})
     const keys = ranked.keys.flatMap(({ expr }) => [...usedColumns(expr).keys()].map((name) => plan.table.column(name)))
-    return explainScan(plan, [...keys, ...plan.query.tested.values()])
+    const [{ expr, descending }] = ranked.keys
+    const columns = [...keys, ...plan.query.tested.values()]
+    const key = expr.kind === 'column' ? keys[0] : undefined
+    return explainScan(plan, { columns, key, descending, limit: window.offset + window.limit })
   }
   const direct = source.kind === 'aggregate' ? withoutRenaming(source) : undefined
   if (direct?.input.kind === 'scan') return explainAggregate(execution, direct, direct.input)
@@ -56,11 +71,11 @@ async function explainAggregate(execution: Execution, node: AggregateNode, scan:
   return files
 }
 
-/** `early` are the columns that a top-k reads for all rows. It reads the others for the winners. */
-async function explainScan(plan: ScanPlan, early?: QueryColumn[]): Promise<FilePlan[]> {
+async function explainScan(plan: ScanPlan, ranking?: Ranking): Promise<FilePlan[]> {
   const { attempt } = plan.table
   const { reads, policy } = plan
   const window = new RowWindow(plan.window)
+  const limit = plan.window.offset + plan.window.limit
   const explained = new Map<number, Promise<FilePlan>>()
   const open = (planned: PlannedFile): Promise<FileScan> => FileScan.open(plan, planned)
   const width = (started: number): number => policy.filesAhead(reads[started]?.file, started, started)
@@ -68,7 +83,9 @@ async function explainScan(plan: ScanPlan, early?: QueryColumn[]): Promise<FileP
     const { file, index } = scan.planned
     const rows = scan.countable ? window.narrow(scan.rows) : scan.rows
     if (scan.mayMatch) window.add(scan.countable ? rows.size : undefined)
-    const explaining = Promise.all([explainFile(scan, rows, early), attempt.confirmAhead(file)]).then(
+    // The winners are taken to lie in all files alike.
+    const wanted = ranking ? Math.ceil(ranking.limit / reads.length) : limit
+    const explaining = Promise.all([explainFile(scan, rows, wanted, ranking), attempt.confirmAhead(file)]).then(
       ([filePlan]) => filePlan,
     )
     explaining.then(() => attempt.close(file), attempt.abort)
@@ -81,38 +98,59 @@ async function explainScan(plan: ScanPlan, early?: QueryColumn[]): Promise<FileP
   const unopened = (file: DataFile, index: number): FilePlan => {
     const passed = index < firstRead ? 'offset' : 'limit'
     const skipped = file.skipped ?? (inShard.has(index) ? passed : 'shard')
-    return { url: redactUrl(file.ref.url), size: file.ref.size, skipped, bytes: 0, rowGroups: [] }
+    return { url: redactUrl(file.ref.url), size: file.ref.size, skipped, bytes: 0, likely: addCosts([]), rowGroups: [] }
   }
-  return Promise.all(plan.files.map((file, index) => explained.get(index) ?? unopened(file, index)))
+  const files = await Promise.all(plan.files.map((file, index) => explained.get(index) ?? unopened(file, index)))
+  let found = 0
+  for (const file of files) {
+    if (found >= limit) expectNothing(file)
+    found += sum(file.rowGroups, ({ likely }) => likely.rows)
+  }
+  return files
 }
 
-async function explainFile(scan: FileScan, rows: RowSelection, early?: QueryColumn[]): Promise<FilePlan> {
-  const { reader, url } = scan.file
+async function explainFile(scan: FileScan, rows: RowSelection, limit: number, ranking?: Ranking): Promise<FilePlan> {
+  const { file } = scan
+  const { reader, url } = file
   const head = { url: redactUrl(url), size: reader.identity.size }
-  const rowGroups = await reader.explain(scan.request(rows)).catch((error) => Promise.reject(inFile(error, url)))
-  if (reader.numRows === undefined && scan.mayMatch) return { ...head, bytes: head.size, rowGroups }
-  let bytes = 0
+  const key = ranking?.key && file.withStatistics(ranking.key)
+  const outlook = {
+    limit,
+    ranking: ranking && { columns: file.requests(ranking.columns), key, descending: ranking.descending },
+  }
+  const rowGroups = await reader
+    .explain(scan.request(rows), outlook)
+    .catch((error) => Promise.reject(inFile(error, url)))
+  if (reader.numRows === undefined && scan.mayMatch) {
+    return { ...head, bytes: head.size, likely: { bytes: head.size, requests: 1 }, rowGroups }
+  }
   for (const group of rowGroups) {
     const range = { start: group.firstRow, end: group.firstRow + group.numRows }
     if (scan.planned.shard && !scan.shardRows.overlaps(range)) group.skipped = 'shard'
     else if (!scan.mayMatch) group.skipped = 'statistics'
     // A reader puts unwanted rows down to the window, and cannot tell on which side of an empty one they lie.
     else if (rows.size === 0 && scan.rows.size > 0) group.skipped = 'offset'
-    if (early) markLate(group, early)
-    for (const column of group.columns) for (const { length } of column.read) bytes += length
   }
+  const isRead = rowGroups.some((group) => group.columns.some(({ read }) => read.length > 0))
   const skipped: SkipReason | undefined = rowGroups.every((group) => group.skipped) ? rowGroups[0]?.skipped : undefined
   return {
     ...head,
-    ...(bytes === 0 && { skipped: skipped ?? (scan.mayMatch ? undefined : 'statistics') }),
-    bytes,
+    ...(!isRead && { skipped: skipped ?? (scan.mayMatch ? undefined : 'statistics') }),
+    bytes: sum(rowGroups, (group) => group.bytes),
+    likely: addCosts(rowGroups),
     rowGroups,
   }
 }
 
-function markLate(group: RowGroupPlan, columns: QueryColumn[]): void {
-  const early = columns.map(({ path }) => `${path.join('.')}.`)
-  for (const plan of group.columns) {
-    plan.late = plan.read.length > 0 && !early.some((prefix) => `${plan.column}.`.startsWith(prefix))
+function addCosts(parts: { likely: Cost }[]): Cost {
+  return { bytes: sum(parts, ({ likely }) => likely.bytes), requests: sum(parts, ({ likely }) => likely.requests) }
+}
+
+/** For a file that the scan will probably not reach, since the files before it fill its limit. */
+function expectNothing(file: FilePlan): void {
+  file.likely = addCosts([])
+  for (const group of file.rowGroups) {
+    group.likely = { ...file.likely, rows: 0 }
+    for (const column of group.columns) column.likelyBytes = 0
   }
 }

@@ -5,6 +5,7 @@ import { usedColumns } from '../../expr/walk.ts'
 import { leafPredicatesOf } from '../../filter/bind.ts'
 import { pruningPredicate } from '../../filter/pruning.ts'
 import type { SourceFilter } from '../../sources/table-source.ts'
+import { countNamesToList } from './field-path.ts'
 import type { ScanNode } from './nodes.ts'
 import type { ResolvedSchema } from './schema-resolution.ts'
 import type { QueryColumn, Table } from './table.ts'
@@ -68,7 +69,7 @@ export function makeSourceFilter({ filter, subjects, prune, source }: BoundQuery
     predicate: filter.predicate,
     pathOf(leaf) {
       const { path, locates } = subjects.get(leaf.column) ?? {}
-      if (!path) return undefined
+      if (!path || countNamesToList(source.fields, path) < path.length) return undefined
       if (!source.declared) return source.partitions.some(({ name }) => name === leaf.column) ? path : undefined
       return locates || source.overridden.has(path[0]) ? undefined : path
     },

@@ -1,3 +1,4 @@
+import { findField } from '../../arrow/field-path.ts'
 import { compareScalars, scalarAt } from '../../arrow/scalar.ts'
 import type { DataType, Field, Scalar } from '../../arrow/types.ts'
 import { invalidQuery, ParquetFetchError } from '../../base/errors.ts'
@@ -10,7 +11,7 @@ import { partitionValue } from '../../sources/hive-partitions.ts'
 import type { DataFile, SourceFilter } from '../../sources/table-source.ts'
 import type { ScanAttempt } from '../attempt.ts'
 import { MAX_FILES_AHEAD } from '../limits.ts'
-import { dottedNames, fieldAt, pathOf } from './field-path.ts'
+import { dottedNames, pathOf } from './field-path.ts'
 import { partitionFilter } from './partition-filter.ts'
 import type { ScanRequest } from './scan-request.ts'
 import { type FileSchema, type ResolvedSchema, resolveSchema } from './schema-resolution.ts'
@@ -143,7 +144,7 @@ export class Table implements OpenedSource {
     const { byName, fields, conflicts, url } = this.schema
     const exact = byName.get(name)
     const path = exact ? [name] : pathOf(fields, name)
-    const field = exact ?? (path && fieldAt(fields, path))
+    const field = exact ?? (path && findField(fields, path))
     const conflict = conflicts.get(path?.[0] ?? name)
     if (conflict) throw conflict
     if (path && field) return { field: { ...field, name, nullable: true }, path }

@@ -24,6 +24,7 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
       identity: bytes,
       schema,
       typesInferred: false,
+      reachesIntoLists: true,
       numRows,
       memory: pinned ? 0 : metadata.byteLength,
       unverified: footer.cached && !context.revalidate,

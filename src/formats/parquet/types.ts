@@ -2,6 +2,7 @@ import type { Column, DataType, Field, Scalar, TableSchema } from '../../arrow/t
 import type { ByteRange } from '../../base/options.ts'
 import type { RowRange } from '../../base/row-selection.ts'
 import type { Statistics } from '../../filter/types.ts'
+import type { Assembly } from './schema/assemble.ts'
 
 /** One physical column. Plain data, since it travels with each decode job. */
 export interface Leaf {
@@ -31,10 +32,11 @@ export interface Leaf {
   legacyBelow: number | bigint | undefined
 }
 
-/** A column that a query names: a top-level field, or a path into structs. */
+/** A column that a query names: a top-level field, or a path into structs and lists. */
 export interface Projection {
   field: Field
   leaves: Leaf[]
+  assembly: Assembly
   /** Joins the same rows of each leaf; null where any ancestor is. May reuse the buffers given. */
   assemble(leaves: Column[]): Column
 }

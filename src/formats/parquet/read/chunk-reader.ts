@@ -40,7 +40,7 @@ export class ChunkReader {
     this.#input = input
     // The gaps between these reads are other segments' bytes, which merging would fetch and drop.
     const exact = group.split || group.head !== undefined
-    this.#bytes = file.openChunk(layout.chunk, held.concat(plan.fetched ?? []), { exact })
+    this.#bytes = file.openChunk(layout.chunk, held.concat(group.fetched.get(layout.leaf) ?? []), { exact })
     this.#walk = new PageWalk(layout, {
       bytes: this.#bytes,
       stepBytes: plan.stepBytes,

@@ -55,19 +55,10 @@ export interface ChunkPlan extends ChunkInput {
   readonly expands: boolean
   /** The decoder may hold its decoded dictionary from one segment to the next. */
   readonly keepsDictionary: boolean
-  /** What planning has fetched of it already. */
-  readonly fetched: Region | undefined
 }
 
-export interface GroupPlan {
-  readonly index: number
-  readonly group: RowGroup
-  readonly requested: RowSelection
-  /** The stretches that pruning left. Rows that were not requested do not break them. */
-  readonly stretches: RowSelection
-  /** The rows that are proved to pass the filter. */
-  readonly matched: RowSelection
-  /** The requested rows in `stretches`. */
+export interface GroupPlan extends PrunedGroup {
+  /** The requested rows among the candidates. */
   readonly rows: RowSelection
   readonly skipped: SkipReason | undefined
   /** Other columns wait for the filter's. */
@@ -89,7 +80,9 @@ export interface PrunedGroup {
   readonly index: number
   readonly group: RowGroup
   readonly requested: RowSelection
+  /** Rows that were not requested do not break their stretches. */
   readonly candidates: Candidates
+  /** What pruning has fetched of its chunks. */
   readonly fetched: ReadonlyMap<Leaf, Region>
 }
 
@@ -215,13 +208,12 @@ export function planGroup(
       expands:
         sharesPrefixes(layout.chunk) && input.rowBytes * group.numRows > EXPANSION * layout.chunk.uncompressedBytes,
       keepsDictionary: dictionariesFit || layout.dictionary.length <= dictionaryRoom / inputs.length,
-      fetched: fetched.get(layout.leaf),
     }
   }
 
   const chunks = new Map(inputs.map((input) => [input.layout.leaf, planChunk(input)]))
   const late = inputs.some((input) => input.late)
-  const plan = { index, group, requested, stretches, matched, rows, skipped, late, segmentRows, split, head }
+  const plan = { index, group, requested, candidates, fetched, rows, skipped, late, segmentRows, split, head }
   return Object.freeze({ ...plan, readsNearby, keepsPages: request.keepPages, chunks })
 }
 

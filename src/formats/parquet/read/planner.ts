@@ -56,8 +56,11 @@ export class Planner {
   readonly #plain: Set<Leaf>
   /** By value. One chunk of a leaf is measured, and stands for the others. */
   readonly #sharedBytes = new Map<Leaf, number>()
+  readonly #picksRows: boolean
 
-  constructor(file: ParquetFile, request: ReadRequest) {
+  /** `picksRows`: only a few of the rows will be read, so it finds all pages that an index can place. */
+  constructor(file: ParquetFile, request: ReadRequest, picksRows = false) {
+    this.#picksRows = picksRows
     this.#file = file
     this.#request = request
     this.#output = file.listLeaves(request.columns)
@@ -157,7 +160,8 @@ export class Planner {
       const leaves = this.#listLeaves(draft)
       const rowBytes = sum(leaves, (leaf) => estimateRowBytes(leaf, group.chunk(leaf), group.numRows))
       const inOnePiece = fitRows(rowBytes, this.#request) >= group.numRows
-      if (isSettled(draft) && requested.size === group.numRows && inOnePiece && !(first && at === 0)) return draft
+      const isWhole = isSettled(draft) && requested.size === group.numRows && !this.#picksRows
+      if (isWhole && inOnePiece && !(first && at === 0)) return draft
       const stake = candidates.open.length > 0 ? this.#countBytes(draft, leaves) : 0
       const blooms = select(bloomFilterRanges(candidates, bytes.size), (range) => {
         return file.findHeld(range) !== undefined || (pays && range.length < stake)
@@ -192,7 +196,8 @@ export class Planner {
   #estimateIndexStake(draft: Draft): number {
     const { group, requested, candidates } = draft
     if (candidates.skipped) return 0
-    const passedOver = isSettled(draft) ? (requested.end - group.firstRow - requested.size) / group.numRows : 1
+    const passedOver =
+      isSettled(draft) && !this.#picksRows ? (requested.end - group.firstRow - requested.size) / group.numRows : 1
     return passedOver * sum(this.#listLeaves(draft), (leaf) => group.chunk(leaf).range.length)
   }
 

@@ -1,6 +1,5 @@
 import { randomToken } from '../../../base/token.ts'
 import type { FileReader, OpenContext } from '../../file-format.ts'
-import { explainPlans } from './explain.ts'
 import type { Region } from './metadata.ts'
 import type { PageCache } from './page-cache.ts'
 import { ParquetFile, type ParquetInput } from './parquet-file.ts'
@@ -48,7 +47,7 @@ export function parquetReader({
         counts,
         request.keepPages ? pageCache : undefined,
       ),
-    explain: async (request) => explainPlans(metadata.footer, request.rows, new Planner(file, request).plans(false)),
+    explain: async (request, outlook) => (await import('./explain.ts')).explainFile(file, request, outlook),
     trim() {
       file.tail = undefined
     },

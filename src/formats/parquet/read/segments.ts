@@ -64,7 +64,8 @@ export async function* cutSegments(
 
 /** Cuts what is left of a row group into pieces that fit the budget. */
 function* cutPieces(plan: GroupPlan, { columns }: ReadRequest): Generator<Piece> {
-  const { stretches, matched, head, segmentRows } = plan
+  const { head, segmentRows } = plan
+  const { rows: stretches, matched } = plan.candidates
   if (head) yield { start: head.start, end: head.end, fullyMatched: true, isHead: true }
   // Rows that are proved to match stay apart from their neighbours only where that spares a count reading them.
   const apart = columns.length === 0 ? [matched, stretches.subtract(matched)] : [stretches]

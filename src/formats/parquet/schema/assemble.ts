@@ -1,6 +1,7 @@
 import { isValid } from '../../../arrow/bitmap.ts'
 import { nullColumn } from '../../../arrow/build.ts'
 import { concatColumns } from '../../../arrow/concat.ts'
+import { takeField } from '../../../arrow/field-path.ts'
 import { takeColumn } from '../../../arrow/take.ts'
 import type { Column, DataType } from '../../../arrow/types.ts'
 import { damaged } from '../damaged.ts'
@@ -9,12 +10,31 @@ import { fromLegacyCalendar } from './legacy-calendar.ts'
 import { countLeaves, type SchemaNode } from './schema.ts'
 import { widthOf } from './value-type.ts'
 
+/** A column that a query names, as plain data. */
+export interface Assembly {
+  /** The structs and lists on the way to it, from the top level down. */
+  ancestors: SchemaNode[]
+  node: SchemaNode
+}
+
+/** Joins the same rows of a column's leaves. The lists above it stay, and a struct above it only lends its nulls. */
+export function assembleColumn({ ancestors: [outer, ...ancestors], node }: Assembly, leaves: Column[]): Column {
+  if (!outer) return assemble(node, leaves)
+  if (outer.field.type.kind === 'struct')
+    return assembleColumn(
+      { ancestors, node },
+      leaves.map((leaf) => takeField(leaf, 0)),
+    )
+  checkShapes(outer, leaves)
+  return { ...leaves[0], children: [assembleColumn({ ancestors, node }, leaves.map(onlyChild))] }
+}
+
 /** Joins the leaves below a node. Each of them carries its own copy of the structs and lists they share. */
-export function assemble(node: SchemaNode, leaves: Column[]): Column {
+function assemble(node: SchemaNode, leaves: Column[]): Column {
   const [first] = leaves
   const { name, type } = node.field
   if (node.column) return node.column.calendar ? fromLegacyCalendar(first, type, node.column.calendar) : first
-  if (!leaves.every((leaf) => sameShape(leaf, first))) throw damaged(`the columns inside "${name}" disagree in length`)
+  checkShapes(node, leaves)
   const inner = leaves.map(onlyChild)
   let next = 0
   const children = node.children.map((child) => {
@@ -27,14 +47,9 @@ export function assemble(node: SchemaNode, leaves: Column[]): Column {
   return type.kind === 'fixedList' ? toFixedList(name, type, column) : column
 }
 
-/** The column `depth` structs down, null where any of them is. */
-export function descend(column: Column, depth: number): Column {
-  if (depth === 0) return column
-  const child = onlyChild(column)
-  const outer = column.validity
-  if (outer === undefined) return descend(child, depth - 1)
-  const validity = child.validity?.map((bits, i) => bits & outer[i]) ?? outer
-  return descend({ ...child, validity }, depth - 1)
+function checkShapes({ field: { name } }: SchemaNode, leaves: Column[]): void {
+  if (!leaves.every((leaf) => sameShape(leaf, leaves[0])))
+    throw damaged(`the columns inside "${name}" disagree in length`)
 }
 
 function onlyChild(column: Column): Column {

@@ -1,8 +1,9 @@
+import { wrapInList } from '../../../arrow/field-path.ts'
 import { childFields, withChildren } from '../../../arrow/storage.ts'
 import type { DataType } from '../../../arrow/types.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
 import type { Footer, Leaf } from '../types.ts'
-import { assemble, descend } from './assemble.ts'
+import { assembleColumn } from './assemble.ts'
 import { type ColumnOrders, listLeaves } from './leaves.ts'
 import { countLeaves, type SchemaNode } from './schema.ts'
 
@@ -15,7 +16,7 @@ interface Member {
 export function createProjector(roots: SchemaNode[], leaves: Leaf[], orders: ColumnOrders): Footer['project'] {
   const members = new Map<SchemaNode[], Map<string, Member>>()
   const find = (siblings: SchemaNode[], name: string): Member | undefined => {
-    if (!members.has(siblings)) members.set(siblings, membersOf(siblings))
+    if (!members.has(siblings)) members.set(siblings, listMembers(siblings))
     return members.get(siblings)?.get(name)
   }
 
@@ -24,6 +25,8 @@ export function createProjector(roots: SchemaNode[], leaves: Leaf[], orders: Col
     let stated: SchemaNode | undefined
     let first = 0
     for (const name of path) {
+      // A path does not name a list's item.
+      for (; stated && 'item' in stated.field.type; stated = stated.children[0]) ancestors.push(stated)
       if (stated !== undefined) ancestors.push(stated)
       const member = find(
         stated === undefined ? roots : stated.field.type.kind === 'struct' ? stated.children : [],
@@ -34,18 +37,21 @@ export function createProjector(roots: SchemaNode[], leaves: Leaf[], orders: Col
       first += member.firstLeaf
     }
     if (stated === undefined) throw noSuchColumn(path)
-    const node = withWantedType(stated, wanted)
+    const lists = ancestors.filter(({ field }) => 'item' in field.type)
+    const node = withWantedType(
+      stated,
+      lists.reduce((type) => (type && 'item' in type ? type.item.type : undefined), wanted),
+    )
+    const field = lists.reduceRight((inner, list) => wrapInList(list.field, inner), node.field)
+    const assembly = { ancestors, node }
     return {
-      field: { ...node.field, name: path.join('.'), nullable: true },
+      field: { ...field, name: path.join('.'), nullable: true },
       leaves:
         node === stated
           ? leaves.slice(first, first + countLeaves(node))
           : listLeaves([...ancestors, node], first, orders),
-      assemble: (columns) =>
-        assemble(
-          node,
-          columns.map((column) => descend(column, ancestors.length)),
-        ),
+      assembly,
+      assemble: (columns) => assembleColumn(assembly, columns),
     }
   }
 }
@@ -54,7 +60,7 @@ function noSuchColumn(path: string[]): ParquetFetchError {
   return new ParquetFetchError('INVALID_QUERY', `There is no column "${path.join('.')}". Check the file's schema.`)
 }
 
-function membersOf(siblings: SchemaNode[]): Map<string, Member> {
+function listMembers(siblings: SchemaNode[]): Map<string, Member> {
   const members = new Map<string, Member>()
   let firstLeaf = 0
   for (const node of siblings) {
