@@ -5,6 +5,7 @@ import { getBit } from './bitmap.ts'
 import { fromFloat16 } from './float16.ts'
 import { byteWidth, dictionaryKeys, newValues, wordsOf } from './storage.ts'
 import type { Column, DataType, Values } from './types.ts'
+import { wordCount } from './words.ts'
 
 const WORD = 2 ** 32
 
@@ -23,7 +24,7 @@ export function toDoubles(type: DataType, column: Column): Float64Array {
   if (values instanceof Float64Array) return values
   const out = new Float64Array(length)
   if (type.kind === 'bool') for (let row = 0; row < length; row++) out[row] = Number(getBit(values as Uint8Array, row))
-  else if (isWide(type)) readWords(wordsOf(values as Values), byteWidth(type) / 4, isUnsigned(type), out)
+  else if (isWide(type)) readWords(type, wordsOf(values as Values), out)
   else if (values) out.set((values as Int32Array).subarray(0, length))
   return type.kind === 'float' && type.bits === 16 ? out.map(fromFloat16) : out
 }
@@ -78,10 +79,6 @@ export function fromProducts(type: DataType, numbers: Float64Array, factor: numb
   return { length: numbers.length, values }
 }
 
-function isUnsigned(type: DataType): boolean {
-  return type.kind === 'int' && !type.signed
-}
-
 function gather(entries: Float64Array, column: Column): Float64Array {
   const out = new Float64Array(column.length)
   if (entries.length <= 1) return out.fill(entries[0] ?? 0)
@@ -90,7 +87,13 @@ function gather(entries: Float64Array, column: Column): Float64Array {
   return out
 }
 
-function readWords(words: Int32Array, step: number, unsigned: boolean, out: Float64Array): void {
+function readWords(type: DataType, words: Int32Array, out: Float64Array): void {
+  const step = byteWidth(type) / 4
+  const unsigned = type.kind === 'int' && !type.signed
+  if (wordCount(type) === 2 && !unsigned) {
+    for (let row = 0; row < out.length; row++) out[row] = words[row * step + 1] * WORD + (words[row * step] >>> 0)
+    return
+  }
   for (let row = 0, first = 0; row < out.length; row++, first += step) {
     const top = words[first + step - 1]
     let value = unsigned ? top >>> 0 : top

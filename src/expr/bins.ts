@@ -8,6 +8,7 @@ import { roundFinite } from '../arrow/parse.ts'
 import { scalarAt } from '../arrow/scalar.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import type { Kernel } from './function.ts'
+import { computeByRange } from './ranges.ts'
 
 /** Decimals of up to 15 digits keep their order as doubles, and so do their differences from an edge. */
 const SHORT_DECIMAL = 1e15
@@ -39,22 +40,51 @@ export function binKernel(type: DataType, width: number, origin: number): Kernel
     })
   }
 
-  return ([values], length) => {
-    const stored = toDoubles(type, values)
-    const out = new Float64Array(length)
-    for (let row = 0; row < length; row++) {
-      const value = one === 1 ? stored[row] : stored[row] / one
-      const index = Math.floor((value - origin) / width)
-      let low = edges.at(index)
-      let high = edges.at(index + 1)
-      // The division errs by at most one bin, unless bins are narrower than the values are precise.
-      if (value < asLiteral(low)) [low, high] = [edges.at(index - 1), low]
-      else if (value >= asLiteral(high)) [low, high] = [high, edges.at(index + 2)]
-      const isSure = value >= asLiteral(low) && value < asLiteral(high) && !(wide && isInexact(stored[row]))
-      out[row] = isSure ? low : isValid(values, row) ? binSlowly(values, row, value) : 0
-    }
-    return { length, values: out }
+  const holds = (index: number, value: number): boolean =>
+    value >= asLiteral(edges.at(index)) && value < asLiteral(edges.at(index + 1))
+  const toEdges = (indexes: Float64Array): Column => {
+    for (let at = 0; at < indexes.length; at++) indexes[at] = edges.at(indexes[at])
+    return { length: indexes.length, values: indexes }
   }
+  // More than the relative error of a value or an edge.
+  const error = bits === 64 ? 2 ** -48 : bits === 32 ? 2 ** -21 : 1
+
+  return ([values], length, validity) => {
+    const stored = toDoubles(type, values)
+    const indexes = new Float64Array(length)
+    const unsure: number[] = []
+    for (const row of guessIndexes(stored, 1 / one / width, origin / width, error, indexes)) {
+      if (!isValid(values, row)) continue
+      const value = stored[row] / one
+      // The guess errs by at most one bin, unless bins are narrower than the values are precise.
+      if (!holds(indexes[row], value)) indexes[row] += holds(indexes[row] + 1, value) ? 1 : -1
+      if (!holds(indexes[row], value) || (wide && isInexact(stored[row]))) unsure.push(row)
+    }
+    if (unsure.length === 0) return computeByRange(indexes, validity, toEdges)
+    const out = toEdges(indexes)
+    for (const row of unsure) indexes[row] = binSlowly(values, row, stored[row] / one)
+    return out
+  }
+}
+
+/** Fills in each value's bin, and gives the rows that lie too near an edge to be sure. */
+function guessIndexes(
+  stored: Float64Array,
+  factor: number,
+  shift: number,
+  error: number,
+  indexes: Float64Array,
+): Uint32Array {
+  const near = new Uint32Array(indexes.length)
+  const leastMargin = (Math.abs(shift) + 1) * error
+  let count = 0
+  for (let row = 0; row < indexes.length; row++) {
+    const scaled = stored[row] * factor
+    const index = Math.floor(scaled - shift)
+    indexes[row] = index
+    if (!(Math.abs(scaled - shift - index - 0.5) < 0.5 - leastMargin - Math.abs(scaled) * error)) near[count++] = row
+  }
+  return near.subarray(0, count)
 }
 
 /** What a filter takes a number to mean: a whole one exactly, and a fraction as its shortest spelling. */

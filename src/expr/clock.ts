@@ -9,10 +9,12 @@ import { typeName } from '../arrow/type-names.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import { toWords } from '../arrow/words.ts'
 import { ParquetFetchError } from '../base/errors.ts'
+import type { Kernel } from './function.ts'
+import { computeByRange } from './ranges.ts'
 import { remembered, type TimeZone } from './time-zone.ts'
 
 export const SECONDS_IN: Record<string, number | undefined> = { second: 1, minute: 60, hour: 3600 }
-export const MONTHS_IN: Record<string, number | undefined> = {
+const MONTHS_IN: Record<string, number | undefined> = {
   month: 1,
   quarter: 3,
   year: 12,
@@ -46,8 +48,8 @@ export function fromSeconds(type: DataType, seconds: Float64Array, validity: Uin
   )
 }
 
-/** Moves each instant back to where its unit starts on the zone's clock. Null rows come out arbitrary. */
-export function truncator(unit: string, zone: TimeZone): (seconds: Float64Array, validity?: Uint8Array) => void {
+/** Moves each time back to where its unit starts on the zone's clock. */
+export function bucketKernel(from: DataType, to: DataType, unit: string, zone: TimeZone): Kernel {
   const size = SECONDS_IN[unit] ?? DAY
   const months = MONTHS_IN[unit] ?? 0
   const firstDay = (day: number): number => {
@@ -55,17 +57,23 @@ export function truncator(unit: string, zone: TimeZone): (seconds: Float64Array,
     const sinceYearZero = monthsFromDays(day) + 1970 * 12
     return daysFromMonths(Math.floor(sinceYearZero / months) * months - 1970 * 12)
   }
-  const startOfUnit = remembered((day) => zone.firstInstantOf(firstDay(day) * DAY))
   const { fixedOffset } = zone
-  const isEven = size < DAY || (unit === 'day' && fixedOffset !== undefined)
-  return (seconds, validity) => {
-    for (let row = 0; row < seconds.length; row++) {
-      if (validity && !getBit(validity, row)) continue
-      const offset = fixedOffset ?? zone.offsetAt(seconds[row])
-      const count = Math.floor((seconds[row] + offset) / size)
-      // Going back by the instant's own offset keeps apart the two hours that a clock shows twice.
-      seconds[row] = isEven ? count * size - offset : startOfUnit(count)
+  const startOfDay = remembered((day) => zone.firstInstantOf(firstDay(day) * DAY))
+  const startOf = size === DAY ? startOfDay : (count: number) => count * size - (fixedOffset ?? 0)
+  return ([values], length, validity) => {
+    const numbers = toSeconds(from, values)
+    // Going back by the instant's own offset keeps apart the two hours that a clock shows twice.
+    const keepsOffset = size < DAY && fixedOffset === undefined
+    for (let row = 0; row < length; row++) {
+      const offset = fixedOffset ?? (!validity || getBit(validity, row) ? zone.offsetAt(numbers[row]) : 0)
+      const count = Math.floor((numbers[row] + offset) / size)
+      numbers[row] = keepsOffset ? count * size - offset : count
     }
+    if (keepsOffset) return fromSeconds(to, numbers, validity)
+    return computeByRange(numbers, validity, (counts, valid) => {
+      for (let at = 0; at < counts.length; at++) if (!valid || getBit(valid, at)) counts[at] = startOf(counts[at])
+      return fromSeconds(to, counts, valid)
+    })
   }
 }
 

@@ -4,7 +4,7 @@ import { childOf } from '../arrow/storage.ts'
 import type { Column, DataType, Keys } from '../arrow/types.ts'
 import { boundNarrower, type NarrowValues } from './bounds.ts'
 import { entryComputer } from './entries.ts'
-import { type CheckExpr, checked, column, type Evaluate, type Expr, type Frame } from './expr.ts'
+import { type Call, type CheckExpr, checked, column, type Evaluate, type Expr, type Frame } from './expr.ts'
 import { checkMatcher, type Matcher } from './matchers.ts'
 import type { Check } from './predicate.ts'
 import { isLogic, isVolatile, usedColumns } from './walk.ts'
@@ -34,10 +34,16 @@ export function allRows(length: number): Uint32Array {
 /** Overwrites `rows` with those that are not in `subset`. */
 export function withoutRows(rows: Uint32Array, subset: Uint32Array): Uint32Array {
   let count = 0
-  for (let i = 0, next = 0; i < rows.length; i++) {
-    if (next < subset.length && rows[i] === subset[next]) next++
-    else rows[count++] = rows[i]
+  let i = 0
+  for (let next = 0; next < subset.length; i++) {
+    // Counting in place of branching, which no processor predicts for mixed rows.
+    const isInSubset = Math.clz32(rows[i] ^ subset[next]) >>> 5
+    rows[count] = rows[i]
+    count += 1 - isInSubset
+    next += isInSubset
   }
+  rows.copyWithin(count, i)
+  count += rows.length - i
   return rows.subarray(0, count)
 }
 
@@ -50,7 +56,7 @@ export function conditionBuilder(building: Building): (condition: Expr) => Narro
   }
 
   function buildPlain(condition: Expr): Narrow {
-    if (isLogic(condition)) return logicNarrower(condition.name, condition.args.map(build))
+    if (isLogic(condition)) return logicNarrower(condition.name, joinNeighbours(condition).map(build))
     const { check, args }: Pick<CheckExpr, 'check' | 'args'> =
       condition.kind === 'check' ? condition : { check: { kind: 'in', values: [true] }, args: [condition] }
     const [arg] = args
@@ -88,6 +94,9 @@ export function conditionBuilder(building: Building): (condition: Expr) => Narro
     if (check.kind === 'in' && check.values.length > SHORT_LIST && building.pending) {
       return whenLoaded(import('./members.ts').then(({ memberNarrower }) => memberNarrower(check.values, type)))
     }
+    if (type.kind === 'bool' && check.kind === 'in' && check.values.length === 1) {
+      return ({ values }, rows, wanted) => keepByBit(values as Uint8Array, rows, wanted === check.values[0])
+    }
     const narrow = boundNarrower(check, type) ?? matcherNarrower(checkMatcher(check, type))
     if (check.kind !== 'like' || check.pattern.prefix.length > 0 || !building.pending) return narrow
     return whenLoaded(import('./text-search.ts').then(({ searchNarrower }) => searchNarrower(check.pattern, narrow)))
@@ -100,6 +109,19 @@ export function conditionBuilder(building: Building): (condition: Expr) => Narro
   }
 
   return build
+}
+
+/** Neighbouring parts on one column, such as the two ends of a range, become one, which takes one pass over its keys. */
+function joinNeighbours(logic: Call): Expr[] {
+  const runs: Call[] = []
+  let last: string | undefined
+  for (const part of logic.args) {
+    const [name, other] = usedColumns(part).keys()
+    if (other === undefined && name !== undefined && name === last) runs[runs.length - 1].args.push(part)
+    else runs.push({ ...logic, args: [part] })
+    last = other === undefined ? name : undefined
+  }
+  return runs.length === 1 ? logic.args : runs.map((run) => (run.args.length === 1 ? run.args[0] : run))
 }
 
 function frameOfOne(values: Column): Frame {
@@ -146,15 +168,19 @@ function listNarrower(type: DataType, narrowItems: Narrow): NarrowValues {
   }
 }
 
-export function narrowByValidity(type: DataType, { validity }: Column, rows: Uint32Array, valid: boolean): Uint32Array {
+function narrowByValidity(type: DataType, { validity }: Column, rows: Uint32Array, valid: boolean): Uint32Array {
   if (type.kind === 'null') return valid ? rows.subarray(0, 0) : rows
   if (!validity) return valid ? rows : rows.subarray(0, 0)
-  const flip = valid ? 0 : 1
+  return keepByBit(validity, rows, valid)
+}
+
+function keepByBit(bits: Uint8Array, rows: Uint32Array, set: boolean): Uint32Array {
+  const flip = set ? 0 : 1
   let count = 0
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i]
     rows[count] = row
-    count += ((validity[row >>> 3] >>> (row & 7)) & 1) ^ flip
+    count += ((bits[row >>> 3] >>> (row & 7)) & 1) ^ flip
   }
   return rows.subarray(0, count)
 }

@@ -3,8 +3,8 @@ import { invalidQuery } from '../base/errors.ts'
 
 /** `Date` ends a little past this many seconds from 1970. */
 const FARTHEST = 8.6e12
-/** Bounds the memory for times that are scattered over millennia. */
-const MAX_REMEMBERED_DAYS = 1 << 16
+/** Nearly 180 years. Days that lie a multiple of this apart share a slot. */
+const REMEMBERED_DAYS = 1 << 16
 const OFFSET = /([+-])(\d\d):?(\d\d)?(?::(\d\d))?$/
 
 /** All times are in seconds since 1970. */
@@ -63,18 +63,13 @@ export function findTimeZone(name: string): TimeZone {
 
 /** For a function of a day's number. */
 export function remembered<T>(compute: (day: number) => T): (day: number) => T {
-  const known = new Map<number, { day: number; value: T }>()
-  // Rows tend to come in order of time.
-  let last: { day: number; value: T } | undefined
+  let known: ({ day: number; value: T } | undefined)[] | undefined
   return (day) => {
-    if (last?.day === day) return last.value
-    if (known.size >= MAX_REMEMBERED_DAYS) known.clear()
-    last = known.get(day)
-    if (!last) {
-      last = { day, value: compute(day) }
-      known.set(day, last)
-    }
-    return last.value
+    known ??= new Array(REMEMBERED_DAYS)
+    const slot = day & (REMEMBERED_DAYS - 1)
+    const entry = known[slot]?.day === day ? known[slot] : { day, value: compute(day) }
+    known[slot] = entry
+    return entry.value
   }
 }
 

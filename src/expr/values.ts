@@ -3,6 +3,7 @@
 import { bitmapBytes, countBits, getBit, isValid, newBitmap, setBit } from '../arrow/bitmap.ts'
 import { columnOf, nullColumn } from '../arrow/build.ts'
 import { expandColumn } from '../arrow/layout.ts'
+import { sliceColumn } from '../arrow/slice.ts'
 import { dictionaryKeys, isNested } from '../arrow/storage.ts'
 import { takeColumn } from '../arrow/take.ts'
 import type { Column, DataType } from '../arrow/types.ts'
@@ -70,7 +71,10 @@ export function selectedRows(frame: Frame): Uint32Array {
 
 function selected(type: DataType, values: Column, { selection }: Frame): Column {
   if (type.kind === 'null') return nullColumn(type, (selection ?? values).length)
-  return selection && selection.length < values.length ? takeColumn(type, values, selection) : values
+  if (!selection || selection.length === values.length) return values
+  const [first] = selection
+  const isRun = selection[selection.length - 1] - first === selection.length - 1
+  return isRun ? sliceColumn(type, values, first, first + selection.length) : takeColumn(type, values, selection)
 }
 
 /** Computes a constant when a row first asks for it, since it may be an error. */

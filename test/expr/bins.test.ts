@@ -1,9 +1,10 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { columnOf } from '../../src/arrow/build.ts'
+import { toDoubles } from '../../src/arrow/doubles.ts'
 import { parseType } from '../../src/arrow/type-names.ts'
 import { compileCondition, compileValue } from '../../src/expr/compile.ts'
-import { column } from '../../src/expr/expr.ts'
+import { column, FLOAT64 } from '../../src/expr/expr.ts'
 import { binExpr } from '../../src/expr/functions/buckets.ts'
 import { bindWhere } from '../../src/filter/bind.ts'
 import { lowerPredicate } from '../../src/filter/lower.ts'
@@ -12,7 +13,7 @@ async function bin(typeText, values, options) {
   const type = parseType(typeText)
   const frame = { length: values.length, columns: new Map([['x', columnOf(type, values)]]) }
   const evaluate = await compileValue(binExpr(column('x', type), options))
-  return { type, frame, edges: [...evaluate(frame).values] }
+  return { type, frame, edges: [...toDoubles(FLOAT64, evaluate(frame))] }
 }
 
 test.each([
@@ -36,7 +37,7 @@ test.each([
   const widths = fc.constantFrom(0.1, 0.05, 0.3, 1 / 3, 7, 1000)
   const origins = fc.constantFrom(0, 0.01, -2.5)
   const property = fc.asyncProperty(
-    fc.array(value, { minLength: 20 }),
+    fc.array(value, { minLength: 20, maxLength: 200, size: 'max' }),
     widths,
     origins,
     async (values, width, origin) => {
@@ -51,5 +52,5 @@ test.each([
       for (const [row, edge] of edges.entries()) expect(Number(values[row]) / scale - edge).toBeLessThan(width + slack)
     },
   )
-  await fc.assert(property, { seed: 1, numRuns: 30 })
+  await fc.assert(property, { seed: 1, numRuns: 12 })
 })

@@ -99,7 +99,7 @@ const CALLS = {
     'strpos text text',
     'date_part part when',
     'year,month,day,hour,minute,second,millisecond span',
-    'epoch_ms,epoch_us stamp',
+    'epoch_us stamp',
     'date_diff unit stamp stamp',
     '- day day',
     'len list',
@@ -304,6 +304,12 @@ test.each([
   }
 })
 
+test('epoch_ms cuts off what is less than a millisecond', async () => {
+  const term = makeTerm(['epoch_ms', ['TIMESTAMP', "'1970-01-01 00:00:01.0009'"]])
+  expect((await computeTexts(term.expr(), FRAMES.plain))[0]).toBe('1000')
+})
+
+// DuckDB 1 gives null, and DuckDB 2 an error.
 test('a whole number divided by zero is null', async () => {
   for (const operator of ['//', '%']) {
     expect(new Set(await computeTexts(makeTerm([operator, 'big', 0]).expr(), FRAMES.plain))).toEqual(new Set([null]))

@@ -4,8 +4,8 @@ import { columnOf } from '../../src/arrow/build.ts'
 import { parseType } from '../../src/arrow/type-names.ts'
 import { ParquetFetchError } from '../../src/base/errors.ts'
 import { bindWhere } from '../../src/filter/bind.ts'
-import { selectRows } from '../../src/filter/evaluate.ts'
 import { parseWhere } from '../../src/filter/parse.ts'
+import { selectRows } from './support.ts'
 
 const UUID = { type: { kind: 'fixedBinary', size: 16 }, metadata: new Map([['ARROW:extension:name', 'arrow.uuid']]) }
 

@@ -4,10 +4,10 @@ import { columnOf } from '../../src/arrow/build.ts'
 import { compareScalars, scalarAt } from '../../src/arrow/scalar.ts'
 import { parseType } from '../../src/arrow/type-names.ts'
 import { bindWhere, leafPredicatesOf } from '../../src/filter/bind.ts'
-import { selectRows } from '../../src/filter/evaluate.ts'
 import { outcomesOf, soughtValues, statisticsOutcomes, valueOutcomes } from '../../src/filter/outcomes.ts'
 import { parseWhere } from '../../src/filter/parse.ts'
 import { MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE } from '../../src/filter/types.ts'
+import { selectRows } from './support.ts'
 
 const COLUMNS = {
   i: { type: parseType('int64'), values: [-2n, 0n, 1n, 3n], literals: [-2, 0, 0.5, 1, 2, 3n, 1e30] },

@@ -3,7 +3,7 @@
 import { SECONDS_PER_DAY as DAY } from '../../arrow/calendar.ts'
 import type { Column } from '../../arrow/types.ts'
 import { binKernel } from '../bins.ts'
-import { fromSeconds, SECONDS_IN, toSeconds, truncator } from '../clock.ts'
+import { bucketKernel, SECONDS_IN, toSeconds } from '../clock.ts'
 import { type Call, type Constant, constant, type Expr, FLOAT64, textConstant } from '../expr.ts'
 import { constantText, type FunctionTable } from '../function.ts'
 import { findTimeZone, type TimeZone } from '../time-zone.ts'
@@ -20,14 +20,8 @@ export const FUNCTIONS: FunctionTable = {
     isMonotone: () => true,
   },
   bucket: {
-    kernel(call) {
-      const truncate = truncator(constantText(call.args[1]) as string, bucketZone(call))
-      return ([values], _, validity) => {
-        const seconds = toSeconds(call.args[0].type, values)
-        truncate(seconds, validity)
-        return fromSeconds(call.type, seconds, validity)
-      }
-    },
+    kernel: (call) =>
+      bucketKernel(call.args[0].type, call.type, constantText(call.args[1]) as string, bucketZone(call)),
     isMonotone: (call) => bucketZone(call).fixedOffset !== undefined,
   },
 }

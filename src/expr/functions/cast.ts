@@ -27,6 +27,7 @@ import {
   markRows,
   misfit,
   readBigInt,
+  roundDoubles,
   roundHalfAway,
   roundHalfEven,
   rowReader,
@@ -141,7 +142,7 @@ function convertNumbers(from: DataType, to: DataType): Convert {
   if (from.kind === 'float') {
     const round = to.kind === 'int' ? roundHalfEven : roundHalfAway
     return (column, refuse) => {
-      const results = mapDoubles(toDoubles(from, column), (value) => round(value * factor))
+      const results = roundDoubles(scaleDoubles(toDoubles(from, column), factor), round)
       // No type holds the stand-in for NaN and infinity.
       const recompute = (row: number): bigint => BigInt(Number.isFinite(results[row]) ? results[row] : Number.MAX_VALUE)
       return exactColumn(to, { results, operands: [], validity: column.validity, recompute, refuse })

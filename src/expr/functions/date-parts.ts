@@ -13,6 +13,7 @@ import { invalidQuery } from '../../base/errors.ts'
 import { subsecondTicks, ticksPerSecond, toSeconds } from '../clock.ts'
 import { constant, type Expr, FLOAT64, INT32, INT64, textConstant } from '../expr.ts'
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
+import { computeByRange } from '../ranges.ts'
 import { castTo } from './cast.ts'
 import { coerce } from './coercion.ts'
 import { toIntervalParts, UNITS, unitName } from './interval-parts.ts'
@@ -139,7 +140,8 @@ function partFunction({ names, ofDay, ofClock, ofInterval, ascends }: Part, type
           return fromDoubles(type, whole(mapDoubles(months, (count, row) => ofInterval(count, days[row], micros[row]))))
         }
         const seconds = toSeconds(from, values)
-        if (ofDay) return fromDoubles(type, mapDays(seconds, ofDay))
+        if (ofDay)
+          return computeByRange(toDays(seconds), values.validity, (days) => fromDoubles(type, mapDoubles(days, ofDay)))
         const ticks = subsecondTicks(from, values, seconds)
         const perSecond = ticksPerSecond(from)
         for (let row = 0; ofClock && row < seconds.length; row++) {
@@ -153,16 +155,9 @@ function partFunction({ names, ofDay, ofClock, ofInterval, ascends }: Part, type
   }
 }
 
-/** Overwrites the seconds. Rows tend to come in order of time, so the last day's result is kept. */
-function mapDays(seconds: Float64Array, ofDay: (day: number) => number): Float64Array {
-  let lastDay = Number.NaN
-  let result = 0
-  for (let row = 0; row < seconds.length; row++) {
-    const day = Math.floor(seconds[row] / DAY)
-    if (day !== lastDay) result = ofDay(day)
-    lastDay = day
-    seconds[row] = result
-  }
+/** Overwrites the seconds. */
+function toDays(seconds: Float64Array): Float64Array {
+  for (let row = 0; row < seconds.length; row++) seconds[row] = Math.floor(seconds[row] / DAY)
   return seconds
 }
 

@@ -176,6 +176,17 @@ export function mapDoubles(numbers: Float64Array, compute: (value: number, row: 
   return out
 }
 
+/** A whole number stays as it is, and rounding down, which histograms do, needs no call. */
+export function roundDoubles(numbers: Float64Array, round: (value: number) => number): Float64Array {
+  const out = new Float64Array(numbers.length)
+  const roundsDown = round === Math.floor
+  for (let row = 0; row < out.length; row++) {
+    const floor = Math.floor(numbers[row])
+    out[row] = roundsDown || floor === numbers[row] ? floor : round(numbers[row])
+  }
+  return out
+}
+
 export function scaleDoubles(numbers: Float64Array, factor: number): Float64Array {
   if (factor === 1) return numbers
   const out = new Float64Array(numbers.length)

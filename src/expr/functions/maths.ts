@@ -10,6 +10,7 @@ import {
   mapDoubles,
   markRows,
   readBigInt,
+  roundDoubles,
   roundHalfAway,
   roundHalfEven,
 } from './kernels.ts'
@@ -149,7 +150,7 @@ function rounding(
       ([values, placesColumn], _, validity) => {
         const stored = toDoubles(from, values)
         const isWhole = given.kind === 'constant' && given.value === 0
-        if (isWhole && type.kind === 'float') return fromDoubles(type, mapDoubles(stored, round))
+        if (isWhole && type.kind === 'float') return fromDoubles(type, roundDoubles(stored, round))
         const places = toDoubles(INT32, placesColumn)
         if (type.kind === 'float')
           return fromDoubles(

@@ -160,10 +160,11 @@ function makeDate(year: number, month: number, day: number): number {
 function epochIn(unit: TimeUnit): ScalarFunction {
   const type: DataType = { kind: 'timestamp', unit }
   return {
-    bind([value, extra]) {
+    bind([value, extra], call) {
       if (!value || extra) return undefined
       if (isInteger(value.type))
         return unit === 'ms' ? castTo(relabel(castTo(value, INT64), type), TIMESTAMP) : undefined
+      if (unit === 'ms') return call('//', call('epoch_us', value), constant(1000n, INT64))
       const time = value.type.kind === 'time' ? relabel(castTo(value, TIME), TIMESTAMP) : asInstant(value)
       return time && relabel(castTo(time, type), INT64)
     },
