@@ -2,7 +2,7 @@
 
 import { utf8Decoder } from './bytes-text.ts'
 import { type Decimal, parseDecimal, rescale } from './decimal.ts'
-import { formatDecimal, formatFloat } from './number-text.ts'
+import { formatDecimal, formatFloat, shortenFloat32 } from './number-text.ts'
 import {
   chain,
   decimalFitter,
@@ -105,6 +105,7 @@ function decimalOf(from: DataType): Reader<Decimal> | undefined {
 
 export function shortestFloat(value: number, bits: number): string {
   if (bits === 64 || value === 0 || !Number.isFinite(value)) return formatFloat(value)
+  if (bits === 32) return formatFloat(shortenFloat32(value))
   let digits = 1
   while (roundFloat(Number(value.toPrecision(digits)), bits) !== value) digits++
   return `${Number(value.toPrecision(digits))}`

@@ -14,6 +14,7 @@ export async function encoderAsConsumer({ format }: Output, memory: number): Pro
     readAheadBytes: Math.max(16 << 20, memory / (inBrowser() ? 2 : 4)),
     batchBytes: (columns) => Math.max(2 << 20, columns * (8 << 10)),
     borrowsBatches: true,
+    keepsDictionaries: format !== 'arrow',
     checkFile: statesCrs ? (await import('../geo/crs.ts')).checkSameCrs : undefined,
   }
 }

@@ -1,11 +1,11 @@
-// Plain columns as one run of bytes, for a scratch file. Each column, depth first, is its length and the sizes of its
-// three buffers, and then those buffers.
+// Columns as one run of bytes, for a scratch file. Each column, depth first, is a head and then its three buffers. The
+// head has its length, the buffers' sizes, and the width of its keys if it has any. A dictionary is not stored.
 
-import { bytesOf, childFields, isNested, newValues } from '../../arrow/storage.ts'
+import { bytesOf, childFields, isNested, newKeys, newValues } from '../../arrow/storage.ts'
 import type { Column, DataType, Values } from '../../arrow/types.ts'
 import { sum } from '../../base/sum.ts'
 
-const HEAD_WORDS = 4
+const HEAD_WORDS = 5
 /** The size of a buffer that a column does not have. */
 const ABSENT = -1
 
@@ -13,9 +13,13 @@ const ABSENT = -1
 const align = (bytes: number): number => Math.ceil(bytes / 8) * 8
 
 export function packColumns(columns: Column[]): Uint8Array {
-  const listArrays = ({ length, validity, offsets, values, children = [] }: Column): Values[] => {
+  const listArrays = ({ length, validity, offsets, values, dictionary, children = [] }: Column): Values[] => {
     const arrays = [validity, offsets, values]
-    const head = Int32Array.of(length, ...arrays.map((array) => array?.byteLength ?? ABSENT))
+    const head = Int32Array.of(
+      length,
+      ...arrays.map((array) => array?.byteLength ?? ABSENT),
+      dictionary ? (values as Values).BYTES_PER_ELEMENT : 0,
+    )
     return [head, ...arrays.filter((array) => array !== undefined), ...children.flatMap(listArrays)]
   }
   const arrays = columns.flatMap(listArrays)
@@ -29,7 +33,11 @@ export function packColumns(columns: Column[]): Uint8Array {
 }
 
 /** The columns are views of `bytes`. */
-export function unpackColumns(types: readonly DataType[], { buffer, byteOffset }: Uint8Array): Column[] {
+export function unpackColumns(
+  types: readonly DataType[],
+  { buffer, byteOffset }: Uint8Array,
+  dictionaries: (Column | undefined)[],
+): Column[] {
   let at = byteOffset
   function view<T extends Values>(like: T, bytes: number): T | undefined {
     if (bytes === ABSENT) return undefined
@@ -37,15 +45,16 @@ export function unpackColumns(types: readonly DataType[], { buffer, byteOffset }
     at += align(bytes)
     return new Typed(buffer, at - align(bytes), bytes / like.BYTES_PER_ELEMENT)
   }
-  function unpack(type: DataType): Column {
-    const [length, validity, offsets, values] = view(new Int32Array(), HEAD_WORDS * 4) as Int32Array
+  function unpack(type: DataType, dictionary?: Column): Column {
+    const [length, validity, offsets, values, keyWidth] = view(new Int32Array(), HEAD_WORDS * 4) as Int32Array
     return {
       length,
       validity: view(new Uint8Array(), validity),
       offsets: view(new Int32Array(), offsets),
-      values: view(newValues(type, 0), values),
+      values: view(keyWidth > 0 ? newKeys(256 ** keyWidth, 0) : newValues(type, 0), values),
+      dictionary: keyWidth > 0 ? dictionary : undefined,
       children: isNested(type) ? childFields(type).map((child) => unpack(child.type)) : undefined,
     }
   }
-  return types.map(unpack)
+  return types.map((type, at) => unpack(type, dictionaries[at]))
 }

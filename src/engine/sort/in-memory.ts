@@ -1,11 +1,14 @@
 import { columnBytes } from '../../arrow/size.ts'
+import { copyRows } from '../../arrow/slice.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import type { SortOrder } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { buffersOf } from '../../arrow/transfer.ts'
 import type { Batch, Column, DataType } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
 import { sum } from '../../base/sum.ts'
 
-const BATCH_BYTES = 1 << 20
+const BATCH_BYTES = 2 << 20
 
 export interface BatchSortKey extends SortOrder {
   /** The column's place in a batch. */
@@ -16,10 +19,38 @@ export function orderRows(types: readonly DataType[], keys: readonly BatchSortKe
   return sortRows(keys.map(({ at, ...order }) => ({ ...order, type: types[at], column: columns[at] })))
 }
 
-export function* takeInBatches(types: readonly DataType[], columns: Column[], order: Uint32Array): Generator<Batch> {
-  const rows = Math.ceil((columns[0].length * BATCH_BYTES) / Math.max(1, sum(columns, columnBytes)))
-  for (let start = 0; start < order.length; start += rows) {
-    const taken = order.subarray(start, start + rows)
-    yield { length: taken.length, columns: types.map((type, at) => takeColumn(type, columns[at], taken)) }
+/**
+ * Puts the rows in this order, in place of the columns that were there, which are freed if nothing else has them. It
+ * takes a whole column at a time, since jumping about in one stays within the processor's cache.
+ */
+export function reorderColumns(
+  types: readonly DataType[],
+  columns: Column[],
+  order: Uint32Array,
+  isOwned: boolean,
+): void {
+  for (const [at, type] of types.entries()) {
+    const source = columns[at]
+    columns[at] = takeColumn(type, source, order)
+    if (isOwned) free(buffersOf([source]))
   }
+  free([order.buffer])
+}
+
+/** Copies the first `length` rows out, and leaves the columns past `types` behind. */
+export function* copyInBatches(types: readonly DataType[], columns: Column[], length: number): Generator<Batch> {
+  const rows = Math.ceil((columns[0].length * BATCH_BYTES) / Math.max(1, sum(columns, columnBytes)))
+  for (let start = 0; start < length; start += rows) {
+    const end = Math.min(length, start + rows)
+    yield { length: end - start, columns: types.map((type, at) => copyRows(type, columns[at], start, end)) }
+  }
+}
+
+/** Gives the rows in this order, and leaves the columns as they are. */
+export function takeInBatches(types: readonly DataType[], columns: Column[], order: Uint32Array): Generator<Batch> {
+  return copyInBatches(
+    types,
+    types.map((type, at) => takeColumn(type, columns[at], order)),
+    order.length,
+  )
 }

@@ -1,10 +1,12 @@
 // The one sort of a stream of rows. What fits in memory is sorted there; more is spilled in runs, which are merged.
 
+import { columnBytes } from '../../arrow/size.ts'
 import type { Batch, Column, DataType } from '../../arrow/types.ts'
 import type { Ledger } from '../../base/ledger.ts'
 import type { OpenScratch } from '../../base/scratch.ts'
+import { sum } from '../../base/sum.ts'
 import { HeldRows } from '../held-rows.ts'
-import { type BatchSortKey, orderRows, takeInBatches } from './in-memory.ts'
+import { type BatchSortKey, copyInBatches, orderRows, reorderColumns } from './in-memory.ts'
 import type { SpilledRuns } from './spilled-runs.ts'
 
 /** What `sortRows` takes. */
@@ -33,12 +35,14 @@ export async function* sortBatches(
   const held = new HeldRows(types, account)
   let runs: SpilledRuns | undefined
   let open = openScratch
+  let heldBatches = 0
 
   try {
     for await (const { columns, length } of batches) {
       if (length === 0) continue
       account.charge(length * SORT_BYTES_PER_ROW)
       held.add(columns)
+      heldBatches++
       if (held.bytes + held.length * SORT_BYTES_PER_ROW < Math.min(memory.total, memory.stateLimit / 2)) continue
       if (open) {
         const { SpilledRuns } = await import('./spilled-runs.ts')
@@ -46,23 +50,28 @@ export async function* sortBatches(
         runs = file && new SpilledRuns(types, keys, file, { runBytes: held.bytes, account, signal })
         open = undefined
       }
-      if (runs) await runs.add(takeHeld())
+      if (runs) await runs.add(sortHeld())
     }
-    if (runs && held.length > 0) await runs.add(takeHeld())
+    if (runs && held.length > 0) await runs.add(sortHeld())
     if (runs) yield* runs.merge()
     else if (held.length > 0) {
-      const columns = held.columns()
-      yield* takeInBatches(types, columns, orderRows(types, keys, columns))
+      const { length } = held
+      const columns = sortHeld()
+      account.charge(sum(columns, columnBytes))
+      yield* copyInBatches(types, columns, length)
     }
   } finally {
     account.close()
     await runs?.close()
   }
 
-  function takeHeld(): Column[] {
+  function sortHeld(): Column[] {
     const columns = held.columns()
     account.charge(-held.length * SORT_BYTES_PER_ROW)
     held.clear()
+    // Joining batches has copied them.
+    reorderColumns(types, columns, orderRows(types, keys, columns), heldBatches > 1)
+    heldBatches = 0
     return columns
   }
 }

@@ -72,7 +72,7 @@ function writePacked(sink: ByteSink, values: Int32Array, start: number, end: num
     view.setInt32(to, word, true)
     to += 4
     bits -= 32
-    word = values[at] >>> (width - bits)
+    word = values[at] >> (width - bits)
   }
   view.setInt32(to, word, true)
   sink.length += groups * width

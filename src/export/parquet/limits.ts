@@ -19,7 +19,7 @@ export const PAGE_ROWS = 20_000
 /** A column with a larger share of distinct values compresses better without a dictionary. Fewer values do not show it. */
 export const MOST_DISTINCT_SHARE = 1 / 3
 export const LEAST_JUDGED_VALUES = 1000
-export const SAMPLED_VALUES = 4096
+export const SAMPLED_VALUES = 2048
 /** A read of one page needs the chunk's dictionary too. */
 export const MAX_DICTIONARY_BYTES = 1024 * 1024
 

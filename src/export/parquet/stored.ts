@@ -1,10 +1,10 @@
 // A leaf's values in the form that pages hold, with or without a dictionary.
 
 import { castColumn } from '../../arrow/cast.ts'
-import { KeyTable } from '../../arrow/key-table.ts'
+import { DistinctValues, viewAs } from '../../arrow/distinct-values.ts'
 import { expandColumn } from '../../arrow/layout.ts'
 import { columnBytes } from '../../arrow/size.ts'
-import { bytesOf, byteWidth, newValues, valuesOver, viewOf, wordsOf } from '../../arrow/storage.ts'
+import { bytesOf, byteWidth, dictionaryKeys, newValues, viewOf, wordsOf } from '../../arrow/storage.ts'
 import { takeValues } from '../../arrow/take.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType, Values } from '../../arrow/types.ts'
@@ -28,43 +28,62 @@ export function storeValues(leaf: Leaf, values: Column): StoredValues {
   // An entry that no row uses must not be refused.
   const mayRefuse = type.kind === 'interval' || withoutSeconds(type) !== type
   const source = mayRefuse ? expandColumn(type, values) : values
-  const column = changeEntries(source, (entries) => convertValues(leaf, stored, entries))
-  return { type: stored, ...(encodeDictionary(stored, column) ?? { entries: expandColumn(stored, column) }) }
-}
-
-function changeEntries(column: Column, change: (plain: Column) => Column): Column {
-  return column.dictionary ? { ...column, dictionary: change(column.dictionary) } : change(column)
-}
-
-/** Undefined where values repeat so seldom that the dictionary would hold much of the data, with the keys on top. */
-function encodeDictionary(type: DataType, column: Column): Omit<StoredValues, 'type'> | undefined {
-  if (type.kind === 'bool') return undefined
-  // As integers, floats keep the sign of a zero and the bits of a NaN.
-  const keyType: DataType = type.kind === 'float' ? { kind: 'int', bits: type.bits, signed: true } : type
-  const bits = changeEntries(column, (entries) => viewAs(keyType, entries))
+  const column = source.dictionary
+    ? { ...source, dictionary: convertValues(leaf, stored, source.dictionary) }
+    : convertValues(leaf, stored, source)
+  // With more distinct values than this, a dictionary would hold much of the data, and the keys would come on top.
   const most = column.length < LEAST_JUDGED_VALUES ? column.length : column.length * MOST_DISTINCT_SHARE
-  if (!column.dictionary && column.length > 2 * SAMPLED_VALUES) {
-    const step = column.length / SAMPLED_VALUES
-    const rows = new Uint32Array(SAMPLED_VALUES).map((_, i) => i * step)
-    const sample = new KeyTable([keyType])
-    sample.add([takeValues(keyType, bits, rows)])
-    // What a sample is expected to hold where `most` values are equally common.
-    if (sample.size > most * (1 - Math.exp(-SAMPLED_VALUES / most))) return undefined
-  }
-  const table = new KeyTable([keyType])
-  const keys = table.add([bits])
-  if (table.size > most) return undefined
-  const entries = viewAs(type, table.keys()[0])
-  return columnBytes(entries) > MAX_DICTIONARY_BYTES ? undefined : { entries, keys }
+  const isEncodable = stored.kind !== 'bool'
+  let encoded = isEncodable && column.dictionary ? keepUsedEntries(stored, column, most) : undefined
+  const plain = encoded ? undefined : expandColumn(stored, column)
+  if (isEncodable && plain && mayRepeat(stored, plain, most)) encoded = findDistinct(stored, plain)
+  if (encoded && encoded.entries.length <= most && columnBytes(encoded.entries) <= MAX_DICTIONARY_BYTES) return encoded
+  return { type: stored, entries: plain ?? expandColumn(stored, column) }
 }
 
-/** The same bytes as values of another type of that width. */
-function viewAs(type: DataType, column: Column): Column {
-  if (column.offsets) return column
-  const { buffer, byteOffset } = column.values as Values
-  const Typed = valuesOver(type, new ArrayBuffer(0)).constructor as typeof Int32Array
-  const count = (column.length * byteWidth(type)) / Typed.BYTES_PER_ELEMENT
-  return type.kind === 'bool' ? column : { ...column, values: new Typed(buffer as ArrayBuffer, byteOffset, count) }
+function findDistinct(type: DataType, column: Column): Required<StoredValues> {
+  const distinct = new DistinctValues(type)
+  const keys = distinct.add(column)
+  return { type, entries: distinct.entries(), keys }
+}
+
+/** Renumbers an encoded column, which hashes only the entries that it uses. Undefined if it uses more than `most`. */
+function keepUsedEntries(type: DataType, column: Column, most: number): StoredValues | undefined {
+  const dictionary = column.dictionary as Column
+  const keys = new Int32Array(dictionaryKeys(column).subarray(0, column.length))
+  const used = renumber(keys, dictionary.length, most)
+  if (!used) return undefined
+  // A dictionary that was joined from several may hold a value twice.
+  const { entries, keys: merged } = findDistinct(type, takeValues(type, dictionary, used))
+  if (entries.length < used.length) for (let at = 0; at < keys.length; at++) keys[at] = merged[keys[at]]
+  return { type, entries, keys }
+}
+
+/** Numbers keys by first appearance, in place, and gives the old number of each. */
+function renumber(keys: Int32Array, entries: number, most: number): Uint32Array | undefined {
+  const places = new Int32Array(entries)
+  const used = new Uint32Array(Math.min(entries, most))
+  let count = 0
+  for (let at = 0; at < keys.length; at++) {
+    const key = keys[at]
+    if (places[key] === 0) {
+      if (count === used.length) return undefined
+      used[count] = key
+      places[key] = ++count
+    }
+    keys[at] = places[key] - 1
+  }
+  return used.subarray(0, count)
+}
+
+/** False where a sample has more distinct values than it would if `most` values were equally common. */
+function mayRepeat(type: DataType, column: Column, most: number): boolean {
+  if (column.length <= 2 * SAMPLED_VALUES) return true
+  const step = column.length / SAMPLED_VALUES
+  const rows = new Uint32Array(SAMPLED_VALUES).map((_, i) => i * step)
+  const sample = new DistinctValues(type)
+  sample.add(takeValues(type, column, rows))
+  return sample.size <= most * (1 - Math.exp(-SAMPLED_VALUES / most))
 }
 
 function convertValues(leaf: Leaf, stored: DataType, column: Column): Column {
