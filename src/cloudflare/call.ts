@@ -35,7 +35,7 @@ export interface Call extends CallInput {
 /** Its scans keep to the service's allowed sources and budgets. */
 export function createCall(isolate: Isolate, options: HandlerOptions, input: CallInput, trail: Trail = {}): Call {
   const { memory, cache, io, maxRequests, maxFetchBytes, queueTimeout } = options
-  const { env, parameters, signal } = input
+  const { env, parameters, origin, signal } = input
   const sources = sourcesOf(parameters).map((source) => sourceUrl(source, env))
   trail.source = sources.map(redactUrl)
 
@@ -43,7 +43,7 @@ export function createCall(isolate: Isolate, options: HandlerOptions, input: Cal
     const stores = { ...options.stores, ...(env.DATA && { [BUCKET_URL]: env.DATA }) }
     const allowUrl = (address: string): boolean => isAllowedUrl(address, env)
     const checkUrl = (address: string): void => checkSource(address, env)
-    return isolate.createClient({ memory, cache, io, stores }, { allowUrl, checkUrl, queueTimeout, reserve })
+    return isolate.createClient({ memory, cache, io, stores }, { allowUrl, checkUrl, queueTimeout, reserve, origin })
   }
   function logged(scan: object): LazyScan {
     trail.scan = scan as LazyScan

@@ -21,6 +21,8 @@ export interface Policy {
   allowUrl?(url: string): boolean
   checkUrl?(url: string): void
   queueTimeout?: number
+  /** The Worker's own, for its keys in the Cache API. */
+  origin?: string
   /** Bytes that each run claims beside its own, for what its caller holds. */
   reserve?: number
 }
@@ -43,7 +45,7 @@ interface SharedHost {
  */
 export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'schemes'>): Isolate {
   const decoder = createDecoder(wasm, { maxHeap: limits.MAX_DECODER_HEAP })
-  const footers = createCacheApiViews(limits.MAX_CACHE_CALLS)
+  const footers = createCacheApiViews()
   const ledger = new Ledger(limits.ISOLATE_BUDGET, { cacheBytes: limits.FOOTER_CACHE_SIZE })
   const footerMemory = ledger.addLru<string, CachedFooter>(limits.FOOTER_CACHE_SIZE, 3)
   const budget = createBudget(ledger, limits.MAX_QUEUED)
@@ -59,10 +61,14 @@ export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'scheme
     }
     const dataSize = Math.min(dataCacheSize(options, WORKER_LIMITS), limits.MAX_DATA_CACHE_SIZE)
     if (dataSize > 0) data ??= new ExtentCache(dataSize, ledger)
-    function createHost(): SharedHost {
+    function createHost(maxRequests?: number): SharedHost {
       // Its own caches, such as whole downloads, get no room beyond its share.
       const own = { cacheBytes: 0, admitState: (bytes: number) => made.share?.admitState(bytes) }
-      const storage = { footers: footers(), footerMemory, memory: data }
+      const storage = {
+        footers: footers(limits.countCacheCalls(maxRequests), policy.origin),
+        footerMemory,
+        memory: data,
+      }
       const platform = { limits: WORKER_LIMITS, ledger: own, wasm, schemes, decoder, allowUrl, checkUrl, storage }
       const made: SharedHost = { host: createLocalHost(fitted, platform) }
       return made
@@ -71,7 +77,7 @@ export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'scheme
     const hosts = new WeakMap<object, SharedHost>()
 
     async function* runOnHost(request: HostRequest, hooks: RunHooks, share: GrowingShare): Run<unknown> {
-      const shared = hosts.get(request.from) ?? createHost()
+      const shared = hosts.get(request.from) ?? createHost(request.options.maxRequests)
       shared.share = share
       for await (const item of shared.host.run(withDefaults(request), { ...hooks, admit: share.admit })) {
         if (request.operation === 'open') hosts.set(item.value as DatasetInfo, shared)
@@ -97,7 +103,7 @@ export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'scheme
       clearCache() {
         data?.clear()
         footerMemory.clear()
-        return footers().clear()
+        return footers(0).clear()
       },
       // The client has closed its runs by now, and nothing else is its own.
       close: async () => {},

@@ -38,7 +38,8 @@ export const RETRY_AFTER_SECONDS = 2
 
 /** Of the Paid plan's 10,000 subrequests; the rest are left for cached footers and an upload's parts. */
 export const MAX_REQUESTS = 9000
-export const MAX_CACHE_CALLS = 32
+/** Calls to the Cache API count as subrequests too, so a run makes one for every eight that it may send, up to 32. */
+export const countCacheCalls = (maxRequests = MAX_REQUESTS): number => Math.min(32, Math.floor(maxRequests / 8))
 
 /** Bytes of a request's query string, or of its JSON body. */
 export const MAX_QUERY_BYTES = 16 * KIB

@@ -5,8 +5,10 @@ import type { IoBudget } from './budget.ts'
 import type { Cancellation } from './cancellation.ts'
 import type { HostQueue } from './host-queue.ts'
 import { DEFAULT_IDLE_TIMEOUT, DEFAULT_RETRIES, MAX_RETRY_AFTER, UNANSWERED_RETRIES } from './limits.ts'
+import { totalLength } from './merge.ts'
 import { RequestAttempt, type RequestSpec, type Send } from './request-attempt.ts'
 
+const GUESSED_GAP_WEIGHT = 2
 const FIRST_BACKOFF = 80
 const MAX_BACKOFF = 10_000
 /** An upload shows no progress until it is answered, so it gets this many idle time-outs. */
@@ -65,7 +67,16 @@ export class Dispatcher {
     const { backend, cancellation } = task
     const { concurrency, idleTimeout = DEFAULT_IDLE_TIMEOUT } = backend.options()
     const bytes = spec.range?.length ?? 0
-    const request = { owner: this, cancellation, order, bulk: spec.purpose === 'data', bytes, concurrency }
+    // While the link's speed is a guess, gaps count several times over, so that few are on order if it proves slow.
+    const gaps = spec.wanted && !backend.queue.network.isMeasured() ? bytes - totalLength(spec.wanted) : 0
+    const request = {
+      owner: this,
+      cancellation,
+      order,
+      bulk: spec.purpose === 'data',
+      bytes: bytes + GUESSED_GAP_WEIGHT * gaps,
+      concurrency,
+    }
     const slot = await this.#budget.whileQueued(bytes, backend.queue.acquire(request))
     let outcome: 'done' | 'refused' | 'other' = 'other'
     let attempt: RequestAttempt | undefined

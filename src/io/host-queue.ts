@@ -4,10 +4,12 @@ import type { Cancellation } from './cancellation.ts'
 import { NetworkEstimate } from './network-estimate.ts'
 
 /** Node opens a connection for each request. A browser has HTTP/2's streams, which it fills faster than we could. */
-const CONCURRENCY = { sockets: 64, streams: 256 }
+const CONCURRENCY = { sockets: 64, streams: 128 }
 const LOCAL_CONCURRENCY = 16
 /** A run may put this many bytes on order before its first data arrives. */
 const FIRST_WINDOW = 2 * 1024 * 1024
+/** On order beyond what the link holds, since short requests also wait for the processor. */
+const WINDOW_SLACK = 256 * 1024
 /** A run may always have this many requests out, so one stalled request, its own or another run's, does not stop it. */
 const LEAST_REQUESTS = 2
 
@@ -138,7 +140,8 @@ export class HostQueue {
     if (this.#active >= this.#limit && run.active > 0) return false
     if (!waiter.bulk || this.local || run.active < LEAST_REQUESTS) return true
     // After its first burst a run keeps the link just busy, so that those bytes, which hold its first rows, come early.
-    const own = run.received === 0 ? FIRST_WINDOW : Math.max(1.5 * this.network.roundTripBytes(), run.received / 2)
+    const own =
+      run.received === 0 ? FIRST_WINDOW : Math.max(1.5 * this.network.roundTripBytes() + WINDOW_SLACK, run.received / 2)
     return this.#onOrder < this.network.window() && run.onOrder < own
   }
 

@@ -3,14 +3,14 @@ const MIB = 1024 * KIB
 
 const ASSUMED_LATENCY = 40
 /** The assumed 40 MB/s counts as a measurement of `bytes`. That weight is halved once `fade` have arrived, and soon gone. */
-const ASSUMED = { bandwidth: 40_000, bytes: 2_000_000, fade: 250_000 }
+const ASSUMED = { bandwidth: 40_000, bytes: 2_000_000, fade: 150_000 }
 const MEMORY_BYTES = 16 * MIB
 /** A longer silence is a stall or a blocked thread, not the link's rate. */
 const MAX_PAUSE = 250
 /** A reader that keeps up gets no larger chunks than this. */
 const MAX_FRESH_CHUNK = 64 * KIB
-/** What one more request costs in CPU time: while the machine would otherwise wait, and among many. */
-const REQUEST_MILLISECONDS = { alone: 1, crowded: 4 }
+/** What one more request costs: on a machine that would otherwise wait, among many in CPU time, and that spread over its cores. */
+const REQUEST_MILLISECONDS = { alone: 1, crowded: 4, spread: 1.5 }
 /** Receiving this many bytes takes as much CPU time as one more request. */
 const REQUEST_AS_BYTES = 128 * KIB
 /** What it costs in CPU time to decode a byte. */
@@ -90,13 +90,13 @@ export class NetworkEstimate {
   /** Whether one more gap pays, because these requests would wait for the processor or for connections, not for the link. */
   paysGap(gap: number, requests: number, wanted: number, bridged: number): boolean {
     const link = (wanted + bridged) / this.bandwidth()
-    const processor = requests * REQUEST_MILLISECONDS.crowded + wanted * BYTE_MILLISECONDS
+    const processor = requests * REQUEST_MILLISECONDS.spread + wanted * BYTE_MILLISECONDS
     const connections = (requests * (this.#latency ?? ASSUMED_LATENCY)) / this.#connections
     return connections > link || (processor > link && gap < REQUEST_AS_BYTES)
   }
 
   isMeasured(): boolean {
-    return this.#bytes > 3 * ASSUMED.fade
+    return this.#bytes > 4 * ASSUMED.fade
   }
 
   /** The most that is worth fetching of a file's end on the chance that the footer needs it, once that is known. */

@@ -7,6 +7,9 @@ const GAP_ALLOWANCE = { free: 2 * 2 ** 20, perByte: 2.5 }
 /** The most gaps in one request while the link's speed is a guess. Later requests are planned again if it was wrong. */
 const GUESSED_GAP_BYTES = 384 * 1024
 
+/** A request and its response take about this many bytes of headers. */
+const HEADER_BYTES = 1024
+
 /** The most bytes of gaps that a run fetches beside those that it wants, unless `mergeGap` or `maxRequests` force more. */
 export function maxGapBytes(wanted: number): number {
   return Math.max(GAP_ALLOWANCE.free, GAP_ALLOWANCE.perByte * wanted)
@@ -65,7 +68,7 @@ export function planRequests<T extends Wanted>(sorted: readonly T[], input: Plan
 }
 
 /**
- * Bridges the shortest gaps first. One that arrives in an instant always pays. A longer one pays only while the requests
+ * Bridges the shortest gaps first. Among many requests, a gap pays only while those
  * take more time than their bytes do: on a slow link they cost nothing, since the processor would only wait.
  */
 function chooseGaps(sorted: readonly Wanted[], input: PlanInput): Pick<MergeRule, 'gap' | 'gapBytes'> {
@@ -80,7 +83,8 @@ function chooseGaps(sorted: readonly Wanted[], input: PlanInput): Pick<MergeRule
   const wanted = totalLength(parts)
   let [count, all] = [0, 0]
   for (const gap of gaps) {
-    const pays = gap < least || (gap < most && network.paysGap(gap, parts.length - count, wanted, all))
+    const pays =
+      gap < most && (most === least || gap < HEADER_BYTES || network.paysGap(gap, parts.length - count, wanted, all))
     if (!pays || all + gap > input.gapBytesLeft) break
     count++
     all += gap

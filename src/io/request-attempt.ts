@@ -9,7 +9,7 @@ import type { HostQueue, Slot } from './host-queue.ts'
 import { watchIdle } from './watchdog.ts'
 
 /** A smaller body comes in one or two chunks, whose times say little. */
-const MEASURABLE_BYTES = 128 * 1024
+const MEASURABLE_BYTES = 64 * 1024
 /** How many ticks of the host's other traffic may excuse the silence of a request. */
 const MAX_EXCUSES = 40
 
