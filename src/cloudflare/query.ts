@@ -14,7 +14,7 @@ export type Query = QueryOptions & ReadOptions
 
 export const QUERY_PARAMETERS = [
   ...['source', 'columns', 'where', 'orderBy', 'limit', 'offset'],
-  ...['shard', 'cursor', 'types', 'unionByName', 'format'],
+  ...['shard', 'snapshot', 'cursor', 'types', 'unionByName', 'format'],
   ...['output', 'version', 'asOf'],
 ]
 
@@ -26,13 +26,16 @@ export function queryOf(parameters: Parameters): Query {
     return typeof value === 'string' ? parse(value) : (value as T | undefined)
   }
   const version = parameters.get('version')
+  const [shard, snapshot] = [option('shard', parseShard), option('snapshot', String)]
+  if (snapshot !== undefined && !shard)
+    throw invalidQuery('`snapshot` pins the files of a `shard`. Give both, or neither.')
   return {
     columns: option('columns', (text) => text.split(',').map((name) => name.trim())),
     where: option('where', parseWhere),
     orderBy: option('orderBy', (text) => text.split(',').map(parseOrder)),
     limit: countOf(parameters, 'limit'),
     offset: countOf(parameters, 'offset'),
-    shard: option('shard', parseShard),
+    shard: shard && snapshot !== undefined ? { ...shard, snapshot } : shard,
     cursor: option('cursor', String),
     types: option('types', (text) => parseObject('`types`', text) as Record<string, string>),
     unionByName: flagOf(parameters, 'unionByName'),

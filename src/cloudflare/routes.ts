@@ -62,6 +62,10 @@ async function schema({ scan, query }: Call): Promise<Answer> {
   return json({ fields: fields.map(({ name, type }) => ({ name, type: typeName(type) })) })
 }
 
+async function snapshot({ scan, query }: Call): Promise<Answer> {
+  return json({ snapshot: await scan(query).snapshot() })
+}
+
 async function count({ scan, query }: Call): Promise<Answer> {
   return json({ count: await scan(query).count() })
 }
@@ -87,5 +91,6 @@ export const routes: Record<string, Route> = {
   '/page': { method: 'GET', parameters: [], answer: page },
   '/schema': { method: 'GET', parameters: [], answer: schema },
   '/count': { method: 'GET', parameters: [], answer: count },
+  '/snapshot': { method: 'GET', parameters: [], answer: snapshot },
   '/export': { method: 'POST', parameters: EXPORT_PARAMETERS, answer: exportRows },
 }

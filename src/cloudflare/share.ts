@@ -17,7 +17,7 @@ export interface Share {
 
 /** `reserve` is what the run's caller holds beside it. */
 export function measureShare({ operation, output, aggregation }: HostRequest, memory: number, reserve: number): Share {
-  if (['schema', 'open', 'metadata', 'history'].includes(operation)) {
+  if (['schema', 'snapshot', 'open', 'metadata', 'history'].includes(operation)) {
     return { bytes: limits.FOOTER_SHARE + reserve, admitted: limits.FOOTER_SHARE / 2, state: 0 }
   }
   const writer = output?.format === 'parquet' ? limits.PARQUET_WRITER_SHARE : 0

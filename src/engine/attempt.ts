@@ -41,6 +41,7 @@ export function changedFile(url: string, since: string): ParquetFetchError {
 
 /** One source during one try at a run: its I/O, the files that it has open, and which of their versions are confirmed. */
 export class ScanAttempt {
+  readonly engine: Engine
   readonly session: IoSession
   readonly signal: AbortSignal
   readonly memory: Ledger
@@ -60,6 +61,7 @@ export class ScanAttempt {
   constructor(input: AttemptInput) {
     this.#input = input
     this.#versions = input.versions ?? new Map()
+    this.engine = input.engine
     this.session = input.session
     this.signal = input.controller.signal
     this.memory = input.engine.memory

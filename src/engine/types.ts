@@ -5,6 +5,7 @@ import type { OpenScratch } from '../base/scratch.ts'
 import type { BuiltInFormats } from '../formats/registry.ts'
 import type { Io } from '../io/types.ts'
 import type { CatalogConfig, SourceEntry } from '../sources/table-source.ts'
+import type { KeptColumns } from './execute/kept-columns.ts'
 import type { Aggregation, QueryOptions, ReadOptions } from './query.ts'
 import type { FileInfo, FileMetadata, Metrics, Plan, Progress, TableVersion } from './reports.ts'
 
@@ -16,6 +17,8 @@ export interface Engine {
   readonly memory: Ledger
   /** False: sources keep nothing between runs. */
   readonly caches: boolean
+  /** Made when a Dataset's query first computes. */
+  keptColumns?: KeptColumns
   /** Where a sort may spill. */
   readonly openScratch?: OpenScratch
 }

@@ -86,6 +86,16 @@ test('shards together are the whole', async () => {
   expect(ids(shards.flat()).sort((a, b) => a - b)).toEqual(range(ROWS).filter((id) => id % 100 < 10))
 })
 
+test('shards of a glob need the text that /snapshot gives', async () => {
+  const query = { source: source.replace('.parquet', '.parq*'), shard: '1/2' }
+  expect(await refusal(service.get('count', query))).toEqual([400, 'INVALID_QUERY'])
+  const { snapshot } = await service.json('snapshot', { source: query.source })
+  const counts = await Promise.all(['0/2', '1/2'].map((shard) => service.json('count', { ...query, shard, snapshot })))
+  expect(counts[0].count + counts[1].count).toBe(ROWS)
+  const stale = await service.get('count', { ...query, snapshot: `ps1.${'0'.repeat(16)}` })
+  expect((await stale.json()).code).toBe('FILE_CHANGED')
+})
+
 test('/schema and /count', async () => {
   expect((await service.json('schema', { source, columns: 'id,country' })).fields).toEqual([
     { name: 'id', type: 'int64' },

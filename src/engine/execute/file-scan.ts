@@ -93,7 +93,8 @@ export class FileScan {
   async *segments(rows: RowSelection): AsyncGenerator<Segment> {
     if (rows.size === 0) return
     try {
-      yield* this.file.reader.segments(this.request(rows))
+      const request = this.request(rows)
+      yield* this.#plan.segments?.(this, request) ?? this.file.reader.segments(request)
     } catch (error) {
       throw inFile(error, this.file.url)
     }

@@ -70,19 +70,15 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
     return { ...all, selection: ranks }
   }
 
-  const unfiltered = [...values.values()]
-  const matches = await collectMatches(rows, columns, async (column) => {
+  return collectMatches(rows, columns, async (column) => {
     const known = values.get(column.field.name)
     if (known) return ranks ? takeColumn(column.field.type, known, ranks) : known
     if (!readsAll) return file.read(column, segment, rows)
     // Cast after the filter, so that a value in a row that is left out is never an error.
     const stored = await (early.get(column) ?? file.readStored(column, segment, read.rows))
-    if (stored) unfiltered.push(stored.column)
     const taken = stored && ranks ? { ...stored, column: takeColumn(stored.type, stored.column, ranks) } : stored
     return file.conform(column, taken, rows)
   })
-  if (ranks) segment.recycle?.(unfiltered)
-  return matches
 }
 
 /** Whether every page is likely to hold one of these rows. Reading all rows then costs less than picking them out. */

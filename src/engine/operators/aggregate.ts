@@ -1,3 +1,4 @@
+import type { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
@@ -12,15 +13,17 @@ import { inlineSteps, splitPipeline } from './pipeline.ts'
 const DEMAND = { computes: true, expectsMatches: true }
 
 export async function* aggregateFrames(execution: Execution, node: AggregateNode): AsyncGenerator<Frame> {
-  const account = execution.openAccount(
-    'The groups and values of this aggregate',
-    'Group by fewer or coarser keys, narrow the filter, or raise `memory`.',
-  )
+  const account = openGroupsAccount(execution)
   const direct = withoutRenaming(node)
   const grouping = await Grouping.create(direct, account)
   await feedGrouping(execution, direct, grouping)
   for (const batch of grouping.finish()) yield makeFrame([...node.keys, ...node.measures], batch)
   account.close()
+}
+
+export function openGroupsAccount(execution: Execution): Account {
+  const remedy = 'Group by fewer or coarser keys, narrow the filter, or raise `memory`.'
+  return execution.openAccount('The groups and values of this aggregate', remedy)
 }
 
 /** Gives a grouping all that an aggregate takes in. */

@@ -1,10 +1,11 @@
 import { fixedRowBytes } from '../../arrow/storage.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
-import type { FileReader } from '../../formats/file-format.ts'
+import type { FileReader, ReadRequest, Segment } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
 import type { ScanAttempt } from '../attempt.ts'
 import type { BoundFile } from '../execute/bound-file.ts'
+import type { FileScan } from '../execute/file-scan.ts'
 import { MAX_TYPED_ROW_BYTES } from '../limits.ts'
 import { type BoundQuery, bindQuery, makeSourceFilter } from './bound-query.ts'
 import type { ScanPosition } from './cursor.ts'
@@ -32,6 +33,8 @@ export interface ScanPlan {
   /** Where a cursor or an earlier attempt left off. */
   readonly start: ScanPosition | undefined
   readonly policy: ScanPolicy
+  /** Stands in for a reader's own `segments`. */
+  readonly segments?: (scan: FileScan, request: ReadRequest) => AsyncIterable<Segment>
   /** Asked once as each file opens, by an operator that can account for some rows without reading them. */
   readonly rowsToRead?: (file: OpenedRows) => RowSelection
 }
@@ -78,11 +81,14 @@ export async function planScan(table: Table, node: ScanNode, demand: Demand, win
 
   const reads = start ? from(start, candidates) : candidates
   const boundFiles = new WeakMap()
+  const keeps = policy.computes && !policy.stopsEarly && request.dataset && attempt.engine.caches
+  const segments = keeps ? (await import('../execute/kept-segments.ts')).keepSegments(attempt.engine, table) : undefined
   return {
     table,
     files,
     query,
     boundFiles,
+    segments,
     candidates,
     columns: query.output,
     start,

@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest'
+import { Ledger } from '../../src/base/ledger.ts'
+import { KeptColumns } from '../../src/engine/execute/kept-columns.ts'
+import { dataMeter, idsOf, ints, noise, parquetOf, range, serve } from './support.js'
+
+const ids = range(0, 300_000)
+const columns = { id: ids, a: ids.map(noise), kind: ids.map((id) => noise(~id) & 7) }
+const make = (options) =>
+  parquetOf(Object.fromEntries(Object.entries(columns).map(([name, values]) => [name, ints(values)])), {
+    dictionary: 1024,
+    pageRows: 5000,
+    ...options,
+  })
+const file = make({ groupRows: 70_000 })
+
+async function brush(dataset, from, onRequest) {
+  const where = from === undefined ? undefined : { a: { $gte: from } }
+  const select = { rows: { $count: '*' }, sum: { $sum: 'a' } }
+  const groups = await dataset.aggregate({ where, groupBy: ['kind'], select, onRequest }).toArray({ values: 'js' })
+  const expected = range(0, 8).map((kind) => ({ kind, rows: 0, sum: 0 }))
+  for (const id of ids) {
+    if (columns.a[id] < from) continue
+    expected[columns.kind[id]].rows++
+    expected[columns.kind[id]].sum += columns.a[id]
+  }
+  expect(groups).toEqual(expected)
+}
+
+test.each([70_000, 9000])(
+  "a dataset's later aggregates send no request, with row groups of %i rows",
+  async (groupRows) => {
+    const { client, urls } = await serve({ 'a.parquet': make({ groupRows }) })
+    const dataset = await client.open(urls[0])
+    await brush(dataset)
+    const requests = []
+    for (const from of [0, 2e9, -1e9]) await brush(dataset, from, (event) => requests.push(event))
+    expect(requests).toEqual([])
+  },
+)
+
+test('only the column that is new is fetched, and kept rows can be handed out twice', async () => {
+  const { client, urls } = await serve({ 'a.parquet': file })
+  const dataset = await client.open(urls[0])
+  await brush(dataset)
+  const meter = dataMeter()
+  const query = { where: { a: { $gte: 0 } }, select: { sum: { $sum: 'id' } }, onRequest: meter.onRequest }
+  const [{ sum }] = await dataset.aggregate(query).toArray({ values: 'js' })
+  expect(sum).toBe(ids.reduce((total, id) => (columns.a[id] >= 0 ? total + id : total), 0))
+  expect(meter.bytes).toBeLessThan(ids.length * 4.2)
+  const sorted = () => new Response(dataset.scan({ columns: ['a'], orderBy: { column: 'a' } }).toStream('csv')).text()
+  expect(await sorted()).toBe(await sorted())
+  await brush(dataset, 0)
+})
+
+test('columns that do not fit lose only a part, however often they are read in turn', () => {
+  const cache = new KeptColumns(new Ledger(1_000_000))
+  const readAll = () =>
+    range(0, 30).filter((at) => {
+      const [column, block] = [`column ${at % 2}`, `block ${at >> 1}`]
+      if (cache.get(column, block)) return true
+      cache.set(column, block, { length: 1, values: new Uint8Array(49_000) })
+      return false
+    }).length
+  expect(readAll()).toBe(0)
+  for (let round = 0; round < 3; round++) expect(readAll()).toBeGreaterThan(8)
+  expect(cache.bytes).toBeLessThanOrEqual(1_000_000)
+})
+
+test('the pages of a sorted view are those of one sort, near and far', async () => {
+  const { client, urls } = await serve({ 'a.parquet': file })
+  const dataset = await client.open(urls[0])
+  const orderBy = [{ column: 'kind', direction: 'desc' }, { column: 'a' }]
+  const expected = ids.toSorted((a, b) => columns.kind[b] - columns.kind[a] || columns.a[a] - columns.a[b])
+  expect(await idsOf(dataset.scan({ orderBy, offset: 299_990 }))).toEqual(expected.slice(299_990))
+  for (const offset of [0, 20, 5000, 150_000, 149_980, 299_990, 300_000]) {
+    expect(await idsOf(dataset.scan({ orderBy, offset, limit: 20 }))).toEqual(expected.slice(offset, offset + 20))
+  }
+})
