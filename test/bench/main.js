@@ -14,6 +14,7 @@ Parts
   seekable    requests and bytes of openFile under four read patterns
   write       peak memory of writing 2 GB
   publish     writing Parquet, CSV and NDJSON against DuckDB-Wasm, the command, and a sort of 30 million rows
+  formats     reading CSV, NDJSON, logs and Arrow against DuckDB-Wasm, readline and apache-arrow
   worker      memory and CPU time of the Cloudflare service, in workerd
   scale       time and memory at ten times the rows, columns, row groups and files
   memory      peak memory on files that are hard on it; needs Python with pyarrow and DuckDB
@@ -34,7 +35,7 @@ Options
   --small            write: 100 MB; scale: twice the size; worker: 100,000 rows
   --data folder      where the files are, or are made; default .cache/bench/data
   --results file     default .cache/bench/results.json
-  --jobs pattern     publish: only the jobs whose names match
+  --jobs pattern     publish, formats: only the jobs whose names match
   --no-build         uses dist/ as it is`
 
 const parts = {
@@ -43,6 +44,7 @@ const parts = {
   seekable: async () => (await import('./parts/seekable.js')).seekable,
   write: async () => (await import('./parts/write.js')).write,
   publish: async () => (await import('./parts/publish.js')).publish,
+  formats: async () => (await import('./parts/formats.js')).formats,
   worker: async () => (await import('./parts/worker.js')).worker,
   scale: async () => (await import('./parts/scale.js')).scale,
   memory: async () => (await import('./parts/memory.js')).memory,

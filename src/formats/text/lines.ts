@@ -30,6 +30,24 @@ export function takeWholeLines({ bytes, isLast }: Omit<Block, 'firstLine'>, newl
   return isLast && end < bytes.length ? joinBytes([bytes, Uint8Array.of(newline)]) : bytes.subarray(0, end)
 }
 
+/** The first place from `start` on that holds the ASCII `byte`, a backslash or a control character; else `end`. */
+export function findStop(text: DataView, start: number, end: number, byte: number): number {
+  const pattern = Math.imul(byte, 0x01010101)
+  let at = start
+  // Four at a time: a byte that is below what is taken from it sets its top bit, and the lowest such bit is no false alarm.
+  for (; at + 4 <= end; at += 4) {
+    const word = text.getInt32(at, true)
+    const below = ((word ^ pattern) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101) | (word - 0x20202020)
+    const found = below & ~word & 0x80808080
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3)
+  }
+  for (; at < end; at++) {
+    const next = text.getUint8(at)
+    if (next === byte || next === BACKSLASH || next < SPACE) break
+  }
+  return at
+}
+
 export function hasBytesAt(bytes: Uint8Array, at: number, token: Uint8Array): boolean {
   if (at + token.length > bytes.length) return false
   for (let i = 0; i < token.length; i++) if (bytes[at + i] !== token[i]) return false

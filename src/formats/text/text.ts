@@ -1,3 +1,4 @@
+import { joinBytes } from '../../base/bytes.ts'
 import { invalidQuery, ParquetFetchError } from '../../base/errors.ts'
 
 /**
@@ -11,6 +12,7 @@ export async function* decodeText(
 ): AsyncGenerator<Uint8Array> {
   const decoder = createDecoder(encoding, option)
   const encoder = new TextEncoder()
+  const isUtf8 = decoder.encoding === 'utf-8'
 
   function wrongEncoding(): Error {
     const likely =
@@ -21,22 +23,35 @@ export async function* decodeText(
 
   function decode(chunk?: Uint8Array): string {
     try {
-      return decoder.decode(chunk, { stream: chunk !== undefined })
+      return decoder.decode(chunk, { stream: !isUtf8 && chunk !== undefined })
     } catch {
       throw wrongEncoding()
     }
   }
 
   let atStart = true
-  for await (const chunk of chunks) {
+  for await (const chunk of isUtf8 ? keepCharactersWhole(chunks) : chunks) {
     if (atStart) refuseOtherContent(chunk)
     const text = decode(chunk)
     // Latin letters in UTF-16 pass for UTF-8 with a zero beside each.
     if (atStart && /\0[^\0]\0/.test(text.slice(0, 512))) throw wrongEncoding()
     atStart = false
-    yield decoder.encoding === 'utf-8' ? chunk : encoder.encode(text)
+    yield isUtf8 ? chunk : encoder.encode(text)
   }
   yield encoder.encode(decode())
+}
+
+/** Cuts UTF-8 between characters, since Node decodes several times as fast when it need not stream. */
+async function* keepCharactersWhole(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  let rest: Uint8Array = new Uint8Array(0)
+  for await (const chunk of chunks) {
+    const bytes = rest.length > 0 ? joinBytes([rest, chunk]) : chunk
+    const tail = bytes.subarray(-3)
+    const lead = tail.findLastIndex((byte) => byte >= 0xc0)
+    rest = tail.subarray(lead < 0 ? tail.length : lead)
+    yield bytes.subarray(0, bytes.length - rest.length)
+  }
+  yield rest
 }
 
 function createDecoder(encoding: string, option: string): TextDecoder {

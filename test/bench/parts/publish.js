@@ -2,7 +2,6 @@
 
 import { execFile } from 'node:child_process'
 import { mkdirSync, rmSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
@@ -12,6 +11,7 @@ import { openStore, write } from 'parquet-fetch/store'
 import { root, scratch } from '../paths.js'
 import { publishTable } from '../report/tables.js'
 import { runJob } from './job.js'
+import { median, startPeer, time } from './timing.js'
 
 const TRIPS_ROWS = 3_000_000
 
@@ -40,23 +40,6 @@ const JOBS = [
     copy: 'FORMAT parquet',
   },
 ]
-
-async function startPeer() {
-  const require = createRequire(import.meta.url)
-  const duckdb = require('@duckdb/duckdb-wasm/dist/duckdb-node-blocking.cjs')
-  const bundle = { mainModule: require.resolve('@duckdb/duckdb-wasm/dist/duckdb-eh.wasm') }
-  const database = await duckdb.createDuckDB({ mvp: bundle, eh: bundle }, new duckdb.VoidLogger(), duckdb.NODE_RUNTIME)
-  await database.instantiate()
-  return database.connect()
-}
-
-async function time(work) {
-  const began = performance.now()
-  await work()
-  return performance.now() - began
-}
-
-const median = (times) => times.sort((a, b) => a - b)[times.length >> 1]
 
 export async function publish({ data, runs, jobs = '', small }, results) {
   const folder = scratch('published')

@@ -6,7 +6,15 @@ import { chartOf } from './chart.js'
 import { icebergTables } from './iceberg.js'
 import { raceRows, raceTables } from './race-tables.js'
 import { OURS } from './standing.js'
-import { memoryTable, publishTable, scaleTable, seekableTable, workerTables, writeTable } from './tables.js'
+import {
+  formatsTable,
+  memoryTable,
+  publishTable,
+  scaleTable,
+  seekableTable,
+  workerTables,
+  writeTable,
+} from './tables.js'
 
 const DATA_FILE = 'docs/benchmarks.json'
 const PAGES = ['README.md', 'docs/benchmarks.md']
@@ -19,6 +27,7 @@ export async function report(_options, results) {
     ...raceTables(race),
     seekable: seekable && seekableTable(seekable),
     write: write && writeTable(write),
+    formats: results.get(['formats']) && formatsTable(results.get(['formats'])),
     publish: results.get(['publish']) && publishTable(results.get(['publish'])),
     worker: worker && workerTables(worker),
     scale: scale && scaleTable(scale),

@@ -29,6 +29,13 @@ export function publishTable(rows) {
   )
 }
 
+export function formatsTable(rows) {
+  return table(
+    ['job', 'time, ms', 'peer', "peer's time, ms", 'times as fast'],
+    rows.map(({ name, time, peerName, peer }) => [name, whole(time), peerName, whole(peer), hundredths(peer / time)]),
+  )
+}
+
 export function scaleTable(rows) {
   const growth = (from, to, format) => `${format(from)} → ${format(to)} (×${hundredths(to / from)})`
   return table(

@@ -87,20 +87,25 @@ function parse(block: Block, { dialect, header, spellings }: CsvLayout, wanted: 
   const { bytes, rowSpans, rowBytes } = split
   const rows = findDataRows(block, split, 0, header, dialect)
   checkSplit(split, block.firstLine)
+  const firstSpans = new Int32Array(rows.map((row) => rowSpans[row]))
   const spans = new Int32Array(2 * rows.length)
   const columns = wanted.map((index) => {
     const { name, position } = header.columns[index]
-    for (let row = 0; row < rows.length; row++) {
-      const at = rowSpans[rows[row]] + 2 * position
-      spans[2 * row] = split.spans[at]
-      spans[2 * row + 1] = split.spans[at + 1]
-    }
+    gatherSpans(split.spans, firstSpans, 2 * position, spans)
     const column = readColumn({ bytes, spans }, spellings[index])
     if (typeof column !== 'number') return column
     const text = readText(bytes, spans[2 * column], spans[2 * column + 1]).trim()
     throw explainMisfit(findLine(block, rowBytes[rows[column]], dialect.newline), name, spellings[index], text)
   })
   return { length: rows.length, columns, consumed: rowBytes[rowBytes.length - 1], lines: split.lines }
+}
+
+/** Copies one cell of each row, which lies `offset` entries after the row's first. */
+function gatherSpans(all: Int32Array, firstSpans: Int32Array, offset: number, out: Int32Array): void {
+  for (let row = 0; row < firstSpans.length; row++) {
+    out[2 * row] = all[firstSpans[row] + offset]
+    out[2 * row + 1] = all[firstSpans[row] + offset + 1]
+  }
 }
 
 /** The column, or the first row that does not fit. */

@@ -34,7 +34,11 @@ export interface Split {
   fault?: 'quotes' | 'columns'
 }
 
-/** Splits the whole rows at the start of a text. */
+/** One array serves block after block, since a new one for each keeps the garbage collector busy. */
+let scratch = new Int32Array(1024)
+const MOST_SCRATCH = 2 ** 20
+
+/** Splits the whole rows at the start of a text. The result's `spans` last until the next call. */
 export function splitCells(stretch: Stretch, dialect: Dialect, maxRows = Infinity): Split {
   const { newline, padded = false, quotesAll = false } = dialect
   const encoder = new TextEncoder()
@@ -45,7 +49,7 @@ export function splitCells(stretch: Stretch, dialect: Dialect, maxRows = Infinit
   // The text ends with a line break, which stops the loops outside quotes.
   const text = takeWholeLines(stretch, newline)
   const split: Split = { bytes: text, spans: new Int32Array(0), rowSpans: [0], rowBytes: [0], lines: 0 }
-  let spans = new Int32Array(1024 + (maxRows < Infinity ? 0 : text.length >> 2))
+  let spans = scratch
   let [at, count, rowStart, lines] = [0, 0, 0, 0]
 
   while (at < text.length) {
@@ -106,6 +110,7 @@ export function splitCells(stretch: Stretch, dialect: Dialect, maxRows = Infinit
     split.rowBytes.push(++at)
     if (split.rowSpans.push(count) > maxRows) break
   }
+  if (spans.length <= MOST_SCRATCH) scratch = spans
   split.spans = spans
   return split
 }

@@ -1,7 +1,8 @@
+import { viewOf } from '../../../arrow/storage.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
 import { growSpans, NULL_CELL, readText } from '../cells.ts'
 import type { Block, Description, ParsedBlock, TextFormat, TextInput } from '../format.ts'
-import { BACKSLASH, excerpt, findLine, hasBytesAt, QUOTE, SPACE, takeWholeLines } from '../lines.ts'
+import { BACKSLASH, excerpt, findLine, findStop, hasBytesAt, QUOTE, SPACE, takeWholeLines } from '../lines.ts'
 import { COMBINED, COMMON, compileFormat, type LineFormat, VHOST_COMBINED } from './layout.ts'
 import type { LogOptions } from './options.ts'
 
@@ -44,10 +45,12 @@ function parse(block: Block, { format, newline }: LogLayout, wanted: number[]): 
     throw new ParquetFetchError('INVALID_FILE', `${cause}. Give the server's LogFormat as log.format.`)
   }
 
+  const view = viewOf(text)
   let lines = 0
   for (let next = 0; next < text.length; lines++) {
     let start = next
-    let end = text.indexOf(newline, start)
+    let end = findStop(view, start, text.length, newline)
+    if (text[end] !== newline) end = text.indexOf(newline, end)
     next = end + 1
     while (start < end && text[start] <= SPACE) start++
     while (start < end && text[end - 1] <= SPACE) end--
@@ -70,11 +73,13 @@ class LineSplitter {
   /** The cells of each step. */
   readonly spans: Int32Array[]
   readonly #text: Uint8Array
+  readonly #view: DataView
   readonly #format: LineFormat
   #sawBackslash = false
 
   constructor(text: Uint8Array, format: LineFormat) {
     this.bytes = this.#text = text
+    this.#view = viewOf(text)
     this.#format = format
     this.spans = format.steps.map(() => new Int32Array(64))
   }
@@ -105,8 +110,9 @@ class LineSplitter {
     const text = this.#text
     const first = token.length > 0 ? token[0] : -1
     for (let at = from; at < lineEnd; at++) {
+      if (first < 128) at = findStop(this.#view, at, lineEnd, Math.max(first, 0))
       const byte = text[at]
-      if (byte === first && hasBytesAt(text, at, token)) return at
+      if (byte === first && at < lineEnd && hasBytesAt(text, at, token)) return at
       if (byte !== BACKSLASH) continue
       this.#sawBackslash = true
       if (first === QUOTE) at++

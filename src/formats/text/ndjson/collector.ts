@@ -8,11 +8,20 @@ import { findValidity, growSpans, NULL_CELL, readText } from '../cells.ts'
 import { MAX_JSON_VALUES } from '../limits.ts'
 import { excerpt, misfit } from '../lines.ts'
 import { findAcceptedKinds, isJsonField, QUOTED_FLOAT, readLeaf } from './leaves.ts'
-import { CLOSE_BRACE, CLOSE_BRACKET, NULL, OPEN_BRACE, OPEN_BRACKET, type Scanner, TEXT } from './scanner.ts'
+import {
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  createKeyToken,
+  NULL,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  type Scanner,
+  TEXT,
+  type Token,
+} from './scanner.ts'
 
-/** How many of an object's fields are compared with a key, byte by byte, before it is looked up as a string. */
+/** How many of an object's fields are compared with a key's bytes before it is looked up as a string. */
 const KEYS_TRIED = 16
-const encoder = new TextEncoder()
 
 /** What the collectors of one block share. */
 export interface Gathering {
@@ -41,8 +50,7 @@ export class Collector {
   readonly #isJson: boolean
   /** The byte that opens its values, if they are nested. */
   readonly #opening: number
-  /** Its key and the colon, as most writers spell them. */
-  readonly #key: Uint8Array
+  readonly #key: Token
   readonly #places: Map<string, number>
   /** For each row, where its value lies; for a list or a map, its first item and the one after its last. */
   #spans = new Int32Array(0)
@@ -57,7 +65,7 @@ export class Collector {
     this.#kinds = findAcceptedKinds(field, declared)
     this.#isJson = isJsonField(field)
     this.#opening = kind === 'list' ? OPEN_BRACKET : kind === 'struct' || kind === 'map' ? OPEN_BRACE : -1
-    this.#key = encoder.encode(`${JSON.stringify(field.name)}:`)
+    this.#key = createKeyToken(field.name)
     const fields = childFields(field.type)
     this.#places = new Map(fields.map(({ name }, at) => [name, at]))
     this.children = fields.map((child) => {

@@ -11,6 +11,7 @@ import {
   ARRAY,
   CLOSE_BRACE,
   CLOSE_BRACKET,
+  createKeyToken,
   FRACTION,
   NULL,
   OBJECT,
@@ -18,6 +19,7 @@ import {
   OPEN_BRACKET,
   type Scanner,
   TEXT,
+  type Token,
 } from './scanner.ts'
 
 /** An inner object with more keys than this has data for keys, and is kept as JSON text. */
@@ -34,6 +36,11 @@ const GUESSES: DataType[] = [
   STRING,
 ]
 
+interface KnownKey {
+  token: Token
+  shape: Shape
+}
+
 /** What the sample holds at one place of its records. */
 export class Shape {
   kinds = NULL
@@ -41,8 +48,11 @@ export class Shape {
   hasWords = false
   /** Where its flat values lie. */
   readonly spans: number[] = []
-  readonly keys = new Map<string, Shape>()
+  readonly keys = new Map<string, KnownKey>()
   item: Shape | undefined
+  /** The key that last came first in it, and the one that last came after its own. Trying these spares a string for each key. */
+  first: KnownKey | undefined
+  next: KnownKey | undefined
 }
 
 /** Gathers the shape of a sample's records. */
@@ -61,12 +71,7 @@ export class Sampler {
     if (byte === OPEN_BRACE || byte === OPEN_BRACKET) scanner.checkDepth(depth)
     if (byte === OPEN_BRACE) {
       shape.kinds |= OBJECT
-      for (let more = scanner.enter(CLOSE_BRACE); more; more = scanner.hasNext(CLOSE_BRACE)) {
-        scanner.readKey(true)
-        const child = this.#findChild(shape, scanner.toText())
-        if (child) this.observe(child, depth + 1)
-        else scanner.readValue(false, depth + 1)
-      }
+      this.#observeFields(shape, depth)
     } else if (byte === OPEN_BRACKET) {
       shape.kinds |= ARRAY
       shape.item ??= new Shape()
@@ -80,14 +85,31 @@ export class Sampler {
     }
   }
 
-  #findChild(shape: Shape, key: string): Shape | undefined {
+  #observeFields(parent: Shape, depth: number): void {
+    const scanner = this.#scanner
+    let previous: Shape | undefined
+    for (let more = scanner.enter(CLOSE_BRACE); more; more = scanner.hasNext(CLOSE_BRACE)) {
+      scanner.peek()
+      const likely = previous ? previous.next : parent.first
+      const key = likely && scanner.skipToken(likely.token) ? likely : this.#readKey(parent)
+      if (previous) previous.next = key
+      else parent.first = key
+      previous = key?.shape
+      if (previous) this.observe(previous, depth + 1)
+      else scanner.readValue(false, depth + 1)
+    }
+  }
+
+  #readKey(shape: Shape): KnownKey | undefined {
+    this.#scanner.readKey(true)
+    const key = this.#scanner.toText()
     const known = shape.keys.get(key)
     if (known || (shape !== this.root && shape.keys.size > MAX_STRUCT_FIELDS)) return known
     if (++this.#fieldCount > MAX_JSON_FIELDS) {
       const message = `By line ${this.#scanner.findLine()} the file has more than ${MAX_JSON_FIELDS} different keys. Write one object for each row, with the same keys.`
       throw new ParquetFetchError('LIMIT_EXCEEDED', message)
     }
-    return shape.keys.set(key, new Shape()).get(key)
+    return shape.keys.set(key, { token: createKeyToken(key), shape: new Shape() }).get(key)
   }
 }
 
@@ -100,7 +122,7 @@ export interface Hints {
 
 /** The fields of an object: its own, those that the user named, and those of the scan's first file, which may come later. */
 export function inferFields({ keys }: Shape, expected: Field[], { bytes, declared }: Hints): Field[] {
-  const shapes = new Map(keys)
+  const shapes = new Map([...keys].map(([key, { shape }]) => [key, shape]))
   const known = new Set([...keys.keys()].map((key) => key.toLowerCase()))
   for (const { name } of expected) if (!known.has(name.toLowerCase())) shapes.set(name, new Shape())
   const expectedByName = new Map(expected.map((field) => [field.name, field]))
@@ -122,7 +144,7 @@ export function inferFields({ keys }: Shape, expected: Field[], { bytes, declare
 function inferField(name: string, shape: Shape, expected: Field | undefined, hints: Hints): Field {
   const field = (type: DataType): Field => ({ name, type, nullable: true })
   const { kinds, keys } = shape
-  const spans = Int32Array.from(shape.spans)
+  const spans = new Int32Array(shape.spans)
 
   function fits(candidate: Field): boolean {
     const excused = candidate.type.kind === 'float' && !shape.hasWords ? TEXT : 0

@@ -1,10 +1,11 @@
 // Walks the JSON of one block. It checks the grammar and finds where values lie, and makes no object of them.
 
+import { viewOf } from '../../../arrow/storage.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
 import { readText } from '../cells.ts'
 import type { Block } from '../format.ts'
 import { MAX_JSON_DEPTH } from '../limits.ts'
-import { BACKSLASH, excerpt, findLine, hasBytesAt, QUOTE, SPACE } from '../lines.ts'
+import { BACKSLASH, excerpt, findLine, findStop, QUOTE, SPACE } from '../lines.ts'
 
 /** The kinds of value, as bits, so that a set of them is a number. */
 export const NULL = 0
@@ -25,6 +26,27 @@ const COMMA = 44
 const MINUS = 45
 
 const encoder = new TextEncoder()
+
+/** Fixed text of three bytes or more, to be compared four bytes at a time. Its last word may overlap the one before. */
+export interface Token {
+  length: number
+  words: Int32Array
+  /** The bits of the last word that count. A token of three bytes shares its word with the byte before it. */
+  mask: number
+}
+
+/** A key and its colon, as most writers spell them. */
+export function createKeyToken(name: string): Token {
+  return createToken(`${JSON.stringify(name)}:`)
+}
+
+function createToken(text: string): Token {
+  const view = viewOf(encoder.encode(` ${text}`))
+  const length = view.byteLength - 1
+  const wordAt = (_: unknown, at: number): number => view.getInt32(1 + Math.min(4 * at, length - 4), true)
+  return { length, words: Int32Array.from({ length: Math.ceil(length / 4) }, wordAt), mask: length < 4 ? ~0xff : -1 }
+}
+
 /** Python writes the last three for floats. */
 const WORDS = Object.entries({
   null: NULL,
@@ -33,7 +55,7 @@ const WORDS = Object.entries({
   NaN: FRACTION,
   Infinity: FRACTION,
   '-Infinity': FRACTION,
-}).map(([word, kind]) => ({ bytes: encoder.encode(word), kind }))
+}).map(([word, kind]) => ({ word, token: createToken(word), kind }))
 const ESCAPES = new Map([...'"\\/bfnrt'].map((letter, at) => [letter.charCodeAt(0), '"\\/\b\f\n\r\t'.charCodeAt(at)]))
 const LETTER_U = 117
 
@@ -49,11 +71,13 @@ export class Scanner {
   end = 0
   readonly #block: Block
   readonly #text: Uint8Array
+  readonly #view: DataView
   readonly #newline: number
   #lines = 0
 
   constructor(block: Block, newline: number) {
     this.bytes = this.#text = block.bytes
+    this.#view = viewOf(block.bytes)
     this.#block = block
     this.#newline = newline
   }
@@ -89,6 +113,11 @@ export class Scanner {
 
   /** The next byte that is no space. */
   peek(): number {
+    const text = this.#text
+    return this.at < text.length && text[this.at] > SPACE ? text[this.at] : this.#peekPastSpace()
+  }
+
+  #peekPastSpace(): number {
     if (!this.#skipSpace()) throw CUT
     return this.#text[this.at]
   }
@@ -109,10 +138,15 @@ export class Scanner {
     return byte === COMMA
   }
 
-  /** Passes these bytes, if they come next. */
-  skipToken(spelling: Uint8Array): boolean {
-    if (!hasBytesAt(this.#text, this.at, spelling)) return false
-    this.at += spelling.length
+  /** Passes a token, if it comes next. */
+  skipToken({ length, words, mask }: Token): boolean {
+    const { at } = this
+    const view = this.#view
+    const last = words.length - 1
+    if (at + length > this.#text.length || ((view.getInt32(at + length - 4, true) ^ words[last]) & mask) !== 0)
+      return false
+    for (let i = 0; i < last; i++) if (view.getInt32(at + 4 * i, true) !== words[i]) return false
+    this.at = at + length
     return true
   }
 
@@ -216,9 +250,9 @@ export class Scanner {
   }
 
   #readWord(): number {
-    for (const { bytes, kind } of WORDS) if (this.skipToken(bytes)) return kind
-    const rest = this.#text.subarray(this.at)
-    throw WORDS.some(({ bytes }) => hasBytesAt(bytes, 0, rest)) ? CUT : this.unexpected('a value')
+    for (const { token, kind } of WORDS) if (this.skipToken(token)) return kind
+    const rest = readText(this.#text, this.at, this.at + 10)
+    throw WORDS.some(({ word }) => word.startsWith(rest)) ? CUT : this.unexpected('a value')
   }
 
   #readString(unescapes: boolean): number {
@@ -226,18 +260,14 @@ export class Scanner {
     let isEscaped = false
     let at = this.at + 1
     this.start = at
-    for (; at < text.length; at++) {
-      const byte = text[at]
-      if (byte === QUOTE) break
-      if (byte === BACKSLASH) {
-        isEscaped = true
-        at += this.#measureEscape(at) - 1
-      } else if (byte < SPACE) {
-        this.at = at
-        throw this.unexpected('the end of a string')
-      }
+    for (; ; at += this.#measureEscape(at)) {
+      at = findStop(this.#view, at, text.length, QUOTE)
+      if (at === text.length) throw CUT
+      if (text[at] === QUOTE) break
+      this.at = at
+      if (text[at] !== BACKSLASH) throw this.unexpected('the end of a string')
+      isEscaped = true
     }
-    if (at >= text.length) throw CUT
     this.end = isEscaped && unescapes ? this.#unescape(at) : at
     this.at = at + 1
     return TEXT
@@ -248,7 +278,6 @@ export class Scanner {
     const length = at + 1 < text.length && text[at + 1] === LETTER_U ? 6 : 2
     if (at + length > text.length) throw CUT
     if (length === 2 ? ESCAPES.has(text[at + 1]) : readHex(text, at + 2) >= 0) return length
-    this.at = at
     throw this.unexpected('an escape of JSON')
   }
 
