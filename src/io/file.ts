@@ -54,7 +54,7 @@ export class StoredFile implements ByteFile, TransferSource {
   ) {
     this.url = ref.url
     this.place = place
-    this.#immutable = ref.immutable === true
+    this.#immutable = ref.immutable === true && !backend.store.namesNoBucket
     this.#confirmedAt = confirmedAt
     this.size = guard.size
     this.backend = backend
@@ -160,17 +160,18 @@ export class StoredFile implements ByteFile, TransferSource {
   }
 
   #serve(read: PendingRead, bytes: Uint8Array, offset: number, saved: number): void {
-    const { checks } = this.#run
+    const { checks, budget } = this.#run
     const check = this.confirm()
+    const passed = (): void => {
+      checks.delete(check)
+      budget.counters.bytesFromCache += saved
+    }
     checks.add(check)
-    quiet(check.then(() => checks.delete(check)))
+    quiet(check.then(passed))
     // Decoding takes place during the check. Another user's bytes wait for it, since even an error might quote them.
     const ready = this.place.shared ? check : Promise.resolve()
     ready.then(
-      () => {
-        if (!read.settled) this.#run.budget.counters.bytesFromCache += saved
-        read.fill(bytes, offset)
-      },
+      () => read.fill(bytes, offset),
       (error) => read.fail(error),
     )
   }

@@ -33,8 +33,6 @@ export interface ReadHints {
   unsplit?: boolean
   /** The bytes around it will be asked for later, so no gap beside it is bridged, unless `maxRequests` leaves no choice. */
   exact?: boolean
-  /** Ignored: the session keeps the check. */
-  onUnconfirmed?(check: Promise<void>): void
 }
 
 /** Where a file stands in the caches. */

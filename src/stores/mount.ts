@@ -22,6 +22,7 @@ export function mountStore(prefix: string, { store, location }: StoreHandle): By
   return {
     host: (url) => store.host(inward(url)),
     access: store.access && ((url) => store.access?.(inward(url)) ?? CHANGING),
+    namesNoBucket: true,
     io: () => store.io?.(),
     stat: async (url, requester) => store.stat(inward(url), requester),
     open: async (url, requester, tailLength) =>

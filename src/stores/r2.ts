@@ -29,6 +29,7 @@ export function createR2Store(bucket: R2Bucket, options: StoreOptions = {}): Byt
     host: () => 'r2://',
     // A binding is the Worker's own, and carries no visitor's credentials.
     access: () => PUBLIC,
+    namesNoBucket: true,
     io: () => options.io,
     stat: (url, requester) => requester.send(url, 'open', () => head(url)),
     async read(url, { offset, length }, { signal }) {

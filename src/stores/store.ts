@@ -109,6 +109,8 @@ export interface ByteStore {
   host(url: string): string | undefined
   /** Whose rights requests for this URL carry. Without it, a remote store's are taken to be `CHANGING`. */
   access?(url: string): Access
+  /** Another client may give the same URLs to another bucket, so even a table's cached files are checked. */
+  namesNoBucket?: boolean
   /** The store's own options, with those that its current credentials bring laid over them. */
   io?(): IoOptions | undefined
   stat(url: string, requester: Requester): Promise<FileIdentity>

@@ -115,6 +115,23 @@ test("a store that a catalog vends confirms a table's cached bytes", async () =>
   await expect(read('bob')).rejects.toMatchObject(DENIED)
 })
 
+test("two buckets under one r2:// name do not get each other's cached bytes", async () => {
+  const { io: caches } = createCaches({ cache: { data: {} } }, new Ledger(2 ** 20), NODE_LIMITS)
+  async function read(etag) {
+    const bucket = {
+      head: async () => ({ size: 1, etag }),
+      get: async () => ({ size: 1, etag, body: new Blob([etag]).stream() }),
+      createMultipartUpload() {},
+    }
+    const io = createIo({ stores: createResolver({ stores: { 'r2://data/': bucket } }), ...caches })
+    const session = io.session({ signal: new AbortController().signal })
+    await session.assume({ url: 'r2://data/a', size: 1, immutable: true }, { size: 1, version: 'a' }).read(0, 1, 'data')
+    await session.confirmServed()
+  }
+  await read('a')
+  await expect(read('b')).rejects.toMatchObject({ code: 'FILE_CHANGED' })
+})
+
 describe('a file rewritten at the same size within a second is read anew', async () => {
   const versions = await Promise.all(
     [1000, 5000].map((first) => selectedFile(`SELECT i::INT AS id FROM range(${first}, ${first + 100}) t(i)`, 2048)),

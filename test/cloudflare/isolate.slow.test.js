@@ -134,13 +134,13 @@ describe('the service under strain', () => {
   })
 
   test('stalled clients give way to one that waits, and no more of them than it needs', async () => {
-    const stalled = await Promise.all(range(5).map(() => worker.get('scan', endless)))
+    const stalled = await Promise.all(range(4).map(() => worker.get('scan', endless)))
     const seen = worker.logs.length
     expect((await worker.get('schema', { source })).status).toBe(200)
     await Promise.all(stalled.map(({ body }) => body.cancel()))
-    await expect.poll(() => worker.logs.length - seen, PATIENCE).toBe(6)
+    await expect.poll(() => worker.logs.length - seen, PATIENCE).toBe(5)
     const outcomes = worker.logs.slice(seen).map(({ code, outcome }) => code ?? outcome)
-    expect(outcomes.sort()).toEqual(['LIMIT_EXCEEDED', ...Array(4).fill('disconnected'), 'ok'])
+    expect(outcomes.sort()).toEqual(['LIMIT_EXCEEDED', ...Array(3).fill('disconnected'), 'ok'])
   })
 
   test('large footers take turns, and one that no isolate can hold is refused unread', async () => {

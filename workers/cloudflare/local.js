@@ -1,7 +1,7 @@
 // The Worker on this machine: bundled by wrangler, run in workerd by Miniflare. Neither calls Cloudflare.
 
 import { execFile } from 'node:child_process'
-import { readdir, readFile, rm } from 'node:fs/promises'
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -23,11 +23,16 @@ export const OPTIONAL_BINDINGS = { workflows: { EXPORTS: { name: 'parquet-fetch-
 /** Runs `wrangler deploy --dry-run` on the service, or on another `entry` with its settings. Needs dist/. */
 export async function bundleWorker(outDir, entry) {
   const wrangler = join(createRequire(import.meta.url).resolve('wrangler/package.json'), '../bin/wrangler.js')
-  const args = [wrangler, 'deploy', ...(entry ? [entry] : []), '--dry-run', '--config', CONFIG, '--outdir', outDir]
+  const config = JSON.parse((await readFile(CONFIG, 'utf8')).replace(/^\s*\/\/.*$/gm, ''))
   await rm(outDir, { recursive: true, force: true })
+  await mkdir(outDir, { recursive: true })
+  // Another entry need not export the classes that the service binds.
+  const { workflows, durable_objects, migrations, ...settings } = config
+  const path = entry ? join(outDir, 'wrangler.json') : CONFIG
+  if (entry) await writeFile(path, JSON.stringify({ ...settings, main: entry }))
+  const args = [wrangler, 'deploy', '--dry-run', '--config', path, '--outdir', outDir]
   await promisify(execFile)(process.execPath, args, { env: { ...process.env, ...OFFLINE } })
   const wasm = (await readdir(outDir)).filter((name) => name.endsWith('.wasm'))
-  const config = JSON.parse((await readFile(CONFIG, 'utf8')).replace(/^\s*\/\/.*$/gm, ''))
   return {
     modulesRoot: outDir,
     modules: [

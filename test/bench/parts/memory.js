@@ -85,6 +85,8 @@ export async function memory(options, results) {
   } finally {
     store.close()
   }
+  const footers = await promisify(execFile)(process.execPath, ['--expose-gc', beside('footer-memory-process.js')])
+  rows.push({ name: 'a footer cache of 4 MiB over 8,000 tiny files', measure: 'live', bytes: Number(footers.stdout) })
   if (process.platform === 'linux') rows.push(...(await measureTabs(options)))
   results.set(['memory'], rows)
   console.log(memoryTable(rows))
