@@ -55,9 +55,13 @@ export interface StoreOptions {
    * that sends a new ETag with every response; with 'none' only the size is checked, and no footer is cached.
    */
   validator?: 'etag' | 'last-modified' | 'none'
-  /** An S3-compatible service, addressed path-style. */
+  /** An S3-compatible service, addressed path-style; a mirror of Hugging Face; or Azure's Blob service, with its account. */
   endpoint?: string
   region?: string
+  /** Azure: the storage account, for URLs that name none. */
+  account?: string
+  /** Azure: the query of a shared access signature. */
+  sas?: string
   credentials?: Credentials | (() => Promise<Credentials>)
   /** The bytes in each part of an upload, from 5 MiB to 1 GiB. Default: 8 MiB, growing where the service allows. */
   partSize?: number
@@ -70,10 +74,23 @@ export const STORE_OPTIONS: OptionNames<StoreOptions> = {
   withCredentials: true,
   validator: true,
   endpoint: true,
+  account: true,
+  sas: true,
   region: true,
   credentials: CREDENTIALS,
   partSize: true,
   io: IO_OPTIONS,
+}
+
+/** OAuth client credentials. The token that they buy is renewed before it expires. */
+export interface OAuthOptions {
+  /** Snowflake's access tokens need none. */
+  clientId?: string
+  clientSecret: string
+  /** Default: 'catalog'. */
+  scope?: string
+  /** Where tokens are issued. Default: the catalog's `/v1/oauth/tokens`. */
+  url?: string
 }
 
 /** A REST catalog of tables. `credentials` sign its requests with SigV4. */
@@ -87,6 +104,7 @@ export interface CatalogOptions
   prefix?: string
   /** The service's name in a signature. Default: from an Amazon `url` or `warehouse`, else 'execute-api'. */
   service?: string
+  oauth?: OAuthOptions
 }
 
 export const CATALOG_OPTIONS: OptionNames<CatalogOptions> = {
@@ -95,6 +113,7 @@ export const CATALOG_OPTIONS: OptionNames<CatalogOptions> = {
   warehouse: true,
   prefix: true,
   service: true,
+  oauth: { clientId: true, clientSecret: true, scope: true, url: true },
   headers: true,
   authorize: true,
   withCredentials: true,

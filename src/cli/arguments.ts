@@ -32,7 +32,7 @@ extension.
   --options JSON      the library's read options, such as '{"unionByName":true}'
 
 Put a glob in quotes. Keys come from AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, AWS_REGION,
-AWS_ENDPOINT_URL and HF_TOKEN.
+AWS_ENDPOINT_URL, AZURE_STORAGE_* (ACCOUNT, KEY, SAS_TOKEN, CONNECTION_STRING), CLOUDSDK_AUTH_ACCESS_TOKEN and HF_TOKEN.
 `
 
 const FLAGS = {

@@ -90,7 +90,10 @@ export function createCaches(
       maxAge,
       cache: memory && ((file) => new CachedFile(file, { memory, persistent, sharesRequests })),
       findCachePlace: (url, access) =>
-        findCachePlace(url, access, { scope: endpointsOf(url, options.stores ?? {}), persistsPrivate }),
+        findCachePlace(url, access, {
+          scope: listEndpoints(url, (options.stores ?? {}) as Record<string, object>),
+          persistsPrivate,
+        }),
     },
     flush: () => Promise.all([footers?.flush(), persistent?.then((opened) => opened?.flush())]),
     release,
@@ -101,9 +104,9 @@ export function createCaches(
   }
 }
 
-/** Two clients may give one s3:// URL different meanings, and still share persistent storage. */
-function endpointsOf(url: string, stores: Record<string, object>): string {
+/** Two clients may give one s3:// or az:// URL different meanings, and still share persistent storage. */
+function listEndpoints(url: string, stores: Record<string, { endpoint?: string; account?: string }>): string {
   return Object.entries(stores)
-    .flatMap(([prefix, store]) => ('endpoint' in store && matchesPrefix(url, prefix) ? [store.endpoint] : []))
+    .flatMap(([prefix, { endpoint, account }]) => (matchesPrefix(url, prefix) && (endpoint ?? account)) || [])
     .join(' ')
 }

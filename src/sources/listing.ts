@@ -15,6 +15,9 @@ import { checkFileCount } from './limits.ts'
 import type { DataFile, SourceEntry, SourceFilter, TableSource } from './table-source.ts'
 
 const LISTINGS_AT_ONCE = 16
+/** What lies beside data in a folder: notes, pictures, scripts, settings and checksums. */
+const NOT_DATA =
+  /\/(?:(?:readme|licen[cs]e|notice|changelog|citation)(?:\.txt)?|dataset_infos?\.json|thumbs\.db)$|\.(?:md|rst|cff|html?|pdf|png|jpe?g|gif|svg|webp|py|ipynb|sh|sql|ya?ml|toml|ini|crc|md5|sha\d+)$/i
 
 /**
  * The files that URLs, globs, folders and Blobs stand for. Without a `format`, each file's name gives its own, and a
@@ -86,7 +89,10 @@ async function matches(
 ): Promise<FileRef[] | FoundTable> {
   const encoder = new TextEncoder()
   const found: { key: Uint8Array; ref: FileRef }[] = []
+  // A pattern that says nothing of a name stands for the data in a folder.
+  const takesAny = /\/\**$/.test(url)
   const add = (file: ListedFile): void => {
+    if (takesAny && NOT_DATA.test(file.url)) return
     checkFileCount(found.length + 1)
     const key = encoder.encode(isFileUrl(file.url) ? percentDecode(file.url) : file.url)
     found.push({ key, ref: { url: file.url, size: file.size, etag: file.version, listed: true } })

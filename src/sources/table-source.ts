@@ -37,6 +37,8 @@ export interface CatalogConfig {
   stores: NonNullable<ResolverConfig['stores']>
   /** For requests that belong to no scan. */
   io: Io
+  /** By catalog, what its requests are authorised with. The first request makes it. */
+  logins?: Map<string, unknown>
 }
 
 /** The user's options that choose a source and its version. */

@@ -14,9 +14,10 @@ export const CHANGING: Access = 'changing'
 
 /** The access of a store's requests to a web address. */
 export function describeAccess(options: StoreOptions, address: string): Access {
-  const { headers = {}, credentials, authorize, withCredentials } = options
+  const { headers = {}, credentials, sas, authorize, withCredentials } = options
   // A page's own origin always gets its cookies, and a script cannot see whether there are any.
   const sendsCookies = inBrowser() && (withCredentials || !needsCors(address))
   if (sendsCookies || authorize || typeof credentials === 'function') return CHANGING
-  return credentials || Object.keys(headers).length > 0 ? hashText(JSON.stringify([headers, credentials])) : PUBLIC
+  const secret = credentials ?? sas
+  return secret || Object.keys(headers).length > 0 ? hashText(JSON.stringify([headers, secret])) : PUBLIC
 }

@@ -1,9 +1,17 @@
 import type { ByteStore } from './store.ts'
 
 export type ReadOperations = Required<Pick<ByteStore, 'stat' | 'open' | 'check' | 'read' | 'readWhole' | 'list'>>
+export type Operations = ReadOperations & Required<Pick<ByteStore, 'create' | 'delete'>>
 
-/** For a store whose code loads with its first request. `load` is called for every request. */
-export function lazyReads(load: () => Promise<ReadOperations>): ReadOperations {
+/** For a store whose code loads with its first request. A store that cannot write leaves out `create` and `delete`. */
+export function lazyOperations<Loaded extends ReadOperations>(create: () => Promise<Loaded>): Operations {
+  // Not a promise: in a Cloudflare Worker, awaiting what another request started can hang forever.
+  let operations: Loaded | undefined
+  async function load(): Promise<Operations> {
+    const created = operations ?? (await create())
+    operations ??= created
+    return operations as Loaded & Operations
+  }
   return {
     stat: async (...request) => (await load()).stat(...request),
     open: async (...request) => (await load()).open(...request),
@@ -13,5 +21,7 @@ export function lazyReads(load: () => Promise<ReadOperations>): ReadOperations {
     async *list(...request) {
       yield* (await load()).list(...request)
     },
+    create: async (...request) => (await load()).create(...request),
+    delete: async (...request) => (await load()).delete(...request),
   }
 }

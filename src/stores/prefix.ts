@@ -21,8 +21,10 @@ export function matchesPrefix(url: string, prefix: string): boolean {
   if (outer.host === '' && outer.path === '') return true
   if (inner.host !== outer.host) return false
   const [names, root] = [segments(inner), segments(outer)]
-  // A dataset on Hugging Face covers all its revisions.
-  if (inner.scheme === 'hf' && root.length === 2 && names[1]?.startsWith(`${root[1]}@`)) names[1] = root[1]
+  // A repository on Hugging Face covers all its revisions.
+  const last = root.length - 1
+  const isRepository = inner.scheme === 'hf' && last === (/^(datasets|models|spaces)$/.test(inner.host) ? 1 : 0)
+  if (isRepository && names[last]?.startsWith(`${root[last]}@`)) names[last] = root[last]
   if (!root.every((name, index) => names[index] === name)) return false
   if (root.length === 0) return true
 

@@ -1,5 +1,6 @@
 import { ParquetFetchError, redactUrl } from '../base/errors.ts'
 import type { StoreOptions } from '../base/options.ts'
+import { AZURE_SCHEME, createAzureStore } from './azure/store.ts'
 import { storeBehind } from './handle.ts'
 import { createHubStore } from './hf/store.ts'
 import { createHttpStore } from './http/store.ts'
@@ -8,7 +9,7 @@ import { mountStore } from './mount.ts'
 import { matchesPrefix, prefixDepth } from './prefix.ts'
 import { createR2Store } from './r2.ts'
 import { isR2Bucket, type R2Bucket } from './r2-binding.ts'
-import { createS3Store } from './s3/store.ts'
+import { createS3Store, GOOGLE_ENDPOINT } from './s3/store.ts'
 import type { ByteStore, StoreResolver } from './store.ts'
 
 export interface ResolverConfig {
@@ -40,9 +41,13 @@ export function createResolver({ stores = {}, schemes = {}, allowUrl, checkUrl }
       return options.io ? { ...schemes[scheme], io: () => options.io } : schemes[scheme]
     }
     if (scheme === 'hf') return createHubStore(options, allowUrl)
+    if (AZURE_SCHEME.test(scheme)) return createAzureStore(options, allowUrl)
+    // Google's XML API is S3's, and takes a bearer token too.
+    if (scheme === 'gs') return createS3Store({ ...options, endpoint: options.endpoint ?? GOOGLE_ENDPOINT }, allowUrl)
     if (scheme === 's3' || options.endpoint !== undefined) return createS3Store(options, allowUrl)
     const remedy =
-      REMEDIES.get(scheme) ?? 'No store reads this URL. Use http(s)://, s3://, hf://, or a prefix of `stores`.'
+      REMEDIES.get(scheme) ??
+      'No store reads this URL. Use http(s)://, s3://, gs://, az://, hf://, or a prefix of `stores`.'
     throw new ParquetFetchError('UNSUPPORTED', remedy, { url })
   }
 

@@ -17,7 +17,13 @@ const TEXTS = 'MAP(TEXT, TEXT)'
 const ADD = { path: 'TEXT', partitionValues: TEXTS, size: 'BIGINT', modificationTime: 'BIGINT', deletionVector: VECTOR }
 const OTHER_ACTIONS = {
   protocol: { minReaderVersion: 'INT', readerFeatures: ['TEXT'] },
-  metaData: { schemaString: 'TEXT', partitionColumns: ['TEXT'], configuration: TEXTS, format: { provider: 'TEXT' } },
+  metaData: {
+    id: 'TEXT',
+    schemaString: 'TEXT',
+    partitionColumns: ['TEXT'],
+    configuration: TEXTS,
+    format: { provider: 'TEXT' },
+  },
   sidecar: { path: 'TEXT', sizeInBytes: 'BIGINT' },
 }
 
@@ -40,6 +46,7 @@ export function struct(fields) {
 export class DeltaWriter {
   files = {}
   version = -1
+  id = randomUUID()
   engineInfo = 'delta-rs:py-1.5.0'
   #live = new Map()
   #state = {}
@@ -51,7 +58,7 @@ export class DeltaWriter {
 
   metaData(fields, { partitionColumns = [], configuration = {} } = {}) {
     const schemaString = JSON.stringify(struct(fields))
-    return { metaData: { format: { provider: 'parquet' }, schemaString, partitionColumns, configuration } }
+    return { metaData: { id: this.id, format: { provider: 'parquet' }, schemaString, partitionColumns, configuration } }
   }
 
   /** Writes a data file, and gives its `add`. `options` are DuckDB's. */

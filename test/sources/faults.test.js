@@ -165,6 +165,18 @@ describe('a table', () => {
     expect(error).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining("this table's files") })
   })
 
+  test.each([
+    ['delta', deltaEvents],
+    ['paimon', paimonEvents],
+  ])('in %s that is made again is not taken for the one that shards began with', async (format, make) => {
+    const files = { ...tables[format].files }
+    const { scan } = await onWeb(files, format)
+    const shard = { index: 0, count: 1, snapshot: await scan().snapshot() }
+    expect(await scan({ shard }).count()).toBe(COUNTS[format])
+    Object.assign(files, (await make()).files)
+    expect((await failure(scan({ shard }))).code).toBe('FILE_CHANGED')
+  })
+
   test('whose location starts with ./ is read', async () => {
     const table = new IcebergWriter({ schema: ID, location: 'lake/t', metadata: { location: './lake/t' } })
     table.commit([await table.data(rangeOf(0, 2), { rows: 2 })])

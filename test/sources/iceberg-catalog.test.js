@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { createClient } from 'parquet-fetch'
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { startS3 } from '../support/s3-server.js'
@@ -133,6 +135,70 @@ test('signs with SigV4 for the service and region of its warehouse, and sends th
     { accepts, catalog, stores: { 's3://': s3.options } },
   )
   expect([await client.scan(SOURCE).count(), keysUsed()]).toEqual([25, ['test-key']])
+})
+
+test("the table's own keys also open its write.data.path, and are renewed there", async () => {
+  const properties = { 'write.data.path': 's3a://data/apart' }
+  const table = new IcebergWriter({ schema: [[1, 'id', 'long']], location: 's3://data/u', metadata: { properties } })
+  table.commit([await table.data('SELECT 1::BIGINT AS id', { name: 'a', rows: 1, file_path: 's3://data/apart/a' })])
+  for (const [path, bytes] of Object.entries(table.files)) s3.put(path === 'a' ? 'apart/a' : `u/${path}`, bytes)
+  let issued = 0
+  const answer = () => {
+    const config = vend(s3, `path${issued++}`)
+    return loadTableResult(table, { config, ...scoped('s3://data/u', config) })
+  }
+  const { client } = await lake(
+    { [TABLE]: answer, [`${TABLE}/credentials`]: scoped('s3://data/u', vend(s3, 'home')) },
+    { cache: false },
+  )
+  const dataset = await client.open(SOURCE)
+  expect([await ids(dataset.scan()), keysUsed()]).toEqual([[1], ['path0']])
+  s3.accounts.get('path0').expired = true
+  expect([await ids(dataset.scan()), keysUsed().at(-1)]).toEqual([[1], 'path1'])
+})
+
+test('a catalog that cannot vend is asked again without, and its own message is shown where that cannot help', async () => {
+  const routes = { [TABLE]: ({ headers }) => (headers['x-iceberg-access-delegation'] ? 400 : loadTableResult(events)) }
+  expect(await (await lake(routes, { stores: { 's3://': s3.options } })).client.scan(SOURCE).count()).toBe(25)
+  expect((await failure((await lake(routes)).client.scan(SOURCE))).message).toContain('400. It says: "refused …"')
+})
+
+test('OAuth client credentials buy a token, which is renewed before it expires and when it is refused', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] })
+  const forms = []
+  let valid
+  const issuer = createServer(async (request, response) => {
+    const form = Object.fromEntries(new URLSearchParams(Buffer.concat(await request.toArray()).toString()))
+    valid = `token${forms.push({ ...form, realm: request.headers['polaris-realm'] })}`
+    if (form.client_secret === 's&cret') return response.end(JSON.stringify({ access_token: valid, expires_in: 3600 }))
+    response.writeHead(401).end(JSON.stringify({ error_description: `unknown secret ${form.client_secret}` }))
+  })
+  await once(issuer.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => issuer.close().closeAllConnections())
+  const url = `http://127.0.0.1:${issuer.address().port}/token`
+  const connect = async (clientSecret) => {
+    const catalog = { headers: { 'polaris-realm': 'r' }, oauth: { clientId: 'app', clientSecret, scope: 'ALL', url } }
+    const accepts = ({ headers }) => headers.authorization === `Bearer ${valid}`
+    return (await lake({ [TABLE]: loadTableResult(events, { config: vend(s3, 'a') }) }, { catalog, accepts })).client
+  }
+  const client = await connect('s&cret')
+  const count = async () => [await client.scan(SOURCE).count(), forms.length]
+  expect([await count(), await count()]).toEqual([
+    [25, 1],
+    [25, 1],
+  ])
+  expect(forms[0]).toEqual({
+    grant_type: 'client_credentials',
+    client_id: 'app',
+    client_secret: 's&cret',
+    scope: 'ALL',
+  })
+  vi.setSystemTime(Date.now() + HOUR - 60_000)
+  expect(await count()).toEqual([25, 2])
+  valid = 'revoked'
+  expect(await count()).toEqual([25, 3])
+  const error = await failure((await connect('wrong')).scan(SOURCE))
+  expect(error).toMatchObject({ code: 'ACCESS_DENIED', message: expect.stringContaining('"unknown secret …"') })
 })
 
 test('names are escaped, and an array gives them literally', async () => {

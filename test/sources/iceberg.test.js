@@ -26,7 +26,8 @@ describe('what a scan does', () => {
     expect(await ids(scan({ offset: 9, limit: 10 }))).toEqual(events.ids.slice(9, 19))
     expect(await scan({ where: { id: { $gte: 14 } } }).count()).toBe(13)
     expect(await ids(scan({ orderBy: { column: 'id' }, limit: 2 }))).toEqual([1, 2])
-    const shards = await Promise.all([0, 1].map((index) => ids(scan({ shard: { index, count: 2 } }))))
+    const snapshot = await scan().snapshot()
+    const shards = await Promise.all([0, 1].map((index) => ids(scan({ shard: { index, count: 2, snapshot } }))))
     expect(shards.flat()).toEqual(events.ids)
     const select = { rows: { $count: '*' }, least: { $min: 'id' } }
     expect(await client.aggregate(url, { groupBy: ['part'], select }).toArray({ values: 'js' })).toEqual([

@@ -50,7 +50,8 @@ describe.each([
     }
     const orderBy = { column: 'value' }
     expect(await ids(table.scan({ orderBy, offset: 5, limit: 4 }))).toEqual(LIVE.slice(5, 9))
-    const shards = range(0, 5).map((index) => ids(table.scan({ shard: { index, count: 5 } })))
+    const snapshot = await table.scan().snapshot()
+    const shards = range(0, 5).map((index) => ids(table.scan({ shard: { index, count: 5, snapshot } })))
     expect((await Promise.all(shards)).flat()).toEqual(all)
 
     const paged = []

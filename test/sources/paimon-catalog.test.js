@@ -22,7 +22,10 @@ afterEach(() => vi.useRealTimers())
 afterAll(() => Promise.all([s3.close(), unused.close()]))
 
 async function lake(routes, options) {
-  const config = { defaults: { prefix: 'p' }, overrides: { 'fs.oss.endpoint': unused.options.endpoint } }
+  const config = {
+    defaults: { prefix: 'p' },
+    overrides: { 'data-token.enabled': 'true', 'fs.oss.endpoint': unused.options.endpoint },
+  }
   const table = { name: 'events', path: 'oss://data/events', schema: { options: {} } }
   const server = await startCatalog({ 'v1/config': config, [TABLE]: table, ...routes })
   onTestFinished(server.close)
@@ -65,8 +68,12 @@ test('the catalog says which snapshot is the newest', async () => {
   expect(await sorted(client.scan(SOURCE, { version: 1 }))).toEqual(IDS.filter((id) => id < 100))
 })
 
-test("where it vends nothing, the client's store serves", async () => {
-  const routes = { 'v1/config': { defaults: { prefix: 'p' } }, [TABLE]: { path: 's3://data/events' } }
+test("where data tokens are not enabled, none is asked for, and the client's store serves", async () => {
+  const routes = {
+    'v1/config': { defaults: { prefix: 'p' } },
+    [TABLE]: { path: 's3://data/events' },
+    [`${TABLE}/token`]: 403,
+  }
   const client = await lake(routes, { stores: { 's3://': s3.options } })
   expect([await sorted(client.scan(SOURCE)), keysUsed()]).toEqual([IDS, ['test-key']])
 })

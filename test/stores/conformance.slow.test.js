@@ -8,6 +8,7 @@ import { openStore } from 'parquet-fetch/store'
 import { build } from 'rolldown'
 import { afterAll, describe, expect, test } from 'vitest'
 import '../../workers/cloudflare/single-threaded-gc.js'
+import { lacksAzurite, startAzurite } from '../support/azurite.js'
 import { startBrowser } from '../support/browser.js'
 import { startS3 } from '../support/s3-server.js'
 import { startSeaweed } from '../support/seaweed.js'
@@ -36,6 +37,8 @@ const folder = shared(async () => {
 })
 const loopback = shared(() => startS3({ pageSize: 3 }))
 const seaweed = shared(startSeaweed)
+const azurite = shared(startAzurite)
+const google = shared(() => startS3({ pageSize: 3, anonymous: true }))
 const chromium = shared(async () => {
   const files = Object.fromEntries(['bytes.js', 'conformance.js'].map((name) => [`/${name}`, readFileSync(own(name))]))
   const site = await startBrowser({ files })
@@ -77,10 +80,21 @@ const targets = {
   'the loopback S3': async (name, root) => inNode(name, `s3://data/${root}`, (await loopback()).options),
   'SeaweedFS from Node': async (name, root) => inNode(name, `s3://data/${root}`, (await seaweed()).options),
   'SeaweedFS from Chromium': async (name, root) => inChromium(name, `s3://data/${root}`, (await seaweed()).options),
+  'an imitation of Google': async (name, root) => {
+    const { endpoint } = (await google()).options
+    const authorize = async ({ url }) => ({ url: url.replace('https://storage.googleapis.com', endpoint) })
+    return inNode(name, `gs://data/${root}`, { authorize })
+  },
   'an R2 binding': async (name) => {
     const { worker } = await workerd()
     return (await worker.dispatchFetch('http://127.0.0.1/', { method: 'POST', body: name })).json()
   },
+}
+
+if (!lacksAzurite()) {
+  targets['Azurite from Node'] = async (name, root) => inNode(name, `az://data/${root}`, (await azurite()).options)
+  targets['Azurite from Chromium'] = async (name, root) =>
+    inChromium(name, `abfss://data@acme.dfs.core.windows.net/${root}`, (await azurite()).options)
 }
 
 const { TEST_S3_URL, TEST_S3_ENDPOINT, AWS_REGION, AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN } =
@@ -106,6 +120,6 @@ describe.each(Object.keys(targets))('%s', (target) => {
   test.for(Object.keys(checks))('%s', async (name, { task }) => {
     const { expected, withoutLargePrecondition = expected } = checks[name]
     const seen = await targets[target](name, `root${task.id}`)
-    expect(seen).toEqual(target === 'an R2 binding' ? withoutLargePrecondition : expected)
+    expect(seen).toEqual(/R2|Google/.test(target) ? withoutLargePrecondition : expected)
   })
 })

@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest'
 import { memoryStore } from '../../src/stores/memory.ts'
 import { matchesPrefix } from '../../src/stores/prefix.ts'
 import { createResolver } from '../../src/stores/resolve.ts'
-import { bucketAddress, objectAddress } from '../../src/stores/s3/address.ts'
+import { bucketAddress } from '../../src/stores/s3/address.ts'
+import { objectAddress } from '../../src/stores/s3/client.ts'
 import { outcome, put } from './bytes.js'
 
 const coded = (code) => expect.objectContaining({ code })

@@ -27,8 +27,9 @@ export function createBucket({ pageSize, demands }) {
   const uploads = new Map()
 
   const keptHeaders = (headers) =>
-    Object.fromEntries(Object.entries(headers).filter(([name]) => /^(x-amz-meta-|content-type$)/.test(name)))
-  const isRefused = ({ key, headers }) => headers['if-none-match'] === '*' && objects.has(key)
+    Object.fromEntries(Object.entries(headers).filter(([name]) => /^(x-(amz|goog)-meta-|content-type$)/.test(name)))
+  const isRefused = ({ key, headers }) =>
+    (headers['if-none-match'] === '*' || headers['x-goog-if-generation-match'] === '0') && objects.has(key)
   const store = (key, bytes, headers = {}) => objects.set(key, { bytes, headers: { ...headers, etag: etagOf(bytes) } })
 
   function get({ key, headers }) {

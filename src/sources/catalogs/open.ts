@@ -3,6 +3,8 @@ import { isRecord } from '../../base/is-record.ts'
 import type { CatalogOptions } from '../../base/options.ts'
 import type { IoSession } from '../../io/types.ts'
 import type { CatalogConfig, SourceContext, SourceOptions, TableName, TableSource } from '../table-source.ts'
+import { createLogin, type Login } from './login.ts'
+import { findBase } from './rest.ts'
 import type { OpenInCatalog } from './types.ts'
 
 const TYPES: Record<CatalogOptions['type'], () => Promise<OpenInCatalog>> = {
@@ -12,16 +14,21 @@ const TYPES: Record<CatalogOptions['type'], () => Promise<OpenInCatalog>> = {
 
 export async function openCatalogTable(
   table: TableName,
-  { catalogs, stores, io }: CatalogConfig,
+  config: CatalogConfig,
   options: SourceOptions,
   context: SourceContext,
 ): Promise<TableSource> {
+  const { catalogs, stores, io } = config
   const catalog = catalogNamed(table.catalog, catalogs)
   if ((options.format ?? catalog.type) !== catalog.type) {
     throw invalidQuery(`The catalog "${table.catalog}" has ${catalog.type} tables. Leave \`format\` out.`)
   }
   const newSession = (): IoSession => io.session({ signal: new AbortController().signal })
-  return (await TYPES[catalog.type]())({ name: table.name, catalog, stores, newSession }, options, context)
+  config.logins ??= new Map()
+  const login = (config.logins.get(table.catalog) as Login | undefined) ?? createLogin(catalog, findBase(catalog))
+  config.logins.set(table.catalog, login)
+  const named = { name: table.name, catalog, catalogName: table.catalog, login, stores, newSession }
+  return (await TYPES[catalog.type]())(named, options, context)
 }
 
 function catalogNamed(name: string, catalogs: CatalogConfig['catalogs']): CatalogOptions {

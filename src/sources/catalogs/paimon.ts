@@ -5,37 +5,38 @@ import { openPaimon } from '../paimon/table.ts'
 import { unsupported } from '../tables/errors.ts'
 import type { Members } from '../tables/members.ts'
 import { folderAt } from './locations.ts'
-import { credentialsOf } from './properties.ts'
+import { hasSecret } from './properties.ts'
 import { connect, segment } from './rest.ts'
 import type { Grant, OpenInCatalog } from './types.ts'
 import { vendedStores } from './vended-stores.ts'
 
 const TABLE_TYPES = ['table', 'materialized-table']
 
-export const openInPaimon: OpenInCatalog = async ({ name, catalog, stores, newSession }, options, context) => {
+export const openInPaimon: OpenInCatalog = async (named, options, context) => {
+  const { name, stores, newSession } = named
   if (name.length !== 2) throw invalidQuery("`table` must be a database and a name, as in 'shop.events'.")
   const path = `databases/${segment(name[0])}/tables/${segment(name[1])}`
-  const rest = await connect(catalog, {}, context)
+  const rest = await connect(named, context)
   const { defaults, overrides } = rest
   const { session } = context
   const vends = overrides.get('data-token.enabled') ?? defaults.get('data-token.enabled')
-  const tokenOf = (through: IoSession): Promise<Members> => rest.get(`${path}/token`, through)
+  const fetchToken = (through: IoSession): Promise<Members> => rest.get(`${path}/token`, through)
   // In one wave. The table's own failure says most, so it is awaited first.
-  const asking = vends === 'false' ? undefined : quiet(tokenOf(session).catch(unlessAbsent))
+  const asking = vends?.toLowerCase() === 'true' ? quiet(fetchToken(session).catch(unlessAbsent)) : undefined
   const finding = quiet(rest.get(`${path}/snapshot`, session).catch(unlessAbsent))
   const table = await rest.get(path, session)
   checkTable(table, name[1])
   const [token, snapshot] = await Promise.all([asking, finding])
 
   const root = folderAt(table.text('path'), table.url)
-  const grantsOf = (answer: Members | undefined): Grant[] => {
-    const vended = { prefix: root, properties: answer?.textMap('token') ?? new Map(), expiresAt: expiryOf(answer) }
-    const standing = { prefix: root, properties: overrides, expiresAt: undefined }
-    return [credentialsOf(vended) || !credentialsOf(standing) ? vended : standing]
+  const readGrants = (answer: Members | undefined): Grant[] => {
+    const vended = { prefix: root, properties: answer?.textMap('token') ?? new Map(), expiresAt: readExpiry(answer) }
+    const standing = { prefix: root, properties: overrides }
+    return [hasSecret(vended) || !hasSecret(standing) ? vended : standing]
   }
   const layers = [overrides, token?.textMap('token') ?? new Map()]
-  const renew = async (): Promise<Grant[]> => grantsOf(token && (await tokenOf(newSession())))
-  const tableStores = vendedStores({ root, defaults, overrides: layers, grants: grantsOf(token), renew }, stores)
+  const renew = async (): Promise<Grant[]> => readGrants(token && (await fetchToken(newSession())))
+  const tableStores = vendedStores({ root, defaults, overrides: layers, grants: readGrants(token), renew }, stores)
   session.useStores(tableStores)
   const latest = snapshot?.optional('snapshot', 'object')?.optional('snapshot', 'object')?.count('id')
   return { ...(await openPaimon(root, { ...options, latest: latest?.toString() }, context)), stores: tableStores }
@@ -48,7 +49,7 @@ function unlessAbsent(error: unknown): undefined {
 }
 
 /** Some servers use the name that Java's client has for it. */
-function expiryOf(token: Members | undefined): number | undefined {
+function readExpiry(token: Members | undefined): number | undefined {
   return Number(token?.value('expiresAt') ?? token?.value('expiresAtMillis')) || undefined
 }
 

@@ -1,4 +1,4 @@
-// A catalog's storage properties, as the options of an S3-compatible store.
+// A catalog's storage properties, as the options of a store.
 
 import type { Credentials, StoreOptions } from '../../base/options.ts'
 import type { Grant, Properties } from './types.ts'
@@ -23,7 +23,44 @@ function lookUp(properties: Properties, name: keyof typeof NAMES): string | unde
   return NAMES[name].map((key) => properties.get(key)).find(Boolean)
 }
 
-export function credentialsOf({ properties, expiresAt }: Grant): Credentials | undefined {
+/** A SAS for Azure, or a bearer token for Google. */
+export interface Token {
+  token: string
+  expiresAt: number | undefined
+}
+
+/** Whether the grant opens its prefix, and does not only say where the store is. */
+export function hasSecret(grant: Grant): boolean {
+  const isToken = ([name, value]: [string, string]): boolean =>
+    /^(adls\.sas-token(\.|$)|gcs\.oauth2\.token$)/.test(name) && value !== ''
+  return readKeys(grant) !== undefined || [...grant.properties].some(isToken)
+}
+
+export function readToken(grant: Grant, url: string): Token | undefined {
+  const { properties } = grant
+  const [token, expiry] = url.startsWith('gs:')
+    ? ['gcs.oauth2.token', 'gcs.oauth2.token-expires-at'].map((name) => properties.get(name))
+    : ['adls.sas-token', 'adls.sas-token-expires-at-ms'].map((name) => lookUpForAccount(properties, name, url))
+  return token ? { token, expiresAt: readExpiry(grant, expiry) } : undefined
+}
+
+/** Azure's properties end in the account's host or its name. PyIceberg's stand alone, beside `adls.account-name`. */
+function lookUpForAccount(properties: Properties, name: string, url: string): string | undefined {
+  const [, account, rest] = /^[^/]*\/\/[^/@]*@([^/.]+)\.(?:dfs|blob)\.([^/]+)/.exec(url) ?? []
+  if (account === undefined) return undefined
+  const names = [`${account}.dfs.${rest}`, `${account}.blob.${rest}`, account].map((suffix) => `${name}.${suffix}`)
+  if ((properties.get('adls.account-name') ?? account) === account) names.push(name)
+  return names.map((key) => properties.get(key)).find(Boolean)
+}
+
+/** Polaris has a name of its own for the time. */
+function readExpiry({ properties, expiresAt }: Grant, stated: string | undefined): number | undefined {
+  return Number(expiresAt ?? stated ?? properties.get('expiration-time')) || undefined
+}
+
+export function readKeys(grant: Grant): Credentials | undefined {
+  const { properties } = grant
+  const expiresAt = readExpiry(grant, properties.get('s3.session-token-expires-at-ms'))
   const [accessKeyId, secretAccessKey] = [lookUp(properties, 'accessKeyId'), lookUp(properties, 'secretAccessKey')]
   if (!accessKeyId || !secretAccessKey) return undefined
   const sessionToken = lookUp(properties, 'sessionToken')
@@ -31,7 +68,14 @@ export function credentialsOf({ properties, expiresAt }: Grant): Credentials | u
 }
 
 /** Where the store is. A later layer wins, and what none of them says is left out. */
-export function addressOf(layers: Properties[]): Pick<StoreOptions, 'endpoint' | 'region'> {
+export function readAddress(layers: Properties[], url: string): Pick<StoreOptions, 'endpoint' | 'region'> {
+  if (/^(gs|az|abfss?|wasbs?):/.test(url)) {
+    // Despite its name, Iceberg's connection string is an endpoint.
+    const find = (layer: Properties): string | undefined =>
+      url.startsWith('gs:') ? layer.get('gcs.service.host') : lookUpForAccount(layer, 'adls.connection-string', url)
+    const endpoint = layers.map(find).findLast((given) => /^https?:\/\//i.test(given ?? ''))
+    return endpoint ? { endpoint: endpoint.replace('.dfs.', '.blob.') } : {}
+  }
   const last = (name: keyof typeof NAMES): string | undefined =>
     layers.reduce<string | undefined>((found, layer) => lookUp(layer, name) ?? found, undefined)
   const [given, region] = [last('endpoint'), last('region')]

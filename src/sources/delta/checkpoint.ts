@@ -28,7 +28,7 @@ const ACTION = /^(add|remove|metaData|protocol|txn|domainMetadata|sidecar|checkp
 const splitPaths = (names: string): string[][] => names.split(' ').map((name) => name.split('.'))
 const TABLE_KEYS = splitPaths('protocol.minReaderVersion metaData.schemaString sidecar.path')
 const TABLE_COLUMNS = splitPaths(
-  'protocol.readerFeatures metaData.format.provider metaData.partitionColumns metaData.configuration sidecar.sizeInBytes',
+  'protocol.readerFeatures metaData.id metaData.format.provider metaData.partitionColumns metaData.configuration sidecar.sizeInBytes',
 )
 const ADD_KEYS = splitPaths('add.path')
 const ADD_COLUMNS = splitPaths('add.size add.modificationTime add.deletionVector')

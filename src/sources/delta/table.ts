@@ -41,6 +41,7 @@ function makeSource(root: string, state: LogState): TableSource {
     snapshot: {
       format: 'delta',
       version: String(state.version),
+      identity: state.metaData.optional('id', 'text'),
       history: async (context) => readHistory(await makeClock(await openLog(root, context)), root),
     },
     files: (filter, context) => planFiles(root, state, schema, filter, context),

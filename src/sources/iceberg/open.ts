@@ -41,6 +41,7 @@ export function icebergSource(json: Members, root: string, isHome: boolean, opti
     snapshot: {
       format: 'iceberg',
       version: snapshot ? readId(snapshot) : NO_SNAPSHOT,
+      identity: json.optional('table-uuid', 'text'),
       schemaId: id,
       history: async () => listHistory(json),
     },

@@ -45,6 +45,8 @@ function makeSource(
     snapshot: {
       format: 'paimon',
       version: String(snapshot?.id ?? 0),
+      // A table has no id, but the name of each manifest list holds a UUID.
+      identity: snapshot?.manifestLists[0].ref.url.split('/').at(-1),
       schemaId: schema.id,
       history: async (context) => readHistory(await new SnapshotFiles(root, context).clock(), root),
     },

@@ -1,7 +1,15 @@
 // From the paths in a table's metadata, which are literal here, to URLs.
 
 import { ParquetFetchError, redactUrl } from '../../base/errors.ts'
-import { asFolder, isFileUrl, isWebUrl, parseLocation, percentDecode, urlBelow } from '../../stores/location.ts'
+import {
+  asFolder,
+  isFileUrl,
+  isWebUrl,
+  type Location,
+  parseLocation,
+  percentDecode,
+  urlBelow,
+} from '../../stores/location.ts'
 import { damaged } from './errors.ts'
 
 const SCHEME = /^[a-z][a-z0-9+.-]*:\//i
@@ -23,15 +31,17 @@ export function fileBelow(root: string, path: string): string {
 
 /**
  * The URL of any path. One below `recordedRoot`, where the table was written, is read below `root`, where it lies now.
- * Any other must be in the same kind of store, and on the web at the same host: metadata alone sends us nowhere else.
+ * Any other must be in the same kind of store, and on the web or Azure at the same host: metadata alone sends us nowhere else.
  */
 export function resolveRecorded(root: string, recordedRoot: string | undefined, path: string): string {
   const url = canonicalPath(root, recordedRoot, path)
   if (!isAbsolute(url)) return fileBelow(root, url)
   const here = parseLocation(root)
   const there = parseLocation(path.startsWith('/') && here ? `${here.scheme}://${here.host}${path}` : url)
-  const needsSameHost = isWebUrl(root) || isFileUrl(root)
-  if (here && there?.scheme === here.scheme && (!needsSameHost || there.host === here.host)) {
+  // On Azure, the account after the `@` is a host of its own, and a bearer token is good for every account.
+  const server = ({ scheme, host }: Location): string | undefined =>
+    /^(az|abfs|wasb)/.test(scheme) ? /[^@]*\..*/.exec(host)?.[0] : /^(http|file)/.test(scheme) ? host : undefined
+  if (here && there?.scheme === here.scheme && server(there) === server(here)) {
     return fileBelow(`${there.scheme}://${there.host}/`, there.key)
   }
   const cause = `its metadata names ${redactUrl(path)}, which lies in another store than the table.`

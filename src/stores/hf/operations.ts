@@ -94,13 +94,15 @@ function badListing(fault: string, url: string): ParquetFetchError {
 async function explain({ status, headers }: Response, url: string): Promise<Error | undefined> {
   const code = headers.get('x-error-code')
   if (code === 'RevisionNotFound') {
-    return new ParquetFetchError('NOT_FOUND', 'The dataset has no such revision. Check what follows the `@`.', { url })
+    return new ParquetFetchError('NOT_FOUND', 'The repository has no such revision. Check what follows the `@`.', {
+      url,
+    })
   }
   if (code === 'GatedRepo') {
-    const message = `The dataset is gated. Accept its terms on the Hub, and pass a token: ${TOKEN_REMEDY}.`
+    const message = `The repository is gated. Accept its terms on the Hub, and pass a token: ${TOKEN_REMEDY}.`
     return new ParquetFetchError('ACCESS_DENIED', message, { url })
   }
   if (status !== 401 && code !== 'RepoNotFound') return undefined
-  const message = `The dataset does not exist, or is private. Check its name, or pass a token that may read it: ${TOKEN_REMEDY}.`
+  const message = `The repository does not exist, or is private. Check its name, or pass a token that may read it: ${TOKEN_REMEDY}.`
   return new ParquetFetchError(status === 401 ? 'ACCESS_DENIED' : 'NOT_FOUND', message, { url })
 }

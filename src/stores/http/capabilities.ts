@@ -17,7 +17,7 @@ export interface HostCapabilities {
 }
 
 /** Azure answers a suffix range with the whole blob. */
-const AZURE = /\.(blob|dfs|web)\.core\.windows\.net$/
+const AZURE = /^(az|abfss?|wasbs?):|\.(blob|dfs|web)\.core\.windows\.net$/
 const HUGGING_FACE = /^hf:|^https:\/\/huggingface\.co$/
 
 /** Gives the capabilities of a URL's host, which the caller updates as it learns. */

@@ -29,6 +29,8 @@ export interface HttpHooks {
   prefix?: string
   /** One more reason why a browser may let no response through. */
   blockedHint?: string
+  /** After which `authorize` is asked once more. Default: 401. */
+  staleStatuses?: number[]
 }
 
 /** Sends one store's requests for files: authorised, signed, and redirected safely. */
@@ -58,7 +60,8 @@ export class HttpClient {
     const sendOne = async (verb: string, bytes: string | undefined, refused = false): Promise<Response> => {
       if (sent++ > 0) attempt.meter?.resending()
       const response = await this.#sendToTarget(await this.#prepare(url, verb, bytes, refused), attempt)
-      if (response.status !== 401 || refused || !this.#options.authorize) return response
+      const { authorize, staleStatuses = [401] } = this.#options
+      if (refused || !authorize || !staleStatuses.includes(response.status)) return response
       discardBody(response)
       return sendOne(verb, bytes, true)
     }

@@ -5,9 +5,11 @@ import { inBrowser, inWorkerd } from '../../base/runtime.ts'
 import { applyAuthorize } from '../http/client.ts'
 import { sendRequest } from '../http/send.ts'
 import { errorForResponse } from '../http/status.ts'
+import { encodeKey, withQuery } from '../keys.ts'
+import { locationOf } from '../location.ts'
 import { type Attempt, type Requester, TransientError } from '../store.ts'
 import { parseAnswer, readAnswer, type XmlElement } from '../xml.ts'
-import { bucketAddress, objectAddress, regionOf, serviceOf, withQuery } from './address.ts'
+import { bucketAddress, findZone, regionOf, serviceOf } from './address.ts'
 import type { CredentialProvider } from './credentials.ts'
 import { explainFailure, findErrorCode, mayLackChecksum, uploadConflict } from './explain.ts'
 import { signForGoogle } from './google.ts'
@@ -53,6 +55,7 @@ export interface S3Client {
 /** The answer to the request that completes a multipart upload. */
 export const COMPLETED = 'CompleteMultipartUploadResult'
 
+const MAX_KEY_BYTES = 1024
 const MAX_SIGNING_KEYS = 16
 /** Headers that describe a new object. S3 refuses them on other requests, where it wants only a customer's own key. */
 const OF_NEW_OBJECT =
@@ -86,7 +89,14 @@ export function createS3Client(
     const { accessKeyId, secretAccessKey, sessionToken } = credentials
     // Only the signer is used: aws4fetch's own `fetch` would retry behind the I/O layer's back.
     const signed = await new AwsV4Signer({
-      ...{ accessKeyId, secretAccessKey, sessionToken, region, service: 's3', cache: signingKeys },
+      ...{
+        accessKeyId,
+        secretAccessKey,
+        sessionToken,
+        region,
+        service: findZone(url) ? 's3express' : 's3',
+        cache: signingKeys,
+      },
       ...{ url: address, method, headers },
     }).sign()
     return { url: signed.url.href, headers: Object.fromEntries(signed.headers) }
@@ -180,6 +190,13 @@ export function createS3Client(
         }),
       ),
   }
+}
+
+export function objectAddress(url: string, options: StoreOptions): string {
+  const { key } = locationOf(url)
+  if (new TextEncoder().encode(key).length <= MAX_KEY_BYTES)
+    return `${bucketAddress(url, options)}/${encodeKey(key, url)}`
+  throw new ParquetFetchError('LIMIT_EXCEEDED', `A key has at most ${MAX_KEY_BYTES} bytes. Shorten it.`, { url })
 }
 
 /** Node's fetch copies a byte array but not a stream. Over a long upload, the copies cost some 90 MB. */

@@ -1,5 +1,6 @@
 import { type ErrorCode, ParquetFetchError } from '../../base/errors.ts'
 import { alreadyExists, notFound } from '../failures.ts'
+import { quoteServer } from '../quote.ts'
 import { TransientError } from '../store.ts'
 import { findText, parseAnswer } from '../xml.ts'
 
@@ -15,9 +16,6 @@ export interface Failure {
   secrets: (string | undefined)[]
 }
 
-const MAX_MESSAGE_LENGTH = 300
-/** A shorter header value, such as AES256, is no secret, and may be what the message is about. */
-const MIN_SECRET_LENGTH = 8
 const STALE_TOKEN = ['ExpiredToken', 'InvalidToken', 'TokenRefreshRequired']
 const PASSING = [
   'InternalError',
@@ -49,18 +47,6 @@ const CAUSES = new Map<string, [ErrorCode, string]>([
 
 export function findErrorCode(text: string): string {
   return /^[\w.]{1,64}$/.exec(findText(parseAnswer(text), 'Code') ?? '')?.[0] ?? ''
-}
-
-function quoteMessage({ text, secrets }: Failure): string {
-  let message = findText(parseAnswer(text), 'Message') ?? ''
-  for (const secret of secrets) {
-    if (secret !== undefined && secret.length >= MIN_SECRET_LENGTH) message = message.replaceAll(secret, '…')
-  }
-  // A long unbroken word may be a token that `authorize` added.
-  return message
-    .replace(/[\w+/=%]{32,}/g, '…')
-    .replace(/[\s\p{C}]+/gu, ' ')
-    .slice(0, MAX_MESSAGE_LENGTH)
 }
 
 /** A bucket with Object Lock takes no upload without a checksum, and has no code of its own to say so. */
@@ -109,10 +95,10 @@ export function explainFailure(failure: Failure): Error | undefined {
     const remedy = authorizedBy
       ? `Check that ${authorizedBy === 'credentials' ? 'the `credentials` have' : `the token from \`${authorizedBy}\` has`} not expired, and may do this. Without the right to list, a missing key is refused too.`
       : 'No `credentials` are set for this URL. Set them in `stores`, under a prefix that covers it.'
-    return new ParquetFetchError('ACCESS_DENIED', `${answer} ${remedy}`, { url })
+    return new ParquetFetchError('ACCESS_DENIED', `${answer} ${remedy}`, { url, status })
   }
   if (!code || status >= 500 || [408, 416, 429].includes(status)) return undefined
-  const said = quoteMessage(failure)
-  const message = `${answer}${said && ` It says: "${said}"`} Check the store's options against the service's manual.`
+  const said = quoteServer(findText(parseAnswer(text), 'Message'), failure.secrets)
+  const message = `${answer}${said} Check the store's options against the service's manual.`
   return new ParquetFetchError(status === 400 ? 'INVALID_QUERY' : 'NETWORK', message, { url })
 }

@@ -1,6 +1,6 @@
 import { toHex } from '../../base/bytes.ts'
 import type { Credentials } from '../../base/options.ts'
-import { withQuery } from './address.ts'
+import { withQuery } from '../keys.ts'
 
 const ALGORITHM = 'GOOG4-HMAC-SHA256'
 const VALID_SECONDS = 900

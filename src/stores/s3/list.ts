@@ -1,7 +1,8 @@
 import { ParquetFetchError } from '../../base/errors.ts'
-import { locationOf, percentDecode } from '../location.ts'
+import { folderOf, locationOf, percentDecode } from '../location.ts'
 import type { ListedFile, Requester } from '../store.ts'
 import { findAll, findText } from '../xml.ts'
+import { findZone } from './address.ts'
 import type { S3Client } from './client.ts'
 
 export async function* listObjects(
@@ -16,10 +17,13 @@ export async function* listObjects(
   const fault = (what: string): ParquetFetchError =>
     new ParquetFetchError('NETWORK', `The store's listing ${what}. Name the files in a list instead.`, { url: prefix })
 
+  // A directory bucket lists only whole folders, and not in order.
+  const isDirectory = findZone(prefix) !== undefined
+  const asked = isDirectory ? folderOf(start) : start
   // XML cannot carry every character of a key, so keys are asked for encoded.
-  const query: Record<string, string> = { 'list-type': '2', 'encoding-type': 'url', prefix: start }
+  const query: Record<string, string> = { 'list-type': '2', 'encoding-type': 'url', prefix: asked }
   if (depth === 0) query.delimiter = '/'
-  if (after) query['start-after'] = start + after
+  if (after && !isDirectory) query['start-after'] = start + after
   for (;;) {
     const { xml } = await client.call(
       { url: prefix, method: 'GET', onBucket: true, query, expect: 'ListBucketResult' },
@@ -30,7 +34,8 @@ export async function* listObjects(
       const [name, size] = [findText(entry, 'Key'), findText(entry, 'Size')]
       if (name === undefined || !/^\d{1,15}$/.test(size ?? '')) throw fault('has an entry without a key or a size')
       const key = encoded ? percentDecode(name.replaceAll('+', ' ')) : name
-      if (!key.startsWith(start)) throw fault('has a key that was not asked for')
+      if (!key.startsWith(asked)) throw fault('has a key that was not asked for')
+      if (!key.startsWith(start)) continue
       const version = findText(entry, 'ETag')?.replaceAll('"', '') || undefined
       const modified = Date.parse(findText(entry, 'LastModified') ?? '') || undefined
       yield { url: `${scheme}://${host}/${key}`, size: Number(size), version, modified }

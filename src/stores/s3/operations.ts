@@ -1,20 +1,17 @@
 import { hasCode } from '../../base/errors.ts'
 import type { StoreOptions } from '../../base/options.ts'
 import { createHttpStore } from '../http/store.ts'
-import type { ReadOperations } from '../lazy.ts'
-import type { ByteStore } from '../store.ts'
+import type { Operations } from '../lazy.ts'
 import { createS3Client } from './client.ts'
 import type { CredentialProvider } from './credentials.ts'
 import { listObjects } from './list.ts'
 import { startUpload } from './upload.ts'
 
-export type S3Operations = ReadOperations & Required<Pick<ByteStore, 'create' | 'delete'>>
-
 export function createOperations(
   options: StoreOptions,
   provider: CredentialProvider,
   allowUrl?: (url: string) => boolean,
-): S3Operations {
+): Operations {
   const client = createS3Client(options, provider, allowUrl)
   const { sign, explain, blockedHint } = client
   const http = createHttpStore({ ...options, allowUrl, sign, explain, blockedHint })

@@ -3,6 +3,7 @@ import type { AtomicWriter, StoreOptions } from '../../base/options.ts'
 import { randomToken, WRITE_MARK } from '../../base/token.ts'
 import { alreadyExists, cannotRefuseOverwrite } from '../failures.ts'
 import { draftInParts, FIRST_PART_SIZE, growingPartSize, type Multipart } from '../parts.ts'
+import { publishOnce } from '../publish.ts'
 import type { CreateOptions, Requester } from '../store.ts'
 import { atomicWriter } from '../writer.ts'
 import { escapeXml, findText } from '../xml.ts'
@@ -42,39 +43,11 @@ export function startUpload(
     throw alreadyExists(url)
   }
 
-  /**
-   * Sends the request that makes the object appear. When its answer is lost, the next try fails against our own
-   * object, and a browser makes such tries unasked. So after a failure, the object's mark says who won.
-   */
   async function publish(request: Request, size: number): Promise<void> {
     await refuseIfTaken()
-    let tries = 0
-    try {
-      await send({ ...request, onTry: () => tries++ })
-    } catch (error) {
-      const refused = hasCode(error, 'ALREADY_EXISTS')
-      if (tries === 1 && !refused && !hasCode(error, 'NETWORK') && !hasCode(error, 'NOT_FOUND')) throw error
-      const owner = await ownerOfObject(size)
-      if (owner === 'us') return
-      if (owner === 'other' && !overwrite) throw alreadyExists(url)
-      if (owner !== 'unknown' || (refused && tries === 1)) throw error
-      throw new ParquetFetchError(
-        'NETWORK',
-        `The store did not confirm the write, so the file is either whole or as it was. Check it, or write it again. In a browser, the bucket's CORS rules must expose ${markHeader}.`,
-        { url, cause: error },
-      )
-    }
-  }
-
-  async function ownerOfObject(size: number): Promise<'us' | 'other' | 'nobody' | 'unknown'> {
-    try {
-      const { response } = await send({ method: 'HEAD' })
-      const found = response.headers.get(`x-amz-meta-${WRITE_MARK}`) ?? response.headers.get(markHeader)
-      if (found !== null) return found === mark ? 'us' : 'other'
-      return response.type === 'cors' && response.headers.get('content-length') === `${size}` ? 'unknown' : 'other'
-    } catch (error) {
-      return hasCode(error, 'NOT_FOUND') ? 'nobody' : 'unknown'
-    }
+    const head = async (): Promise<Response> => (await send({ method: 'HEAD' })).response
+    const markHeaders = [`x-amz-meta-${WRITE_MARK}`, markHeader]
+    await publishOnce({ url, size, overwrite, mark, markHeaders, head }, (onTry) => send({ ...request, onTry }))
   }
 
   async function begin(): Promise<Multipart> {
