@@ -12,7 +12,16 @@ import { plain } from './plain.ts'
 import { LazyScan, type ScanTarget } from './scan.ts'
 import { sourceEntries, sourceEntry, type UrlOfPath } from './source.ts'
 import type { SqlCall } from './sql.ts'
-import type { Client, ClientOptions, Connection, ConnectOptions, Dataset, Source, SqlOptions } from './types.ts'
+import type {
+  Client,
+  ClientOptions,
+  Connection,
+  ConnectOptions,
+  Dataset,
+  DatasetOptions,
+  Source,
+  SqlOptions,
+} from './types.ts'
 
 /** `startHost` is called at the client's first use, and again after a failure. */
 export function buildClient(
@@ -138,7 +147,7 @@ export function buildClient(
     aggregate: (source, given) => over(source).aggregate(given),
     sql: (text, given) => sql(text, given),
     connect,
-    async open(source, given = {}) {
+    async open<Row>(source: Source, given: DatasetOptions = {}) {
       const request = {
         operation: 'open',
         from: sourceEntries(source, urlOfPath),
@@ -147,7 +156,7 @@ export function buildClient(
       const info = await start(() => request, { signal: given.signal, onRequest: given.onRequest }).only()
       const dataset = datasetOf(info, request.options)
       datasets.set(dataset, info)
-      return dataset
+      return dataset as Dataset<Row>
     },
     async openFile(source, given?: unknown) {
       refuseOptions('openFile', given)

@@ -48,6 +48,7 @@ const QUERY: OptionNames<QueryOptions> = {
   orderBy: { column: true, direction: true },
   limit: true,
   offset: true,
+  take: true,
   cursor: true,
   shard: { index: true, count: true, snapshot: true },
   batchRows: true,
@@ -104,7 +105,12 @@ export function takeAggregateOptions(
   given: object,
   opened?: ReadOptions,
 ): { options: QueryOptions & ReadOptions; aggregation: Aggregation } {
-  const { columns: _columns, cursor: _cursor, ...names } = { ...READ, ...QUERY, ...AGGREGATION, ...SCAN_HOOKS }
+  const {
+    columns: _columns,
+    cursor: _cursor,
+    take: _take,
+    ...names
+  } = { ...READ, ...QUERY, ...AGGREGATION, ...SCAN_HOOKS }
   checkOptionNames('aggregate', given, names, adviseFrom(NOT_OF_AGGREGATES))
   return { options: pickQuery({ ...given, orderBy: undefined }, opened), aggregation: pick(given, AGGREGATION) }
 }

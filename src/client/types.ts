@@ -13,7 +13,7 @@ import type { FileInfo, FileMetadata, Metrics, Plan, Progress, TableVersion } fr
 import type { AnyRow } from '../filter/typed-where.ts'
 import type { R2Bucket } from '../stores/r2-binding.ts'
 import type { Store } from '../write/store.ts'
-import type { AggregateQuery, TypedQuery } from './typed-options.ts'
+import type { AggregateQuery, AggregateRow, GroupKey, Measures, TypedAggregate, TypedQuery } from './typed-options.ts'
 
 /** Text may be a glob or a folder in a store that can list; `{ url }` always names one file. */
 export type FileSource = string | URL | Blob | Uint8Array | ArrayBuffer | { url: string; size?: number; etag?: string }
@@ -68,7 +68,16 @@ export interface ScanOptions extends QueryOptions {
 /** A scan's options, with the names of columns checked against `Row`. */
 export type ScanOptionsOf<Row> = Omit<ScanOptions, keyof TypedQuery<Row>> & TypedQuery<Row>
 
-export interface AggregateOptions extends Omit<ScanOptions, 'columns' | 'cursor' | 'orderBy'>, AggregateQuery {}
+export interface AggregateOptions
+  extends Omit<ScanOptions, 'columns' | 'cursor' | 'take' | 'orderBy'>,
+    AggregateQuery {}
+
+/** An aggregate's options, with the names of columns checked against `Row`. */
+export type AggregateOptionsOf<Row> = string extends keyof Row ? AggregateOptions : UntypedOptions & TypedAggregate<Row>
+
+type UntypedOptions = Omit<AggregateOptions, keyof TypedAggregate<AnyRow>>
+/** `T` for a dataset whose rows have no type, and nothing for one whose rows have. */
+type IfUntyped<Row, T> = string extends keyof Row ? T : never
 
 export interface RowOptions {
   /** Which JavaScript types stand for 64-bit integers, decimals, times and bytes. Default 'exact'. */
@@ -135,7 +144,7 @@ export interface Connection {
 }
 
 /** Files whose footers are read, and whose list and versions are pinned. */
-export interface Dataset {
+export interface Dataset<Row = AnyRow> {
   readonly schema: Schema
   /** Undefined where the format has no footer. */
   readonly numRows: number | undefined
@@ -146,9 +155,15 @@ export interface Dataset {
   metadata(file: number, options?: Pick<DatasetOptions, 'signal' | 'onRequest'>): Promise<FileMetadata>
   /** A table's versions, newest first. Empty for plain files. */
   history(options?: Pick<DatasetOptions, 'signal' | 'onRequest'>): Promise<TableVersion[]>
-  scan<Row = AnyRow>(options?: ScanOptionsOf<NoInfer<Row>>): Scan<Row>
-  scan(options?: ScanOptions): Scan
-  aggregate<Row = AnyRow>(options: AggregateOptions): Aggregate<Row>
+  scan<Scanned = Row>(options?: ScanOptionsOf<NoInfer<Scanned>>): Scan<Scanned>
+  scan(options?: IfUntyped<Row, ScanOptions>): Scan
+  /** `Result` is a row of the result. Where the dataset's rows have a type, it follows from the options. */
+  aggregate<Result = IfUntyped<Row, AnyRow>>(
+    options: [Result] extends [never] ? never : AggregateOptionsOf<Row>,
+  ): Aggregate<Result>
+  aggregate<const Key extends GroupKey<Row> = never, const Select extends Measures<Row> = Record<never, never>>(
+    options: UntypedOptions & TypedAggregate<Row, Key, Select, NoInfer<keyof AggregateRow<Row, Key, Select>>>,
+  ): Aggregate<AggregateRow<Row, Key, Select>>
 }
 
 export interface Client {
@@ -184,7 +199,7 @@ export interface Client {
    * const dataset = await open('s3://lake/events/')
    * const page = await dataset.scan({ offset: 500, limit: 100 }).toArray()
    */
-  open(source: Source, options?: DatasetOptions): Promise<Dataset>
+  open<Row = AnyRow>(source: Source, options?: DatasetOptions): Promise<Dataset<Row>>
   /**
    * Opens any file for reading by position.
    * @example

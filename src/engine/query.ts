@@ -31,6 +31,8 @@ export interface QueryOptions {
   orderBy?: Order | Order[]
   limit?: number
   offset?: number
+  /** The rows at these positions in the whole source, counted from 0, in this order. */
+  take?: readonly (number | bigint)[]
   cursor?: string
   /** `snapshot` is what `Scan.snapshot()` gave. A glob, a folder and a table's latest version need one. */
   shard?: { index: number; count: number; snapshot?: string }

@@ -16,6 +16,7 @@ export type {
 export type {
   Aggregate,
   AggregateOptions,
+  AggregateOptionsOf,
   CacheOptions,
   CatalogSource,
   Client,
@@ -38,6 +39,7 @@ export type { AggregateFunction, Bin, Order, TimeBucket } from '../engine/query.
 export type {
   ChunkMetadata,
   ColumnPlan,
+  Cost,
   Counts,
   FileInfo,
   FileMetadata,

@@ -11,6 +11,7 @@ import type { Execution } from '../execution.ts'
 import { planUnanswered, withoutRenaming } from '../operators/aggregate.ts'
 import { splitPipeline } from '../operators/pipeline.ts'
 import { findRankedScan } from '../operators/sort.ts'
+import { planTake } from '../operators/take.ts'
 import { childNodes } from '../plan/fields.ts'
 import type { AggregateNode, PlanNode, ScanNode } from '../plan/nodes.ts'
 import { RowWindow } from '../plan/row-window.ts'
@@ -40,6 +41,7 @@ async function explainNode(execution: Execution, node: PlanNode, streams: boolea
   const window = node.kind === 'limit' ? node : undefined
   if (source.kind === 'scan')
     return explainScan(await planScan(execution.tables[source.table], source, { streams }, window))
+  if (source.kind === 'take') return explainScan((await planTake(execution, source)).plan)
   const ranked = source.kind === 'sort' && window && findRankedScan(source, window)
   if (ranked) {
     const plan = await planScan(execution.tables[ranked.scan.table], ranked.scan, {})

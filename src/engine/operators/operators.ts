@@ -26,6 +26,8 @@ export async function runNode(execution: Execution, node: PlanNode, demand: Dema
       return unionFrames(execution, node.inputs, demand)
     case 'aggregate':
       return (await import('./aggregate.ts')).aggregateFrames(execution, node)
+    case 'take':
+      return (await import('./take.ts')).takeFrames(execution, node)
     case 'sort':
       return (await import('./sort.ts')).sortFrames(execution, node)
     default:

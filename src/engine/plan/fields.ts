@@ -5,6 +5,7 @@ import type { Measure, PlanNode } from './nodes.ts'
 /** The columns that a node gives, in order. One that is only passed on keeps its metadata, such as that of a UUID. */
 export function outputFields(node: PlanNode): Field[] {
   if (node.kind === 'scan' || node.kind === 'values') return node.fields
+  if (node.kind === 'take') return node.scan.fields
   if (node.kind === 'union') return outputFields(node.inputs[0])
   if (node.kind === 'range') return [{ name: node.name, type: INT64, nullable: true }]
   if (node.kind === 'join') {

@@ -42,9 +42,10 @@ export async function lowerRequest(execution: Execution, request: RunRequest): P
   const limit = options.limit !== 0 && (aggregation || orders.length > 0) ? undefined : options.limit
   const lowerAggregate = aggregation && (await import('../aggregate/options.ts')).checkAggregation(aggregation)
   const readsInOrder =
-    operation === 'schema' || (operation === 'rows' && !aggregation && orders.length === 0 && !options.shard)
+    operation === 'schema' ||
+    (operation === 'rows' && !aggregation && orders.length === 0 && !options.shard && !options.take)
   const table = await execution.openTable(from, { ...options, readsInOrder }, (source, files) => {
-    if (operation !== 'schema') openFirstWave(source, files, limit)
+    if (operation !== 'schema') openFirstWave(source, files, options.take?.length ?? limit)
   })
   const filter = options.where === undefined ? undefined : await lowerWhere(table, options.where)
   const scan = (fields: Field[]): ScanNode => ({ kind: 'scan', table: execution.tables.indexOf(table), fields, filter })
@@ -58,6 +59,13 @@ export async function lowerRequest(execution: Execution, request: RunRequest): P
   const keyFields = orders.map(({ column: name }) => table.column(name).field)
   const keys = orders.map(({ direction }, at) => makeSortKey(keyFields[at], direction === 'desc'))
   const input = { ...scan(withOthers(fields, keyFields)), wantsAll: options.columns === undefined }
+  if (options.take) {
+    const taken = operation === 'count' ? scan([]) : input
+    return {
+      plan: { kind: 'take', scan: taken, rows: options.take.map(Number) },
+      schema: { fields, metadata: table.schema.metadata },
+    }
+  }
   const plan = withWindow(keys.length > 0 && options.limit !== 0 ? { kind: 'sort', input, keys } : input, options)
   return { plan, schema: { fields, metadata: table.schema.metadata } }
 }

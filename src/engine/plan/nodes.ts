@@ -12,6 +12,7 @@ export type PlanNode =
   | AggregateNode
   | SortNode
   | LimitNode
+  | TakeNode
   | UnionNode
   | JoinNode
   | WindowNode
@@ -102,6 +103,14 @@ export interface LimitNode {
   offset: number
   /** May be Infinity. */
   limit: number
+}
+
+/** The rows of a scan at these positions, in this order. They may repeat. */
+export interface TakeNode {
+  kind: 'take'
+  /** It has no filter. */
+  scan: ScanNode
+  rows: number[]
 }
 
 /** The rows of each input in turn. All have the same names and types. */

@@ -1,5 +1,6 @@
-import { invalidQuery } from '../../base/errors.ts'
+import { invalidQuery, ParquetFetchError } from '../../base/errors.ts'
 import { isRecord } from '../../base/is-record.ts'
+import { MAX_TAKEN_ROWS } from '../limits.ts'
 import type { Order, QueryOptions, ReadOptions } from '../query.ts'
 
 function checkCount(name: string, value: unknown, least: number): void {
@@ -56,6 +57,23 @@ function checkQuery(query: QueryOptions): void {
     }
   }
   checkOrder(query)
+  if (query.take !== undefined) checkTake(query, query.take)
+}
+
+function checkTake(query: QueryOptions, rows: unknown): void {
+  const other = (['where', 'orderBy', 'offset', 'limit', 'cursor', 'shard'] as const).find(
+    (name) => query[name] !== undefined,
+  )
+  if (other) throw invalidQuery(`\`take\` cannot go with \`${other}\`: it names rows of the whole source.`)
+  if (!Array.isArray(rows)) throw invalidQuery('`take` must be an array of row numbers, such as [5, 777].')
+  if (rows.length > MAX_TAKEN_ROWS) {
+    throw new ParquetFetchError(
+      'LIMIT_EXCEEDED',
+      `\`take\` may name ${MAX_TAKEN_ROWS} rows at most. Take them in parts.`,
+    )
+  }
+  for (const [at, row] of rows.entries())
+    checkCount(`take[${at}]`, typeof row === 'bigint' ? Number(row) : (row ?? null), 0)
 }
 
 function checkColumns(columns: unknown): void {

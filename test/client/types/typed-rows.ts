@@ -6,6 +6,8 @@ interface Trip {
   id: bigint
   pickup: Date
   tags: string[]
+  stops: { place: string }[]
+  fare: number
   driver: { name: string; car: { seats: number } } | null
   note?: string
 }
@@ -57,7 +59,7 @@ scan<Trip>(url, { columns: ['idd'] })
 dataset.scan<Trip>({ columns: ['idd'] })
 // @ts-expect-error: no such field
 scan<Trip>(url, { columns: ['driver.age'] })
-// @ts-expect-error: a name does not reach into a list
+// @ts-expect-error: the items of this list have no fields
 scan<Trip>(url, { columns: ['tags.length'] })
 // @ts-expect-error: nor into a date
 scan<Trip>(url, { columns: ['pickup.getTime'] })
@@ -77,3 +79,45 @@ scan<Trip>(url, { orderBy: { column: 'idd' }, limit: 1 })
 scan<Trip>(url, { orderBy: { column: 'id', direction: 'down' }, limit: 1 })
 // @ts-expect-error: an aggregate has no cursor
 aggregate(url, { groupBy: ['id'] }).cursor()
+
+// A typed dataset checks names, and an aggregate's rows follow from its keys and measures.
+const trips = await open<Trip>(url)
+expectTypeOf(await trips.scan({ take: [5, 7n] }).toArray()).toEqualTypeOf<Trip[]>()
+trips.scan({ columns: ['stops.place'], where: { 'stops.place': { $contains: 'airport' } } })
+const perDay = trips.aggregate({
+  where: { id: { $gt: 5 } },
+  groupBy: ['driver.name', { column: 'pickup', unit: 'day', as: 'day' }, { column: 'fare', width: 5 }],
+  select: { n: { $count: '*' }, mean: { $avg: 'fare' }, total: { $sum: 'fare' }, last: { $max: 'id' } },
+  orderBy: { column: 'n', direction: 'desc' },
+  limit: 10,
+})
+expectTypeOf((await perDay.toArray())[0]).toEqualTypeOf<{
+  'driver.name': string | null
+  day: Date
+  fare: number | null
+  n: bigint
+  mean: number | null
+  total: number | bigint | null
+  last: bigint | null
+}>()
+expectTypeOf(await trips.aggregate({ groupBy: 'note' }).toArray()).toEqualTypeOf<{ note: string | null }[]>()
+expectTypeOf(await trips.aggregate({ select: { n: { $count: 'id' } } }).toArray()).toEqualTypeOf<{ n: bigint }[]>()
+const counted = { select: { n: { $count: '*' } } } as const
+expectTypeOf(await trips.aggregate<{ n: number }>(counted).toArray()).toEqualTypeOf<{ n: number }[]>()
+expectTypeOf(await dataset.aggregate<{ n: number }>(counted).toArray()).toEqualTypeOf<{ n: number }[]>()
+expectTypeOf(await dataset.aggregate(counted).toArray()).toEqualTypeOf<Record<string, unknown>[]>()
+
+// @ts-expect-error: no such column in a typed dataset
+trips.scan({ columns: ['idd'] })
+// @ts-expect-error: no such field in a list
+trips.scan({ columns: ['stops.plaice'] })
+// @ts-expect-error: no such key
+trips.aggregate({ groupBy: ['idd'] })
+// @ts-expect-error: no such column to sum
+trips.aggregate({ select: { total: { $sum: 'faer' } } })
+// @ts-expect-error: nor where the result is named
+trips.aggregate<{ total: number }>({ select: { total: { $sum: 'faer' } } })
+// @ts-expect-error: no such column in the result
+trips.aggregate({ groupBy: ['id'], orderBy: { column: 'fare' } })
+// @ts-expect-error: an aggregate takes no positions
+trips.aggregate({ groupBy: ['id'], take: [1] })
