@@ -4,7 +4,7 @@ import { formatBase64, formatUuid, utf8Decoder } from './bytes-text.ts'
 import { fromFloat16 } from './float16.ts'
 import { formatDecimal } from './number-text.ts'
 import { decimalAt, scalarAt } from './scalar.ts'
-import { childFields, childOf, isUuid, offsetsOf, viewOf } from './storage.ts'
+import { childFields, childOf, dictionaryKeys, isUuid, offsetsOf, viewOf, wordsOf } from './storage.ts'
 import {
   formatDate,
   formatDuration,
@@ -13,7 +13,7 @@ import {
   formatTimestamp,
   UNIT_DIGITS,
 } from './temporal-text.ts'
-import type { Column, Field, Values } from './types.ts'
+import type { Column, DataType, Field, Values } from './types.ts'
 
 export type ValuePreset = 'exact' | 'json' | 'js'
 export type ValueReader = (row: number) => unknown
@@ -22,6 +22,7 @@ export type ValueDecoder = (field: Field, column: Column) => ValueReader | undef
 
 /** Up to this many bytes, a column's text is decoded in one call. */
 const WHOLE_TEXT = 1 << 26
+const REPEAT_SLOTS = 4096
 
 /** The JavaScript type of a value depends on the field and the preset, never on the value. */
 export function valueReader(field: Field, column: Column, preset: ValuePreset, decoder?: ValueDecoder): ValueReader {
@@ -39,7 +40,8 @@ export function objectReader(
 ): (row: number) => Record<string, unknown> {
   const readers = fields.map((field, i) => valueReader(field, columns[i], preset, decoder))
   const names = fields.map((field) => field.name)
-  const template = Object.fromEntries(names.map((name) => [name, null]))
+  // V8 keeps all properties of a parsed object, and so of its copies, in one allocation.
+  const template: object = JSON.parse(`{${names.map((name) => `${JSON.stringify(name)}:null`)}}`)
   return (row) => {
     const object: Record<string, unknown> = { ...template }
     for (let i = 0; i < names.length; i++) object[names[i]] = readers[i](row)
@@ -52,8 +54,9 @@ function presentReader(field: Field, column: Column, preset: ValuePreset, decode
   const numbers = column.values as Float64Array
   const longs = column.values as BigInt64Array
   if (column.dictionary) {
+    const keys = dictionaryKeys(column)
     const entry = presentReader(field, column.dictionary, preset)
-    return (row) => entry(numbers[row])
+    return (row) => entry(keys[row])
   }
   switch (type.kind) {
     case 'null':
@@ -61,28 +64,32 @@ function presentReader(field: Field, column: Column, preset: ValuePreset, decode
     case 'bool':
       return (row) => getBit(column.values as Uint8Array, row)
     case 'int':
-      if (type.bits < 64 || preset === 'exact') return (row) => numbers[row]
-      return (row) => longValue(field, longs[row], preset)
+      if (type.bits < 64) return (row) => numbers[row]
+      if (preset !== 'js') return shareRepeats(column, 2, (row) => longValue(field, longs[row], preset))
+      if (!type.signed) return (row) => longValue(field, longs[row], preset)
+      return withSafeIntegers(column, 2, Number, (row) => longValue(field, longs[row], preset))
     case 'float':
+      if (type.bits > 16 && preset !== 'json') return (row) => numbers[row]
       return (row) => {
         const value = type.bits === 16 ? fromFloat16(numbers[row]) : numbers[row]
         return preset === 'json' && !Number.isFinite(value) ? `${value}` : value
       }
-    case 'decimal':
-      return (row) => {
-        const text = formatDecimal(decimalAt(column.values as Uint32Array, type.bits / 32, row), type.scale)
-        return preset === 'js' ? Number(text) : text
-      }
-    case 'date':
-      return preset === 'js' ? (row) => toDate(field, numbers[row] * 86_400_000) : (row) => formatDate(numbers[row])
-    case 'timestamp': {
-      if (preset !== 'js') return (row) => formatTimestamp(longs[row], type.unit, Boolean(type.zone))
-      const perSecond = 10n ** BigInt(UNIT_DIGITS[type.unit])
-      return (row) => {
-        const scaled = longs[row] * 1000n
-        return toDate(field, Number(scaled / perSecond) - (scaled % perSecond < 0n ? 1 : 0))
-      }
+    case 'decimal': {
+      const stride = type.bits / 32
+      const readText = (row: number): string =>
+        formatDecimal(decimalAt(column.values as Uint32Array, stride, row), type.scale)
+      if (preset !== 'js') return shareRepeats(column, stride, readText)
+      const readNumber = (row: number): number => Number(readText(row))
+      // Up to 10^22 both sides of the division are exact, so it rounds as reading the text would.
+      const unit = Number(`1e${type.scale}`)
+      if (type.scale < 0 || type.scale > 22) return readNumber
+      return withSafeIntegers(column, stride, (unscaled) => unscaled / unit, readNumber)
     }
+    case 'date':
+      if (preset === 'js') return (row) => toDate(field, numbers[row] * 86_400_000)
+      return shareRepeats(column, 1, (row) => formatDate(numbers[row]))
+    case 'timestamp':
+      return timestampReader(field, type, column, preset)
     case 'time':
       return (row) => formatTime(numbers[row], type.unit)
     case 'duration':
@@ -113,6 +120,76 @@ function presentReader(field: Field, column: Column, preset: ValuePreset, decode
         'size' in type ? type.size : 0,
         valueReader(type.item, childOf(column), preset, decoder),
       )
+  }
+}
+
+function timestampReader(
+  field: Field,
+  { unit, zone }: DataType & { kind: 'timestamp' },
+  column: Column,
+  preset: ValuePreset,
+): ValueReader {
+  const longs = column.values as BigInt64Array
+  const perSecond = 10 ** UNIT_DIGITS[unit]
+  if (preset === 'js') {
+    const toMilliseconds = (ticks: number): number =>
+      unit === 's' ? ticks * 1000 : Math.floor(ticks / (perSecond / 1000))
+    return withSafeIntegers(
+      column,
+      2,
+      (ticks) => toDate(field, toMilliseconds(ticks)),
+      (row) => {
+        const scaled = longs[row] * 1000n
+        return toDate(field, Number(scaled / BigInt(perSecond)) - (scaled % BigInt(perSecond) < 0n ? 1 : 0))
+      },
+    )
+  }
+  const perDay = 86_400 * perSecond
+  let lastDay = Number.NaN
+  let dayText = ''
+  function format(ticks: number): string {
+    const day = Math.floor(ticks / perDay)
+    if (day !== lastDay) dayText = `${formatDate(day)}T`
+    lastDay = day
+    // `join` gives one flat string, where `+` would keep each piece alive.
+    return [dayText, formatTime(ticks - day * perDay, unit), zone ? 'Z' : ''].join('')
+  }
+  return withSafeIntegers(column, 2, format, (row) => formatTimestamp(longs[row], unit, Boolean(zone)))
+}
+
+/** Reads signed integers of `stride` words as numbers where they are below 2^52, which spares a bigint for each. */
+function withSafeIntegers(
+  column: Column,
+  stride: number,
+  convert: (value: number) => unknown,
+  readLarge: ValueReader,
+): ValueReader {
+  const words = wordsOf(column.values as Values)
+  return (row) => {
+    const at = row * stride
+    const high = words[at + 1]
+    const sign = high >> 31
+    for (let word = 2; word < stride; word++) if (words[at + word] !== sign) return readLarge(row)
+    return high >> 20 === sign ? convert(high * 2 ** 32 + (words[at] >>> 0)) : readLarge(row)
+  }
+}
+
+/** Gives a value that came a little earlier again, since most of a row's cost is the collector's work on new values. */
+function shareRepeats(column: Column, stride: number, read: ValueReader): ValueReader {
+  if (column.length < REPEAT_SLOTS) return read
+  const words = wordsOf(column.values as Values)
+  const rows = new Int32Array(REPEAT_SLOTS).fill(-1)
+  const values: unknown[] = new Array(REPEAT_SLOTS).fill(null)
+  return (row) => {
+    const slot = words[row * stride] & (REPEAT_SLOTS - 1)
+    const earlier = rows[slot]
+    let same = 0
+    if (earlier >= 0) while (same < stride && words[earlier * stride + same] === words[row * stride + same]) same++
+    if (same < stride) {
+      values[slot] = read(row)
+      rows[slot] = row
+    }
+    return values[slot]
   }
 }
 
