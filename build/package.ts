@@ -4,6 +4,7 @@ import { build, type Plugin, type PreRenderedChunk } from 'rolldown'
 import { writeDeclarations } from './declarations.ts'
 import { kernelBinary, kernelModule } from './kernel.ts'
 import { licences } from './licences.ts'
+import { nodeWorker } from './node-worker.ts'
 import { replaceOutput } from './output.ts'
 import { packedWasm } from './packed-wasm.ts'
 import { pageChunk } from './page-chunk.ts'
@@ -51,6 +52,7 @@ export function buildPackage(root: string): Promise<void> {
             wasmImport,
             wasmGlue(),
             kernelModule(root),
+            nodeWorker(root),
             packedWasm(),
             warmUpModule(),
             buildId(hash),

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Plugin } from 'rolldown'
 
-const INPUT_FOLDERS = ['src', 'kernel', 'workers/browser', 'build']
+const INPUT_FOLDERS = ['src', 'kernel', 'workers/browser', 'workers/node', 'build']
 const INPUT_FILES = ['package.json', 'package-lock.json', 'tsconfig.json']
 const ID = 'virtual:build-id'
 

@@ -5,6 +5,12 @@ declare module 'virtual:build-id' {
   export default hash
 }
 
+declare module 'virtual:node-worker' {
+  /** A CommonJS script. */
+  const source: string
+  export default source
+}
+
 declare module 'virtual:packed-wasm' {
   const base64: string
   export default base64

@@ -1,6 +1,6 @@
 import { invalidQuery } from '../base/errors.ts'
 import { kernelHeaps } from '../base/kernel.ts'
-import { Ledger, type LedgerLimits } from '../base/ledger.ts'
+import { type Evictable, Ledger, type LedgerLimits } from '../base/ledger.ts'
 import type { Limits } from '../base/limits.ts'
 import type { OpenScratch } from '../base/scratch.ts'
 import { DEFAULT_MEMORY } from '../engine/limits.ts'
@@ -9,6 +9,7 @@ import type { Engine, Rows, Run, RunHooks, RunRequest } from '../engine/types.ts
 import { createDecoder } from '../formats/parquet/decode/decoder.ts'
 import { createParquetFormat } from '../formats/parquet/format.ts'
 import type { Decoder } from '../formats/parquet/types.ts'
+import { createLocalOffload, type Offload } from '../formats/tasks.ts'
 import { createIo } from '../io/io.ts'
 import { createResolver, type ResolverConfig } from '../stores/resolve.ts'
 import type { ByteStore } from '../stores/store.ts'
@@ -27,6 +28,8 @@ export interface Platform {
   wasm(): Promise<WebAssembly.Module>
   /** Default: one on this thread. */
   decoder?: Decoder
+  /** Where there are workers. */
+  pool?: { decoder: Decoder; offload: Offload; heaps: Evictable }
   storage?: CacheStorage
   /** For sorts that do not fit in memory. */
   openScratch?: OpenScratch
@@ -37,7 +40,16 @@ export interface Platform {
 
 /** Puts the layers together on the calling thread. Every runtime ends up here, a browser inside its scan worker. */
 export function createLocalHost(options: ClientOptions, platform: Platform): Host {
-  const { limits, wasm, storage, schemes, allowUrl, checkUrl, decoder = createDecoder(wasm) } = platform
+  const {
+    limits,
+    wasm,
+    storage,
+    schemes,
+    allowUrl,
+    checkUrl,
+    pool,
+    decoder = pool?.decoder ?? createDecoder(wasm),
+  } = platform
   const stores = (options.stores ?? {}) as NonNullable<ResolverConfig['stores']>
   const { memory = DEFAULT_MEMORY } = options
   if (!(memory > 0)) throw invalidQuery('`memory` must be a number of bytes above 0.')
@@ -47,6 +59,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     ...platform.ledger,
   })
   ledger.addCache(kernelHeaps, 4)
+  if (pool) ledger.addCache(pool.heaps, 4)
   const caches = createCaches(options, ledger, limits, storage)
   const io = createIo({
     stores: createResolver({ stores, schemes, allowUrl, checkUrl }),
@@ -61,6 +74,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     formats,
     catalogs,
     memory: ledger,
+    offload: pool?.offload ?? createLocalOffload({ decoder, wasm }),
     caches: options.cache !== false,
     openScratch: platform.openScratch,
   }

@@ -167,6 +167,7 @@ export class ScanAttempt {
       session,
       signal,
       memory,
+      offload: engine.offload,
       metrics,
       options,
       types,

@@ -3,6 +3,7 @@ import type { Admit, Ledger } from '../base/ledger.ts'
 import type { RequestEvent } from '../base/options.ts'
 import type { OpenScratch } from '../base/scratch.ts'
 import type { BuiltInFormats } from '../formats/registry.ts'
+import type { Offload } from '../formats/tasks.ts'
 import type { Io } from '../io/types.ts'
 import type { CatalogConfig, SourceEntry } from '../sources/table-source.ts'
 import type { KeptColumns } from './execute/kept-columns.ts'
@@ -15,6 +16,7 @@ export interface Engine {
   readonly formats: BuiltInFormats
   readonly catalogs: CatalogConfig
   readonly memory: Ledger
+  readonly offload: Offload
   /** False: sources keep nothing between runs. */
   readonly caches: boolean
   /** Made when a Dataset's query first computes. */

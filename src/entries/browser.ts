@@ -4,6 +4,7 @@ import type { Host } from '../client/host.ts'
 import { plain } from '../client/plain.ts'
 import type { Client, ClientOptions } from '../client/types.ts'
 import { fetchWasm, type LoadWasm, loadOnce } from '../client/wasm.ts'
+import { countWorkers } from '../threads/limits.ts'
 import { createRemoteHost } from '../threads/page/remote-host.ts'
 import { splitStores, withAbsolutePrefixes } from '../threads/page/stores.ts'
 import type { WorkerGroupConfig } from '../threads/page/worker-group.ts'
@@ -11,10 +12,6 @@ import { bundledWasm, packedWasm } from './bundled-wasm.ts'
 
 export type * from './public.ts'
 export { ParquetFetchError, parseWhere } from './public.ts'
-
-/** Past this many, the scan worker cannot keep the decoders busy. */
-const MAX_DEFAULT_DECODERS = 4
-const MAX_DECODERS = 32
 
 // Shared by the page's clients.
 let workerUrl: string | undefined
@@ -71,11 +68,10 @@ function workerGroupConfig(options: ClientOptions, wasm: LoadWasm | undefined): 
   const { memory, cache, io } = options
   const stores = splitStores(options)
   const cores = navigator.hardwareConcurrency || 2
-  const decoders = options.workers ?? Math.min(MAX_DEFAULT_DECODERS, cores <= 2 ? cores : cores - 1)
+  const workers = countWorkers(options.workers, cores <= 2 ? cores : cores - 1)
   return {
-    options: { ...plain({ memory, cache, io }, "the client's options"), ...stores.wire },
+    options: { ...plain({ memory, cache, io }, "the client's options"), ...stores.wire, workers },
     stores: stores.api,
-    decoders: Math.min(Math.ceil(decoders), MAX_DECODERS),
     loadWorker: async () => options.createWorker ?? bundledWorker(),
     async wasm(compile) {
       if (wasm) return wasm()

@@ -8,6 +8,7 @@ import { createFileStore } from '../stores/fs.ts'
 import { openFileScratch } from '../stores/fs-scratch.ts'
 import { memoryStore } from '../stores/memory.ts'
 import { urlOfPath } from '../stores/paths.ts'
+import { findNodePool } from './node-pool.ts'
 import { nodeWasm } from './node-wasm.ts'
 
 export type * from './public.ts'
@@ -22,13 +23,16 @@ export { ParquetFetchError, parseWhere } from './public.ts'
 export function createClient(options: ClientOptions = {}): Client {
   return buildClient(
     options,
-    () =>
-      createLocalHost(options, {
+    () => {
+      const wasm = wasmOf(options)
+      return createLocalHost(options, {
         limits: NODE_LIMITS,
-        wasm: wasmOf(options),
+        wasm,
+        pool: findNodePool(options, wasm),
         openScratch: openFileScratch,
         schemes: { file: createFileStore(), memory: memoryStore() },
-      }),
+      })
+    },
     urlOfPath,
   )
 }

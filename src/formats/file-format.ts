@@ -8,6 +8,7 @@ import type { Outcomes, Statistics } from '../filter/types.ts'
 import type { FileRef, IoSession } from '../io/types.ts'
 import type { FileIdentity } from '../stores/store.ts'
 import type { Counts, FileMetadata, RowGroupPlan } from './reports.ts'
+import type { Offload } from './tasks.ts'
 
 export interface FileFormat {
   /** `expected` is the schema of the scan's first file that has rows, for a format that has to guess its types. */
@@ -19,6 +20,7 @@ export interface OpenContext {
   readonly session: IoSession
   readonly signal: AbortSignal
   readonly memory: Ledger
+  readonly offload: Offload
   readonly metrics: ReadMetrics
   /** The user's options. A format takes its own by their key, such as `csv`, and checks them. */
   readonly options: Readonly<Record<string, unknown>>

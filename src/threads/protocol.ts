@@ -20,6 +20,8 @@ export interface WireStore {
 }
 
 export interface WireOptions extends Pick<ClientOptions, 'memory' | 'cache' | 'io'> {
+  /** The size of the pool. */
+  workers: number
   stores: WireStore[]
   /** Each under its name as `prefix`. The page numbers their functions after those of the stores. */
   catalogs: WireStore[]

@@ -7,18 +7,18 @@ import { compilePacked, loadOnce } from '../../src/client/wasm.ts'
 import { createBrowserHost } from '../../src/entries/browser-host.ts'
 import { outcomeOf, unwrap } from '../../src/threads/outcome.ts'
 import type { PageApi, WireOptions, WorkerApi } from '../../src/threads/protocol.ts'
-import { serveDecoding } from '../../src/threads/worker/decode-service.ts'
 import { fetchPartsFrom } from '../../src/threads/worker/parts.ts'
+import { servePool } from '../../src/threads/worker/pool-service.ts'
 import { createScanService } from '../../src/threads/worker/scan-service.ts'
 
 const page = wrap(self as Endpoint) as PageApi
-let options: WireOptions = { stores: [], catalogs: [] }
+let options: WireOptions = { workers: 0, stores: [], catalogs: [] }
 
 const api: WorkerApi = {
   hello: async () => ({ protocol: BUILD_ID, lock: await holdLock() }),
   compile: (packed) => outcomeOf(loadOnce(() => compilePacked(packed))),
   serveDecoding: (port) =>
-    serveDecoding(
+    servePool(
       port,
       loadOnce(() => page.wasm().then(unwrap)),
     ),

@@ -8,7 +8,6 @@ import type { PageApi, PageStoresApi, Report, ScanApi, WireOptions, WorkerApi } 
 export interface WorkerGroupConfig {
   options: WireOptions
   stores: PageStoresApi
-  decoders: number
   /** Downloads the worker's script, where that is needed. */
   loadWorker(): Promise<() => Worker>
   /** `compile` unpacks the bundled decoder in a worker. */
@@ -80,7 +79,7 @@ export class WorkerGroup {
   }
 
   async #startDecoders(): Promise<MessagePort[]> {
-    while (!this.failure && this.#decoders.length < this.#config.decoders) this.#decoders.push(this.#spawn())
+    while (!this.failure && this.#decoders.length < this.#config.options.workers) this.#decoders.push(this.#spawn())
     const linked = this.#decoders.map(async (decoder) => {
       const { port1, port2 } = new MessageChannel()
       await this.#whileAlive(async () => decoder.serveDecoding(transfer(port1, [port1])))

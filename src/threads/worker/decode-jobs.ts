@@ -1,8 +1,10 @@
-// What the scan worker and a decode worker send each other: a batch of jobs, then their outcomes in the same order.
+// What the pool and a worker send each other: a batch of jobs, then their outcomes in the same order.
 
-import type { Column } from '../../arrow/types.ts'
+import { compareBytes } from '../../arrow/scalar.ts'
+import { bytesOf } from '../../arrow/storage.ts'
+import type { Column, Values } from '../../arrow/types.ts'
 import { Lru } from '../../base/lru.ts'
-import type { Decoder, PageRows, PageRun, RunSpan, SpanResult, Workload } from '../../formats/parquet/types.ts'
+import type { Decoder, PageRows, PageRun, RunSpan, SpanResult } from '../../formats/parquet/types.ts'
 import type { Outcome } from '../outcome.ts'
 
 /** As they are stored. Holds those of a few chunks. */
@@ -19,7 +21,12 @@ export interface Job {
   run: PageRun
 }
 
-export type JobResult = Column[] | SpanResult | Column | PageRows[]
+export interface TaskCall {
+  task: string
+  input: unknown
+}
+
+type JobResult = Column[] | SpanResult | Column | PageRows[]
 
 /** A job with lengths in place of its bytes, which lie end to end in the batch. */
 interface PackedJob extends Omit<PageRun, 'dictionary' | 'pages'> {
@@ -32,18 +39,19 @@ interface PackedJob extends Omit<PageRun, 'dictionary' | 'pages'> {
 }
 
 export interface JobBatch {
-  jobs: PackedJob[]
+  jobs: (PackedJob | TaskCall)[]
   bytes: Uint8Array<ArrayBuffer>
 }
 
-export interface BatchReply {
-  outcomes: Outcome<JobResult>[]
+/** Answers a batch or `warmUp`. */
+export interface WorkerMessage {
+  outcomes: Outcome<unknown>[]
+  heapBytes: number
   /** The batch's own buffer, to be filled again: fresh memory costs more than the copy into it. */
-  spare: ArrayBuffer
+  spare: ArrayBuffer | undefined
 }
 
-export type PoolMessage = JobBatch | { prepare: Workload } | { warmUp: true } | { forget: true }
-export type WorkerMessage = BatchReply | { ready: Outcome<void> }
+export type PoolMessage = JobBatch | { prepare: string } | { warmUp: true } | { forget: true }
 
 export function perform(decoder: Decoder, { call, run }: Job, signal: AbortSignal): Promise<JobResult> {
   if (call.method === 'decode') return decoder.decode(run, call.rows, signal)
@@ -54,10 +62,24 @@ export function jobBytes({ run }: Job): number {
   return run.pages.reduce((sum, page) => sum + page.length, run.dictionary?.length ?? 0)
 }
 
-export function listColumns({ method }: Call, result: JobResult): Column[] {
+export function listColumns({ method }: Call, result: unknown): Column[] {
   if (method === 'countRows') return []
   const columns = method === 'decodeSpan' ? ((result as SpanResult).column ?? []) : (result as Column | Column[])
   return [columns].flat()
+}
+
+/** Each message brings a copy of a dictionary, but operators know one by its identity. `known` is by page. */
+export function shareDictionary({ call, run }: Job, result: unknown, known: WeakMap<Uint8Array, Column>): void {
+  const isSame = (a?: Values, b?: Values): boolean => a === b || !a || !b || compareBytes(bytesOf(a), bytesOf(b)) === 0
+  if (!run.encoded || !run.dictionary) return
+  for (const column of listColumns(call, result)) {
+    const { dictionary } = column
+    if (!dictionary) continue
+    const first = known.get(run.dictionary)
+    if (first && isSame(first.values, dictionary.values) && isSame(first.offsets, dictionary.offsets))
+      column.dictionary = first
+    else known.set(run.dictionary, dictionary)
+  }
 }
 
 /**
@@ -68,28 +90,38 @@ export function keptDictionaries<Value>(): Lru<number, Value> {
   return new Lru(KEPT_DICTIONARY_BYTES)
 }
 
-/** Zero for one that has been sent only once. Most chunks are one job, and keeping theirs would be a waste. */
-const dictionaryIds = new WeakMap<Uint8Array, number>()
-let lastDictionaryId = 0
+/** Numbers the dictionaries that come again. Most chunks are one job, and keeping theirs would be a waste. */
+export class DictionaryIds {
+  /** Zero for one that has been sent only once. */
+  readonly #ids = new WeakMap<Uint8Array, number>()
+  #last = 0
 
-function idOf(dictionary: Uint8Array): number | undefined {
-  const known = dictionaryIds.get(dictionary)
-  const id = known === undefined ? 0 : known || ++lastDictionaryId
-  dictionaryIds.set(dictionary, id)
-  return id || undefined
+  find(dictionary: Uint8Array): number | undefined {
+    const known = this.#ids.get(dictionary)
+    const id = known === undefined ? 0 : known || ++this.#last
+    this.#ids.set(dictionary, id)
+    return id || undefined
+  }
 }
 
 /** Pages are views of whole responses, all of which cloning would copy. */
-export function packJobs(jobs: Job[], kept: Lru<number, true>, bufferOf: (size: number) => ArrayBuffer): JobBatch {
-  const bytes = new Uint8Array(bufferOf(jobs.reduce((sum, job) => sum + jobBytes(job), 0)))
+export function packJobs(
+  jobs: (Job | TaskCall)[],
+  ids: DictionaryIds,
+  kept: Lru<number, true>,
+  takeBuffer: (size: number) => ArrayBuffer,
+): JobBatch {
+  const bytes = new Uint8Array(takeBuffer(jobs.reduce((sum, job) => sum + ('task' in job ? 0 : jobBytes(job)), 0)))
   let at = 0
   function add(part: Uint8Array): number {
     bytes.set(part, at)
     at += part.length
     return part.length
   }
-  const packed = jobs.map(({ call, run }) => {
-    const dictionaryId = run.dictionary && idOf(run.dictionary)
+  const packed = jobs.map((job) => {
+    if ('task' in job) return job
+    const { call, run } = job
+    const dictionaryId = run.dictionary && ids.find(run.dictionary)
     const isKept = dictionaryId !== undefined && kept.get(dictionaryId)
     const dictionary = isKept ? undefined : run.dictionary && add(run.dictionary)
     if (dictionaryId !== undefined && dictionary !== undefined) kept.set(dictionaryId, true, dictionary)
@@ -98,13 +130,15 @@ export function packJobs(jobs: Job[], kept: Lru<number, true>, bufferOf: (size: 
   return { jobs: packed, bytes }
 }
 
-export function unpackJobs({ jobs, bytes }: JobBatch, kept: Lru<number, Uint8Array>): Job[] {
+export function unpackJobs({ jobs, bytes }: JobBatch, kept: Lru<number, Uint8Array>): (Job | TaskCall)[] {
   let at = 0
   function take(length: number): Uint8Array {
     at += length
     return bytes.subarray(at - length, at)
   }
-  return jobs.map(({ call, dictionaryId, ...run }) => {
+  return jobs.map((job) => {
+    if ('task' in job) return job
+    const { call, dictionaryId, ...run } = job
     let dictionary = run.dictionary === undefined ? undefined : take(run.dictionary)
     if (dictionaryId !== undefined) {
       dictionary = dictionary?.slice()

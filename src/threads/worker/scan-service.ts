@@ -6,9 +6,10 @@ import { loadOnce } from '../../client/wasm.ts'
 import type { DatasetInfo, Run, RunHooks } from '../../engine/types.ts'
 import { createDecoder } from '../../formats/parquet/decode/decoder.ts'
 import { earlyRequests } from '../../stores/http/early.ts'
+import { BROWSER_START_WORK } from '../limits.ts'
 import { outcomeOf, unwrap } from '../outcome.ts'
 import type { PageApi, ScanApi, WireOptions, WireRequest } from '../protocol.ts'
-import { createDecodePool } from './decode-pool.ts'
+import { createPool } from './pool.ts'
 import { type ServedRun, serveRun } from './served-run.ts'
 import { joinStores, pageMemory } from './stores.ts'
 
@@ -33,7 +34,12 @@ export function createScanService(
       { ...options, stores, catalogs },
       {
         wasm,
-        decoder: createDecodePool(createDecoder(wasm), () => page.startDecoders().then(unwrap)),
+        pool: createPool({
+          tools: { decoder: createDecoder(wasm), wasm },
+          size: options.workers,
+          spawn: () => page.startDecoders().then(unwrap),
+          startWork: BROWSER_START_WORK,
+        }),
         schemes: { memory: pageMemory(page) },
       },
     )

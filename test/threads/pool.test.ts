@@ -1,18 +1,24 @@
 // The pool and its workers, joined by message channels on one thread.
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { createDecodePool } from '../../src/threads/worker/decode-pool.ts'
-import { serveDecoding } from '../../src/threads/worker/decode-service.ts'
+import type { Task } from '../../src/formats/tasks.ts'
+import { createPool } from '../../src/threads/worker/pool.ts'
+import { servePool } from '../../src/threads/worker/pool-service.ts'
+import { TASKS } from '../../src/threads/worker/tasks.ts'
 import { dictionaryPage, int32s, leaf, oneColumn, page, varints } from '../formats/parquet/craft.ts'
 import { firstRun, lightDecoder, signal, wasmModule } from '../formats/parquet/whole-file.ts'
 
 const ENTRIES = 400_000
 
-// Node lacks it.
-vi.stubGlobal('reportError', (error: unknown) => expect.unreachable(String(error)))
+const tools = { decoder: lightDecoder, wasm: () => wasmModule }
 
 function poolOfOne() {
-  const state = { spawned: 0, sent: [] as (number | undefined)[], announced: [] as unknown[] }
-  const pool = createDecodePool(lightDecoder, async () => {
+  const state = {
+    spawned: 0,
+    sent: [] as (number | undefined)[],
+    announced: [] as unknown[],
+    port: undefined as MessagePort | undefined,
+  }
+  const spawn = async () => {
     state.spawned++
     const { port1, port2 } = new MessageChannel()
     onTestFinished(() => port1.close())
@@ -20,10 +26,12 @@ function poolOfOne() {
       for (const job of data.jobs ?? []) state.sent.push(job.dictionary)
       if (data.prepare) state.announced.push(data.prepare)
     })
-    serveDecoding(port1, () => wasmModule)
+    servePool(port1, () => wasmModule)
+    state.port = port1
     return [port2]
-  })
-  return { state, pool }
+  }
+  const { decoder, offload } = createPool({ tools, size: 1, spawn, startWork: 8e6 })
+  return { state, pool: decoder, offload }
 }
 
 /** One row, which is `value`, from a dictionary of 1.6 MB. */
@@ -52,10 +60,7 @@ test('the workers hear of each codec once', async () => {
     pool.prepare({ codec, bytes: 400_000 })
     await pool.decode(runOf(0), 1, signal)
   }
-  expect(state.announced).toEqual([
-    { codec: 'SNAPPY', bytes: 0 },
-    { codec: 'ZSTD', bytes: 0 },
-  ])
+  expect(state.announced).toEqual(['SNAPPY', 'ZSTD'])
 })
 
 test('a worker keeps the dictionaries that come again, as many as fit, until it is idle', async () => {
@@ -70,7 +75,7 @@ test('a worker keeps the dictionaries that come again, as many as fit, until it 
   }
   expect(await wasSent([0, 0, 0, 1, 1, 0, 1])).toEqual([1, 1, 0, 1, 1, 0, 0])
   expect(await wasSent([2, 2, 1, 0, 0])).toEqual([1, 1, 0, 1, 0])
-  vi.runAllTimers()
+  vi.advanceTimersByTime(2000)
   expect(await wasSent([0, 0])).toEqual([1, 0])
 })
 
@@ -83,4 +88,44 @@ test('the encoded results of one chunk share one dictionary', async () => {
   const [second] = await pool.decode(run, 1, signal)
   expect(first.dictionary?.values).toEqual(Int32Array.of(7))
   expect(second.dictionary).toBe(first.dictionary)
+})
+
+const reverse: Task<Uint8Array<ArrayBuffer>, unknown> = {
+  name: 'reverse',
+  run(bytes) {
+    if (bytes[0] === 9) throw new RangeError('nine')
+    return bytes[0] === 8 ? () => 'cannot be cloned' : bytes[0] === 7 ? new Promise(() => {}) : bytes.toReversed()
+  },
+}
+TASKS.reverse = async () => reverse
+
+test('a large task goes to a worker with its buffers, and a small one stays', async () => {
+  const { offload } = poolOfOne()
+  for (const [work, left] of [
+    [1e3, 2],
+    [1e8, 0],
+    [1e3, 2],
+  ]) {
+    const bytes = Uint8Array.of(1, 2)
+    expect(await offload(reverse, bytes, { work, signal, transfer: [bytes.buffer] })).toEqual(Uint8Array.of(2, 1))
+    expect(bytes.length).toBe(left)
+  }
+})
+
+test('a task that fails, that cannot answer or whose worker ends is rejected, and the pool goes on', async () => {
+  const { offload, state } = poolOfOne()
+  const run = (first: number) => offload(reverse, Uint8Array.of(first), { work: 1e8, signal })
+  await expect(run(9)).rejects.toThrow(new RangeError('nine'))
+  await expect(run(8)).rejects.toThrow(/clone/)
+  const endless = run(7)
+  setTimeout(() => state.port?.close())
+  await expect(endless).rejects.toMatchObject({ code: 'INTERNAL' })
+  expect([await run(1), state.spawned]).toEqual([Uint8Array.of(1), 2])
+})
+
+test('a thread with a core of its own does all the work where no worker can start', async () => {
+  const spawn = () => Promise.reject(new Error('no threads'))
+  const { decoder } = createPool({ tools, size: 1, spawn, startWork: 1, defer: setImmediate })
+  const columns = await Promise.all(runs.map((run) => decoder.decode(run, 1, signal)))
+  expect(columns.map(([column]) => column.values?.[0])).toEqual([0, 1, 2])
 })

@@ -1,0 +1,43 @@
+// Work that may run on another core. threads/worker/tasks.ts lists the tasks by name, so that a worker can load them.
+
+import type { Decoder } from './parquet/types.ts'
+
+/** What the thread that runs a task lends to it. */
+export interface TaskTools {
+  /** Decodes on that same thread. */
+  readonly decoder: Decoder
+  wasm(): Promise<WebAssembly.Module>
+  /** In a worker it never fires, since a task is cancelled before it is sent or not at all. */
+  readonly signal: AbortSignal
+}
+
+/** Its input and its output must survive `structuredClone`. */
+export interface Task<Input, Output> {
+  readonly name: string
+  run(input: Input, tools: TaskTools): Output | Promise<Output>
+  /** The output's buffers that are moved back, and not copied. */
+  transfer?(output: Output): ArrayBuffer[]
+}
+
+export interface TaskOptions {
+  /** Its cost, in bytes of Parquet pages that take as long to decode. A megabyte is some three milliseconds. */
+  readonly work: number
+  readonly signal: AbortSignal
+  /** Buffers of the input that the caller gives up. Cloning any other view copies its whole buffer. */
+  readonly transfer?: ArrayBuffer[]
+}
+
+/** Runs a task in a worker, or on this thread where there is no pool or too little work. */
+export interface Offload {
+  <Input, Output>(task: Task<Input, Output>, input: Input, options: TaskOptions): Promise<Output>
+  /** How many tasks can run at once. It takes about twice as many under way to keep every thread busy. */
+  readonly threads: number
+}
+
+export function createLocalOffload(tools: Omit<TaskTools, 'signal'>): Offload {
+  async function run<Input, Output>(task: Task<Input, Output>, input: Input, { signal }: TaskOptions): Promise<Output> {
+    signal.throwIfAborted()
+    return task.run(input, { ...tools, signal })
+  }
+  return Object.assign(run, { threads: 1 })
+}

@@ -1,0 +1,196 @@
+// Spreads decode jobs and tasks over the workers, first come first served, and keeps the small ones on this thread.
+
+import type { Column } from '../../arrow/types.ts'
+import type { Evictable } from '../../base/ledger.ts'
+import { quiet } from '../../base/quiet.ts'
+import { canDecodePrefix, LIGHT_CODECS } from '../../formats/parquet/decode/choice.ts'
+import type { Decoder } from '../../formats/parquet/types.ts'
+import { createLocalOffload, type Offload, type Task, type TaskOptions, type TaskTools } from '../../formats/tasks.ts'
+import { DictionaryIds, type Job, jobBytes, perform, shareDictionary } from './decode-jobs.ts'
+import { IDLE_MILLISECONDS, PoolWorker, type Waiting } from './pool-worker.ts'
+import { TASKS } from './tasks.ts'
+
+/** Work is reckoned in bytes of pages. A full batch takes a few milliseconds, which dwarfs the cost of its message. */
+const BATCH_WORK = 512 * 1024
+const WORK_PER_JOB = 8 * 1024
+const WORK_PER_ROW = 2
+/** A smaller span or task is done sooner here than it is sent and answered. Whole pages come in crowds. */
+const LEAST_SENT_WORK = 32 * 1024
+
+export interface PoolConfig {
+  /** For what runs on this thread. */
+  tools: Omit<TaskTools, 'signal'>
+  /** How many ports `spawn` gives. */
+  size: number
+  /** Called once there has been `startWork` to do without a pause, and again if all workers have ended. */
+  spawn(): Promise<MessagePort[]>
+  startWork: number
+  /**
+   * Calls back in a later turn of the event loop. Given where this thread has a core of its own: it then takes jobs
+   * whenever the workers are full, still starting, or cannot start.
+   */
+  defer?(callback: () => void): void
+}
+
+export interface Pool {
+  decoder: Decoder
+  offload: Offload
+  /** The workers' kernel heaps, for a ledger. */
+  heaps: Evictable
+}
+
+export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig): Pool {
+  const queue: Waiting[] = []
+  const workers = new Set<PoolWorker>()
+  const codecs = new Set<string>()
+  /** Decoded dictionaries, by their page's bytes. */
+  const dictionaries = new WeakMap<Uint8Array, Column>()
+  const dictionaryIds = new DictionaryIds()
+  const runHere = createLocalOffload(tools)
+  /** Since the last pause: the work that scans have announced, and that which has come. */
+  let recent = { announced: 0, submitted: 0, until: 0 }
+  let started: Promise<void> | undefined
+  let isScheduled = false
+  let isHelping = false
+
+  function start(): Promise<void> {
+    started ??= spawn().then(
+      (ports) => {
+        for (const port of ports) workers.add(new PoolWorker(port, dictionaryIds, dispatch, remove))
+        for (const worker of workers) for (const codec of codecs) worker.prepare(codec)
+        dispatch()
+      },
+      (error: unknown) => {
+        if (defer) return
+        started = undefined
+        for (const job of queue.splice(0)) job.reject(error)
+        throw error
+      },
+    )
+    // A failure to start rejects the jobs themselves.
+    return quiet(started)
+  }
+
+  function remove(worker: PoolWorker): void {
+    workers.delete(worker)
+    if (workers.size === 0) started = undefined
+    dispatch()
+  }
+
+  /** Counts work, and starts the workers once it repays them. */
+  function count(kind: 'announced' | 'submitted', work: number): void {
+    const now = performance.now()
+    if (now > recent.until) recent = { announced: 0, submitted: 0, until: 0 }
+    recent.until = now + IDLE_MILLISECONDS
+    recent[kind] += work
+    if (recent[kind] >= startWork) start()
+  }
+
+  function dispatch(): void {
+    isScheduled = false
+    // A small query must not wait for a message.
+    const isSmall = defer && queue.length < BATCH_WORK / WORK_PER_JOB && sumWork(queue) < BATCH_WORK
+    if (isSmall) for (const job of queue.splice(0)) runWaiting(job)
+    while (queue.length > 0) {
+      const free = [...workers].filter((worker) => worker.hasRoom)
+      if (free.length === 0) break
+      const jobs = takeJobs(Math.ceil(queue.length / workers.size))
+      if (jobs.length > 0) free.reduce((best, other) => (other.work < best.work ? other : best)).send(jobs)
+    }
+    if (queue.length > 0 && defer && !isHelping) {
+      isHelping = true
+      defer(help)
+    }
+  }
+
+  async function help(): Promise<void> {
+    await Promise.all(takeJobs(queue.length).map(runWaiting))
+    isHelping = false
+    dispatch()
+  }
+
+  /** Taking no more than a fair share lets a short queue spread over all workers. */
+  function takeJobs(share: number): Waiting[] {
+    const jobs: Waiting[] = []
+    let taken = 0
+    for (let work = 0; taken < queue.length && jobs.length < share && work < BATCH_WORK; taken++) {
+      const job = queue[taken]
+      if (job.signal.aborted) job.reject(job.signal.reason)
+      else {
+        jobs.push(job)
+        work += job.work
+      }
+    }
+    queue.splice(0, taken)
+    return jobs
+  }
+
+  /** `mayStay` is false for a job that this thread should take only if it takes any. */
+  function submit<Result>(
+    job: Omit<Waiting, 'resolve' | 'reject'>,
+    mayStay: boolean,
+    comesInCrowds = false,
+  ): Promise<Result> {
+    count('submitted', job.work)
+    if (mayStay && (!started || (job.work < LEAST_SENT_WORK && !comesInCrowds))) return job.runHere() as Promise<Result>
+    start()
+    if (!isScheduled) queueMicrotask(dispatch)
+    isScheduled = true
+    return new Promise((resolve, reject) => queue.push({ ...job, resolve: resolve as Waiting['resolve'], reject }))
+  }
+
+  async function decode<Result>(job: Job, rows: number, signal: AbortSignal): Promise<Result> {
+    const work = jobBytes(job) + WORK_PER_ROW * rows + WORK_PER_JOB
+    const waiting = { job, work, signal, runHere: () => perform(tools.decoder, job, signal) }
+    const result = await submit<Result>(waiting, decodesHere(job.run.codec), job.call.method !== 'decodeSpan')
+    shareDictionary(job, result, dictionaries)
+    return result
+  }
+
+  /** A thread that takes no other jobs leaves parquet-wasm to the workers, and so needs no instance of it. */
+  function decodesHere(codec: string): boolean {
+    return defer !== undefined || canDecodePrefix({ codec })
+  }
+
+  function offload<Input, Output>(task: Task<Input, Output>, input: Input, options: TaskOptions): Promise<Output> {
+    if (!Object.hasOwn(TASKS, task.name)) return runHere(task, input, options)
+    return submit({ ...options, job: { task: task.name, input }, runHere: () => runHere(task, input, options) }, true)
+  }
+
+  const decoder: Decoder = {
+    async ready() {
+      for (const codec of Object.keys(LIGHT_CODECS)) tools.decoder.prepare({ codec, bytes: 0 })
+      await Promise.all([start(), defer && tools.decoder.ready()])
+      await Promise.all([...workers].map((worker) => worker.warmUp()))
+    },
+    prepare({ codec, bytes }) {
+      if (decodesHere(codec)) tools.decoder.prepare({ codec, bytes })
+      else start()
+      if (!codecs.has(codec)) for (const worker of workers) worker.prepare(codec)
+      codecs.add(codec)
+      count('announced', bytes)
+    },
+    decode: (run, rows, signal) => decode({ call: { method: 'decode', rows }, run }, rows, signal),
+    decodeSpan: (run, span, signal) => decode({ call: { method: 'decodeSpan', span }, run }, span.end, signal),
+    decodeDictionary: (run, signal) => decode({ call: { method: 'decodeDictionary' }, run }, 0, signal),
+    countRows: (run, signal) => decode({ call: { method: 'countRows' }, run }, 0, signal),
+  }
+  return {
+    decoder,
+    offload: Object.assign(offload, { threads: size + (defer ? 1 : 0) }),
+    heaps: {
+      get bytes() {
+        return [...workers].reduce((bytes, worker) => bytes + worker.heapBytes, 0)
+      },
+      shrinkTo() {},
+    },
+  }
+}
+
+function sumWork(jobs: Waiting[]): number {
+  return jobs.reduce((work, job) => work + job.work, 0)
+}
+
+function runWaiting(job: Waiting): Promise<void> {
+  return job.runHere().then(job.resolve, job.reject)
+}
