@@ -40,7 +40,7 @@ export function adviseOnLayout(files: FileInfo[], { footer, rowGroups }: FileMet
       flags: [],
     },
     rowBytes > Math.max(ROUND_TRIP_BYTES / 2, 2 * pages.rowBytes) && {
-      text: `Write smaller pages. A page is read whole, so one row costs up to ${formatBytes(rowBytes)}.`,
+      text: `Write smaller pages. A page is read whole, so one row costs about ${formatBytes(rowBytes)}.`,
       flags: pages.flags,
     },
     groupBytes > LARGE_ROW_GROUP_BYTES && {
@@ -78,10 +78,10 @@ export function adviseOnLayout(files: FileInfo[], { footer, rowGroups }: FileMet
   return advice.filter((each): each is Advice => Boolean(each))
 }
 
-/** The most that a row from the middle of the first file's first row group costs. */
+/** What a row from the middle of the first file's first row group costs. */
 export async function measureRow(dataset: Dataset, { rowGroups }: FileMetadata, columns?: string[]): Promise<number> {
   const offset = Math.floor((rowGroups[0]?.numRows ?? 0) / 2)
-  return offset > 0 ? (await dataset.scan({ columns, offset, limit: 1 }).explain()).bytes : 0
+  return offset > 0 ? (await dataset.scan({ columns, offset, limit: 1 }).explain()).likely.bytes : 0
 }
 
 /** Pages of which one for each of these columns fits a round trip, and about what a row would then cost. */

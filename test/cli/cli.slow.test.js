@@ -81,7 +81,7 @@ test.each([
   }
   writeFileSync(join(folder, 'orders.parquet'), await writtenByDuckDb(ORDERS))
   const { out } = await run(['inspect', 'orders.parquet', '--where', where])
-  expect(out).toMatch(/would fetch at most [\d.]+ MB/)
+  expect(out).toMatch(/would fetch:\nLikely [\d.]+ MB/)
   const [, line] = /parquet-fetch (convert .*)/.exec(out)
   expect(line).toContain(flag)
   expect((await run([...line.split(' '), '--overwrite'])).code).toBe(0)

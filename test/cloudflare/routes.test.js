@@ -141,6 +141,30 @@ test('/export writes once, and again only with overwrite', async () => {
   expect(await stored()).toEqual(['id', '7'])
 })
 
+test('/export sorts and partitions', async () => {
+  const body = {
+    source,
+    columns: ['id', 'amount'],
+    where: 'id < 2',
+    target: 'out/parts/',
+    format: 'csv',
+    partitionBy: ['amount'],
+  }
+  expect(await (await service.post(body, 'write')).json()).toMatchObject({ rows: 2 })
+  const { objects } = await service.bucket.list({ prefix: 'out/parts/' })
+  expect(objects.map(({ key }) => key.split('/')[2]).sort()).toEqual(['_SUCCESS', 'amount=0', 'amount=1'])
+  const sorted = {
+    source,
+    where: 'id < 3',
+    target: 'out/sorted.parquet',
+    sortBy: 'id desc',
+    bloomFilters: ['id'],
+    pageBytes: 100,
+  }
+  expect((await service.post(sorted, 'write')).status).toBe(200)
+  expect(ids(await service.rows({ source: sorted.target }))).toEqual([2, 1, 0])
+})
+
 test('/export keeps every digit of a number in `where`', async () => {
   const post = (where) =>
     fetch(`${service.origin}/export`, {

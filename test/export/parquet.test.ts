@@ -1,3 +1,4 @@
+import { parquetMetadata } from 'hyparquet'
 import { scan } from 'parquet-fetch'
 import { expect, test } from 'vitest'
 import { columnOf, constantColumn } from '../../src/arrow/build.ts'
@@ -8,6 +9,7 @@ import type { Field } from '../../src/arrow/types.ts'
 import { parseFooter } from '../../src/formats/parquet/metadata/footer.ts'
 import { footerLength } from '../../src/formats/parquet/metadata/tail.ts'
 import { fieldOf, intervalOf, sampleValues, schemaOf, TYPES } from '../arrow/tables.ts'
+import { wkb } from '../geo/wkb.js'
 import { useDuckDb } from './duckdb.ts'
 import { batchOf, exported } from './support.ts'
 
@@ -215,4 +217,69 @@ test('only a column whose values repeat gets a dictionary', async () => {
   const file = await exported(schemaOf(...fields), [batchOf(fields, [ids, ids.map((id) => id % 500)])], 'parquet')
   const { rowGroups, leaves } = footerOf(file)
   expect(leaves.map((leaf) => rowGroups[0].chunk(leaf).whollyDictionary)).toEqual([false, true])
+})
+
+test.each([
+  ['that is not shredded', [], ['REQUIRED', 'REQUIRED']],
+  ['that is shredded', [fieldOf('int32', 'typed_value')], ['REQUIRED', 'OPTIONAL', 'OPTIONAL']],
+])('a VARIANT %s states its version, and requires the parts that Spark does', async (_, typed, repetitions) => {
+  const parts = [fieldOf('binary', 'metadata'), fieldOf('binary', 'value'), ...typed]
+  const field = extended(
+    { name: 'v', nullable: true, type: { kind: 'struct', fields: parts } },
+    'arrow.parquet.variant',
+  )
+  const seven = [Uint8Array.of(1, 0, 0), Uint8Array.of(3 << 2, 7), ...typed.map(() => null)]
+  const file = await exported(schemaOf(field), [batchOf([field], [[seven, null]])], 'parquet')
+  const [, group, ...leaves] = parquetMetadata(Uint8Array.from(file).buffer).schema
+  expect([group.logical_type, leaves.map((leaf) => leaf.repetition_type)]).toEqual([
+    { type: 'VARIANT', specification_version: 1 },
+    repetitions,
+  ])
+  expect(await scan(new Blob([file])).toArray({ decode: true })).toEqual([{ v: 7 }, { v: null }])
+})
+
+test('geometries get a box and their types, in place of bounds', async () => {
+  const line = wkb({
+    type: 'LineString',
+    coordinates: [
+      [2, 4],
+      [3, 9],
+    ],
+  })
+  const fields = ['', ',"edges":"spherical"'].map((edges, i) =>
+    extended(fieldOf('binary', `g${i}`), 'geoarrow.wkb', `{"crs":"OGC:CRS84"${edges}}`),
+  )
+  const values = [wkb({ type: 'Point', coordinates: [50, -3] }), null, line]
+  const file = await exported(schemaOf(...fields), [batchOf(fields, [values, values])], 'parquet')
+  const path = await duckdb.save(file)
+  expect(
+    await duckdb.query(
+      `SELECT stats_min_value, geo_bbox.xmin, geo_bbox.xmax, geo_bbox.ymin, geo_bbox.ymax, geo_types FROM parquet_metadata(${path})`,
+    ),
+  ).toEqual([
+    [null, 2, 50, -3, 9, ['point', 'linestring']],
+    [null, null, null, null, null, ['point', 'linestring']],
+  ])
+})
+
+test('statistics count NaNs, and a dictionary keeps the sign of a zero', async () => {
+  const fields = [fieldOf('float64', 'some'), fieldOf('float32', 'none')]
+  const columns = [
+    [0, -0, Number.NaN, 5],
+    [1, 2, 2, null],
+  ]
+  const file = await exported(schemaOf(...fields), [batchOf(fields, columns)], 'parquet')
+  const { rowGroups, leaves } = footerOf(file)
+  expect(leaves.map((leaf) => rowGroups[0].chunk(leaf).summary)).toMatchObject([
+    { hasNaNs: true, max: 5 },
+    { hasNaNs: false, min: 1, max: 2 },
+  ])
+  expect((await scan(new Blob([file])).toArray()).map(({ some }) => some)).toEqual(columns[0])
+})
+
+test('rows as wide as images get larger row groups', async () => {
+  const field = fieldOf('binary', 'image')
+  const column = constantColumn(field.type, new Uint8Array(100_000), 400)
+  const file = await exported(schemaOf(field), [{ length: 400, columns: [column] }], 'parquet')
+  expect(footerOf(file).rowGroups.map(({ numRows }) => numRows)).toEqual([335, 65])
 })
