@@ -9,6 +9,13 @@ import { encodingOf, type GeoMetadata, geoMetadataOf } from './columns.ts'
 export const LONGITUDE_LATITUDE = 'OGC:CRS84'
 /** Parquet stores x first, whatever a system's own order, so all of these are longitude and latitude on WGS 84. */
 const WGS_84 = [LONGITUDE_LATITUDE, 'OGC:CRS84h', 'EPSG:4326', 'EPSG:4979']
+/** Text that names a system by its authority and code: bare, as a URN, as a URL, or as the last part of WKT. */
+const CODED = [
+  /^(\w+):(\w+)$/,
+  /^urn:ogc:def:crs:(\w+):[\d.]*:(\w+)$/i,
+  /^https?:\/\/www\.opengis\.net\/def\/crs\/(\w+)\/[\d.]+\/(\w+)$/,
+  /\b(?:ID|AUTHORITY)\["(\w+)",\s*"?(\w+)"?(?:,\s*URI\["[^"]*"\])?\](?:,\s*REMARK\["[^"]*"\])?\s*\]\s*$/,
+]
 
 /** A code such as `EPSG:2056`, or else the system's whole definition. Undefined where the system is unknown. */
 export function nameCrs(field: Field, geo: GeoMetadata | undefined): string | undefined {
@@ -18,8 +25,13 @@ export function nameCrs(field: Field, geo: GeoMetadata | undefined): string | un
   if (!crs || crs === '0') return undefined
   const parsed = typeof crs === 'string' ? (parseRecord(crs) ?? crs) : crs
   const id = isRecord(parsed) && isRecord(parsed.id) ? `${parsed.id.authority}:${parsed.id.code}` : parsed
-  const name = typeof id === 'string' ? id.replace(/^\d+$/, 'EPSG:$&') : JSON.stringify(id, sortKeys)
+  const name = typeof id === 'string' ? findCode(id.replace(/^\d+$/, 'EPSG:$&')) : JSON.stringify(id, sortKeys)
   return WGS_84.includes(name) ? LONGITUDE_LATITUDE : name
+}
+
+function findCode(text: string): string {
+  const found = CODED.map((pattern) => pattern.exec(text)).find(Boolean)
+  return found ? `${found[1].toUpperCase()}:${found[2]}` : text
 }
 
 /** An output states one coordinate system for a column, so it cannot take the geometries of an input in another. */

@@ -32,7 +32,7 @@ test.each([false, true])('every type but interval survives a table and IPC (dict
   expect(rowsOf(table.slice(11, 53))).toEqual(expected.slice(11, 53))
 
   const chunks = []
-  for await (const chunk of encodeIpc(schema, batches, { dictionaries: encoded })) chunks.push(chunk)
+  for await (const chunk of encodeIpc(schema, { dictionaries: encoded }, batches)) chunks.push(chunk)
   expect(rowsOf(newest.tableFromIPC(Buffer.concat(chunks)))).toEqual(expected)
 })
 

@@ -25,6 +25,25 @@ describe("Spark's schema", () => {
   const fields = [field('id', 'long'), field('at', 'timestamp'), field('place', place)]
   const stated = { [SPARK]: { type: 'struct', fields } }
 
+  test('tells which groups without an annotation are a VARIANT, as Spark 4.0 writes them', async () => {
+    const pair = 'struct<value: binary, metadata: binary>'
+    const own = fieldsOf({ v: pair, inner: `struct<all: list<${pair}>, by: map<string, ${pair}>>`, bytes: pair })
+    const inner = [
+      field('all', { type: 'array', elementType: 'variant' }),
+      field('by', { type: 'map', keyType: 'string', valueType: 'variant' }),
+    ]
+    const spark = { fields: [field('v', 'variant'), field('inner', { type: 'struct', fields: inner })] }
+    const seven = [Uint8Array.of(3 << 2, 7), Uint8Array.of(1, 0, 0)]
+    // An export would rewrite the key, so it goes out under another name of the same length.
+    const disguise = SPARK.replace('org', 'net')
+    const schema = { fields: own, metadata: new Map([[disguise, JSON.stringify(spark)]]) }
+    const file = await exported(schema, [batchOf(own, [[seven], [[[seven], [['k', seven]]]], [seven]])], 'parquet')
+    file.write(SPARK, file.indexOf(disguise))
+    expect(await scan(new Blob([file])).toArray({ decode: true })).toEqual([
+      { v: 7, inner: { all: [7], by: [['k', 7]] }, bytes: { value: seven[0], metadata: seven[1] } },
+    ])
+  })
+
   test('follows the columns that go out', async () => {
     const types = { place: 'struct<tags: list<string>>', at: 'timestamp(us)' }
     expect((await metadataOf(types, stated))[SPARK].fields).toEqual([fields[2], fields[1]])
@@ -128,6 +147,7 @@ describe('files with geometries', () => {
     ['parquet', {}, { crs: swiss }],
     ['arrow', { crs: swiss }, { crs: null }],
     ['geojson', { crs: swiss }, {}],
+    ['parquet', {}, { crs: 'PROJCRS["own",BASEGEOGCRS["WGS 84",ID["EPSG",4326]]]' }],
     ['parquet', {}, { edges: 'spherical' }],
     ['parquet', { crs: swiss }, undefined],
   ])('are not exported as one %s file where their systems differ: %j, %j', async (format, first, second) => {
@@ -142,6 +162,10 @@ describe('files with geometries', () => {
   test.each([
     [{}, { crs: { id: { authority: 'EPSG', code: 4326 } } }],
     [{ crs: swiss }, { crs: { ...swiss, name: 'LV95' } }],
+    [{}, { crs: 'GEOGCRS["WGS 84",DATUM["x",ID["EPSG",6326]],ID["EPSG",4326]]' }],
+    [{}, { crs: 'http://www.opengis.net/def/crs/OGC/1.3/CRS84' }],
+    [{ crs: swiss }, { crs: 'PROJCS["LV95",UNIT["metre",1,AUTHORITY["EPSG","9001"]],AUTHORITY["EPSG","2056"]]' }],
+    [{ crs: 'epsg:2056' }, { crs: 'urn:ogc:def:crs:EPSG::2056' }],
     [{ crs: { name: 'own', type: 'x' } }, { crs: { type: 'x', name: 'own' } }],
   ])('are exported together where one system has two spellings: %j, %j', async (first, second) => {
     const file = await collect((await scanBoth(first, second)).toStream('parquet'))

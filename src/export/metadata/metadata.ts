@@ -1,6 +1,7 @@
 // A scan's metadata is its first file's. Other programs act on some keys, so those go out only as far as they are true.
 
 import type { Field, TableSchema } from '../../arrow/types.ts'
+import { SPARK_SCHEMA_KEY } from '../../formats/parquet/schema/spark-variants.ts'
 import { GEO_KEY } from '../../geo/columns.ts'
 import { geoKey } from './geo.ts'
 import { pandasKey } from './pandas.ts'
@@ -10,7 +11,7 @@ import { sparkKey } from './spark.ts'
 type Rewrite = (value: string, fields: Field[]) => string | undefined
 
 const REWRITES = new Map<string, Rewrite>([
-  ['org.apache.spark.sql.parquet.row.metadata', sparkKey],
+  [SPARK_SCHEMA_KEY, sparkKey],
   ['pandas', pandasKey],
   [GEO_KEY, geoKey],
 ])

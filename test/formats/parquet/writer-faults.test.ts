@@ -249,6 +249,8 @@ describe("Spark's legacy calendar", () => {
     [spark('3.5.1', { legacyINT96: '' }), '0000-12-30'],
     [spark('3.0.0'), '0000-12-30'],
     [{}, '0000-12-30'],
+    [{ 5: [{ 1: 'writer.date.proleptic', 2: 'false' }] }, '0001-01-01'],
+    [{ 5: [{ 1: 'writer.date.proleptic', 2: 'true' }] }, '0000-12-30'],
   ])('is used only where the footer says so (%#)', async (footer, date) => {
     expect(await values(dates([JULIAN_YEAR_ONE], footer))).toEqual([date])
   })

@@ -1,6 +1,7 @@
 // Spark 2, and later versions in their LEGACY mode, store dates and timestamps as java.util.GregorianCalendar counts
 // them: Julian before 15 October 1582, and in a zone's present standard time before 1900. Spark converts such values
-// when it reads them, so that they show the day and the time that were written. So do we.
+// when it reads them, so that they show the day and the time that were written. So do we. Hive stores its dates
+// in the same way, unless it is told otherwise.
 
 import { isValid } from '../../../arrow/bitmap.ts'
 import { NANOS_PER_UNIT } from '../../../arrow/temporal.ts'
@@ -28,6 +29,7 @@ export function legacyCalendarOf(
   type: DataType,
   keyValues: Map<string, string>,
 ): LegacyCalendar | undefined {
+  if (type.kind === 'date' && keyValues.get('writer.date.proleptic') === 'false') return { zone: 'UTC' }
   const version = keyValues.get(`${KEY_PREFIX}version`)
   const isInt96 = physicalType === 'INT96'
   // Spark never converted nanoseconds in an int64, nor timestamps without a zone.

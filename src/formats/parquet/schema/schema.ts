@@ -4,6 +4,7 @@ import type { Hint } from './arrow-hints.ts'
 import { fieldMetadata } from './extensions.ts'
 import { type LegacyCalendar, legacyCalendarOf } from './legacy-calendar.ts'
 import type { Element } from './schema-elements.ts'
+import { markSparkVariants } from './spark-variants.ts'
 import { valueTypeOf } from './value-type.ts'
 
 /** A field of the Arrow schema, tied to the file's. Each list and map is one node, however the file spells it. */
@@ -23,7 +24,9 @@ interface Place {
 
 export function mapSchema(elements: Element[], hints: Hint[], keyValues: Map<string, string>): SchemaNode[] {
   const nodes = mapFields(elements, hints, { parents: [], keyValues })
-  for (const { field } of nodes) field.nullable = true
+  const fields = nodes.map(({ field }) => field)
+  for (const field of fields) field.nullable = true
+  markSparkVariants(fields, keyValues)
   return nodes
 }
 
