@@ -8,6 +8,7 @@ import type { Column, DataType, Values } from './types.ts'
 import { wordCount } from './words.ts'
 
 const WORD = 2 ** 32
+export const MAX_DIVISOR = 2 ** 37
 
 /** Whether values are integers of several 32-bit words, the lowest first. */
 export function isWide(type: DataType): boolean {
@@ -39,7 +40,7 @@ export function fromDoubles(type: DataType, numbers: Float64Array): Column {
   return { length, values }
 }
 
-/** Each value divided by a whole number below 2^37 and rounded down. It is exact if the quotient is below 2^53. */
+/** Each value divided by a whole number below MAX_DIVISOR and rounded down. It is exact if the quotient is below 2^53. */
 export function floorDivide(type: DataType, column: Column, divisor: number): Float64Array {
   const { length, dictionary } = column
   if (dictionary) return gather(floorDivide(type, dictionary, divisor), column)

@@ -11,7 +11,9 @@ import { FUNCTIONS } from './functions/all.ts'
 import { canCast, castTo } from './functions/cast.ts'
 import { findCommonType } from './functions/coercion.ts'
 import { valueBuilder } from './values.ts'
-import { isVolatile, usedColumns } from './walk.ts'
+import { isVolatile, someNode, usedColumns } from './walk.ts'
+
+const MAX_NODES = 100_000
 
 /** The keys of the table's entries, by the names that SQL has for them. */
 const OVERLOADS = new Map<string, string[]>()
@@ -30,7 +32,7 @@ export function isFunction(name: string): boolean {
 export function call(name: string, args: Expr[]): Expr {
   for (const key of OVERLOADS.get(name) ?? []) {
     const bound = FUNCTIONS[key].bind?.(args, (inner, ...innerArgs) => call(inner, innerArgs), name)
-    if (bound) return folded('kind' in bound ? bound : { kind: 'call', name: key, ...bound })
+    if (bound) return folded(checkSize('kind' in bound ? bound : { kind: 'call', name: key, ...bound }))
   }
   if (!isFunction(name)) throw invalidQuery(`There is no function "${name}".`)
   if (args.some(({ type }) => type.kind === 'null')) return constant(null, NULL_TYPE)
@@ -49,6 +51,13 @@ export function commonType(exprs: Expr[]): DataType {
   const type = findCommonType(exprs)
   if (!type) throw invalidQuery(`The types (${listTypes(exprs)}) do not go together. Cast them to one type.`)
   return type
+}
+
+/** Some functions, such as `nullif`, repeat an argument, so each level of them doubles an expression. */
+function checkSize(expr: Expr): Expr {
+  let nodes = 0
+  if (!someNode(expr, () => ++nodes > MAX_NODES)) return expr
+  throw new ParquetFetchError('LIMIT_EXCEEDED', `An expression has over ${MAX_NODES} parts. Compute it in steps.`)
 }
 
 function listTypes(exprs: Expr[]): string {

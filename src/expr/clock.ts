@@ -2,7 +2,7 @@
 
 import { getBit } from '../arrow/bitmap.ts'
 import { SECONDS_PER_DAY as DAY, daysFromMonths, monthsFromDays, startOfWeek } from '../arrow/calendar.ts'
-import { floorDivide, fromDoubles, fromProducts, isWide, toDoubles } from '../arrow/doubles.ts'
+import { floorDivide, fromDoubles, fromProducts, isWide, MAX_DIVISOR, toDoubles } from '../arrow/doubles.ts'
 import { expandColumn } from '../arrow/layout.ts'
 import { UNIT_DIGITS } from '../arrow/temporal-text.ts'
 import { typeName } from '../arrow/type-names.ts'
@@ -29,11 +29,13 @@ export function ticksPerSecond(type: DataType): number {
 
 /** Rounded down. The caller owns the result. */
 export function toSeconds(type: DataType, values: Column): Float64Array {
-  if (type.kind === 'date') return toDoubles(type, values).map((day) => day * DAY)
-  return floorDivide(type, values, ticksPerSecond(type))
+  if (type.kind !== 'date') return floorDivide(type, values, ticksPerSecond(type))
+  const seconds = toDoubles(type, values)
+  for (let row = 0; row < seconds.length; row++) seconds[row] *= DAY
+  return seconds
 }
 
-/** The other way round. It fails for a row that is not null and that the type cannot hold. */
+/** The other way round. It may overwrite the seconds, and fails for a row that is not null and that the type cannot hold. */
 export function fromSeconds(type: DataType, seconds: Float64Array, validity: Uint8Array | undefined): Column {
   const limit = type.kind === 'date' ? 2 ** 31 * DAY : 2 ** (isWide(type) ? 63 : 31) / ticksPerSecond(type)
   for (let row = 0; row < seconds.length; row++) {
@@ -42,10 +44,8 @@ export function fromSeconds(type: DataType, seconds: Float64Array, validity: Uin
     throw new ParquetFetchError('LIMIT_EXCEEDED', `${cause} Leave such rows out in \`where\`.`)
   }
   if (type.kind !== 'date') return fromProducts(type, seconds, ticksPerSecond(type))
-  return fromDoubles(
-    type,
-    seconds.map((value) => Math.floor(value / DAY)),
-  )
+  for (let row = 0; row < seconds.length; row++) seconds[row] = Math.floor(seconds[row] / DAY)
+  return fromDoubles(type, seconds)
 }
 
 /** Moves each time back to where its unit starts on the zone's clock. */
@@ -60,15 +60,24 @@ export function bucketKernel(from: DataType, to: DataType, unit: string, zone: T
   const { fixedOffset } = zone
   const startOfDay = remembered((day) => zone.firstInstantOf(firstDay(day) * DAY))
   const startOf = size === DAY ? startOfDay : (count: number) => count * size - (fixedOffset ?? 0)
-  return ([values], length, validity) => {
+  const ticks = from.kind === 'date' ? Infinity : ticksPerSecond(from) * size
+  // Going back by the instant's own offset keeps apart the two hours that a clock shows twice.
+  const keepsOffset = size < DAY && fixedOffset === undefined
+
+  /** The units since 1970 on the zone's clock, or with `keepsOffset` the starts themselves. */
+  function countUnits(values: Column, validity: Uint8Array | undefined): Float64Array {
+    if (fixedOffset === 0 && ticks < MAX_DIVISOR) return floorDivide(from, values, ticks)
     const numbers = toSeconds(from, values)
-    // Going back by the instant's own offset keeps apart the two hours that a clock shows twice.
-    const keepsOffset = size < DAY && fixedOffset === undefined
-    for (let row = 0; row < length; row++) {
+    for (let row = 0; row < numbers.length; row++) {
       const offset = fixedOffset ?? (!validity || getBit(validity, row) ? zone.offsetAt(numbers[row]) : 0)
       const count = Math.floor((numbers[row] + offset) / size)
       numbers[row] = keepsOffset ? count * size - offset : count
     }
+    return numbers
+  }
+
+  return ([values], _, validity) => {
+    const numbers = countUnits(values, validity)
     if (keepsOffset) return fromSeconds(to, numbers, validity)
     return computeByRange(numbers, validity, (counts, valid) => {
       for (let at = 0; at < counts.length; at++) if (!valid || getBit(valid, at)) counts[at] = startOf(counts[at])

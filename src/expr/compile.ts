@@ -1,7 +1,7 @@
 // From an expression to a function of frames. The function remembers what it learns of dictionaries, so an operator
 // compiles once and keeps it. Compiling loads only the code that the expression needs.
 
-import { type Building, conditionBuilder } from './conditions.ts'
+import { type Building, conditionBuilder, countFrom } from './conditions.ts'
 import type { Evaluate, Expr, Select } from './expr.ts'
 import { isLogic, someNode } from './walk.ts'
 
@@ -22,18 +22,24 @@ export async function compileCondition(condition: Expr): Promise<Select> {
   const building = computes || checksLogic ? await loadValues(condition) : { pending: [] }
   const narrow = conditionBuilder(building)(condition)
   await Promise.all(building.pending)
+  // Fresh memory costs more than testing a number, so every block is narrowed in this one list.
+  let scratch = new Uint32Array(0)
   return (frame) => {
     const { selection } = frame
-    const rows = new Uint32Array((selection ?? frame).length)
+    const { length } = selection ?? frame
+    if (scratch.length < Math.min(BLOCK_ROWS, length)) scratch = new Uint32Array(Math.min(BLOCK_ROWS, length))
+    let rows: Uint32Array | undefined
     let count = 0
-    // Each block follows the rows that have passed, so memory is touched only as far as they reach.
-    for (let start = 0; start < rows.length; start += BLOCK_ROWS) {
-      const block = rows.subarray(count, count + Math.min(BLOCK_ROWS, rows.length - start))
+    for (let start = 0; start < length; start += BLOCK_ROWS) {
+      const block = scratch.subarray(0, Math.min(BLOCK_ROWS, length - start))
       if (selection) block.set(selection.subarray(start, start + block.length))
-      else for (let at = 0; at < block.length; at++) block[at] = start + at
-      count += narrow(frame, block, true).length
+      else countFrom(start, block)
+      const kept = narrow(frame, block, true)
+      rows ??= new Uint32Array(kept.length + length - block.length)
+      rows.set(kept, count)
+      count += kept.length
     }
-    return rows.subarray(0, count)
+    return rows?.subarray(0, count) ?? new Uint32Array(0)
   }
 }
 

@@ -25,10 +25,14 @@ export interface Building {
 /** Up to this many values of an `IN` are compared in turn, which spares loading the hash table. */
 const SHORT_LIST = 4
 
-export function allRows(length: number): Uint32Array {
-  const rows = new Uint32Array(length)
-  for (let row = 0; row < length; row++) rows[row] = row
+/** Fills the list with the rows from `first` on. */
+export function countFrom(first: number, rows: Uint32Array): Uint32Array {
+  for (let at = 0; at < rows.length; at++) rows[at] = first + at
   return rows
+}
+
+export function allRows(length: number): Uint32Array {
+  return countFrom(0, new Uint32Array(length))
 }
 
 /** Overwrites `rows` with those that are not in `subset`. */

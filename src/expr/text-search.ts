@@ -10,6 +10,8 @@ const SAMPLE_BYTES = 4096
 /** The bit that tells an ASCII letter's two cases apart. */
 const LOWER = 0x20
 const EACH_BYTE = 0x01010101
+/** The two letters outside ASCII whose lower case is in it: İ and the Kelvin sign, in UTF-8. */
+const WIDE_CAPITALS: Record<string, number[]> = { i: [0xc4, 0xb0], k: [0xe2, 0x84, 0xaa] }
 
 interface Needle {
   /** With the bits of `fold` set. */
@@ -32,6 +34,9 @@ export function searchNarrower(pattern: Pattern, byRow: NarrowValues): NarrowVal
     [tokens[0], tokens.at(-1)].every((token) => token === ANY_RUN) &&
     sought.length < MAX_NEEDLE &&
     (!ignoreCase || piece.every((code) => code >= 97 && code <= 122))
+  const capitals = Object.entries(WIDE_CAPITALS)
+    .filter(([letter]) => ignoreCase && piece.includes(letter.charCodeAt(0)))
+    .map(([, bytes]): Needle => ({ bytes: Uint8Array.from(bytes), fold: 0, first: 0, second: 1 }))
   return (column, rows, wanted) => {
     const { offsets } = column
     const lastRow = rows[rows.length - 1]
@@ -39,6 +44,8 @@ export function searchNarrower(pattern: Pattern, byRow: NarrowValues): NarrowVal
     const bytes = column.values as Uint8Array
     const view = viewOf(bytes)
     const end = offsets[lastRow + 1]
+    if (capitals.some((capital) => search(view, offsets[rows[0]], end, capital) < end))
+      return byRow(column, rows, wanted)
     const needle = makeNeedle(sought, fold, bytes.subarray(offsets[rows[0]], end))
     let found = -1
     let count = 0
@@ -54,8 +61,7 @@ export function searchNarrower(pattern: Pattern, byRow: NarrowValues): NarrowVal
 }
 
 function findLongestPiece({ tokens, ignoreCase }: Pattern): number[] {
-  // Letters outside ASCII have `i` and `k` as their lower case too.
-  const isPlain = (code: number): boolean => code >= 0 && (!ignoreCase || (code < 128 && code !== 105 && code !== 107))
+  const isPlain = (code: number): boolean => code >= 0 && (!ignoreCase || code < 128)
   let [best, bestEnd] = [0, 0]
   for (let at = 0, length = 0; at < tokens.length; at++) {
     length = isPlain(tokens[at]) ? length + 1 : 0

@@ -2,10 +2,10 @@ import { sortedSet } from '../arrow/scalar.ts'
 import { hasCode, ParquetFetchError } from '../base/errors.ts'
 import { isRecord } from '../base/is-record.ts'
 import { nearestName } from '../base/nearest.ts'
+import type { Check, LeafPredicate, Predicate } from '../expr/predicate.ts'
 import { columnIs, compareCheck, containsCheck, describe, inCheck, invalidFilter, likeCheck } from './checks.ts'
 import { folderCheck } from './folder-values.ts'
 import { MAX_FILTER_CONDITIONS, MAX_FILTER_DEPTH } from './limits.ts'
-import type { Check, LeafPredicate, Predicate } from './predicate.ts'
 import type { FilterField, Where } from './types.ts'
 
 export type { LeafPredicate, Predicate }

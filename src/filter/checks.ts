@@ -4,8 +4,8 @@ import { typeName } from '../arrow/type-names.ts'
 import type { Field, Scalar } from '../arrow/types.ts'
 import { ParquetFetchError } from '../base/errors.ts'
 import { parsePattern } from '../expr/like.ts'
+import type { Check, Comparison } from '../expr/predicate.ts'
 import { coercionFor, type Placed } from './literals.ts'
-import type { Check, Comparison } from './predicate.ts'
 
 export function invalidFilter(message: string): ParquetFetchError {
   return new ParquetFetchError('INVALID_QUERY', `where: ${message}`)

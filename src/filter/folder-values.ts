@@ -1,9 +1,9 @@
 // A partition column such as `month=03` or `day=2024-01-02` is text, but a number or a time is compared with it by value.
 
 import { compareBytes, sortedSet } from '../arrow/scalar.ts'
+import { type Check, type Comparison, passes } from '../expr/predicate.ts'
 import { describe, invalidFilter } from './checks.ts'
 import { type Ratio, toInstant, toRatio } from './literals.ts'
-import { type Check, type Comparison, passes } from './predicate.ts'
 import type { FilterField } from './types.ts'
 
 /** The folder values that pass, as a list to look for. Undefined where comparing text is right. */

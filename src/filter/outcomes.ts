@@ -1,12 +1,13 @@
+import { countBits } from '../arrow/bitmap.ts'
 import { compareBytes, compareScalars } from '../arrow/scalar.ts'
 import type { Column, Scalar } from '../arrow/types.ts'
 import { firstWhere } from '../base/search.ts'
 import { allRows, conditionBuilder } from '../expr/conditions.ts'
 import type { Pattern } from '../expr/like.ts'
 import type { ValueCheck } from '../expr/predicate.ts'
+import { type LeafPredicate, type Predicate, passes } from '../expr/predicate.ts'
 import { mayHoldMatch } from '../geo/box.ts'
 import { lowerPredicate } from './lower.ts'
-import { type LeafPredicate, type Predicate, passes } from './predicate.ts'
 import { ANY_OUTCOME, MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE, type Outcomes, type Statistics } from './types.ts'
 
 /** Every value that the predicate can take when each of its tests takes one of its own outcomes. */
@@ -50,8 +51,11 @@ export function valueOutcomes(test: LeafPredicate, values: Column): Outcomes {
   if (test.kind === 'bbox') return ANY_OUTCOME
   const narrow = conditionBuilder({})(lowerPredicate(test))
   const frame = { length: values.length, columns: new Map([[test.column, values]]) }
-  const [holding, failing] = [true, false].map((wanted) => narrow(frame, allRows(values.length), wanted).length)
-  return either(holding > 0, failing > 0) | (holding + failing < values.length ? MAY_BE_NULL : 0)
+  const holding = narrow(frame, allRows(values.length), true).length
+  const known =
+    test.type.kind === 'null' ? 0 : values.validity ? countBits(values.validity, values.length) : values.length
+  const nulls = test.kind === 'isNull' ? 0 : values.length - known
+  return either(holding > 0, holding + nulls < values.length) | (nulls > 0 ? MAY_BE_NULL : 0)
 }
 
 /** The only values within the bounds on which the test is true, if it lists them. */

@@ -3,7 +3,7 @@
 import type { Column, DataType, TableSchema } from '../arrow/types.ts'
 import type { Admit, Ledger } from '../base/ledger.ts'
 import type { RowRange, RowSelection } from '../base/row-selection.ts'
-import type { LeafPredicate, Predicate } from '../filter/predicate.ts'
+import type { LeafPredicate, Predicate } from '../expr/predicate.ts'
 import type { Outcomes, Statistics } from '../filter/types.ts'
 import type { FileRef, IoSession } from '../io/types.ts'
 import type { FileIdentity } from '../stores/store.ts'

@@ -42,6 +42,28 @@ test("a lambda's parameter is no column", () => {
   expect(sameExpr(mapped(x, y), mapped(x, z))).toBe(false)
 })
 
+test('an expression that doubles at each level is refused', () => {
+  const nest = () =>
+    Array.from({ length: 60 }).reduce((inner) => call('nullif', [inner, constant(1, INT32)]), column('x', INT32))
+  expect(nest).toThrow('over 100000 parts')
+})
+
+test.each([
+  ['s', 86_400n],
+  ['ms', 86_400_000n],
+  ['ns', 86_400_000_000_000n],
+])('the bounds of a day and of a year are found for a timestamp in %s', async (unit, day) => {
+  const time = column('x', { kind: 'timestamp', unit })
+  const bounds = async (key, value) => leaves((await pruningPredicate(call('=', [key, value]))).predicate)
+  expect(await bounds(cast(time, { kind: 'date' }), constant(3, { kind: 'date' }))).toEqual([
+    '$gte',
+    3n * day,
+    '$lt',
+    4n * day,
+  ])
+  expect(await bounds(call('year', [time]), constant(1969, INT32))).toEqual(['$gte', -365n * day, '$lt', 0n])
+})
+
 const micros = (text) => BigInt(Date.parse(text)) * 1000n
 const leaves = ({ parts, part, operator, value }) =>
   parts?.flatMap(leaves) ?? (part ? ['not', ...leaves(part)] : [operator, value])

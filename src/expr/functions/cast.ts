@@ -10,7 +10,7 @@ import { byteWidth, childFields, childOf, isBytes, isNested } from '../../arrow/
 import { sameType, typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
-import { subsecondTicks, ticksPerSecond, toSeconds } from '../clock.ts'
+import { fromSeconds, subsecondTicks, ticksPerSecond, toSeconds } from '../clock.ts'
 import { type Call, constant, type Expr } from '../expr.ts'
 import type { FunctionTable, Kernel } from '../function.ts'
 import { bothSet } from '../values.ts'
@@ -180,11 +180,7 @@ function rescaler(from: DataType, to: DataType, factor: bigint, multiplies: bool
 
 function convertTimes(from: DataType, to: DataType): Convert | undefined {
   if (from.kind === 'timestamp' && to.kind === 'date') {
-    return (column) =>
-      fromDoubles(
-        to,
-        mapDoubles(toSeconds(from, column), (at) => Math.floor(at / SECONDS_PER_DAY)),
-      )
+    return (column) => fromSeconds(to, toSeconds(from, column), column.validity)
   }
   if (from.kind === 'timestamp' && to.kind === 'time') {
     return (column) => {

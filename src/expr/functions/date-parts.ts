@@ -108,7 +108,7 @@ export const FUNCTIONS: FunctionTable = {
         Math.floor((seconds * 1000 + Math.floor(micros / 1000)) / (size / 1000))
       return partFunction(part === 'micros' ? { ofClock } : { ofDay }, INT64).kernel?.(call) as never
     },
-    isMonotone: () => true,
+    isMonotone: ({ args }) => constantText(args[1]) !== 'millisecond',
   },
 }
 

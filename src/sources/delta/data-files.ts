@@ -1,5 +1,5 @@
+import type { LeafPredicate } from '../../expr/predicate.ts'
 import { leafPredicatesOf } from '../../filter/bind.ts'
-import type { LeafPredicate } from '../../filter/predicate.ts'
 import { checkFileCount } from '../limits.ts'
 import type { DataFile, SourceContext, SourceFilter } from '../table-source.ts'
 import { damaged } from '../tables/errors.ts'

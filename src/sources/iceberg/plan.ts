@@ -1,5 +1,5 @@
 import { quiet } from '../../base/quiet.ts'
-import type { LeafPredicate } from '../../filter/predicate.ts'
+import type { LeafPredicate } from '../../expr/predicate.ts'
 import type { Outcomes } from '../../filter/types.ts'
 import { loadCodec } from '../avro/codecs.ts'
 import { checkFileCount } from '../limits.ts'

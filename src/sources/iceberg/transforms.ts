@@ -1,11 +1,12 @@
 // What partition values tell of the column that they were made from.
 
+import { daysFromMonths } from '../../arrow/calendar.ts'
 import { textOf } from '../../arrow/convert.ts'
-import { daysOf, NANOS_PER_DAY, NANOS_PER_UNIT } from '../../arrow/temporal.ts'
+import { NANOS_PER_DAY, NANOS_PER_UNIT } from '../../arrow/temporal.ts'
 import { formatDate } from '../../arrow/temporal-text.ts'
 import type { DataType, Scalar } from '../../arrow/types.ts'
+import type { LeafPredicate } from '../../expr/predicate.ts'
 import { statisticsOutcomes } from '../../filter/outcomes.ts'
-import type { LeafPredicate } from '../../filter/predicate.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes, type Statistics } from '../../filter/types.ts'
 import { boundAbove } from '../tables/writers.ts'
 import { bucketHash } from './bucket.ts'
@@ -103,8 +104,7 @@ function timeBounds(type: DataType, kind: TimeKind, first: number, last: number)
 
 function firstDay(kind: 'year' | 'month' | 'day', count: number): number {
   if (kind === 'day') return count
-  const months = kind === 'year' ? 12 * count : count
-  return daysOf(1970 + Math.floor(months / 12), modulo(months, 12) + 1, 1) as number
+  return daysFromMonths(kind === 'year' ? 12 * count : count)
 }
 
 function truncatedBounds(type: DataType, width: number, min: Scalar, last: Scalar): Bounds {

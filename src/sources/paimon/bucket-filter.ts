@@ -1,7 +1,7 @@
 // With a fixed number of buckets, a filter that names the values of the bucket key leaves only their buckets.
 
 import type { Scalar } from '../../arrow/types.ts'
-import type { Predicate } from '../../filter/predicate.ts'
+import type { Predicate } from '../../expr/predicate.ts'
 import type { SourceFilter } from '../table-source.ts'
 import { murmur3 } from '../tables/murmur3.ts'
 import { encodeRow, isEncodable } from './binary-row.ts'

@@ -2,7 +2,7 @@
 
 import { textOf } from '../../arrow/convert.ts'
 import type { DataType, Scalar } from '../../arrow/types.ts'
-import type { Predicate } from '../../filter/predicate.ts'
+import type { Predicate } from '../../expr/predicate.ts'
 import type { Literal, Where } from '../../filter/types.ts'
 import type { SourceFilter } from '../table-source.ts'
 import type { PaimonSchema } from './schema.ts'

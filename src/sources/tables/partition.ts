@@ -1,7 +1,7 @@
 import { columnOf, nullColumn } from '../../arrow/build.ts'
 import type { Column, Field, Scalar } from '../../arrow/types.ts'
+import type { LeafPredicate } from '../../expr/predicate.ts'
 import { valueOutcomes } from '../../filter/outcomes.ts'
-import type { LeafPredicate } from '../../filter/predicate.ts'
 import type { Outcomes } from '../../filter/types.ts'
 import type { ColumnOrigin } from '../table-source.ts'
 

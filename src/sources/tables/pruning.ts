@@ -1,5 +1,5 @@
+import type { LeafPredicate } from '../../expr/predicate.ts'
 import { outcomesOf, statisticsOutcomes } from '../../filter/outcomes.ts'
-import type { LeafPredicate } from '../../filter/predicate.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes, type Statistics } from '../../filter/types.ts'
 import type { DataFile, SourceFilter } from '../table-source.ts'
 import { believe, mayAcceptRows } from './writers.ts'

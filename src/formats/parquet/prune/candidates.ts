@@ -2,8 +2,8 @@
 // and only removes outcomes that it proves impossible. read/planner.ts fetches what the stages ask for.
 
 import { RowSelection } from '../../../base/row-selection.ts'
+import type { LeafPredicate, Predicate } from '../../../expr/predicate.ts'
 import { outcomesOf } from '../../../filter/outcomes.ts'
-import type { LeafPredicate, Predicate } from '../../../filter/predicate.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes } from '../../../filter/types.ts'
 import type { SkipReason } from '../../reports.ts'
 import type { Chunk, Leaf } from '../types.ts'

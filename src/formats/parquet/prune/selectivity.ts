@@ -1,8 +1,8 @@
 // Guesses how many of a row group's candidates pass the filter. Only `explain()` asks, and no row depends on it.
 
 import type { Scalar } from '../../../arrow/types.ts'
+import { type LeafPredicate, onValues, type Predicate, passes } from '../../../expr/predicate.ts'
 import { outcomesOf, soughtValues } from '../../../filter/outcomes.ts'
-import { type LeafPredicate, onValues, type Predicate, passes } from '../../../filter/predicate.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE } from '../../../filter/types.ts'
 import type { Chunk, Leaf } from '../types.ts'
 import type { Candidates } from './candidates.ts'

@@ -1,7 +1,7 @@
 import { RowSelection } from '../../../base/row-selection.ts'
+import type { LeafPredicate, Predicate } from '../../../expr/predicate.ts'
 import { leafPredicatesOf } from '../../../filter/bind.ts'
 import { statisticsOutcomes } from '../../../filter/outcomes.ts'
-import type { LeafPredicate, Predicate } from '../../../filter/predicate.ts'
 import type { Outcomes } from '../../../filter/types.ts'
 import type { Chunk, Leaf } from '../types.ts'
 import { type Candidates, narrow, type OpenPredicate } from './candidates.ts'
