@@ -17,7 +17,7 @@ import { type OpenedSource, Table } from './plan/table.ts'
 import { checkOptions } from './plan/validate.ts'
 import type { QueryOptions, ReadOptions } from './query.ts'
 import { sourceContextOf } from './source-context.ts'
-import type { Consumer, DatasetInfo, Engine } from './types.ts'
+import type { Consumer, DatasetInfo, Engine, Scatter } from './types.ts'
 
 /** Operators let other work run, and an abort arrive, at least this often. */
 const BUSY_MILLISECONDS = 20
@@ -27,6 +27,7 @@ export interface RunState {
   readonly engine: Engine
   readonly metrics: ScanMetrics
   readonly admit: Admit
+  readonly scatter: Scatter | undefined
   readonly consumer: Consumer | undefined
   readonly cursor: Cursor | undefined
   /** The versions of the files on which rows that have left rest. */

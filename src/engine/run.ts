@@ -23,9 +23,8 @@ export function run<Name extends keyof Results>(
   // Only these go on from a cursor.
   const isPaged = request.operation === 'rows' || request.operation === 'explain'
   const options = isPaged ? request.options : { ...request.options, cursor: undefined }
-  return runOperation(engine, { ...request, options }, hooks, (execution) => answer(execution, request)) as Run<
-    Results[Name]
-  >
+  const task = request.task ?? ((execution) => answer(execution, request))
+  return runOperation(engine, { ...request, options }, hooks, task) as Run<Results[Name]>
 }
 
 /**
@@ -48,6 +47,7 @@ export async function* runOperation<T>(
     consumer,
     cursor,
     admit: hooks.admit ?? admitAll,
+    scatter: hooks.scatter,
     versions: new Map(),
     sources: [],
   }

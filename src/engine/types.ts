@@ -7,6 +7,10 @@ import type { Offload } from '../formats/tasks.ts'
 import type { Io } from '../io/types.ts'
 import type { CatalogConfig, SourceEntry } from '../sources/table-source.ts'
 import type { KeptColumns } from './execute/kept-columns.ts'
+import type { Execution } from './execution.ts'
+import type { FragmentResult } from './fragments.ts'
+import type { Operation as Task } from './operations/output.ts'
+import type { AggregateNode, LimitNode } from './plan/nodes.ts'
 import type { Aggregation, QueryOptions, ReadOptions } from './query.ts'
 import type { FileInfo, FileMetadata, Metrics, Plan, Progress, TableVersion } from './reports.ts'
 
@@ -75,6 +79,8 @@ export interface RunRequest<Operation = keyof Results> {
   consumer?: Consumer
   /** For `rows`: the user may stop within a batch, and then needs the cursor of that place. */
   rowCursors?: boolean
+  /** Done in place of the operation. It cannot cross to another thread. */
+  task?: Task<unknown>
 }
 
 /** How a consumer differs from one that keeps its batches and takes them as fast as they come. */
@@ -101,7 +107,17 @@ export interface RunHooks {
   onRequest?(event: RequestEvent): void
   /** Asked before each footer and each segment is read. */
   admit?: Admit
+  scatter?: Scatter
 }
+
+/**
+ * Is offered each aggregate and each top-k before it reads a row. It may have the parts of its table run elsewhere, and
+ * then gives their results in the order of the rows. Undefined: it runs here.
+ */
+export type Scatter = (
+  execution: Execution,
+  plan: AggregateNode | LimitNode,
+) => Promise<AsyncIterable<FragmentResult> | undefined>
 
 export interface RunUpdate {
   metrics: Metrics

@@ -2,7 +2,7 @@ import type { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
-import { Grouping } from '../aggregate/grouping.ts'
+import { Grouping, type GroupingState } from '../aggregate/grouping.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
 import type { AggregateNode, PlanNode, ScanNode } from '../plan/nodes.ts'
@@ -16,7 +16,9 @@ export async function* aggregateFrames(execution: Execution, node: AggregateNode
   const account = openGroupsAccount(execution)
   const direct = withoutRenaming(node)
   const grouping = await Grouping.create(direct, account)
-  await feedGrouping(execution, direct, grouping)
+  const parts = await execution.run.scatter?.(execution, direct)
+  if (parts) for await (const { state } of parts) grouping.merge(state as GroupingState)
+  else await feedGrouping(execution, direct, grouping)
   for (const batch of grouping.finish()) yield makeFrame([...node.keys, ...node.measures], batch)
   account.close()
 }

@@ -38,14 +38,17 @@ async function* allFrames(execution: Execution, { input, keys }: SortNode): Asyn
 
 async function* topFrames(execution: Execution, node: SortNode, window: Window): AsyncGenerator<Frame> {
   const account = execution.openAccount('The rows of this sort', 'Ask for fewer rows or columns, or raise `memory`.')
-  const ranked = findRankedScan(node, window)
+  const size = window.offset + window.limit
+  const parts = await execution.run.scatter?.(execution, { kind: 'limit', input: node, offset: 0, limit: size })
+  const ranked = parts ? undefined : findRankedScan(node, window)
   if (ranked) {
     const apply = await compileSteps(ranked.steps)
     for await (const frame of topRowsOfScan(execution, ranked.scan, ranked.keys, window, account)) yield apply(frame)
   } else {
     const fields = outputFields(node.input)
-    const buffer = await SortBuffer.create(fields, node.keys, window.offset + window.limit, account)
-    for await (const frame of execution.frames(node.input)) buffer.add(frame)
+    const buffer = await SortBuffer.create(fields, node.keys, size, account)
+    if (parts) for await (const { batches } of parts) for (const batch of batches) buffer.add(makeFrame(fields, batch))
+    else for await (const frame of execution.frames(node.input)) buffer.add(frame)
     for (const batch of buffer.finish(window.offset)) yield makeFrame(fields, batch)
   }
   account.close()
