@@ -1,13 +1,14 @@
 import { chmodSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { build, type Plugin, type PreRenderedChunk } from 'rolldown'
+import { build, type Plugin } from 'rolldown'
+import { nameChunk } from './chunk-names.ts'
 import { writeDeclarations } from './declarations.ts'
 import { kernelBinary, kernelModule } from './kernel.ts'
 import { licences } from './licences.ts'
 import { nodeWorker } from './node-worker.ts'
 import { replaceOutput } from './output.ts'
 import { packedWasm } from './packed-wasm.ts'
-import { pageChunk } from './page-chunk.ts'
+import { PAGE_CHUNK, pageChunk } from './page-chunk.ts'
 import { buildId, hashSources } from './sources.ts'
 import { warmUpModule } from './warm-up-file.ts'
 import { wasmBinary, wasmPath } from './wasm-binary.ts'
@@ -39,7 +40,7 @@ export function buildPackage(root: string): Promise<void> {
   return replaceOutput(root, hash, async (dir) => {
     const sourceOf = (name: string): string => join(root, 'src/entries', `${name}.ts`)
     const [library, workerFile] = await Promise.all([
-      workerAsText(root, hash).then((worker) =>
+      workerAsText(root, hash, dir).then((worker) =>
         build({
           cwd: root,
           input: Object.fromEntries([...ENTRIES, 'cli'].map((name) => [name, sourceOf(name)])),
@@ -61,8 +62,11 @@ export function buildPackage(root: string): Promise<void> {
           experimental: { attachDebugInfo: 'none' },
           output: {
             dir,
-            chunkFileNames: chunkFileName,
-            codeSplitting: { groups: [pageChunk(sourceOf('browser'))] },
+            chunkFileNames: (chunk) => `${chunk.name === PAGE_CHUNK ? PAGE_CHUNK : nameChunk(chunk)}.js`,
+            sourcemap: true,
+            // dist/ is made two folders deep, and then moved.
+            sourcemapPathTransform: (path) => path.replace('../', ''),
+            codeSplitting: { groups: [pageChunk(sourceOf('browser'), sourceOf('workerd'))] },
             comments: { jsdoc: false, legal: false },
             // Names and line breaks stay, so that a stack trace can be read.
             minify: {
@@ -81,9 +85,4 @@ export function buildPackage(root: string): Promise<void> {
     writeFileSync(join(dir, 'kernel.wasm'), kernelBinary(root, 'full'))
     writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.md'), licences([library, workerFile], [wasmPath]))
   })
-}
-
-function chunkFileName({ name, isDynamicEntry }: PreRenderedChunk): string {
-  if (name.startsWith('_virtual_')) return `${name.replace('_virtual_', 'text-')}.js`
-  return isDynamicEntry ? 'lazy-[name].js' : 'shared.js'
 }

@@ -1,24 +1,34 @@
 import type { ChunkingContext, CodeSplittingGroup } from 'rolldown'
 
-/**
- * One chunk for what the browser entry imports statically and shares with other entries. Left alone, the bundler makes
- * some thirty of it, and a page without a bundler of its own requests each.
- */
-export function pageChunk(entry: string): CodeSplittingGroup {
-  let imported: Set<string> | undefined
+export const PAGE_CHUNK = 'api'
 
-  function staticImports(context: ChunkingContext): Set<string> {
+/**
+ * One chunk for what the browser's entry imports statically and a server's entry needs too. Left alone, the bundler
+ * makes some thirty of it, and a page without a bundler of its own requests each. What only browsers need stays out,
+ * or a Cloudflare Worker would upload the Web Worker's script.
+ */
+export function pageChunk(browser: string, server: string): CodeSplittingGroup {
+  let shared: Set<string> | undefined
+
+  function listImports(entry: string, context: ChunkingContext, withLazy: boolean): Set<string> {
     const ids = new Set([entry])
-    for (const id of ids) for (const next of context.getModuleInfo(id)?.importedIds ?? []) ids.add(next)
+    for (const id of ids) {
+      const { importedIds = [], dynamicallyImportedIds = [] } = context.getModuleInfo(id) ?? {}
+      for (const next of withLazy ? [...importedIds, ...dynamicallyImportedIds] : importedIds) ids.add(next)
+    }
     return ids
+  }
+
+  function findShared(context: ChunkingContext): Set<string> {
+    const onServer = listImports(server, context, true)
+    return new Set([...listImports(browser, context, false)].filter((id) => onServer.has(id)))
   }
 
   return {
     debugName: 'page',
-    minShareCount: 2,
     name(id, context) {
-      imported ??= staticImports(context)
-      return imported.has(id) ? 'shared' : undefined
+      shared ??= findShared(context)
+      return shared.has(id) ? PAGE_CHUNK : undefined
     },
   }
 }

@@ -24,6 +24,8 @@ declare module 'virtual:warm-up-file' {
 declare module 'virtual:worker' {
   /** A classic script. */
   export const source: string
-  /** By name, the scripts that one of its lazy imports needs. */
-  export const parts: Record<string, () => Promise<string[]>>
+  /** The scripts that one of its lazy imports needs. */
+  export function loadPart(name: string): Promise<string[]>
+  /** Those that any filter needs. */
+  export function loadFilterParts(): Promise<unknown>
 }

@@ -1,11 +1,21 @@
 import { isValid } from './bitmap.ts'
+import { expandColumn } from './expand.ts'
 import { KeyTable } from './key-table.ts'
-import { dictionaryKeys } from './storage.ts'
+import { childFields, childOf, dictionaryKeys, isEncodedField, isNested } from './storage.ts'
 import { takeValues } from './take.ts'
-import type { Column, DataType } from './types.ts'
+import type { Column, DataType, Field } from './types.ts'
 
 /** A dictionary up to this size is kept whole, so that a category which a batch does not use is still listed. */
 const SMALL_DICTIONARY = 4096
+
+/** The layout that the user gets. It keeps the buffers that already have it, but never a shared dictionary. */
+export function layOut(field: Field, column: Column): Column {
+  const { type } = field
+  if (isNested(type)) {
+    return { ...column, children: childFields(type).map((child, i) => layOut(child, childOf(column, i))) }
+  }
+  return isEncodedField(field) ? encodeColumn(type, column) : expandColumn(type, column)
+}
 
 /** Encodes with int32 keys and a new dictionary of distinct entries, in the old one's order, or else as they appear. */
 export function encodeColumn(type: DataType, column: Column): Column {

@@ -1,6 +1,6 @@
 import type { RecordBatch, Schema, Table } from 'apache-arrow'
+import { layOut } from '../arrow/dictionary.ts'
 import { fromArrowSchema, fromRecordBatch } from '../arrow/from-arrow.ts'
-import { layOut } from '../arrow/layout.ts'
 import { childFields } from '../arrow/storage.ts'
 import { buffersOf } from '../arrow/transfer.ts'
 import type { Batch, Field, TableSchema, TableStream } from '../arrow/types.ts'

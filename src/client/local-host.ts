@@ -14,7 +14,6 @@ import { createIo } from '../io/io.ts'
 import { createResolver, type ResolverConfig } from '../stores/resolve.ts'
 import type { ByteStore } from '../stores/store.ts'
 import { type CacheStorage, createCaches, measureCacheRoom } from './caches.ts'
-import { encodedRun, encoderAsConsumer } from './encoded-run.ts'
 import type { Host, HostRequest } from './host.ts'
 import type { SqlHost } from './sql-host.ts'
 import type { ClientOptions } from './types.ts'
@@ -89,6 +88,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
       yield* sqlHost.run(sql, own, output?.format, hooks)
     }
     if (output) {
+      const { encodedRun, encoderAsConsumer } = await import('./encoded-run.ts')
       const consumer = await encoderAsConsumer(output, engine.memory.total)
       const rows = start({ ...request, operation: 'rows', consumer }) as Run<Rows>
       const sortSpace = { memory: ledger, openScratch: platform.openScratch, signal: hooks.signal }

@@ -1,8 +1,7 @@
 import { type RecordBatch, type Schema, Table } from 'apache-arrow'
 import { toRows } from '../arrow/rows.ts'
-import { shareDictionaries } from '../arrow/share-dictionaries.ts'
 import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
-import type { Batch, TableSchema } from '../arrow/types.ts'
+import type { Batch, Column, TableSchema } from '../arrow/types.ts'
 import { checkOptionNames, refuseOptions } from '../base/known-options.ts'
 import { OUTPUT_OPTIONS, type OutputFormat, type OutputOptions } from '../base/options.ts'
 import { formatCursor, parseCursor } from '../engine/plan/cursor.ts'
@@ -65,7 +64,10 @@ export class LazyScan implements Scan {
       return (batch) => batch
     }
     for await (const batch of this.#batches(keep)) batches.push(batch)
-    shareDictionaries(schema.fields, batches)
+    if (batches.length > 1 && batches[0].columns.some(hasDictionary)) {
+      const { shareDictionaries } = await import('../arrow/share-dictionaries.ts')
+      shareDictionaries(schema.fields, batches)
+    }
     const arrowSchema = toArrowSchema(schema)
     return new Table(
       arrowSchema,
@@ -197,6 +199,10 @@ async function objectMaker(
     const decoder = decoders?.decoderOf(schema, values)
     return (batch) => toRows(schema, batch, values, decoder)
   }
+}
+
+function hasDictionary({ dictionary, children = [] }: Column): boolean {
+  return dictionary !== undefined || children.some(hasDictionary)
 }
 
 function recordBatchMaker(schema: TableSchema): (batch: Batch) => RecordBatch {

@@ -1,5 +1,5 @@
 import { concatColumns } from '../arrow/concat.ts'
-import { expandColumn } from '../arrow/layout.ts'
+import { expandColumn } from '../arrow/expand.ts'
 import { columnBytes } from '../arrow/size.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import type { Account } from '../base/ledger.ts'

@@ -1,11 +1,10 @@
-import { expandColumn } from '../arrow/layout.ts'
+import { expandColumn } from '../arrow/expand.ts'
 import type { Admit } from '../base/ledger.ts'
 import type { IoSession } from '../io/types.ts'
 import type { DataFile, SourceContext } from '../sources/table-source.ts'
 import { ScanAttempt } from './attempt.ts'
 import { ScanMetrics } from './metrics.ts'
 import { scanRows } from './operations/rows.ts'
-import { lowerWhere } from './plan/lower.ts'
 import { overridesOf } from './plan/schema-resolution.ts'
 import { Table } from './plan/table.ts'
 import type { Engine } from './types.ts'
@@ -42,7 +41,7 @@ export function sourceContextOf(engine: Engine, session: IoSession, signal: Abor
         const table = await Table.open({ attempt, request })
         const named = [...options.columns.map((name) => table.column(name).field), ...table.addedFields]
         const fields = [...new Set(named)]
-        const filter = options.where && (await lowerWhere(table, options.where))
+        const filter = options.where && (await (await import('./plan/filters.ts')).lowerWhere(table, options.where))
         for await (const { value } of scanRows(table, { kind: 'scan', table: 0, fields, filter })) {
           if (!value.batch) continue
           const columns = value.batch.columns.map((column, at) => expandColumn(fields[at].type, column))

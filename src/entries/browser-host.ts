@@ -5,8 +5,7 @@ import type { CacheStorage } from '../client/caches.ts'
 import type { Host } from '../client/host.ts'
 import { createLocalHost, type Platform } from '../client/local-host.ts'
 import type { ClientOptions } from '../client/types.ts'
-import { memoryStore } from '../stores/memory.ts'
-import { createOpfsStore } from '../stores/opfs.ts'
+import { createLazyOpfsStore } from '../stores/lazy-opfs.ts'
 
 /** The engine with a browser's storage: in the scan worker, or on the page with `workers: 0`. */
 export function createBrowserHost(options: ClientOptions, platform: Omit<Platform, 'limits'>): Host {
@@ -15,7 +14,7 @@ export function createBrowserHost(options: ClientOptions, platform: Omit<Platfor
     footers: options.cache === false ? undefined : indexedDbStorage('footers', options.cache?.maxSize),
     data: { open: (maxSize) => indexedDbStorage('data', maxSize), remove: () => deleteDatabase('data') },
   }
-  const schemes = { opfs: createOpfsStore(), memory: memoryStore(), ...platform.schemes }
+  const schemes = { opfs: createLazyOpfsStore(), ...platform.schemes }
   const openScratch = async () => (await import('../stores/opfs-scratch.ts')).openOpfsScratch()
   return createLocalHost(options, { ...platform, limits: BROWSER_LIMITS, storage, schemes, openScratch })
 }

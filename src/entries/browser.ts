@@ -1,9 +1,11 @@
 import { ParquetFetchError } from '../base/errors.ts'
+import { quiet } from '../base/quiet.ts'
 import { buildClient, defaultClient } from '../client/client.ts'
 import type { Host } from '../client/host.ts'
 import { plain } from '../client/plain.ts'
 import type { Client, ClientOptions } from '../client/types.ts'
 import { fetchWasm, type LoadWasm, loadOnce } from '../client/wasm.ts'
+import { memoryStore } from '../stores/memory.ts'
 import { countWorkers } from '../threads/limits.ts'
 import { createRemoteHost } from '../threads/page/remote-host.ts'
 import { splitStores, withAbsolutePrefixes } from '../threads/page/stores.ts'
@@ -61,7 +63,7 @@ export const { scan, aggregate, sql, open, openFile } = /* @__PURE__ */ defaultC
 
 async function pageHost(options: ClientOptions, wasm: LoadWasm = bundledWasm): Promise<Host> {
   const { createBrowserHost } = await import('./browser-host.ts').catch(notLoaded)
-  return createBrowserHost(options, { wasm })
+  return createBrowserHost(options, { wasm, schemes: { memory: memoryStore() } })
 }
 
 function workerGroupConfig(options: ClientOptions, wasm: LoadWasm | undefined): WorkerGroupConfig {
@@ -78,7 +80,10 @@ function workerGroupConfig(options: ClientOptions, wasm: LoadWasm | undefined): 
       compiledWasm ??= await compile(await packedWasm().catch(notLoaded))
       return compiledWasm
     },
-    part: async (name) => (await import('virtual:worker')).parts[name]().catch(notLoaded),
+    part: async (name) => (await import('virtual:worker')).loadPart(name).catch(notLoaded),
+    prefetchFilters() {
+      if (!options.createWorker) quiet(import('virtual:worker').then(({ loadFilterParts }) => loadFilterParts()))
+    },
   }
 }
 

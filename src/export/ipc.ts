@@ -1,4 +1,5 @@
 import { type Field as ArrowField, AsyncByteQueue, RecordBatchStreamWriter, type Schema } from 'apache-arrow'
+import { layOut } from '../arrow/dictionary.ts'
 import { laidOutBatches } from '../arrow/layout.ts'
 import { childFields, plainField } from '../arrow/storage.ts'
 import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
@@ -28,7 +29,13 @@ export async function* encodeIpc(
     if (batch.length === 0) continue
     if (!started) yield schemaMessage(schema)
     started = true
-    for (const part of laidOutBatches(schema.fields, batch, batch.length, expands ? EXPANDED_BATCH_BYTES : Infinity)) {
+    for (const part of laidOutBatches(
+      schema.fields,
+      batch,
+      batch.length,
+      expands ? EXPANDED_BATCH_BYTES : Infinity,
+      layOut,
+    )) {
       yield joinBytes(batchMessages(arrowSchema, part))
     }
   }

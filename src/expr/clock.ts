@@ -3,7 +3,7 @@
 import { getBit } from '../arrow/bitmap.ts'
 import { SECONDS_PER_DAY as DAY, daysFromMonths, monthsFromDays, startOfWeek } from '../arrow/calendar.ts'
 import { floorDivide, fromDoubles, fromProducts, isWide, MAX_DIVISOR, toDoubles } from '../arrow/doubles.ts'
-import { expandColumn } from '../arrow/layout.ts'
+import { expandColumn } from '../arrow/expand.ts'
 import { UNIT_DIGITS } from '../arrow/temporal-text.ts'
 import { typeName } from '../arrow/type-names.ts'
 import type { Column, DataType } from '../arrow/types.ts'

@@ -2,7 +2,7 @@
 
 import { bitmapBytes, countBits, getBit, isValid, newBitmap, setBit } from '../arrow/bitmap.ts'
 import { columnOf, nullColumn } from '../arrow/build.ts'
-import { expandColumn } from '../arrow/layout.ts'
+import { expandColumn } from '../arrow/expand.ts'
 import { sliceColumn } from '../arrow/slice.ts'
 import { dictionaryKeys, isNested } from '../arrow/storage.ts'
 import { takeColumn } from '../arrow/take.ts'

@@ -80,7 +80,7 @@ export interface FileReader {
 export interface PinnedFile {
   readonly identity: FileIdentity
   readonly numRows: number | undefined
-  describe(): FileMetadata
+  describe(): Promise<FileMetadata>
   open(context: OpenContext): FileReader
 }
 

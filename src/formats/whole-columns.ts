@@ -35,7 +35,7 @@ export function createPlainReader(
     pin: () => ({
       identity,
       numRows: undefined,
-      describe: () => ({ keyValues: Object.fromEntries(metadata), rowGroups: [] }),
+      describe: async () => ({ keyValues: Object.fromEntries(metadata), rowGroups: [] }),
       open: (later) => reopen(later.session.assume(ref, identity), later),
     }),
     trim,

@@ -1,6 +1,6 @@
 // Tells a table from a folder of plain files. Read as plain files, a table would give deleted and doubled rows.
 
-import { hasCode, redactUrl } from '../base/errors.ts'
+import { hasCode } from '../base/errors.ts'
 import { wave } from '../base/wave.ts'
 import type { IoSession } from '../io/types.ts'
 import type { Pattern } from '../stores/glob.ts'
@@ -54,10 +54,6 @@ const WRITTEN_NAME = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}[^/]*\.parquet$/
 const HUDI_NAME = /_\d+-\d+-\d+_\d+\.parquet$/
 /** Of the folders that may be the root of a table above the files of one glob. */
 const MAX_ROOTS_ASKED = 32
-
-export function isMetadataFile(url: string): boolean {
-  return /\.metadata\.json(\.gz)?$/.test(redactUrl(url))
-}
 
 /** Whether a file is one by which a table is known. */
 export function isMarker(url: string): boolean {

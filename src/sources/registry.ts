@@ -2,8 +2,8 @@ import { invalidQuery, ParquetFetchError } from '../base/errors.ts'
 import { FORMATS, type FormatName } from '../formats/registry.ts'
 import { asFolder, isWebUrl } from '../stores/location.ts'
 import type { ListedFile } from '../stores/store.ts'
-import { isMetadataFile } from './detect.ts'
 import { listFiles } from './listing.ts'
+import { isMetadataFile } from './metadata-file.ts'
 import type {
   CatalogConfig,
   OpenTable,

@@ -2,6 +2,7 @@ import type { ByteStore } from './store.ts'
 
 export type ReadOperations = Required<Pick<ByteStore, 'stat' | 'open' | 'check' | 'read' | 'readWhole' | 'list'>>
 export type Operations = ReadOperations & Required<Pick<ByteStore, 'create' | 'delete'>>
+export type PlainOperations = Pick<ByteStore, 'stat' | 'read' | 'list' | 'create' | 'delete'>
 
 /** For a store whose code loads with its first request. A store that cannot write leaves out `create` and `delete`. */
 export function lazyOperations<Loaded extends ReadOperations>(create: () => Promise<Loaded>): Operations {
@@ -24,4 +25,10 @@ export function lazyOperations<Loaded extends ReadOperations>(create: () => Prom
     create: async (...request) => (await load()).create(...request),
     delete: async (...request) => (await load()).delete(...request),
   }
+}
+
+/** The same for a store that has no quicker way to open, check or read a whole file. */
+export function lazyPlainOperations(create: () => Promise<PlainOperations>): PlainOperations {
+  const { open, check, readWhole, ...operations } = lazyOperations(create as () => Promise<Operations>)
+  return operations
 }

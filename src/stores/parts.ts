@@ -3,8 +3,6 @@ import type { Draft } from './writer.ts'
 
 const MIB = 2 ** 20
 export const MAX_PARTS = 10_000
-export const MIN_PART_SIZE = 5 * MIB
-const MAX_PART_SIZE = 1024 * MIB
 export const FIRST_PART_SIZE = 8 * MIB
 const PARTS_PER_SIZE = 2000
 /** The parts in flight and the one being filled. Two parts are always allowed, however large. */
@@ -27,11 +25,6 @@ export interface Multipart {
 /** Small objects need little memory, and 10,000 parts still hold 484 GiB. */
 export function growingPartSize(number: number): number {
   return FIRST_PART_SIZE * 2 ** Math.floor((number - 1) / PARTS_PER_SIZE)
-}
-
-export function checkPartSize(size: number | undefined): void {
-  if (size === undefined || (Number.isInteger(size) && size >= MIN_PART_SIZE && size <= MAX_PART_SIZE)) return
-  throw new ParquetFetchError('INVALID_QUERY', '`partSize` must be a whole number of bytes, from 5 MiB to 1 GiB.')
 }
 
 /** Cuts a stream of bytes into parts and sends several at once. `sizeOf` counts parts from 1. */

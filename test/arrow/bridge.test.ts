@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow'
 import { expect, test } from 'vitest'
+import { layOut } from '../../src/arrow/dictionary.ts'
 import { fromArrowSchema, fromRecordBatch } from '../../src/arrow/from-arrow.ts'
-import { layOut } from '../../src/arrow/layout.ts'
 import { toRows } from '../../src/arrow/rows.ts'
 import { toArrowSchema, toRecordBatch } from '../../src/arrow/to-arrow.ts'
 import { buffersOf } from '../../src/arrow/transfer.ts'

@@ -1,8 +1,8 @@
 // The oldest apache-arrow that the package accepts. Every other test runs with the newest.
 import * as oldest from 'apache-arrow-17'
 import { expect, test, vi } from 'vitest'
+import { layOut } from '../../src/arrow/dictionary.ts'
 import { fromArrowSchema, fromRecordBatch } from '../../src/arrow/from-arrow.ts'
-import { layOut } from '../../src/arrow/layout.ts'
 import { toRows } from '../../src/arrow/rows.ts'
 import { toArrowSchema, toRecordBatch } from '../../src/arrow/to-arrow.ts'
 import { encodeIpc } from '../../src/export/ipc.ts'

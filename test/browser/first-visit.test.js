@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { SourceMap } from 'node:module'
 import { fileURLToPath } from 'node:url'
 import { gzipSync } from 'node:zlib'
 import { build } from 'vite'
@@ -7,7 +9,7 @@ import { startLoopback } from '../support/loopback.js'
 import { sampleFile } from '../support/sample-file.js'
 import { range } from './setup.js'
 
-const CODE_BUDGET = 200_000
+const CODE_BUDGET = 160_000
 const TYPES = { html: 'text/html', js: 'text/javascript' }
 const file = await sampleFile({ rows: 100_000 })
 const isWorker = ({ path }) => path.startsWith('text-worker')
@@ -62,11 +64,36 @@ function holdWorker() {
   return release
 }
 
-test('showing rows of a Snappy file takes at most 200 kB of code, apache-arrow included, and no wasm', async () => {
+test('showing rows of a Snappy file takes at most 160 kB of code, apache-arrow included, and no wasm', async () => {
   expect((await show(store.url('a.parquet'))).ids).toEqual(range(100))
   expect(site.log.some(isWorker)).toBe(true)
   expect(site.log.filter(({ path }) => /wasm|kernel/.test(path))).toEqual([])
   expect(site.bytesSent()).toBeLessThanOrEqual(CODE_BUDGET)
+})
+
+test("a filter's code is downloaded before the worker asks for it", async () => {
+  // This worker never answers.
+  await page.evaluate(() => {
+    window.Worker = class extends EventTarget {
+      postMessage() {}
+    }
+  })
+  page.evaluate((url) => showRows(url, {}, { where: { id: 5 } }), store.url('a.parquet')).catch(() => {})
+  await eventually(() => site.log.map(({ path }) => path).join(' ')).toMatch(
+    /plan-filters.*pruner|pruner.*plan-filters/,
+  )
+})
+
+test('a stack from the worker names its script, whose source map leads to the source', async () => {
+  const stack = await page.evaluate(
+    (url) => showRows(url, {}, { where: { id: { $near: 5 } } }).catch((error) => error.stack),
+    store.url('a.parquet'),
+  )
+  const [, script, line, column] = /(parquet-fetch-worker\/filter-[\w-]+\.js):(\d+):(\d+)/.exec(stack) ?? [stack]
+  const map = JSON.parse(readFileSync(new URL(`../../dist/${script}.map`, import.meta.url), 'utf8'))
+  const { originalSource, originalLine } = new SourceMap(map).findEntry(line - 1, column - 1)
+  const source = readFileSync(new URL(originalSource, import.meta.url), 'utf8')
+  expect(source.split('\n')[originalLine]).toMatch(/invalid|error/i)
 })
 
 test.each([

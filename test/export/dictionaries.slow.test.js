@@ -4,7 +4,7 @@ import { tableFromIPC, tableToIPC } from 'apache-arrow'
 import { fromArrow } from 'arquero'
 import { scan } from 'parquet-fetch'
 import { expect, test } from 'vitest'
-import { layOut } from '../../src/arrow/layout.ts'
+import { layOut } from '../../src/arrow/dictionary.ts'
 import { fieldOf, schemaOf } from '../arrow/tables.ts'
 import { batchOf, collect, exported } from './support.ts'
 

@@ -1,7 +1,7 @@
 import { tableFromIPC } from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { constantColumn } from '../../src/arrow/build.ts'
-import { layOut } from '../../src/arrow/layout.ts'
+import { layOut } from '../../src/arrow/dictionary.ts'
 import { encode } from '../../src/export/encode.ts'
 import { fieldOf, schemaOf } from '../arrow/tables.ts'
 import { batchOf, exported, wasm } from './support.ts'

@@ -190,10 +190,10 @@ describe('the package', () => {
       expect(names(file), file).toEqual(
         file.startsWith('store')
           ? ['openCheckpoints', 'openStore', 'write']
-          : ['ParquetFetchError', 'aggregate', 'createClient', 'open', 'openFile', 'parseWhere', 'scan'],
+          : ['ParquetFetchError', 'aggregate', 'createClient', 'open', 'openFile', 'parseWhere', 'scan', 'sql'],
       )
     }
-    expect(names('cloudflare.js')).toEqual(['createHandler'])
+    expect(names('cloudflare.js')).toEqual(['ExportJob', 'createHandler'])
   })
 
   test('satisfies publint', async () => {
@@ -218,8 +218,8 @@ describe('the package', () => {
     expect(withImports.size).toBeGreaterThan(1)
     expect(zipped([...withImports])).toBeLessThan(30_000)
     expect(zipped(['/text-worker.js'])).toBeLessThan(120_000)
-    // This one holds every optional part too.
-    expect(zipped(['/worker.js'])).toBeLessThan(300_000)
+    // This one holds every optional part too, of which SQL with its functions and patterns is a third.
+    expect(zipped(['/worker.js'])).toBeLessThan(520_000)
   })
 
   test('ships the licences of what it bundles, and needs nothing else installed', async () => {

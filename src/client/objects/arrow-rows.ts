@@ -3,8 +3,8 @@
 
 import { type Data, RecordBatch, Schema, type Struct } from 'apache-arrow'
 import { concatColumns } from '../../arrow/concat.ts'
+import { layOut } from '../../arrow/dictionary.ts'
 import { fromArrowSchema, fromRecordBatch } from '../../arrow/from-arrow.ts'
-import { layOut } from '../../arrow/layout.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { toArrowSchema, toRecordBatch } from '../../arrow/to-arrow.ts'
 import { invalidQuery } from '../../base/errors.ts'

@@ -3,7 +3,7 @@
 import { columnOf, nullColumn } from '../../arrow/build.ts'
 import { concatColumns } from '../../arrow/concat.ts'
 import { toDoubles } from '../../arrow/doubles.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { Digits } from '../../arrow/sort-key.ts'
 import { byteWidth, dictionaryKeys, isBytes, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'

@@ -2,8 +2,8 @@
 
 import { columnOf } from '../../arrow/build.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { KeyTable } from '../../arrow/key-table.ts'
-import { expandColumn } from '../../arrow/layout.ts'
 import { checkOffset } from '../../arrow/limits.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
 import { sortRows } from '../../arrow/sort.ts'

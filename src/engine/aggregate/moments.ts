@@ -2,7 +2,7 @@
 
 import { columnOf } from '../../arrow/build.ts'
 import { toDoubles } from '../../arrow/doubles.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { wordsOf } from '../../arrow/storage.ts'
 import type { Column, DataType, Values } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'

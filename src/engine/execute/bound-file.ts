@@ -9,7 +9,6 @@ import { widens } from '../../arrow/widen.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { LeafPredicate } from '../../expr/predicate.ts'
-import { outcomesOf, statisticsOutcomes, valueOutcomes } from '../../filter/outcomes.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes } from '../../filter/types.ts'
 import type { ColumnRequest, FileFilter, FileReader, RowGroupSummary, Segment } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
@@ -40,8 +39,8 @@ export class BoundFile {
     const originOf = originFinder(file, reader, query, overruled)
     for (const column of query.columns)
       this.#origins.set(column, column.locates ? locatorOrigin(column, file) : originOf(column))
-    const predicate = query.filter?.predicate
-    this.outcomes = predicate ? outcomesOf(predicate, (leaf) => this.#constantOutcomes(leaf)) : MAY_BE_TRUE
+    const { filter } = query
+    this.outcomes = filter?.judge.outcomesOf(filter.predicate, (leaf) => this.#constantOutcomes(leaf)) ?? MAY_BE_TRUE
   }
 
   requests(columns: Iterable<QueryColumn>): ColumnRequest[] {
@@ -79,9 +78,10 @@ export class BoundFile {
   /** What the filter can be for the rows of a row group, by its statistics. */
   groupOutcomes(group: RowGroupSummary): Outcomes {
     if (!this.query.filter) return MAY_BE_TRUE
-    return outcomesOf(this.query.filter.predicate, (leaf) => {
+    const { predicate, judge } = this.query.filter
+    return judge.outcomesOf(predicate, (leaf) => {
       const subject = this.#subject(leaf)
-      return typeof subject === 'number' ? subject : statisticsOutcomes(leaf, group.statistics(subject))
+      return typeof subject === 'number' ? subject : judge.statisticsOutcomes(leaf, group.statistics(subject))
     })
   }
 
@@ -138,7 +138,7 @@ export class BoundFile {
   #constantOutcomes(leaf: LeafPredicate): Outcomes {
     const column = this.query.subjects.get(leaf.column)
     const constant = column && this.query.prune ? this.constant(column) : undefined
-    return constant ? valueOutcomes(leaf, constant) : ANY_OUTCOME
+    return (constant && this.query.filter?.judge.valueOutcomes(leaf, constant)) ?? ANY_OUTCOME
   }
 }
 

@@ -1,7 +1,7 @@
 // Serves a file's segments from kept columns where it can, and keeps the columns that it has to read whole.
 
 import { concatColumns } from '../../arrow/concat.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { sliceColumn } from '../../arrow/slice.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { typeName } from '../../arrow/type-names.ts'

@@ -74,7 +74,7 @@ export async function describeFile(
   }
   const reader = await attempt.open(file)
   try {
-    return reader.pin().describe()
+    return await reader.pin().describe()
   } catch (error) {
     throw inFile(error, file.ref.url)
   }

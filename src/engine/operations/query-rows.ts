@@ -8,7 +8,7 @@ import { chooseBatching } from '../plan/policy.ts'
 import type { QueryOptions } from '../query.ts'
 import type { Rows } from '../types.ts'
 import type { Output } from './output.ts'
-import { cutIntoBatches } from './rows.ts'
+import { loadBatchCutter } from './rows.ts'
 
 /** The rows of any plan. It gives them in the same order each time, so a second attempt skips those that have left. */
 export async function* queryRows(
@@ -18,6 +18,7 @@ export async function* queryRows(
 ): AsyncGenerator<Output<Rows>> {
   const { consumer, metrics } = execution.run
   const batching = chooseBatching(options, consumer, execution.ledger.total)
+  const cutIntoBatches = await loadBatchCutter(schema.fields, batching)
   const fields = outputFields(plan).slice(0, schema.fields.length)
   // The consumer owns its batches. A sort makes new columns; any other frame may be a view of what the engine keeps.
   const isFresh = (plan.kind === 'limit' ? plan.input : plan).kind === 'sort'
@@ -29,7 +30,7 @@ export async function* queryRows(
     skipped = Math.max(0, skipped - length)
     const rows = takeSelected(fields, frame)
     if (!isFresh && !frame.selection) rows.columns = rows.columns.map(cloneColumn)
-    for (const batch of cutIntoBatches(schema.fields, rows, batching)) {
+    for (const batch of cutIntoBatches(rows)) {
       yield { value: { schema: unsent, batch }, rows: batch.length }
       unsent = undefined
     }

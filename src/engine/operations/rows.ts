@@ -1,7 +1,8 @@
-import { laidOutBatches } from '../../arrow/layout.ts'
+import { laidOutBatches, loadLayout } from '../../arrow/layout.ts'
 import { buffersOf } from '../../arrow/transfer.ts'
-import type { Batch, Field, TableSchema } from '../../arrow/types.ts'
+import type { Batch, Column, Field, TableSchema } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
+import { quiet } from '../../base/quiet.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { ScanNode } from '../plan/nodes.ts'
 import type { Batching, Window } from '../plan/policy.ts'
@@ -28,11 +29,12 @@ export async function* scanRows(
     : { fields: node.fields, metadata: table.schema.metadata }
   let { limit } = plan.window
   const lastFile = plan.candidates.at(-1)?.index
+  const cutter = quiet(loadBatchCutter(node.fields, plan.policy))
 
   for await (const segment of readSegments(plan)) {
     const { scan } = segment
     let handed = 0
-    for (const batch of cutIntoBatches(node.fields, segment, plan.policy)) {
+    for (const batch of (await cutter)(segment)) {
       const rows = rowCursors ? segment.rows.slice(handed, handed + batch.length) : undefined
       const places = rows && {
         cursor: cursorAt(positionAt(scan.planned, scan.file.reader, rows.start)),
@@ -55,12 +57,8 @@ export async function* scanRows(
   else if (schema) yield { value: { schema }, cursor: request.options.cursor }
 }
 
-export function cutIntoBatches(fields: Field[], rows: Batch, batching: Batching): Generator<Batch> {
-  return laidOutBatches(
-    fields,
-    rows,
-    batching.batchRows,
-    batching.batchBytes(fields.length),
-    batching.keepsDictionaries,
-  )
+/** Gives the function that cuts rows of these fields into the consumer's batches. */
+export async function loadBatchCutter(fields: Field[], batching: Batching): Promise<(rows: Batch) => Generator<Batch>> {
+  const layOut = batching.keepsDictionaries ? (_: Field, column: Column) => column : await loadLayout(fields)
+  return (rows) => laidOutBatches(fields, rows, batching.batchRows, batching.batchBytes(fields.length), layOut)
 }

@@ -1,4 +1,4 @@
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import { Digits, type SortColumn } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'

@@ -1,9 +1,6 @@
-import { compileCondition } from '../../expr/compile.ts'
-import { BOOL, type Select } from '../../expr/expr.ts'
-import type { LeafPredicate, Predicate } from '../../expr/predicate.ts'
-import { usedColumns } from '../../expr/walk.ts'
-import { leafPredicatesOf } from '../../filter/bind.ts'
-import { pruningPredicate } from '../../filter/pruning.ts'
+import type { Select } from '../../expr/expr.ts'
+import type { Predicate } from '../../expr/predicate.ts'
+import type * as outcomes from '../../filter/outcomes.ts'
 import type { SourceFilter } from '../../sources/table-source.ts'
 import { countNamesToList } from './field-path.ts'
 import type { ScanNode } from './nodes.ts'
@@ -32,29 +29,26 @@ export interface BoundFilter {
   select: Select
   /** What statistics are asked. It is true wherever the filter is. */
   predicate: Predicate
+  testedNames: string[]
+  subjectNames: string[]
+  /** The code that judges a predicate by statistics or constants, which only a query with a filter loads. */
+  judge: Pick<typeof outcomes, 'outcomesOf' | 'statisticsOutcomes' | 'valueOutcomes'>
 }
-
-/** Stands in a predicate for the part of a filter that only rows can answer. It names no column, so nothing is known of it. */
-const UNKNOWN: LeafPredicate = { kind: 'isNull', column: '\0', type: BOOL }
 
 export async function bindQuery(table: Table, node: ScanNode, keepsKeys: boolean): Promise<BoundQuery> {
   const { options } = table.request
   const byName = (names: string[]): Map<string, QueryColumn> => new Map(names.map((name) => [name, table.column(name)]))
-  const [select, derived] = node.filter
-    ? await Promise.all([compileCondition(node.filter), pruningPredicate(node.filter)])
-    : []
-  const predicate: Predicate | undefined =
-    derived?.exact === false ? { kind: 'and', parts: [derived.predicate, UNKNOWN] } : derived?.predicate
+  const filter = node.filter && (await (await import('./filters.ts')).bindFilter(node.filter))
   const output = node.fields.map(({ name }) => table.column(name))
-  const tested = byName(node.filter ? [...usedColumns(node.filter).keys()] : [])
-  const subjects = byName(derived ? leafPredicatesOf(derived.predicate).map((leaf) => leaf.column) : [])
+  const tested = byName(filter?.testedNames ?? [])
+  const subjects = byName(filter?.subjectNames ?? [])
   return {
     source: table.schema,
     columns: [...new Set([...output, ...tested.values(), ...subjects.values()])],
     output,
     encoded: new Set([...(keepsKeys ? output : []), ...tested.values()]),
     wantsAll: node.wantsAll === true,
-    filter: select && predicate && { select, predicate },
+    filter,
     tested,
     subjects,
     prune: options.prune !== false,

@@ -4,17 +4,13 @@ import { typeName } from '../../arrow/type-names.ts'
 import type { Field, TableSchema } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 import { quiet } from '../../base/quiet.ts'
-import { column, type Expr } from '../../expr/expr.ts'
-import { bindWhere, mentions } from '../../filter/bind.ts'
-import { lowerPredicate } from '../../filter/lower.ts'
-import type { FilterField, Where } from '../../filter/types.ts'
+import { column } from '../../expr/expr.ts'
+import type { Where } from '../../filter/types.ts'
 import type { Execution } from '../execution.ts'
 import type { QueryOptions } from '../query.ts'
 import type { RunRequest } from '../types.ts'
-import { pathOf } from './field-path.ts'
 import type { PlanNode, ScanNode, SortKey } from './nodes.ts'
 import { openFirstWave } from './scan-plan.ts'
-import type { Table } from './table.ts'
 import { listOrders } from './validate.ts'
 
 /** A plan, and the names and metadata under which its columns go out, in their order. */
@@ -39,6 +35,7 @@ export async function lowerRequest(execution: Execution, request: RunRequest): P
         aggregation && import('../operators/aggregate.ts'),
       ]),
     )
+  const filters = options.where === undefined ? undefined : quiet(import('./filters.ts'))
   const limit = options.limit !== 0 && (aggregation || orders.length > 0) ? undefined : options.limit
   const lowerAggregate = aggregation && (await import('../aggregate/options.ts')).checkAggregation(aggregation)
   const readsInOrder =
@@ -47,7 +44,7 @@ export async function lowerRequest(execution: Execution, request: RunRequest): P
   const table = await execution.openTable(from, { ...options, readsInOrder }, (source, files) => {
     if (operation !== 'schema') openFirstWave(source, files, options.take?.length ?? limit)
   })
-  const filter = options.where === undefined ? undefined : await lowerWhere(table, options.where)
+  const filter = filters && (await (await filters).lowerWhere(table, options.where as Where))
   const scan = (fields: Field[]): ScanNode => ({ kind: 'scan', table: execution.tables.indexOf(table), fields, filter })
   if (lowerAggregate) {
     const { plan, schema } = lowerAggregate(table, scan)
@@ -82,18 +79,4 @@ function withWindow(input: PlanNode, { offset = 0, limit = Number.POSITIVE_INFIN
 
 function withOthers(fields: Field[], others: Field[]): Field[] {
   return [...new Map([...fields, ...others].map((field) => [field.name, field])).values()]
-}
-
-export async function lowerWhere(table: Table, where: Where): Promise<Expr> {
-  const { schema } = table
-  const findField = (name: string): FilterField =>
-    schema.partitions.find((field) => field.name === name) ?? table.column(name).field
-  const findIfAny = (name: string): Field | undefined => {
-    const path = pathOf(schema.fields, name)
-    return path && !schema.conflicts.has(path[0]) ? table.column(name).field : undefined
-  }
-  const bindBox = mentions(where, '$bbox')
-    ? (await import('../../geo/bbox-filter.ts')).boxBinder(schema.metadata, findIfAny)
-    : undefined
-  return lowerPredicate(bindWhere(where, findField, bindBox))
 }

@@ -3,7 +3,7 @@
 import { invalidQuery, ParquetFetchError, redactUrl } from '../../base/errors.ts'
 import { hashText } from '../../base/hash.ts'
 import { wave } from '../../base/wave.ts'
-import { isMetadataFile } from '../../sources/detect.ts'
+import { isMetadataFile } from '../../sources/metadata-file.ts'
 import type { DataFile, SourceOptions } from '../../sources/table-source.ts'
 import { versionOf } from '../attempt.ts'
 import { MAX_FILES_AHEAD } from '../limits.ts'

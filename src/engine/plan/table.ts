@@ -12,7 +12,6 @@ import type { DataFile, SourceFilter } from '../../sources/table-source.ts'
 import type { ScanAttempt } from '../attempt.ts'
 import { MAX_FILES_AHEAD } from '../limits.ts'
 import { dottedNames, pathOf } from './field-path.ts'
-import { partitionFilter } from './partition-filter.ts'
 import type { ScanRequest } from './scan-request.ts'
 import { type FileSchema, type ResolvedSchema, resolveSchema } from './schema-resolution.ts'
 
@@ -52,11 +51,12 @@ export class Table implements OpenedSource {
       const declared = { url: entries[0].url, schema: source.schema, typesInferred: false, empty: false }
       return new Table(opened, { ...resolveSchema([declared], [], types), declared: source.schema })
     }
-    const listUnder = (partitions: FilterField[]): Promise<DataFile[]> =>
-      source.files(
-        options.prune === false ? undefined : partitionFilter(options.where, partitions),
-        attempt.sourceContext,
-      )
+    const listUnder = async (partitions: FilterField[]): Promise<DataFile[]> => {
+      const { where, prune } = options
+      const prunes = where !== undefined && prune !== false && partitions.length > 0
+      const filter = prunes ? (await import('./filters.ts')).partitionFilter(where, partitions) : undefined
+      return source.files(filter, attempt.sourceContext)
+    }
     const folders = source.partitionFields.map((field) => ({ ...field, type: types.get(field.name) ?? field.type }))
     const files = await listUnder(dataset?.schema.partitions ?? folders)
     attempt.expectFiles(files.filter(({ skipped }) => !skipped).length)

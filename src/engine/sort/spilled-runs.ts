@@ -6,7 +6,7 @@
 // is less than a block of each run.
 
 import { concatColumns } from '../../arrow/concat.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { columnBytes, rowsWithin } from '../../arrow/size.ts'
 import { copyRows, sliceColumn } from '../../arrow/slice.ts'
 import { dictionaryKeys } from '../../arrow/storage.ts'

@@ -2,7 +2,7 @@
 
 import { castColumn } from '../../arrow/cast.ts'
 import { DistinctValues, viewAs } from '../../arrow/distinct-values.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { columnBytes } from '../../arrow/size.ts'
 import { bytesOf, byteWidth, dictionaryKeys, newValues, viewOf, wordsOf } from '../../arrow/storage.ts'
 import { takeValues } from '../../arrow/take.ts'

@@ -2,7 +2,7 @@
 
 import { columnOf } from '../../arrow/build.ts'
 import { floorDivide, fromProducts } from '../../arrow/doubles.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { wordsOf } from '../../arrow/storage.ts'
 import type { Column, Values } from '../../arrow/types.ts'
 import { type Expr, INT64 } from '../expr.ts'

@@ -1,7 +1,7 @@
 // Functions of text. Positions and lengths count code points, from 1.
 
 import { fromDoubles } from '../../arrow/doubles.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { offsetsOf } from '../../arrow/storage.ts'
 import { type Expr, STRING, textConstant } from '../expr.ts'
 import type { FunctionTable, MakeCall, ScalarFunction } from '../function.ts'

@@ -1,9 +1,9 @@
 import { hashBytes } from '../../base/hash.ts'
+import { quiet } from '../../base/quiet.ts'
 import type { FileRef } from '../../io/types.ts'
 import type { FileIdentity } from '../../stores/store.ts'
 import type { FileFormat, FileReader, OpenContext, PinnedFile } from '../file-format.ts'
 import { type FooterCaches, FooterSource, type FoundFooter } from './footer-source.ts'
-import { describeFile } from './read/describe.ts'
 import type { ParquetMetadata } from './read/metadata.ts'
 import { parquetReader } from './read/reader.ts'
 import type { Decoder } from './types.ts'
@@ -39,7 +39,7 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
     return {
       identity,
       numRows: metadata.footer.numRows,
-      describe: () => describeFile(metadata),
+      describe: async () => (await import('./read/describe.ts')).describeFile(metadata),
       open(context) {
         const bytes = context.session.assume(ref, identity)
         // The footer and the decoded pages may be those of an earlier user.
@@ -51,6 +51,8 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
 
   return {
     async open(ref, context) {
+      // The pruner's code arrives while the footer does.
+      if (context.options.where !== undefined) quiet(import('./read/pruner.ts'))
       const footer = await footers.find(ref, context)
       if (footer.cached) context.metrics.footerCacheHits++
       return reader(ref, footer, context, false)

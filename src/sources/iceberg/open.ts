@@ -1,6 +1,6 @@
 import { redactUrl } from '../../base/errors.ts'
 import { asFolder, folderOf, parseLocation } from '../../stores/location.ts'
-import { isMetadataFile } from '../detect.ts'
+import { isMetadataFile } from '../metadata-file.ts'
 import type { DataFile, OpenTable, SourceOptions, TableSource } from '../table-source.ts'
 import { readWhole } from '../tables/files.ts'
 import type { Members } from '../tables/members.ts'

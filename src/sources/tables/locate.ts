@@ -2,7 +2,7 @@
 
 import { nullColumn } from '../../arrow/build.ts'
 import { castColumn } from '../../arrow/cast.ts'
-import { expandColumn } from '../../arrow/layout.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { childFields, childOf, isBytes, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { NANOS_PER_UNIT } from '../../arrow/temporal.ts'

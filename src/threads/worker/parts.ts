@@ -2,7 +2,7 @@ import { ParquetFetchError } from '../../base/errors.ts'
 import { unwrap } from '../outcome.ts'
 import type { PageApi } from '../protocol.ts'
 
-declare function importScripts(url: string): void
+declare function importScripts(...urls: string[]): void
 
 /**
  * A worker made from text has no address to import from, and only the page's bundler knows where the package's files
@@ -10,14 +10,16 @@ declare function importScripts(url: string): void
  */
 export function fetchPartsFrom(page: PageApi): void {
   async function fetchPart(name: string): Promise<void> {
-    const url = URL.createObjectURL(new Blob(unwrap(await page.part(name)), { type: 'text/javascript' }))
+    // Each script has its own URL, since each names itself for stack traces.
+    const scripts = unwrap(await page.part(name))
+    const urls = scripts.map((script) => URL.createObjectURL(new Blob([script], { type: 'text/javascript' })))
     try {
-      importScripts(url)
+      importScripts(...urls)
     } catch (cause) {
       const remedy = 'Under a Content-Security-Policy, allow `script-src blob:`, or pass `createWorker`.'
       throw new ParquetFetchError('UNSUPPORTED', `The worker could not load more of its code. ${remedy}`, { cause })
     } finally {
-      URL.revokeObjectURL(url)
+      for (const url of urls) URL.revokeObjectURL(url)
     }
   }
   Object.assign(self, { fetchPart })

@@ -1,6 +1,6 @@
 import type { StoreOptions } from '../../base/options.ts'
+import { createLazyOpfsStore } from '../../stores/lazy-opfs.ts'
 import { mountStore } from '../../stores/mount.ts'
-import { createOpfsStore } from '../../stores/opfs.ts'
 import { createResolver } from '../../stores/resolve.ts'
 import type { ByteStore } from '../../stores/store.ts'
 import { unwrap } from '../outcome.ts'
@@ -30,7 +30,7 @@ export function joinStores(
     if (callbacks.authorize) options.authorize = (request) => page.authorize(index, request).then(unwrap)
     if (callbacks.credentials) options.credentials = () => page.credentials(index).then(unwrap)
     if (location === undefined) return [prefix, options]
-    const schemes = { memory: pageMemory(page), opfs: createOpfsStore() }
+    const schemes = { memory: pageMemory(page), opfs: createLazyOpfsStore() }
     const store = createResolver({ stores: { [location]: options }, schemes })(location)
     return [prefix, mountStore(prefix, { store, location })]
   })

@@ -1,5 +1,5 @@
 // What pruning knows of one row group. Each stage in this folder is a pure function from one such value to the next,
-// and only removes outcomes that it proves impossible. read/planner.ts fetches what the stages ask for.
+// and only removes outcomes that it proves impossible. read/pruner.ts fetches what the stages ask for.
 
 import { RowSelection } from '../../../base/row-selection.ts'
 import type { LeafPredicate, Predicate } from '../../../expr/predicate.ts'
@@ -27,11 +27,6 @@ export interface Candidates {
   readonly outcomes: ReadonlyMap<LeafPredicate, Outcomes>
   /** Empty once every row is settled. */
   readonly open: readonly OpenPredicate[]
-}
-
-/** For a read without a filter. */
-export function allMatched(rows: RowSelection): Candidates {
-  return { predicate: { kind: 'and', parts: [] }, rows, matched: rows, outcomes: new Map(), open: [] }
 }
 
 /** What the whole filter can be where its leaf predicates are also bound by `possible`. */
