@@ -23,12 +23,13 @@ export async function encoderAsConsumer({ format }: Output, memory: number): Pro
 export async function* encodedRun(
   rows: Run<Rows>,
   { format, options }: Output,
-  { cursor, ...tools }: Pick<EncodeOptions, 'wasm' | 'sortSpace'> & { cursor: string | undefined },
+  { cursor, ...tools }: Pick<EncodeOptions, 'wasm' | 'sortSpace' | 'workers'> & { cursor: string | undefined },
 ): Run<OutputChunk | undefined> {
   // Most errors show by the first batch, so no header goes out before it.
   let latest = (await rows.next()).value as RunItem<Rows>
   // A batch may be only partly encoded, so the cursor of a chunk is the one from before that batch.
-  let encodedUpTo = cursor
+  const cursors = [cursor]
+  const progress = { batches: Infinity }
   let written = 0
 
   async function* batches(): AsyncGenerator<Batch> {
@@ -37,7 +38,7 @@ export async function* encodedRun(
       if (batch) {
         yield batch
         free(buffersOf(batch))
-        if (!reordersRows(options)) encodedUpTo = latest.cursor
+        if (!reordersRows(options)) cursors.push(latest.cursor)
         const isFull = Math.max(written, latest.metrics.bytesWanted) >= (options.piece?.bytes ?? Infinity)
         if (isFull && latest.cursor !== undefined) return
       }
@@ -48,9 +49,13 @@ export async function* encodedRun(
   }
 
   try {
-    for await (const value of encode(latest.value.schema as TableSchema, batches(), format, { ...options, ...tools })) {
+    for await (const value of encode(latest.value.schema as TableSchema, batches(), format, {
+      ...options,
+      ...tools,
+      progress,
+    })) {
       written += value.length
-      yield { value, cursor: encodedUpTo, metrics: latest.metrics }
+      yield { value, cursor: cursors[Math.min(progress.batches, cursors.length - 1)], metrics: latest.metrics }
     }
     yield { ...latest, value: undefined }
   } finally {

@@ -92,7 +92,8 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
       const consumer = await encoderAsConsumer(output, engine.memory.total)
       const rows = start({ ...request, operation: 'rows', consumer }) as Run<Rows>
       const sortSpace = { memory: ledger, openScratch: platform.openScratch, signal: hooks.signal }
-      yield* encodedRun(rows, output, { wasm, sortSpace, cursor: request.options.cursor })
+      const workers = { offload: engine.offload, signal: hooks.signal }
+      yield* encodedRun(rows, output, { wasm, sortSpace, workers, cursor: request.options.cursor })
     } else {
       yield* start(request as RunRequest)
     }

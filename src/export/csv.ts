@@ -1,11 +1,10 @@
 import { variantReader } from '../arrow/shredded-variant.ts'
 import { isNested, isVariant, offsetsOf } from '../arrow/storage.ts'
-import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
-import type { OutputOptions } from '../base/options.ts'
+import type { Column, Field } from '../arrow/types.ts'
 import { ByteSink } from './byte-sink.ts'
 import { formatVariant, jsonWriter } from './ndjson.ts'
 import { asciiWriter } from './scalar-cells.ts'
-import { type CellWriter, cellWriter, writeRows } from './text-cells.ts'
+import { type CellWriter, cellWriter } from './text-cells.ts'
 
 const SPACE = 32
 const QUOTE = 34
@@ -13,32 +12,26 @@ const APOSTROPHE = 39
 const COMMA = 44
 const SEMICOLON = 59
 
-/** Null is an empty cell, and the empty string is `""`. */
-export function encodeCsv(
-  { fields }: TableSchema,
-  options: OutputOptions,
-  batches: AsyncIterable<Batch>,
-): AsyncIterable<Uint8Array> {
-  const sink = new ByteSink()
-  const raw = options.raw === true
+export function writeCsvHeader(sink: ByteSink, fields: Field[], raw: boolean): void {
   for (const [i, field] of fields.entries()) {
     const name = new TextEncoder().encode(field.name)
     if (i > 0) sink.byte(COMMA)
     writeText(sink, name, 0, name.length, raw)
   }
   sink.byte(10)
+}
 
-  return writeRows(sink, batches, (columns) => {
-    const writers = fields.map((field, i) =>
-      cellWriter(sink, field, columns[i], '', (into, plain) => valueWriter(into, field, plain, raw)),
-    )
-    return (row) => {
-      for (let i = 0; i < writers.length; i++) {
-        if (i > 0) sink.byte(COMMA)
-        writers[i](row)
-      }
+/** Null is an empty cell, and the empty string is `""`. */
+export function csvRowWriter(sink: ByteSink, fields: Field[], columns: Column[], raw: boolean): CellWriter {
+  const writers = fields.map((field, i) =>
+    cellWriter(sink, field, columns[i], '', (into, plain) => valueWriter(into, field, plain, raw)),
+  )
+  return (row) => {
+    for (let i = 0; i < writers.length; i++) {
+      if (i > 0) sink.byte(COMMA)
+      writers[i](row)
     }
-  })
+  }
 }
 
 function valueWriter(sink: ByteSink, field: Field, column: Column, raw: boolean): CellWriter {

@@ -9,7 +9,7 @@ export type OutputChunk = Uint8Array | string
 export type FileEncoder = (batches: AsyncIterable<Batch>) => AsyncIterable<Uint8Array>
 
 /**
- * Reads a batch only when more bytes are asked for, and gives no byte before the source's first answer. Each chunk
+ * Reads a batch only when more bytes are asked for, or a few more for `workers`, and gives no byte before the source's first answer. Each chunk
  * owns its buffer. Returning early returns the source; a source that fails leaves the output unfinished.
  */
 export async function* encode(
@@ -27,9 +27,8 @@ export async function* encode(
 async function loadEncoder(schema: TableSchema, format: OutputFormat, options: EncodeOptions): Promise<FileEncoder> {
   switch (format) {
     case 'ndjson':
-      return (await import('./ndjson.ts')).encodeNdjson.bind(undefined, schema)
     case 'csv':
-      return (await import('./csv.ts')).encodeCsv.bind(undefined, schema, options)
+      return (await import('./text-rows.ts')).encodeText.bind(undefined, format, schema, options)
     case 'arrow':
       return (await import('./ipc.ts')).encodeIpc.bind(undefined, schema, options)
     case 'parquet':

@@ -2,21 +2,16 @@ import { formatBase64 } from '../arrow/bytes-text.ts'
 import { formatFloat } from '../arrow/number-text.ts'
 import { variantReader } from '../arrow/shredded-variant.ts'
 import { childFields, childOf, isVariant, offsetsOf } from '../arrow/storage.ts'
-import type { Batch, Column, Field, TableSchema } from '../arrow/types.ts'
+import type { Column, Field } from '../arrow/types.ts'
 import { ByteSink } from './byte-sink.ts'
 import { asciiWriter, floatReader } from './scalar-cells.ts'
-import { type CellWriter, cellWriter, writeRows } from './text-cells.ts'
+import { type CellWriter, cellWriter } from './text-cells.ts'
 
 const QUOTE = 34
 const COMMA = 44
 const BACKSLASH = 92
 
 const encoder = /* @__PURE__ */ new TextEncoder()
-
-export function encodeNdjson(schema: TableSchema, batches: AsyncIterable<Batch>): AsyncIterable<Uint8Array> {
-  const sink = new ByteSink()
-  return writeRows(sink, batches, (columns) => objectWriter(sink, schema.fields, columns))
-}
 
 /** Writes what the 'json' preset gives, except that 64-bit integers are bare digits. */
 export function jsonWriter(sink: ByteSink, field: Field, column: Column): CellWriter {

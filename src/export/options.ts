@@ -1,6 +1,7 @@
 import { invalidQuery } from '../base/errors.ts'
 import type { OutputFormat, OutputOptions } from '../base/options.ts'
 import type { SortSpace } from '../engine/sort/sort-batches.ts'
+import type { Offload } from '../formats/tasks.ts'
 import { OUTPUT_FORMATS } from './content-types.ts'
 
 /** Plain data. */
@@ -20,6 +21,10 @@ export interface EncodeOptions extends LayoutOptions {
   wasm: () => Promise<WebAssembly.Module>
   /** For `sortBy` and `partitionBy`. Its limit also bounds a row group. */
   sortSpace?: SortSpace
+  /** Without them, everything is encoded on this thread. */
+  workers?: { offload: Offload; signal: AbortSignal }
+  /** An encoder that reads ahead of its output counts here the batches that have gone out whole. */
+  progress?: { batches: number }
 }
 
 const COMPRESSIONS = ['snappy', 'zstd', 'gzip', 'none']

@@ -16,14 +16,15 @@ export async function* writeRows(
   batches: AsyncIterable<Batch>,
   rowWriter: (columns: Column[]) => CellWriter,
 ): AsyncIterable<Uint8Array> {
-  for await (const batch of batches) {
-    const write = rowWriter(batch.columns)
-    for (let row = 0; row < batch.length; ) {
-      row = fillChunk(sink, write, row, batch.length)
-      yield sink.take()
-    }
-  }
+  for await (const { columns, length } of batches) yield* writeBatch(sink, rowWriter(columns), length)
   if (sink.length > 0) yield sink.take()
+}
+
+export function* writeBatch(sink: ByteSink, write: CellWriter, length: number): Generator<Uint8Array> {
+  for (let row = 0; row < length; ) {
+    row = fillChunk(sink, write, row, length)
+    yield sink.take()
+  }
 }
 
 function fillChunk(sink: ByteSink, write: CellWriter, start: number, end: number): number {

@@ -36,7 +36,7 @@ function text<Key extends keyof FormatOptions, Layout>(
 ): FormatEntry {
   async function load(): Promise<FileFormat> {
     const [{ streamFormat }, { format }] = await Promise.all([import('./text/stream-reader.ts'), loadFormat()])
-    return streamFormat(format, option)
+    return streamFormat(format)
   }
   return { paths, option, splittable: false, openBytes: 24 << 20, load }
 }

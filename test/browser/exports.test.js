@@ -38,6 +38,25 @@ test.each([undefined, 0])('exports have the bytes that Node gives, also in OPFS 
   expect(await t.run((where) => ids(client.scan('opfs://out/a.parquet', { where })), where)).toEqual([3, 4999])
 })
 
+test('the workers parse and encode a large text as one thread does', async () => {
+  const digests = await t.run(async () => {
+    const lines = Array.from({ length: 200_000 }, (_, id) => `${id},a note about row ${id % 977}\n`)
+    const source = new File(['id,note\n', lines.join('')], 'a.csv')
+    const digests = []
+    for (const workers of [0, 2]) {
+      const client = lib.createClient({ workers })
+      await client.ready()
+      for (const format of ['ndjson', 'parquet']) {
+        const bytes = await (await client.scan(source).toResponse(format)).arrayBuffer()
+        digests.push(new Uint8Array(await crypto.subtle.digest('SHA-256', bytes)).toBase64())
+      }
+      await client.close()
+    }
+    return digests
+  })
+  expect(digests.slice(2)).toEqual(digests.slice(0, 2))
+})
+
 test('the code for geometries and for plain objects loads when it is first used', async () => {
   const results = await t.run(async () => {
     const { openStore, write } = await load('parquet-fetch/store')

@@ -109,6 +109,11 @@ test.each([
   expect(await list('refused')).toEqual([])
 })
 
+test.each(['bool', 'float16', 'decimal(39,0)'])('a %s column takes no bloom filter', async (type) => {
+  const writing = write(store, 'refused', [{ a: 1 }], { types: { a: type }, bloomFilters: ['a'] })
+  await expect(writing).rejects.toThrow('takes no bloom filter')
+})
+
 describe('partitionBy', () => {
   const rows = (count, mark) => Array.from({ length: count }, (_, id) => ({ id, key: `k${id % 20}`, mark }))
   const partitionBy = ['key']

@@ -1,16 +1,20 @@
 // Encodes column chunks. What goes in and what comes out is plain data, so any thread can do it.
 
+import { concatColumns } from '../../arrow/concat.ts'
 import { byteWidth } from '../../arrow/storage.ts'
+import { buffersOf } from '../../arrow/transfer.ts'
 import type { Column, Field } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
 import { CODECS, DATA_PAGE, DICTIONARY_PAGE, ENCODINGS } from '../../formats/parquet/thrift/enums.ts'
 import { type ThriftStruct, writeThrift } from '../../formats/parquet/thrift/writer.ts'
+import type { Task, TaskTools } from '../../formats/tasks.ts'
 import { ByteSink } from '../byte-sink.ts'
 import { describeExtent, type Extent, measureGeometries } from '../metadata/extent.ts'
 import { encodeBloomFilter } from './bloom.ts'
-import { CODEC_NAMES, type Compress, type Compression } from './compress.ts'
+import { CODEC_NAMES, type Compress, type Compression, loadCompressor } from './compress.ts'
 import { writeHybrid, writePlain, writeRun } from './encodings.ts'
 import { type LeafValues, type Levels, shredColumn } from './levels.ts'
-import { PAGE_ROWS } from './limits.ts'
+import { PAGE_BYTES, PAGE_ROWS } from './limits.ts'
 import { type Leaf, physicalType } from './schema.ts'
 import { ChunkStatistics } from './statistics.ts'
 import { type StoredValues, storeValues } from './stored.ts'
@@ -20,7 +24,10 @@ const [PLAIN, RLE, RLE_DICTIONARY] = ['PLAIN', 'RLE', 'RLE_DICTIONARY'].map((nam
 
 /** Neighbouring columns of one row group. */
 export interface Stripe {
-  columns: { field: Field; leaves: Leaf[]; column: Column }[]
+  /** Each column's rows, in `pieces` that are joined where it is encoded. */
+  columns: { field: Field; leaves: Leaf[]; pieces: Column[] }[]
+  /** What the pieces take, without their dictionaries. */
+  bytes: number
   compression: Compression
   pageBytes: number
   /** The names of the leaves that get one. */
@@ -52,8 +59,18 @@ interface Boundary {
   value: number
 }
 
-/** Encodes one stripe at a time, and keeps its buffers between them. */
-export class StripeEncoder {
+export const stripeTask: Task<Stripe, EncodedStripe> = {
+  name: 'parquet-stripe',
+  run: encodeStripe,
+  transfer: ({ bytes }) => [bytes.buffer as ArrayBuffer],
+}
+
+/** Frees the stripe's columns. */
+export async function encodeStripe(stripe: Stripe, { wasm }: Pick<TaskTools, 'wasm'>): Promise<EncodedStripe> {
+  return new StripeEncoder(await loadCompressor(stripe.compression, wasm)).encode(stripe)
+}
+
+class StripeEncoder {
   readonly #compress: Compress
   readonly #body = new ByteSink()
   readonly #compressed = new ByteSink()
@@ -66,12 +83,18 @@ export class StripeEncoder {
 
   async encode(stripe: Stripe): Promise<EncodedStripe> {
     const chunks: EncodedChunk[] = []
-    this.#out.length = 0
-    for (const { field, leaves, column } of stripe.columns) {
+    this.#out.reserve(stripe.bytes)
+    for (const sink of [this.#body, this.#compressed]) sink.reserve(Math.min(this.#out.bytes.length / 2, PAGE_BYTES))
+    for (const { field, leaves, pieces } of stripe.columns) {
+      const column = concatColumns(field.type, pieces)
+      if (pieces.length > 1) free(buffersOf(pieces))
       let at = 0
       for (const values of shredColumn(field, column)) chunks.push(await this.#writeChunk(leaves[at++], values, stripe))
+      free(buffersOf([column]))
     }
-    return { bytes: this.#out.take(), chunks }
+    const bytes = this.#out.take()
+    free([this.#out, this.#body, this.#compressed].map((sink) => sink.bytes.buffer))
+    return { bytes, chunks }
   }
 
   async #writeChunk(leaf: Leaf, { levels, values }: LeafValues, stripe: Stripe): Promise<EncodedChunk> {

@@ -1,4 +1,5 @@
 import type { OutputOptions } from '../../base/options.ts'
+import type { TaskTools } from '../../formats/tasks.ts'
 import type { ByteSink } from '../byte-sink.ts'
 import { compressSnappy } from './snappy.ts'
 
@@ -9,8 +10,8 @@ export type Compress = (page: Uint8Array, sink: ByteSink) => void | Promise<void
 
 export const CODEC_NAMES = { snappy: 'SNAPPY', zstd: 'ZSTD', gzip: 'GZIP', none: 'UNCOMPRESSED' }
 
-export async function loadCompressor(name: Compression, wasm: () => Promise<WebAssembly.Module>): Promise<Compress> {
-  if (name === 'zstd') return (await import('./zstd.ts')).loadZstd(await wasm())
+export async function loadCompressor(name: Compression, wasm: TaskTools['wasm']): Promise<Compress> {
+  if (name === 'zstd') return (await import('./zstd.ts')).compressZstd.bind(undefined, wasm)
   return name === 'snappy' ? compressSnappy : name === 'gzip' ? compressGzip : (page, sink) => sink.long(page)
 }
 

@@ -10,6 +10,8 @@ export interface TextOptions {
 
 /** `Layout` is all that `parse` needs to know of the file. It is plain data, so that any thread can parse a block. */
 export interface TextFormat<Options extends TextOptions, Layout> {
+  /** The key of its options, and the name of the task that parses it in a worker. */
+  name: string
   /** Its types are guesses from a sample, so two files may disagree about the same column. */
   typesInferred: boolean
   /** Looks at the start of the file, and leaves `input.source` at the first record. */

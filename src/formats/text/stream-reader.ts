@@ -7,7 +7,7 @@ import type { ByteFile, FileRef } from '../../io/types.ts'
 import type { FileFormat, FileReader, OpenContext, Segment } from '../file-format.ts'
 import { createPlainReader, findWanted, readPath } from '../whole-columns.ts'
 import { parseBlocks } from './blocks.ts'
-import type { Block, Description, TextFormat, TextOptions } from './format.ts'
+import type { Description, TextFormat, TextOptions } from './format.ts'
 import { streamBytes, TextSource } from './source.ts'
 import { decodeText } from './text.ts'
 
@@ -24,14 +24,11 @@ interface KnownFile<Layout> extends Description<Layout> {
   start: number
 }
 
-/** Makes a FileFormat of a format that can only be read from its start. `option` is the key of its options. */
-export function streamFormat<Options extends TextOptions, Layout>(
-  format: TextFormat<Options, Layout>,
-  option: string,
-): FileFormat {
+/** Makes a FileFormat of a format that can only be read from its start. */
+export function streamFormat<Options extends TextOptions, Layout>(format: TextFormat<Options, Layout>): FileFormat {
   function download(bytes: ByteFile, { session }: OpenContext, encoding: string | undefined): Download {
     const file = session.seekable(bytes)
-    const source = new TextSource(decodeText(streamBytes(file), `${option}.encoding`, encoding))
+    const source = new TextSource(decodeText(streamBytes(file), `${format.name}.encoding`, encoding))
     return { source, close: () => void quiet(file.close()) }
   }
 
@@ -41,7 +38,7 @@ export function streamFormat<Options extends TextOptions, Layout>(
     known: KnownFile<Layout>,
     started?: Download,
   ): FileReader {
-    const { ref, fields, layout } = known
+    const { ref, fields } = known
     let opening = started
     const trim = (): void => {
       opening?.close()
@@ -61,11 +58,10 @@ export function streamFormat<Options extends TextOptions, Layout>(
         context.metrics.bytesPlanned += bytes.size
         const wanted = findWanted(fields, request)
         const wantedFields = wanted.map((at) => fields[at])
-        const parse = (block: Block) => format.parse(block, layout, wanted)
         try {
           await source.skipTo(known.start)
           let firstRow = 0
-          for await (const batch of parseBlocks(source, { ...known, parse })) {
+          for await (const batch of parseBlocks(source, { ...known, format, wanted }, context)) {
             const end = firstRow + batch.length
             for (let start = firstRow; start < end; start += maxRows) {
               const range = { start, end: Math.min(end, start + maxRows) }
@@ -84,7 +80,7 @@ export function streamFormat<Options extends TextOptions, Layout>(
   return {
     async open(ref, context, expected) {
       const { spellings, types } = context
-      const options = (context.options[option] ?? {}) as Options
+      const options = (context.options[format.name] ?? {}) as Options
       const bytes = await context.session.open(ref)
       const started = download(bytes, context, options.encoding)
       const description = await format.describe({

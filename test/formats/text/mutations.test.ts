@@ -18,6 +18,7 @@ const SAMPLES = [
   ],
   ['a JSON array', ndjson, '[{"a": true, "b": [{"c": "some longer text"}]},\n {"b": [], "a": false}]'],
 ]
+const ONE_THREAD = { offload: { threads: 1 }, signal: new AbortController().signal }
 const byte = fc.oneof(fc.nat(255), fc.constantFrom(...Buffer.from('";,\r\n\\ []{}:09')))
 const edits = fc.array(fc.tuple(fc.nat(160), fc.nat(6), fc.array(byte, { maxLength: 3 })), {
   minLength: 1,
@@ -35,9 +36,9 @@ test.each(SAMPLES)('%s with damaged bytes gives whole batches or a coded error',
     try {
       const source = new TextSource(decodeText(bytes(), 'encoding'))
       const hints = { types: new Map(), expected: new Map(), isAlone: true, agree: (_, value) => value }
-      const { fields, layout, ...start } = await format.describe({ source, name: '', options: {}, ...hints })
-      const parse = (block) => format.parse(block, layout, [...fields.keys()])
-      for await (const { columns, length } of parseBlocks(source, { ...start, parse })) {
+      const { fields, ...start } = await format.describe({ source, name: '', options: {}, ...hints })
+      const reading = { ...start, format, wanted: [...fields.keys()] }
+      for await (const { columns, length } of parseBlocks(source, reading, ONE_THREAD)) {
         expect(columns.map((column) => column.length)).toEqual(fields.map(() => length))
       }
       readToTheEnd++

@@ -22,7 +22,7 @@ interface CsvLayout {
   spellings: Spelling[]
 }
 
-export const format: TextFormat<CsvOptions, CsvLayout> = { typesInferred: true, describe, parse }
+export const format: TextFormat<CsvOptions, CsvLayout> = { name: 'csv', typesInferred: true, describe, parse }
 
 async function describe(input: TextInput<CsvOptions>): Promise<Description<CsvLayout>> {
   const { source, options } = input

@@ -15,7 +15,7 @@ interface LogLayout {
   newline: number
 }
 
-export const format: TextFormat<LogOptions, LogLayout> = { typesInferred: false, describe, parse }
+export const format: TextFormat<LogOptions, LogLayout> = { name: 'log', typesInferred: false, describe, parse }
 
 async function describe({ source, options, expected }: TextInput<LogOptions>): Promise<Description<LogLayout>> {
   const newline = await source.findNewline()

@@ -24,7 +24,7 @@ interface JsonLayout {
   isAlone: boolean
 }
 
-export const format: TextFormat<NdjsonOptions, JsonLayout> = { typesInferred: true, describe, parse }
+export const format: TextFormat<NdjsonOptions, JsonLayout> = { name: 'ndjson', typesInferred: true, describe, parse }
 
 async function describe(input: TextInput<NdjsonOptions>): Promise<Description<JsonLayout>> {
   const {
