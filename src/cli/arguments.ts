@@ -12,15 +12,17 @@ export const HELP = `Reads Parquet, CSV and lakehouse tables from a path, a URL,
   parquet-fetch count   SOURCE [--where TEXT]
   parquet-fetch inspect SOURCE [--columns a,b] [--where TEXT]
   parquet-fetch convert SOURCE TARGET [--columns a,b] [--where TEXT] [--sort a,b] [--partition a,b] [--overwrite]
+  parquet-fetch sql     TEXT [--format table|csv|ndjson] [--output TARGET]
 
 head shows the first rows, and count counts them. inspect shows the schema, the row groups, and what would make a file
 or a query of it cheaper to read remotely. convert writes the rows to a path or to s3://, in the format of the target's
-extension.
+extension. sql runs a SELECT, such as "SELECT city, median(total) FROM 'trips.parquet' GROUP BY city".
 
   --columns a,b       the columns to read
   --where TEXT        a filter, such as "country = 'DE' AND total > 100"
   --limit N           the most rows; head shows 10 by default
-  --format NAME       of head's rows; a table on a terminal and ndjson elsewhere by default
+  --format NAME       of printed rows; a table on a terminal and ndjson elsewhere by default
+  --output TARGET     writes sql's rows as convert does, and prints none
   --compression NAME  of a Parquet target: snappy (default), zstd, gzip or none
   --sort a,b:desc     sorts the target's rows
   --partition a,b     makes the target a folder of Parquet files, with a key=value/ folder for each value
@@ -40,6 +42,7 @@ const FLAGS = {
   where: { type: 'string' },
   limit: { type: 'string' },
   format: { type: 'string' },
+  output: { type: 'string' },
   compression: { type: 'string' },
   sort: { type: 'string' },
   partition: { type: 'string' },
@@ -62,14 +65,16 @@ const COMMANDS = {
     operands: ['SOURCE', 'TARGET'],
     flags: ['columns', 'where', 'limit', 'options', 'overwrite', 'raw', ...LAYOUT_FLAGS],
   },
+  sql: { operands: ['TEXT'], flags: ['format', 'output', 'overwrite', 'raw', ...LAYOUT_FLAGS] },
 }
 
 export class UsageError extends Error {}
 
 export interface Invocation {
   command: keyof typeof COMMANDS
+  /** For `sql`, its text. */
   source: string
-  target: string
+  target: string | undefined
   query: ScanOptions & DatasetOptions
   format?: 'table' | 'csv' | 'ndjson'
   output: WriteOptions
@@ -83,16 +88,25 @@ export function parseInvocation(args: string[]): Invocation | undefined {
   const command = oneOf('The command', name ?? '', Object.keys(COMMANDS) as Invocation['command'][])
   const takes = COMMANDS[command]
   if (operands.length !== takes.operands.length) {
-    const hint = operands.length > takes.operands.length ? ' Put a glob or a filter in quotes.' : ''
+    const hint = operands.length > takes.operands.length ? ' Put a glob, a filter or SQL in quotes.' : ''
     throw new UsageError(`${command} takes ${takes.operands.join(' and ')}.${hint}`)
   }
   const stray = Object.keys(values).find((flag) => !takes.flags.includes(flag))
   if (stray) throw new UsageError(`${command} takes no --${stray}.`)
+  if (command === 'sql') {
+    const idle = (values.output === undefined ? ['overwrite', ...LAYOUT_FLAGS] : ['format']).find(
+      (flag) => flag in values,
+    )
+    if (idle)
+      throw new UsageError(
+        `--${idle} ${idle === 'format' ? 'is for printed rows, and does not go with' : 'needs'} --output.`,
+      )
+  }
   const { columns, where, limit, format, compression, sort, options = '{}', overwrite, raw } = values
   return {
     command,
     source: operands[0],
-    target: operands[1],
+    target: operands[1] ?? values.output,
     query: {
       ...readOptions(options),
       ...(columns !== undefined && { columns: splitNames(columns) }),

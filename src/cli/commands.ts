@@ -38,13 +38,15 @@ export async function runCommand(
   const options = { ...query, signal, onProgress: terminal.onProgress }
   const print = (text: string | Uint8Array): Promise<void> => terminal.print(text, signal)
   try {
-    if (command === 'head') await head(client.scan(source, { limit: HEAD_ROWS, ...options }), invocation, print)
+    const read = (): Scan => (command === 'sql' ? client.sql(source, options) : client.scan(source, options)) as Scan
+    if (command === 'head') await printRows(client.scan(source, { limit: HEAD_ROWS, ...options }), invocation, print)
+    if (command === 'sql' && target === undefined) await printRows(read(), invocation, print)
     if (command === 'count') await print(`${await client.scan(source, options).count()}\n`)
     if (command === 'inspect') await print(await inspect(client, invocation, signal))
-    if (command === 'convert') {
+    if (target !== undefined) {
       const { folder, name } = splitTarget(target)
       const store = await library.openStore(folder, folder.startsWith('s3:') ? stores['s3://'] : {})
-      const { rows, bytes } = await library.write(store, name, client.scan(source, options), { ...output, signal })
+      const { rows, bytes } = await library.write(store, name, read(), { ...output, signal })
       terminal.tell(`Wrote ${formatCount(rows)} ${rows === 1 ? 'row' : 'rows'}, ${formatBytes(bytes)}, to ${target}.`)
     }
   } finally {
@@ -54,7 +56,7 @@ export async function runCommand(
 
 type Print = (output: string | Uint8Array) => Promise<void>
 
-async function head(scan: Scan, { format, output: { raw } }: Invocation, print: Print): Promise<void> {
+async function printRows(scan: Scan, { format, output: { raw } }: Invocation, print: Print): Promise<void> {
   const { isTTY } = process.stdout
   const chosen = format ?? (isTTY ? 'table' : 'ndjson')
   if (chosen === 'table') return printTables(scan as LazyScan, print)

@@ -95,7 +95,7 @@ export function buildClient(
     function act(action: SqlCall['action'], options?: SqlOptions, after?: Promise<void>, text?: string): Promise<void> {
       const target = prepareSql({ action, text, connection }, options, () => after)
       return start(async () => ({ ...(await target()), operation: 'count' }), options)
-        .only()
+        .next()
         .then(() => {})
     }
     const opened = quiet(act('connect', given))

@@ -89,8 +89,7 @@ export async function runFragment(execution: Execution, plan: PlanNode): Promise
 /** The scan of a plan in which each of its rows gives rows of the result, whatever the other rows are. */
 function findStreamedScan(node: PlanNode): ScanNode | undefined {
   if (node.kind === 'scan') return node
-  if (node.kind === 'join')
-    return node.type === 'right' || node.type === 'full' ? undefined : findStreamedScan(node.probe)
+  if (node.kind === 'join') return /^(right|full)/.test(node.type) ? undefined : findStreamedScan(node.probe)
   return node.kind === 'filter' || node.kind === 'project' || node.kind === 'unnest'
     ? findStreamedScan(node.input)
     : undefined

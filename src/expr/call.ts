@@ -71,6 +71,8 @@ function listTypes(exprs: Expr[]): string {
 export function folded(expr: Expr): Expr {
   if (expr.kind === 'constant') return { ...expr, typed: true }
   if (isNested(expr.type) || usedColumns(expr).size > 0 || isVolatile(expr)) return expr
+  // A call that the planner has yet to replace, such as IN with a subquery, has no value.
+  if (someNode(expr, (node) => node.kind === 'call' && !Object.hasOwn(FUNCTIONS, node.name))) return expr
   const { buildValue, pending } = valueBuilder(FUNCTIONS)
   try {
     const evaluate = buildValue(expr)

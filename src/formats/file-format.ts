@@ -88,6 +88,8 @@ export interface RowGroupSummary extends RowRange {
   /** Compressed. */
   readonly bytes: number
   statistics(column: ColumnRequest): Statistics
+  /** Compressed. Undefined unless the path leads to one leaf. */
+  leafBytes(column: ColumnRequest): number | undefined
 }
 
 /** Compared by identity: a scan makes one for each column of each file. */

@@ -14,6 +14,7 @@ import type { Query } from '../engine/plan/lower.ts'
 import type { PlanNode } from '../engine/plan/nodes.ts'
 import { call, cast, folded } from '../expr/call.ts'
 import { constant, type Expr, INT32, textConstant } from '../expr/expr.ts'
+import { loadRegexCompiler } from '../expr/functions/regex.ts'
 import { allOf, conjuncts, someNode } from '../expr/walk.ts'
 import {
   Binding,
@@ -28,6 +29,7 @@ import { renameColumns } from './bind/from.ts'
 import { bindQuery } from './bind/query.ts'
 import type { Reference, ResolvedQuery } from './catalog.ts'
 import { mistake } from './errors.ts'
+import { measureFields } from './optimize/field-sizes.ts'
 import { optimize } from './optimize/optimize.ts'
 import { mapExprs, mapInputs } from './optimize/tree.ts'
 
@@ -136,6 +138,7 @@ export class Planning {
     if (reference.kind === 'files') {
       const table = await this.#execution.openTable(reference.from, { ...reference.options, ...this.#options })
       const fields = [...table.schema.fields, ...table.addedFields]
+      await measureFields(table, this.binding.fieldSizes)
       return { kind: 'source', name: reference.name, fields, index: this.#execution.tables.indexOf(table) }
     }
     const { references, ...view } = reference
@@ -143,7 +146,9 @@ export class Planning {
       each instanceof Error ? Promise.reject(each) : this.#open(each),
     )
     const opened = await Promise.allSettled(opening)
-    return { ...view, kind: 'view', tables: new Map([...references.keys()].map((key, at) => [key, opened[at]])) }
+    const tables = new Map([...references.keys()].map((key, at) => [key, opened[at]]))
+    const compileRegex = /\bcolumns\b/i.test(view.query.at.sql) ? await loadRegexCompiler() : undefined
+    return { ...view, kind: 'view', tables, compileRegex }
   }
 }
 

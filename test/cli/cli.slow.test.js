@@ -154,3 +154,18 @@ test.concurrent.each([
 test('--help', async () => {
   expect(await run(['--help'])).toMatchObject({ code: 0, out: expect.stringContaining('parquet-fetch convert') })
 })
+
+test('sql prints rows or writes them, and tells where a mistake is', async () => {
+  const text = `SELECT id * 2 AS twice FROM 'my file.parquet' JOIN '${store.url('small.parquet')}' USING (id) ORDER BY 1`
+  const [csv, written, wrong, idle] = await Promise.all([
+    run(['sql', text, '--format', 'csv']),
+    run(['sql', text, '--output', 'twice.parquet']),
+    run(['sql', "SELECT idd FROM 'my file.parquet'"]),
+    run(['sql', text, '--compression', 'zstd']),
+  ])
+  expect(csv).toEqual({ out: 'twice\n2\n40\n600\n', err: '', code: 0 })
+  expect(written).toMatchObject({ out: '', code: 0 })
+  expect(await scan(join(folder, 'twice.parquet')).toArray()).toEqual([{ twice: 2 }, { twice: 40 }, { twice: 600 }])
+  expect(wrong).toMatchObject({ err: expect.stringContaining('"id"? (line 1, column 8)'), code: 1 })
+  expect(idle).toMatchObject({ err: expect.stringContaining('needs --output'), code: 2 })
+})

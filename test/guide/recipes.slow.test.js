@@ -185,20 +185,26 @@ test("a table's latest commit deleted five rows", async () => {
   expect(await call('latestGrowth')).toEqual({ time: expect.any(Date), rows: -5 })
 })
 
-test('DuckDB-Wasm queries the filtered rows', async () => {
-  const medians = await page.evaluate(async () => {
+test('SQL gives the medians of the later trips', async () => {
+  const later = TRIPS.slice(2 * TRIPS_A_DAY)
+  const expected = CITIES.map((city) => ({ city, median: medianOf(totalsOf(inCity(city, later))) }))
+  expect(await call('medianByCity', new Date('2024-01-03'))).toEqual(expected)
+})
+
+test('DuckDB-Wasm and Arquero take the rows', async () => {
+  const totals = await page.evaluate(async () => {
     const { AsyncDuckDB, VoidLogger } = await load('application')
     const database = new AsyncDuckDB(new VoidLogger(), new Worker('/duckdb.js'))
     await database.instantiate(`${location.origin}/duckdb.wasm`)
-    return (await load('medianByCity')).medianByCity(await database.connect())
+    const connection = await database.connect()
+    const table = await (await load('handOver')).handOver(connection)
+    const inserted = await connection.query("SELECT total FROM trips WHERE city = 'Oslo' ORDER BY 1")
+    return [
+      inserted.getChild('total').toArray(),
+      table.filter('d.city === "Oslo"').orderby('total').array('total'),
+    ].map((values) => [...values])
   })
-  const later = TRIPS.slice(2 * TRIPS_A_DAY)
-  expect(medians).toEqual(CITIES.map((city) => ({ city, median: medianOf(totalsOf(inCity(city, later))) })))
-})
-
-test('Arquero rolls up the table', async () => {
-  const spreadOf = (totals) => ({ median: medianOf(totals), highest: totals.at(-1) })
-  expect(await call('spreadByCity')).toEqual(CITIES.map((city) => ({ city, ...spreadOf(totalsOf(inCity(city))) })))
+  expect(totals).toEqual([totalsOf(inCity('Oslo')), totalsOf(inCity('Oslo'))])
 })
 
 test('Plot draws a bar for each day', async () => {

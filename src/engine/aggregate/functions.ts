@@ -13,7 +13,14 @@ import type { Accumulator, GroupedRows } from './accumulator.ts'
 import { BestRows, type Choice, Collection, type Conclude } from './collections.ts'
 import { Count, Distinct } from './counts.ts'
 import { FloatSum } from './float-sums.ts'
-import { concludeList, concludeMode, concludeNumber, concludeQuantiles, concludeText } from './holistic.ts'
+import {
+  concludeEntropy,
+  concludeList,
+  concludeMode,
+  concludeNumber,
+  concludeQuantiles,
+  concludeText,
+} from './holistic.ts'
 import { IntegerSums } from './integer-sums.ts'
 import { IntervalAverage, MomentSums, type Moments, toNumbers } from './moments.ts'
 
@@ -223,6 +230,7 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
   product: ofNumbers((values) => values.reduce((product, value) => product * value)),
   geomean: ofNumbers((values) => Math.exp(mean(values.map(Math.log))), 'geometric_mean'),
   mad: ofNumbers((values) => middle(values.map((value) => Math.abs(value - middle(values))).sort())),
+  entropy: { bind: taking(1, isFlat, () => ({ type: FLOAT64 })), create: collecting(concludeEntropy) },
   skewness: ofNumbers((values) => {
     const n = values.length
     return n > 2

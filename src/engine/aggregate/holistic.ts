@@ -111,13 +111,32 @@ function interpolate(type: DataType, result: DataType, low: Column, high: Column
   return columnOf(result, Array.from(places, between))
 }
 
+/** Numbers the distinct values of each group, and counts the rows of each. */
+function countValues(type: DataType, rows: GroupedRows, column: Column): { ids: Int32Array; counts: Int32Array } {
+  const table = new KeyTable([INT32, type])
+  const ids = table.add([groupColumn(rows).column, column])
+  const counts = new Int32Array(table.size)
+  for (let row = 0; row < ids.length; row++) counts[ids[row]]++
+  return { ids, counts }
+}
+
+export function concludeEntropy(type: DataType): Conclude {
+  return (rows, [column]) => {
+    const { ids, counts } = countValues(type, rows, column)
+    const starts = groupStarts(rows)
+    const values = new Float64Array(rows.size)
+    for (const [row, group] of rows.groups.entries()) {
+      const size = starts[group + 1] - starts[group]
+      values[group] += Math.log2(size / counts[ids[row]]) / size
+    }
+    return { length: rows.size, values }
+  }
+}
+
 /** The commonest value, and the earliest of those that are equally common. */
 export function concludeMode(type: DataType): Conclude {
   return (rows, [column]) => {
-    const table = new KeyTable([INT32, type])
-    const ids = table.add([groupColumn(rows).column, column])
-    const counts = new Int32Array(table.size)
-    for (let row = 0; row < ids.length; row++) counts[ids[row]]++
+    const { ids, counts } = countValues(type, rows, column)
     const best = new Int32Array(rows.size).fill(-1)
     for (let row = 0; row < ids.length; row++) {
       const group = rows.groups[row]

@@ -3,7 +3,7 @@ import type { DataType, Field } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 
 /** The fields that a name can reach in a struct, or in the structs that a list holds. */
-function listInnerFields(type: DataType): Field[] {
+export function listInnerFields(type: DataType): Field[] {
   return 'item' in type ? listInnerFields(type.item.type) : type.kind === 'struct' ? type.fields : []
 }
 

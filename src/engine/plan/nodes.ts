@@ -178,10 +178,13 @@ export interface RangeNode {
   count: number
 }
 
-/** Adds a column of random numbers from 0 up to 1, by which a sample is chosen. */
+/** Adds a column of random numbers from 0 up to 1, by which a sample is chosen. It may leave out the rows that the sample would drop. */
 export interface DrawNode {
   kind: 'draw'
   input: PlanNode
   name: string
   seed: number
+  /** The sample keeps so many rows with the lowest numbers, or those with a number below this percentage. */
+  size: number
+  unit: 'rows' | 'percent'
 }

@@ -9,7 +9,7 @@ import type { Column, DataType, Scalar } from '../../arrow/types.ts'
 import { BOOL, type Constant, checked, constant, type Expr } from '../expr.ts'
 import type { FunctionTable, ScalarFunction } from '../function.ts'
 import type { Comparison } from '../predicate.ts'
-import { anyOf, not } from '../walk.ts'
+import { allOf, anyOf, isVolatile, not } from '../walk.ts'
 import { canCast, castTo } from './cast.ts'
 import { unify } from './coercion.ts'
 import { markRows, takeAcross } from './kernels.ts'
@@ -49,9 +49,13 @@ export const FUNCTIONS: FunctionTable = {
   },
   is_null: { bind: (args) => (args.length === 1 ? checked(args[0], { kind: 'isNull' }) : undefined) },
   is_distinct_from: {
-    bind(args) {
+    bind(args, call) {
       const unified = args.length === 2 ? unifyForEquality(args) : undefined
-      return unified && { ...unified, type: BOOL }
+      const [value, other] = args
+      if (!unified || other.kind !== 'constant' || isVolatile(value)) return unified && { ...unified, type: BOOL }
+      // As checks, it prunes.
+      const isNull = call('is_null', value)
+      return other.value === null ? not(isNull) : not(allOf([not(isNull), call('=', value, other)]))
     },
     takesNulls: true,
     kernel:

@@ -15,7 +15,7 @@ import { constant, type Expr, FLOAT64, INT32, INT64, textConstant } from '../exp
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
 import { computeByRange } from '../ranges.ts'
 import { castTo } from './cast.ts'
-import { coerce } from './coercion.ts'
+import { coerce, coerceAll } from './coercion.ts'
 import { toIntervalParts, UNITS, unitName } from './interval-parts.ts'
 import { mapDoubles } from './kernels.ts'
 import { DATE, INTERVAL, isInstant, TIMESTAMP } from './types.ts'
@@ -96,6 +96,26 @@ export const FUNCTIONS: FunctionTable = {
       if (unit === 'microsecond') return call('-', call('epoch_us', last), call('epoch_us', first))
       const difference = call('-', index(last), index(first))
       return unit === 'week' ? call('//', difference, constant(7, INT32)) : difference
+    },
+  },
+  /** Counts the whole units that pass between two times. */
+  date_sub: {
+    names: 'date_sub datesub',
+    bind([given, ...times], call) {
+      const [part, size] = UNITS[knownUnit(given, UNITS)]
+      const [first, last] = coerceAll(times, [TIMESTAMP, TIMESTAMP]) ?? []
+      if (!last) return undefined
+      const divide = (count: Expr, by: number): Expr => call('//', count, constant(BigInt(by), INT64))
+      if (part !== 'months')
+        return divide(call('date_diff', textConstant('us'), first, last), part === 'days' ? size * DAY * 1e6 : size)
+      const countMonths = (from: Expr, to: Expr): Expr => {
+        const starts = call('date_diff', textConstant('month'), from, to)
+        return call('-', starts, castTo(call('>', call('+', from, call('to_months', starts)), to), INT64))
+      }
+      return divide(
+        call('if', call('<=', first, last), countMonths(first, last), call('-', countMonths(last, first))),
+        size,
+      )
     },
   },
   /** The units since some fixed time. For weeks, it is the days. */

@@ -5,6 +5,7 @@ import type { DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 import { INT64, STRING } from '../expr.ts'
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
+import { isCall } from '../walk.ts'
 import { coerceAll } from './coercion.ts'
 import { misfit, type RowValue, rowKernel } from './kernels.ts'
 import { perRow } from './signature.ts'
@@ -21,6 +22,7 @@ export const FUNCTIONS: FunctionTable = {
   json_extract_string: atPath('json_extract_string json_extract_path_text ->>', STRING, (value) =>
     value === 'null' ? null : value[0] === '"' ? unquote(value) : minify(value),
   ),
+  json_value: atPath('json_value', STRING, (value) => (/^[[{n]/.test(value) ? null : minify(value))),
   json_type: atPath('json_type', STRING, (value) => {
     const kinds = { '"': 'VARCHAR', '{': 'OBJECT', '[': 'ARRAY', t: 'BOOLEAN', f: 'BOOLEAN', n: 'NULL' }
     return kinds[value[0] as '"'] ?? (/[.e]/i.test(value) ? 'DOUBLE' : value[0] === '-' ? 'BIGINT' : 'UBIGINT')
@@ -37,7 +39,11 @@ export const FUNCTIONS: FunctionTable = {
 function atPath(names: string, type: DataType, convert: (value: string) => RowValue): ScalarFunction {
   return {
     names,
-    bind(given) {
+    bind(given, call, name) {
+      if (given.length === 2 && isCall(given[1], 'list_value')) {
+        const values = call('list_value', ...given[1].args.map((path) => call(name, given[0], path)))
+        return call('case', call('not', call('is_null', given[0])), values)
+      }
       const pathType = given[1]?.type.kind === 'int' ? INT64 : STRING
       const args = coerceAll(given, given.length === 1 ? [STRING] : [STRING, pathType])
       const isMany = parsePath(constantText(given[1]) ?? '$').some((step) => step.all)

@@ -25,7 +25,7 @@ import {
   STRING,
 } from '../expr.ts'
 import { type Builder, constantText, type FunctionTable } from '../function.ts'
-import { usedColumns } from '../walk.ts'
+import { isCall, usedColumns } from '../walk.ts'
 import { canCast, castTo } from './cast.ts'
 import { coerce, coerceAll, findCommonType, unify } from './coercion.ts'
 import { areEqual, compareColumns } from './compare.ts'
@@ -63,8 +63,12 @@ export const FUNCTIONS: FunctionTable = {
   },
   list_length: {
     names: 'length len array_length cardinality',
-    bind: (args) =>
-      args.length === 1 && (isList(args[0]) || args[0].type.kind === 'map') ? { args, type: INT64 } : undefined,
+    bind([list, dimension, extra], _, name) {
+      const isFirst = !dimension || (name === 'array_length' && dimension.kind === 'constant' && dimension.value === 1)
+      return (isList(list) || list?.type.kind === 'map') && isFirst && !extra
+        ? { args: [list], type: INT64 }
+        : undefined
+    },
     kernel:
       ({ args }) =>
       ([list], length) => {
@@ -140,6 +144,10 @@ export const FUNCTIONS: FunctionTable = {
     bind(args, call) {
       const [list, sought] = withItem(args) ?? []
       if (!list) return undefined
+      const items = isCall(args[0], 'list_value') ? args[0].args : []
+      if (items.length > 0 && items.every((item) => item.kind === 'constant' && item.value !== null)) {
+        return call('in', args[1], ...items)
+      }
       const equal = call('=', column(ITEM, itemType(args[0].type)), args[1])
       if (equal.kind === 'check' && equal.args[0].kind === 'column') {
         return checked(args[0], { kind: 'contains', item: { ...equal.check, column: ITEM, type: equal.args[0].type } })

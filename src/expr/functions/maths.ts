@@ -17,21 +17,7 @@ import {
 import { signature } from './signature.ts'
 import { decimalScale, decimalType, HUGEINT, isInteger, isNumber } from './types.ts'
 
-const PLAIN = [
-  'sqrt',
-  'cbrt',
-  'exp',
-  'log2',
-  'sin',
-  'cos',
-  'tan',
-  'asin',
-  'acos',
-  'atan',
-  'sinh',
-  'cosh',
-  'tanh',
-] as const
+const PLAIN = 'sqrt cbrt exp log2 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh'.split(' ') as 'sqrt'[]
 /** No integer or decimal has more digits. */
 const MOST_DIGITS = 80
 

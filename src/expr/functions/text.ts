@@ -6,7 +6,7 @@ import { offsetsOf } from '../../arrow/storage.ts'
 import { type Expr, STRING, textConstant } from '../expr.ts'
 import type { FunctionTable, MakeCall, ScalarFunction } from '../function.ts'
 import { castTo } from './cast.ts'
-import { checkGrowth, MAX_GROWTH, mapRows, misfit, rowReader } from './kernels.ts'
+import { checkGrowth, MAX_GROWTH, mapRows, misfit, rowKernel, rowReader } from './kernels.ts'
 import { perRow, signature } from './signature.ts'
 
 /** Unicode's space separators, which is what `trim` takes away by default. */
@@ -88,6 +88,21 @@ export const FUNCTIONS: FunctionTable = {
   chr: perRow('int -> text', (code: number) =>
     code >= 0 && code <= 0x10ffff ? String.fromCodePoint(code) : misfit(`${code}`, 'a code point', 'Leave it out.'),
   ),
+  regexp_escape: perRow('text -> text', (text: string) => text.replace(/[^\w\x80-\uffff]/g, '\\$&')),
+  url_encode: perRow('text -> text', (text: string) =>
+    encodeURIComponent(text).replace(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`),
+  ),
+  url_decode: perRow('text -> text', (text: string) => text.replace(/(%[\da-f]{2})+/gi, decodePercents)),
+  md5: {
+    bind: signature('text -> text'),
+    async kernel(call) {
+      const [{ md5 }, { bytesToHex, utf8ToBytes }] = await Promise.all([
+        import('@noble/hashes/legacy.js'),
+        import('@noble/hashes/utils.js'),
+      ])
+      return rowKernel(call, (text: string) => bytesToHex(md5(utf8ToBytes(text))))
+    },
+  },
   strip_accents: perRow('text -> text', (text: string) => text.normalize('NFD').replace(/\p{M}/gu, '').normalize()),
   nfc_normalize: perRow('text -> text', (text: string) => text.normalize()),
   '||': {
@@ -116,6 +131,14 @@ export const FUNCTIONS: FunctionTable = {
       })
     },
   },
+}
+
+function decodePercents(escapes: string): string {
+  try {
+    return decodeURIComponent(escapes)
+  } catch {
+    return misfit(escapes, 'UTF-8', 'Leave such rows out.')
+  }
 }
 
 function asText(args: Expr[]): { args: Expr[]; type: typeof STRING } {

@@ -55,6 +55,9 @@ export const FUNCTIONS: FunctionTable = {
       }
       const { months, days, micros } = constantInterval(width) ?? { months: 0, days: 0, micros: 0 }
       const size = days * MICROS_PER_DAY + micros
+      if (third && type === TIMESTAMPTZ && micros === 0 && /^[a-z]/i.test(constantText(third) ?? '')) {
+        return call('timezone', third, call('time_bucket', width, call('timezone', third, value)))
+      }
       if (!(months > 0 ? days === 0 && micros === 0 : months === 0 && size > 0)) {
         throw invalidQuery('A bucket must be a constant interval above zero, either of months or of days and less.')
       }
@@ -164,6 +167,8 @@ function epochIn(unit: TimeUnit): ScalarFunction {
       if (!value || extra) return undefined
       if (isInteger(value.type))
         return unit === 'ms' ? castTo(relabel(castTo(value, INT64), type), TIMESTAMP) : undefined
+      if (value.type.kind === 'interval' && unit === 'us')
+        return castTo(call('*', call('epoch', value), constant(1e6, FLOAT64)), INT64)
       if (unit === 'ms') return call('//', call('epoch_us', value), constant(1000n, INT64))
       const time = value.type.kind === 'time' ? relabel(castTo(value, TIME), TIMESTAMP) : asInstant(value)
       return time && relabel(castTo(time, type), INT64)

@@ -3,7 +3,8 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { toDoubles } from '../../arrow/doubles.ts'
 import { childOf } from '../../arrow/storage.ts'
-import { constant, type Expr, FLOAT64, INT32, textConstant } from '../expr.ts'
+import { ParquetFetchError } from '../../base/errors.ts'
+import { column, constant, type Expr, FLOAT64, INT32, lambda, STRING, textConstant } from '../expr.ts'
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
 import { coerce } from './coercion.ts'
 import { isPresent, listOffsets, mapRows, misfit, overflow, readBigInt } from './kernels.ts'
@@ -31,6 +32,33 @@ export const FUNCTIONS: FunctionTable = {
         call('list_sort', ...args, textConstant(name === 'list_min' ? 'asc' : 'desc')),
         constant(1, INT32),
       ),
+  },
+  list_aggregate: {
+    names: 'list_aggregate list_aggr array_aggregate array_aggr aggregate',
+    bind([list, given, ...more], call) {
+      const name = constantText(given)?.toLowerCase() ?? ''
+      if (!isList(list)) return undefined
+      if (name === 'string_agg') {
+        return call(
+          'if',
+          call('>', call('len', list), constant(0, INT32)),
+          call('array_to_string', list, more[0] ?? textConstant(',')),
+          constant(null, STRING),
+        )
+      }
+      if (/^(min|max|sum|avg|count)$/.test(name)) return call(`list_${name}`, list, ...more)
+      throw new ParquetFetchError(
+        'UNSUPPORTED',
+        'Of a list, only min, max, sum, avg, count and string_agg are supported. Use UNNEST.',
+      )
+    },
+  },
+  list_count: {
+    bind([list, extra], call) {
+      if (!isList(list) || extra) return undefined
+      const item = column('\0counted', itemType(list.type))
+      return call('len', call('list_filter', list, lambda([item.name], call('not', call('is_null', item)))))
+    },
   },
   list_sum: {
     names: 'list_sum list_avg',

@@ -19,6 +19,8 @@ export const CLOCK_FUNCTIONS = new Map(
     now: 'TIMESTAMPTZ',
     current_timestamp: 'TIMESTAMPTZ',
     get_current_timestamp: 'TIMESTAMPTZ',
+    transaction_timestamp: 'TIMESTAMPTZ',
+    current_localtimestamp: 'TIMESTAMP',
     localtimestamp: 'TIMESTAMP',
     current_date: 'DATE',
     today: 'DATE',

@@ -3,6 +3,7 @@
 import type { Batch, DataType, Field } from '../../arrow/types.ts'
 import type { NamedExpr, PlanNode } from '../../engine/plan/nodes.ts'
 import type { ColumnExpr, Expr } from '../../expr/expr.ts'
+import type { Regex, RegexSource } from '../../expr/functions/regex.ts'
 import { type Position, sqlError } from '../errors.ts'
 import { MAX_SQL_DEPTH, MAX_SQL_PARTS, MAX_SQL_TABLES } from '../limits.ts'
 import type { Query, Statement } from '../parse/syntax.ts'
@@ -43,6 +44,8 @@ export interface Meanings {
   params: Parameters
   /** The clock stands still during a statement. In microseconds. */
   now: bigint
+  /** For the pattern of COLUMNS, and loaded only for a text that has the word. */
+  compileRegex?(source: RegexSource): Regex
 }
 
 export interface Context extends Meanings {
@@ -80,9 +83,11 @@ export class Binding {
   readonly sources: SourceTable[] = []
   readonly prerequisites: Prerequisite[] = []
   /** The subqueries after IN, which `IN_SUBQUERY` calls hold indexes into. */
-  readonly sets: { plan: PlanNode; value: Expr }[] = []
+  readonly sets: { plan: PlanNode; values: Expr[] }[] = []
   /** The CTEs that are computed once for all their uses. */
   readonly sharedCtes = new Map<object, MemoryTable>()
+  /** The stored bytes of the fields that lie within the sources' lists. */
+  readonly fieldSizes = new Map<Field, number>()
   #columns = 0
   #parts = 0
   #tables = 0
@@ -114,7 +119,7 @@ export class Binding {
   }
 }
 
-/** The call that stands for `x IN (subquery)` until it becomes a join. Its arguments are `x` and the set's index. */
+/** The call that stands for `x IN (subquery)` until it becomes a join. Its arguments are the set's index and `x`, or each column of that row. */
 export const IN_SUBQUERY = 'in_subquery'
 
 function tooLarge(fault: string, at: Position): Error {

@@ -1,12 +1,14 @@
 // FROM: tables, subqueries, joins and samples.
 
+import { columnOf } from '../../arrow/build.ts'
 import type { PlanNode, ValuesNode } from '../../engine/plan/nodes.ts'
 import { call } from '../../expr/call.ts'
-import { column, constant, type Expr, FLOAT64 } from '../../expr/expr.ts'
+import { column, constant, type Expr, FLOAT64, STRING } from '../../expr/expr.ts'
 import { allOf } from '../../expr/walk.ts'
 import { locate, mistake, type Position, unsupported } from '../errors.ts'
 import { isRandom } from '../optimize/tree.ts'
 import type { From, Join, Sample, Select, Source, Subquery, TableCall } from '../parse/syntax.ts'
+import { TRUE } from './constants.ts'
 import {
   type Binding,
   type Context,
@@ -21,12 +23,13 @@ import {
 import { findColumn, unknownColumn } from './names.ts'
 import { bindSeries } from './series.ts'
 import { type BindQuery, TermBinder } from './terms.ts'
+import { WORD_LISTS } from './vocabulary.ts'
 
 /** What a SELECT without FROM reads. */
 export const ONE_ROW: ValuesNode = { kind: 'values', fields: [], batches: [{ length: 1, columns: [] }] }
 
 /** The table functions that read no file. */
-export const GENERATORS = ['range', 'generate_series', 'unnest']
+export const GENERATORS = ['range', 'generate_series', 'unnest', ...WORD_LISTS.keys()]
 
 export function bindFrom({ from, sample }: Select, context: Context, bindQuery: BindQuery): Relation {
   const relation = from ? new FromBinder(context, bindQuery).bind(from) : { plan: ONE_ROW, columns: [] }
@@ -41,6 +44,13 @@ export function holdRows({ fields, batches }: Omit<MemoryTable, 'kind'>, binding
   }))
   const renamed = columns.map(({ origin, expr }) => ({ ...origin, name: expr.name }))
   return { plan: { kind: 'values', fields: renamed, batches }, columns }
+}
+
+export function holdText(names: string[], rows: (string | null)[][], binding: Binding): Relation {
+  const fields = names.map((name) => ({ name, type: STRING, nullable: true }))
+  const pick = (index: number): (string | null)[] => rows.map((row) => row[index])
+  const columns = names.map((_, index) => columnOf(STRING, pick(index)))
+  return holdRows({ fields, batches: [{ length: rows.length, columns }] }, binding)
 }
 
 export function renameColumns(columns: Output[], names: readonly string[], at: Position): Output[] {
@@ -74,10 +84,22 @@ class FromBinder {
     if (source.kind === 'function' && source.call.name === 'unnest') {
       return this.#unnest(source, { plan: ONE_ROW, columns: [] }, context)
     }
+    const [title, listWords] = (source.kind === 'function' && WORD_LISTS.get(source.call.name)) || []
+    if (title && listWords)
+      return holdText(
+        [title],
+        listWords().map((word) => [word]),
+        context.binding,
+      )
     if (source.kind === 'function' && GENERATORS.includes(source.call.name)) {
       const binder = new TermBinder(context, [], this.#bindQuery)
       const args = source.call.args.map((arg) => binder.bind(arg, { clause: 'a table function' }))
-      return bindSeries(source.call, args, context.binding)
+      const series = bindSeries(source.call, args, context.binding)
+      if (series) return series
+      const { name } = source.call
+      const list = call(name, args)
+      const expr = binder.addList(list, source.at)
+      return { plan: { kind: 'unnest', input: ONE_ROW, lists: binder.lists }, columns: [{ name, expr }] }
     }
     const found = context.tables.get(source) as PromiseSettledResult<Table>
     if (found.status === 'rejected') throw found.reason
@@ -117,10 +139,12 @@ class FromBinder {
   }
 
   /** Gives the column of items alone, over a plan that still has the input's columns. */
-  #unnest({ call: { args }, at }: TableCall, input: Relation, context: Context): Relation {
+  #unnest({ call: { args }, at }: TableCall, input: Relation, context: Context, keepsEmpty = false): Relation {
     if (args.length !== 1) throw unsupported('In FROM, UNNEST with other than one list', at)
     const binder = new TermBinder(context, input.columns, this.#bindQuery)
     const expr = binder.addList(binder.bind(args[0], { clause: 'FROM' }), at)
+    // The longest list decides how many rows there are.
+    if (keepsEmpty) binder.addList(call('list_value', [TRUE]), at)
     return { plan: { kind: 'unnest', input: input.plan, lists: binder.lists }, columns: [{ name: 'unnest', expr }] }
   }
 
@@ -129,8 +153,14 @@ class FromBinder {
     const left = this.bind(join.left, before)
     const bindOn = (columns: Output[]): Expr[] =>
       join.on ? [new TermBinder(this.#context, columns, this.#bindQuery).bindCondition(join.on, { clause: 'ON' })] : []
-    if (join.right.kind === 'function' && join.right.call.name === 'unnest' && type === 'inner' && !join.using) {
-      const items = this.#unnest(join.right, left, this.#context)
+    const keepsEmpty = type === 'left' && join.on?.kind === 'literal' && join.on.text === 'true'
+    if (
+      join.right.kind === 'function' &&
+      join.right.call.name === 'unnest' &&
+      (type === 'inner' || keepsEmpty) &&
+      !join.using
+    ) {
+      const items = this.#unnest(join.right, left, this.#context, keepsEmpty)
       const columns = [...left.columns, ...nameColumns(items.columns, join.right)]
       return { plan: { kind: 'filter', input: items.plan, condition: allOf(bindOn(columns)) }, columns }
     }
@@ -190,7 +220,7 @@ function takeSample(relation: Relation, sample: Sample | undefined, binding: Bin
   if (!sample) return relation
   const { size, unit, seed = Math.floor(Math.random() * 2 ** 32) } = sample
   const expr = binding.newColumn('draw', FLOAT64)
-  const input: PlanNode = { kind: 'draw', input: relation.plan, name: expr.name, seed }
+  const input: PlanNode = { kind: 'draw', input: relation.plan, name: expr.name, seed, size, unit }
   const plan: PlanNode =
     unit === 'percent'
       ? { kind: 'filter', input, condition: call('<', [expr, constant(size / 100, FLOAT64)]) }

@@ -2,10 +2,10 @@
 
 import { call } from '../../expr/call.ts'
 import { type Expr, textConstant } from '../../expr/expr.ts'
-import { mistake, type Position, unknownName } from '../errors.ts'
+import { locate, mistake, type Position, unknownName } from '../errors.ts'
 import type { Call, Star, Term } from '../parse/syntax.ts'
 import { formatType, quoteName } from '../types.ts'
-import { type Output, sameName } from './context.ts'
+import { type Context, type Output, sameName } from './context.ts'
 
 /** The column that a dotted name starts with, and the struct fields that follow it. */
 export function findColumn(
@@ -46,7 +46,10 @@ export function unknownColumn(columns: readonly Output[], aliases: string[], par
 }
 
 /** The columns that a star stands for, before REPLACE. */
-export function expandStar(star: Star, columns: readonly Output[]): (Omit<Output, 'expr'> & { expr: Expr })[] {
+export function expandStar(
+  star: Star,
+  { columns, context }: { columns: readonly Output[]; context: Context },
+): (Omit<Output, 'expr'> & { expr: Expr })[] {
   const { table, pattern, at } = star
   let chosen: ReturnType<typeof expandStar> = columns.filter((column) => {
     return table === undefined ? !column.isHidden : sameName(column.table, table)
@@ -68,10 +71,8 @@ export function expandStar(star: Star, columns: readonly Output[]): (Omit<Output
   if (missing) throw unknownColumn(columns, [], missing, at)
   chosen = chosen.filter((column) => !star.exclude.some((parts) => matches(column, parts)))
   if (pattern !== undefined) {
-    chosen = chosen.filter(({ name }) => {
-      const found = call('regexp_matches', [textConstant(name), textConstant(pattern)])
-      return found.kind === 'constant' && found.value
-    })
+    const regex = locate(at, () => context.compileRegex?.({ pattern, options: '', whole: false }))
+    chosen = chosen.filter(({ name }) => regex?.test(name))
   }
   if (chosen.length === 0) throw mistake('This stands for no column.', at)
   return chosen.map((column) => {
@@ -108,7 +109,7 @@ function formatTerm(term: Term): string {
     case 'cast':
       return `${term.orNull ? 'TRY_' : ''}CAST(${formatTerm(term.operand)} AS ${formatType(term.type)})`
     case 'lambda':
-      return `(lambda ${term.parameter}: ${formatTerm(term.body)})`
+      return `(lambda ${term.parameters.join(', ')}: ${formatTerm(term.body)})`
     case 'subquery':
       return '(SELECT …)'
     case 'star':

@@ -13,7 +13,7 @@ import type { Query, SetOperation, Term } from '../parse/syntax.ts'
 import { formatType } from '../types.ts'
 import { NULL, toCount } from './constants.ts'
 import { Binding, type Context, handOn, type Output, type Relation, sameName, uniqueNames } from './context.ts'
-import { bindFrom, holdRows, ONE_ROW } from './from.ts'
+import { bindFrom, holdRows, holdText, ONE_ROW } from './from.ts'
 import { groupRows } from './grouping.ts'
 import { measure } from './measures.ts'
 import { bindSelect } from './select.ts'
@@ -45,17 +45,6 @@ function describe(query: Query, context: Context): Relation {
   const { columns } = bindQuery(query, { ...context, binding: new Binding() })
   const rows = columns.map(({ name, expr }) => [name, formatType(expr.type), 'YES', null, null, null])
   return holdText(['column_name', 'column_type', 'null', 'key', 'default', 'extra'], rows, context.binding)
-}
-
-export function holdText(names: string[], rows: (string | null)[][], binding: Binding): Relation {
-  const fields = names.map((name) => ({ name, type: STRING, nullable: true }))
-  const columns = names.map((_, index) =>
-    columnOf(
-      STRING,
-      rows.map((row) => row[index]),
-    ),
-  )
-  return holdRows({ fields, batches: [{ length: rows.length, columns }] }, binding)
 }
 
 function bindValues(terms: Term[][], context: Context, at: Position): Relation {

@@ -81,9 +81,7 @@ export function bindSelect(
 function bindFilter(term: Term, binder: TermBinder, place: Place): Expr {
   const star = findRepeatingStar(term)
   if (!star) return binder.bindCondition(term, place)
-  return allOf(
-    expandStar(star, binder.columns).map(({ expr }) => binder.bindCondition(term, { ...place, starColumn: expr })),
-  )
+  return allOf(expandStar(star, binder).map(({ expr }) => binder.bindCondition(term, { ...place, starColumn: expr })))
 }
 
 function bindItem({ term, alias }: Item, binder: TermBinder): Result[] {
@@ -91,7 +89,7 @@ function bindItem({ term, alias }: Item, binder: TermBinder): Result[] {
   const star = term.kind === 'star' ? term : findRepeatingStar(term)
   if (star) {
     if (alias !== undefined) throw unsupported('An alias for several columns', at, 'Use RENAME.')
-    return expandStar(star, binder.columns).map(({ name, expr, origin }) => {
+    return expandStar(star, binder).map(({ name, expr, origin }) => {
       const replacement = star.replace.find((item) => sameName(item.alias, name))
       const starColumn = replacement ? binder.bind(replacement.term, SELECT_LIST) : expr
       if (star !== term) return { name, expr: binder.bind(term, { ...SELECT_LIST, starColumn }), at }

@@ -5,6 +5,7 @@ import { call, cast, commonType } from '../../expr/call.ts'
 import { BOOL, type Expr } from '../../expr/expr.ts'
 import { not } from '../../expr/walk.ts'
 import { mistake, type Position } from '../errors.ts'
+import { isRow } from '../parse/operators.ts'
 import type { Query, Term } from '../parse/syntax.ts'
 import { integer, TRUE } from './constants.ts'
 import { type Binding, type Context, IN_SUBQUERY, PLACEHOLDER, project, type Relation } from './context.ts'
@@ -29,18 +30,21 @@ export function bindSubquery<Place>(
   const earlier = known.get(query)
   if (earlier) return earlier
   const { plan, columns } = binder.bindQuery(query, { ...context, outer: [...binder.columns, ...context.outer] })
-  if (form !== 'exists' && columns.length !== 1) {
-    throw mistake(`This subquery must give one column, but gives ${columns.length}.`, at)
+  const operands = operand && isRow(operand) ? operand.args : [operand]
+  if (form !== 'exists' && columns.length !== operands.length) {
+    const wanted = operands.length === 1 ? 'one column' : `${operands.length} columns`
+    throw mistake(`This subquery must give ${wanted}, but gives ${columns.length}.`, at)
   }
   let expr: Expr
   if (form === 'exists') expr = not(call('is_null', [addValue(binding, plan, TRUE, 1, at)]))
   // A second row shows that there are too many.
   else if (!operand) expr = addValue(binding, plan, columns[0].expr, 2, at)
   else {
-    const sought = binder.bind(operand, place)
-    const type = commonType([sought, columns[0].expr])
-    const index = binding.sets.push({ plan, value: cast(columns[0].expr, type) }) - 1
-    return { kind: 'call', name: IN_SUBQUERY, args: [cast(sought, type), integer(index)], type: BOOL }
+    const sought = operands.map((term) => binder.bind(term as Term, place))
+    const values = columns.map(({ expr: value }, index) => cast(value, commonType([sought[index], value])))
+    const set = integer(binding.sets.push({ plan, values }) - 1)
+    const args = [set, ...sought.map((each, index) => cast(each, values[index].type))]
+    return { kind: 'call', name: IN_SUBQUERY, args, type: BOOL }
   }
   known.set(query, expr)
   return expr

@@ -2,16 +2,19 @@
 // gathered for the plan nodes that compute them.
 
 import type { Measure, NamedExpr, SortKey } from '../../engine/plan/nodes.ts'
-import { call, cast, FUNCTION_NAMES, isFunction } from '../../expr/call.ts'
-import { BOOL, type ColumnExpr, type Expr, INT64, lambda, textConstant } from '../../expr/expr.ts'
+import { call, cast, isFunction } from '../../expr/call.ts'
+import { BOOL, type ColumnExpr, type Expr, INT64, lambda, STRING, textConstant } from '../../expr/expr.ts'
 import { isVolatile, sameData } from '../../expr/walk.ts'
-import { locate, mistake, type Position, unknownName, unsupported } from '../errors.ts'
+import { locate, mistake, type Position, unsupported } from '../errors.ts'
 import type { Call, Ordering, Query, Term, Window } from '../parse/syntax.ts'
-import { bindLiteral, bindValue, CLOCK_FUNCTIONS, findParameter, readClock } from './constants.ts'
+import { formatType } from '../types.ts'
+import { bindLiteral, bindValue, findParameter, readClock } from './constants.ts'
 import { type Context, type Output, type Relation, sameName } from './context.ts'
+import { expandMacro, listExtremes, MACROS } from './macros.ts'
 import { AGGREGATE_NAMES, measure } from './measures.ts'
 import { extractFields, findColumn, unknownColumn } from './names.ts'
 import { bindSubquery } from './subqueries.ts'
+import { unknownFunction } from './vocabulary.ts'
 import { type BoundWindow, bindWindowCall, WINDOW_FUNCTIONS } from './windows.ts'
 
 /** Where an expression stands, and what it may hold there. */
@@ -159,6 +162,8 @@ export class TermBinder {
     if (term.ignoreNulls) throw mistake('IGNORE NULLS needs OVER.', at)
     if (name !== 'struct_pack' && term.argNames?.some(Boolean)) throw unsupported(`A named argument of ${name}`, at)
     const inner = { clause: `the arguments of ${name}`, starColumn: place.starColumn }
+    if (args.length === (/^m..$/.test(name) ? 2 : 3) && /^(arg_?)?m(in|ax)(_by)?$/.test(name))
+      return this.bind(listExtremes(term), place)
     if (AGGREGATE_NAMES.includes(name)) {
       refuseUnless(place.aggregates, `The aggregate ${name}`)
       return this.addMeasure(this.bindMeasure(term, inner))
@@ -175,7 +180,11 @@ export class TermBinder {
       if (args.length !== 1) throw mistake('UNNEST takes one list.', at)
       return this.addList(this.bind(args[0], { ...place, ...inner, unnest: false }), at)
     }
-    if (name === 'row') throw unsupported('A row such as (a, b)', at, 'Compare each column, or write {a: …, b: …}.')
+    if (MACROS.has(name)) return this.bind(expandMacro(term), place)
+    if (name === 'typeof' && args.length === 1)
+      return cast(textConstant(formatType(this.bind(args[0], place).type)), STRING)
+    if (name === 'row')
+      return call('struct_pack', this.#fields({ ...term, argNames: args.map((_, index) => `v${index + 1}`) }, place))
     const time = args.length === 0 && readClock(name, this.context.now)
     if (time) return time
     if (!isFunction(name)) throw unknownFunction(name, at)
@@ -201,17 +210,15 @@ export class TermBinder {
     })
   }
 
-  #lambda({ parameter, body, at }: Term & { kind: 'lambda' }, { type }: Expr, place: Place): Expr {
+  #lambda({ parameters, body, at }: Term & { kind: 'lambda' }, { type }: Expr, place: Place): Expr {
     if (type.kind !== 'list' && type.kind !== 'fixedList') throw mistake('A lambda goes over a list.', at)
-    const expr = this.context.binding.newColumn(parameter, type.item.type)
-    const lambdaParameters = [{ name: parameter, expr }, ...(place.lambdaParameters ?? [])]
-    return lambda([expr.name], this.bind(body, { ...place, lambdaParameters }))
+    const own = parameters.map((name, index) => {
+      return { name, expr: this.context.binding.newColumn(name, index === 0 ? type.item.type : INT64) }
+    })
+    const lambdaParameters = [...own, ...(place.lambdaParameters ?? [])]
+    return lambda(
+      own.map(({ expr }) => expr.name),
+      this.bind(body, { ...place, lambdaParameters }),
+    )
   }
-}
-
-/** We cannot list DuckDB's hundreds of functions, so a name that is near none of ours may be either kind of fault. */
-export function unknownFunction(name: string, at: Position): Error {
-  const known = [...FUNCTION_NAMES, ...AGGREGATE_NAMES, ...WINDOW_FUNCTIONS.keys(), ...CLOCK_FUNCTIONS.keys(), 'unnest']
-  const error = unknownName('function', name, known, at)
-  return error.message.includes('Did you mean') ? error : unsupported(`The function "${name}"`, at)
 }

@@ -45,7 +45,7 @@ export function bindWindowCall<Place>(term: syntax.Call, binder: Binder<Place>, 
   const { frame, ...window } = resolveWindow(term.over as syntax.Window, binder.namedWindows, at)
   const partitionBy = window.partitionBy.map(bind)
   const orderBy = binder.bindOrder(window.orderBy, place, at)
-  const name = OTHER_NAMES.get(term.name) ?? term.name
+  const name = term.orderBy?.length ? term.name : (OTHER_NAMES.get(term.name) ?? term.name)
   if (!WINDOW_FUNCTIONS.has(name) && !AGGREGATE_NAMES.includes(name)) {
     throw unknownName('window function or aggregate', name, [...WINDOW_FUNCTIONS.keys(), ...AGGREGATE_NAMES], at)
   }

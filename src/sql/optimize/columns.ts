@@ -4,7 +4,7 @@ import type { Field } from '../../arrow/types.ts'
 import { outputColumns } from '../../engine/plan/fields.ts'
 import type { NamedExpr, PlanNode, ScanNode } from '../../engine/plan/nodes.ts'
 import { column, type Expr } from '../../expr/expr.ts'
-import { extractPath, isAccess, narrow, narrowToLength, type Part, type Parts } from './leaves.ts'
+import { extractPath, isAccess, narrow, narrowToLength, type Part, Parts } from './leaves.ts'
 import { inline, mapExprs, mapInputs } from './tree.ts'
 
 /** Gives a plan of exactly the wanted parts of the node's columns, in their order. */
@@ -26,7 +26,7 @@ function dropUnwanted(node: PlanNode, wanted: Parts): PlanNode {
   const byWhole = new Map<string, Part[]>()
   for (const part of wanted.values()) byWhole.set(part.whole.name, [...(byWhole.get(part.whole.name) ?? []), part])
   const isWanted = ({ name }: { name: string }): boolean => byWhole.has(name)
-  const needed: Parts = new Map()
+  const needed = new Parts(wanted.sizes)
   const narrowAll = (own: PlanNode): PlanNode => mapExprs(own, (expr) => narrow(expr, needed))
   const split = ({ name, expr }: NamedExpr): NamedExpr[] =>
     isAccess(expr)
@@ -71,7 +71,13 @@ function dropUnwanted(node: PlanNode, wanted: Parts): PlanNode {
   const handedOn = node.kind === 'project' || node.kind === 'aggregate' ? [] : wanted
   return mapInputs(own, (input) => {
     const available = outputColumns(input)
-    return keepColumns(input, new Map([...handedOn, ...needed].filter(([, { whole }]) => available.has(whole.name))))
+    return keepColumns(
+      input,
+      new Parts(
+        wanted.sizes,
+        [...handedOn, ...needed].filter(([, { whole }]) => available.has(whole.name)),
+      ),
+    )
   })
 }
 
@@ -81,8 +87,7 @@ function narrowScan(node: ScanNode, wanted: Parts): PlanNode {
   const read = ({ whole, path, column: part }: Part, isWhole: boolean): { field: Field; expr: Expr } => {
     const name = [whole.name, ...path].join('.')
     const isPlain = path.every((step) => !step.includes('.')) && !node.fields.some((field) => field.name === name)
-    if (!isWhole && isPlain && part.type.kind !== 'list')
-      return { field: { name, type: part.type, nullable: true }, expr: column(name, part.type) }
+    if (!isWhole && isPlain) return { field: { name, type: part.type, nullable: true }, expr: column(name, part.type) }
     return { field: node.fields.find((field) => field.name === whole.name) as Field, expr: extractPath(whole, path) }
   }
   const columns = [...wanted].map(([name, part]) => {
@@ -90,7 +95,7 @@ function narrowScan(node: ScanNode, wanted: Parts): PlanNode {
     fields.set(field.name, field)
     return { name, expr }
   })
-  const tested: Parts = new Map()
+  const tested = new Parts(wanted.sizes)
   const narrowed = node.filter && narrow(node.filter, tested)
   const filter =
     narrowed && inline(narrowed, new Map([...tested].map(([name, part]) => [name, read(part, false).expr])))

@@ -2,7 +2,7 @@
 // path `sku` of a list of structs is the list of their `sku`s.
 
 import { childFields, isNested, isVariable } from '../../arrow/storage.ts'
-import type { DataType } from '../../arrow/types.ts'
+import type { DataType, Field } from '../../arrow/types.ts'
 import { call } from '../../expr/call.ts'
 import { type Call, type ColumnExpr, type Constant, column, type Expr, type Lambda, lambda } from '../../expr/expr.ts'
 import { isCall } from '../../expr/walk.ts'
@@ -18,8 +18,18 @@ export interface Part {
   column: ColumnExpr
 }
 
+/** The stored bytes of the fields that lie within the sources' lists. */
+export type FieldSizes = ReadonlyMap<Field, number>
+
 /** By the name of the column that holds each. */
-export type Parts = Map<string, Part>
+export class Parts extends Map<string, Part> {
+  readonly sizes: FieldSizes
+
+  constructor(sizes: FieldSizes, entries?: Iterable<[string, Part]>) {
+    super(entries)
+    this.sizes = sizes
+  }
+}
 
 /** Computes a part from the whole. */
 export function extractPath(expr: Expr, path: string[]): Expr {
@@ -65,8 +75,8 @@ export function narrow(expr: Expr, parts: Parts, path: string[] = []): Expr {
 
 /** Gives a list as long as this one, of whichever part of its items is the least to read. */
 export function narrowToLength(list: Expr, parts: Parts): Expr {
-  const tested = isCall(list, 'list_filter') && narrowLambda(list.args[1] as Lambda, new Map()).single
-  return narrow(list, parts, tested ? tested.path : findSmallLeaf(list.type))
+  const tested = isCall(list, 'list_filter') && narrowLambda(list.args[1] as Lambda, new Parts(parts.sizes)).single
+  return narrow(list, parts, tested ? tested.path : findSmallLeaf(list.type, parts.sizes))
 }
 
 /** Whether it only picks parts of a column, so that it costs nothing to repeat. */
@@ -80,7 +90,7 @@ export function isAccess(expr: Expr): boolean {
 /** `single` is the lambda over just one part of each item, if that is all it reads. */
 function narrowLambda(expr: Lambda, parts: Parts): { whole: Lambda; single?: { path: string[]; lambda: Lambda } } {
   const [item, ...more] = expr.parameters
-  const used: Parts = new Map()
+  const used = new Parts(parts.sizes)
   const body = narrow(expr.args[0], used)
   const own: Part[] = []
   for (const [name, part] of used) {
@@ -97,10 +107,11 @@ function readFieldName({ args }: Call): string {
   return childFields(args[0].type)[(args[1] as Constant).value as number].name
 }
 
-/** A number if there is one, and else the first field. */
-function findSmallLeaf(type: DataType): string[] {
-  if (type.kind === 'list') return findSmallLeaf(type.item.type)
+/** The one that takes the fewest bytes in the file. Where that is unknown: a number if there is one, or else the first. */
+function findSmallLeaf(type: DataType, sizes: FieldSizes): string[] {
+  if (type.kind === 'list') return findSmallLeaf(type.item.type, sizes)
   if (type.kind !== 'struct' || type.fields.length === 0) return []
-  const field = type.fields.find((each) => !isNested(each.type) && !isVariable(each.type)) ?? type.fields[0]
-  return [field.name, ...findSmallLeaf(field.type)]
+  const weigh = (field: Field): number => sizes.get(field) ?? Number(isNested(field.type) || isVariable(field.type))
+  const field = type.fields.reduce((least, each) => (weigh(each) < weigh(least) ? each : least))
+  return [field.name, ...findSmallLeaf(field.type, sizes)]
 }

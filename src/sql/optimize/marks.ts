@@ -13,36 +13,40 @@ export function joinSubqueries(given: PlanNode, binding: Binding): PlanNode {
   let node = mapInputs(given, (input) => joinSubqueries(input, binding))
   if (!listExprs(node).some((expr) => someNode(expr, (part) => isCall(part, IN_SUBQUERY)))) return node
   const required = new Set(node.kind === 'filter' ? conjuncts(node.condition) : [])
-  const pending: { sought: Expr; join: Omit<JoinNode, 'probe'> }[] = []
+  const pending: Omit<JoinNode, 'probe'>[] = []
 
   function replace(expr: Expr): Expr {
     if (!('args' in expr)) return expr
     const args = expr.args.map(replace)
     if (!isCall(expr, IN_SUBQUERY)) return { ...expr, args } as Call
-    const { plan, value } = binding.sets[(args[1] as Constant).value as number]
+    const { plan, values } = binding.sets[(args[0] as Constant).value as number]
     const mark = required.has(expr) ? undefined : binding.newColumn('in', BOOL)
-    const keys = [{ probe: args[0], build: value }]
-    const build = joinSubqueries(plan, binding)
+    if (mark && values.length > 1)
+      throw refuse('of several columns is supported only as a condition that all rows must meet')
+    const keys = values.map((build, at) => ({ probe: args[at + 1], build }))
     pending.push({
-      sought: args[0],
-      join: { kind: 'join', type: mark ? 'mark' : 'semi', mark: mark?.name, build, keys },
+      kind: 'join',
+      type: mark ? 'mark' : 'semi',
+      mark: mark?.name,
+      build: joinSubqueries(plan, binding),
+      keys,
     })
     return mark ?? allOf([])
   }
 
   node = mapExprs(node, replace)
-  for (const { sought, join } of pending) {
+  for (const join of pending) {
     let isPlaced = false
     node = mapInputs(node, (probe) => {
-      if (isPlaced || !readsOnly(sought, outputColumns(probe))) return probe
+      if (isPlaced || !join.keys.every((key) => readsOnly(key.probe, outputColumns(probe)))) return probe
       isPlaced = true
       return { ...join, probe }
     })
-    if (isPlaced) continue
-    throw new ParquetFetchError(
-      'UNSUPPORTED',
-      'IN with a subquery is not supported in a lambda, or over both sides of ON.',
-    )
+    if (!isPlaced) throw refuse('is not supported in a lambda, or over both sides of ON')
   }
   return node
+}
+
+function refuse(reason: string): Error {
+  return new ParquetFetchError('UNSUPPORTED', `IN with a subquery ${reason}. Use a join.`)
 }

@@ -2,7 +2,7 @@ import type { PlanNode } from '../../engine/plan/nodes.ts'
 import type { Binding, Relation } from '../bind/context.ts'
 import { keepColumns } from './columns.ts'
 import { pushFilters } from './filters.ts'
-import { addPart, type Parts } from './leaves.ts'
+import { addPart, Parts } from './leaves.ts'
 import { joinSubqueries } from './marks.ts'
 import { simplify } from './simplify.ts'
 
@@ -10,7 +10,7 @@ import { simplify } from './simplify.ts'
  * `fill` puts in the values of subqueries.
  */
 export function optimize({ plan, columns }: Relation, binding: Binding, fill: (plan: PlanNode) => PlanNode): PlanNode {
-  const wanted: Parts = new Map()
+  const wanted = new Parts(binding.fieldSizes)
   for (const { expr } of columns) addPart(wanted, expr)
   return simplify(keepColumns(pushFilters(fill(joinSubqueries(plan, binding)), [], binding.sources), wanted))
 }

@@ -1,6 +1,7 @@
 // Expressions with operators, parsed by precedence climbing.
 
 import { mistake, type Position, unsupported } from '../errors.ts'
+import { MAX_SQL_DEPTH } from '../limits.ts'
 import type { Call, Query, Term } from './syntax.ts'
 import { Tokens } from './tokens.ts'
 import { parseType } from './type.ts'
@@ -56,8 +57,17 @@ export abstract class OperatorParser extends Tokens {
   /** The rest of a call, after its name. */
   abstract call(name: string, at: Position, first?: Term): Term
 
+  /** Whether a query starts there, perhaps as `(SELECT …) UNION …`, and not as `(SELECT …) + 1`. */
   seesQuery(ahead = 0): boolean {
-    return /^(SELECT|FROM|WITH|DESCRIBE|PIVOT|UNPIVOT)$/.test(this.peek(ahead).key)
+    let first = ahead
+    for (; this.peek(first).key === '(' && first < MAX_SQL_DEPTH; first++) {
+      if (!/^(\)|UNION|EXCEPT|INTERSECT|ORDER|LIMIT|OFFSET|;)$/.test(this.peekPastGroup(first).key || ';')) return false
+    }
+    const { key } = this.peek(first)
+    return (
+      /^(SELECT|FROM|WITH|DESC|DESCRIBE|TABLE|PIVOT|UNPIVOT)$/.test(key) ||
+      (key === 'VALUES' && this.peek(first + 1).key === '(')
+    )
   }
 
   /** Takes operators that bind at least as tightly as `loosest`. */
@@ -136,11 +146,18 @@ export abstract class OperatorParser extends Tokens {
       }
       if (this.seesQuery(1)) return negatedIf(quantifier === 'all', this.#in(left, at))
       const list = this.parenthesized(() => this.term())
-      return negatedIf(quantifier === 'all', functionCall('list_contains', [list, left], at))
+      const isGiven = list.kind === 'parameter'
+      return negatedIf(
+        quantifier === 'all',
+        isGiven ? operator('contains', [list, left], at) : operator('=any', [left, list], at),
+      )
     }
     const right = this.term(level + 1)
     if (key === '<@') return functionCall('list_has_all', [right, left], at)
-    return negatedIf(isNegated, operator(name, [left, right], at))
+    return negatedIf(
+      isNegated,
+      level === COMPARISON ? compare(name, left, right, at) : operator(name, [left, right], at),
+    )
   }
 
   #is(left: Term): Term {
@@ -181,16 +198,31 @@ export abstract class OperatorParser extends Tokens {
 
   #in(left: Term, at: Position): Term {
     if (!this.sees('(')) return operator('contains', [this.operand(), left], at)
-    if (this.seesQuery(1) || this.sees('(', 'VALUES')) {
+    if (this.seesQuery(1)) {
       return { kind: 'subquery', form: 'in', operand: left, query: this.parenthesized(() => this.query()), at }
     }
     const items = this.parenthesized(() => this.list(() => this.term()))
-    const [only] = items
-    if (items.length === 1 && only.kind === 'subquery' && only.form === 'value') {
-      return { ...only, form: 'in', operand: left }
-    }
-    return operator('in', [left, ...items], at)
+    if (!isRow(left)) return operator('in', [left, ...items], at)
+    return operator(
+      'or',
+      items.map((item) => compare('=', left, item, at)),
+      at,
+    )
   }
+}
+
+export function isRow(term: Term): term is Call & { name: 'row' } {
+  return term.kind === 'call' && term.name === 'row'
+}
+
+/** Two rows such as `(a, b)` are equal column by column, nulls too, so that each column can prune or be a join's key. */
+function compare(name: string, left: Term, right: Term, at: Position): Term {
+  if (!isRow(left) || !isRow(right)) return operator(name, [left, right], at)
+  if (left.args.length !== right.args.length) throw mistake('These two rows differ in length.', at)
+  if (name !== '=' && name !== '<>') return operator(name, [left, right], at)
+  const isSame = (arg: Term, index: number): Term =>
+    negatedIf(true, operator('is_distinct_from', [arg, right.args[index]], at))
+  return negatedIf(name === '<>', operator('and', left.args.map(isSame), at))
 }
 
 function negatedIf(isNegated: boolean, term: Term): Term {

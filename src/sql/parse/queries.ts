@@ -2,6 +2,7 @@
 
 import { mistake, type Position, sqlError, unsupported } from '../errors.ts'
 import { MAX_GROUPING_SETS } from '../limits.ts'
+import { isRow } from './operators.ts'
 import type { From, Join, Query, Sample, Select, SetOperation, Source, Statement, Subquery, Term } from './syntax.ts'
 import { TermParser } from './terms.ts'
 
@@ -95,8 +96,7 @@ export class QueryParser extends TermParser {
       return query({ kind: 'values', rows: this.list(() => this.parenthesized(() => this.list(() => this.term()))) })
     }
     if (this.acceptOne('DESCRIBE', 'DESC')) {
-      const isQuery = this.seesQuery() || this.sees('(') || this.sees('VALUES')
-      if (!isQuery) this.accept('TABLE')
+      const isQuery = !this.accept('TABLE') && this.seesQuery()
       return query({ kind: 'describe', query: isQuery ? this.query() : query(selectAll(this.#table(), at)) })
     }
     return query(this.accept('TABLE') ? selectAll(this.#table(), at) : this.#select())
@@ -148,7 +148,7 @@ export class QueryParser extends TermParser {
     const parseSet = (): Term[] => {
       if (this.accept('(', ')')) return []
       const term = this.term()
-      return term.kind === 'call' && term.name === 'row' ? term.args : [term]
+      return isRow(term) ? term.args : [term]
     }
     if (this.accept('GROUPING', 'SETS')) {
       return this.#combine([[]], this.parenthesized(() => this.list(() => this.#groupings())).flat())
@@ -215,10 +215,8 @@ export class QueryParser extends TermParser {
     this.accept('LATERAL')
     const at = this.peek()
     let source: From
-    let open = 0
-    while (this.peek(open).key === '(') open++
-    if (open === 0) source = this.#source()
-    else if (this.seesQuery(open) || /^(VALUES|DESC|TABLE)$/.test(this.peek(open).key)) {
+    if (!this.sees('(')) source = this.#source()
+    else if (this.seesQuery(1)) {
       source = { kind: 'subquery', query: this.parenthesized(() => this.query()), at }
     } else {
       source = this.parenthesized(() => this.#joined())

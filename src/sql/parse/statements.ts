@@ -1,6 +1,6 @@
 import { unsupported } from '../errors.ts'
 import { QueryParser } from './queries.ts'
-import type { Action, Conflict, Statement } from './syntax.ts'
+import type { Action, Conflict, Statement, Term } from './syntax.ts'
 
 /** DuckDB's other statements. */
 const LACKING =
@@ -9,6 +9,10 @@ const LACKING =
 
 export function parseStatements(sql: string): Statement[] {
   return new StatementParser(sql).statements()
+}
+
+export function parseTerm(sql: string): Term {
+  return new QueryParser(sql).term()
 }
 
 class StatementParser extends QueryParser {
@@ -41,7 +45,7 @@ class StatementParser extends QueryParser {
     this.acceptOne('TEMP', 'TEMPORARY')
     const what = this.#object('CREATE')
     const ifExists: Conflict = replaces ? 'replace' : this.accept('IF', 'NOT', 'EXISTS') ? 'keep' : 'fail'
-    const name = this.peek().kind === 'string' ? [this.label()] : this.dottedName()
+    const name = this.dottedName()
     if (what === 'schema') return { kind: 'createSchema', name, ifExists }
     if (this.sees('(') && this.seesName(2)) throw unsupported('CREATE TABLE without AS SELECT', this.peek())
     const columns = this.columnNames()

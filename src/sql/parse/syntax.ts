@@ -9,7 +9,8 @@ export type Term = { at: Position } & (
   /** `$1` and `?` are named by their number. */
   | { kind: 'parameter'; name: string }
   | { kind: 'cast'; operand: Term; type: DataType; orNull: boolean }
-  | { kind: 'lambda'; parameter: string; body: Term }
+  /** Its parameters are an item, and perhaps its place. */
+  | { kind: 'lambda'; parameters: string[]; body: Term }
   | { kind: 'subquery'; form: 'value' | 'exists' | 'in'; query: Query; operand?: Term }
   | Call
   | Star

@@ -137,8 +137,7 @@ export abstract class TermParser extends OperatorParser {
   }
 
   #group(at: Position): Term {
-    if (this.seesQuery() || this.sees('VALUES', '('))
-      return { kind: 'subquery', form: 'value', query: this.query(), at }
+    if (this.seesQuery()) return { kind: 'subquery', form: 'value', query: this.query(), at }
     const terms = this.list(() => this.term())
     return terms.length === 1 ? terms[0] : functionCall('row', terms, at)
   }
@@ -148,9 +147,9 @@ export abstract class TermParser extends OperatorParser {
     const items = this.sees(']') ? [] : this.list(() => this.term())
     let list = functionCall('list_value', items, at)
     if (items.length === 1 && this.accept('FOR')) {
-      const parameter = this.name()
+      const parameters = this.list(() => this.name())
       const apply = (name: string, input: Term, body: Term): Call =>
-        functionCall(name, [input, { kind: 'lambda', parameter, body, at }], at)
+        functionCall(name, [input, { kind: 'lambda', parameters, body, at }], at)
       this.expect('IN')
       const input = this.term()
       list = apply('list_transform', this.accept('IF') ? apply('list_filter', input, this.term()) : input, items[0])
@@ -261,8 +260,7 @@ export abstract class TermParser extends OperatorParser {
     const at = this.peek()
     const hasKeyword = this.seesName(1) && this.accept('LAMBDA')
     const parameters = this.accept('(') ? this.listUntil(')', () => this.name()) : this.list(() => this.name())
-    if (parameters.length !== 1) throw unsupported('A lambda with several parameters', at)
     this.expect(hasKeyword ? ':' : '->')
-    return { kind: 'lambda', parameter: parameters[0], body: this.term(), at }
+    return { kind: 'lambda', parameters, body: this.term(), at }
   }
 }

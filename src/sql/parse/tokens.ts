@@ -5,7 +5,7 @@ import { MAX_SQL_DEPTH } from '../limits.ts'
 import { type Token, tokenize } from './lexer.ts'
 
 /** Words that are names only in double quotes, after a dot or after AS. */
-const RESERVED = new Set(
+export const RESERVED = new Set(
   `ALL AND ANTI ANY ARRAY AS ASC ASOF AT BOTH BY CASE CAST COLLATE CREATE CROSS DESC DESCRIBE DISTINCT ELSE END EXCEPT
   FALSE FETCH FOR FROM FULL GLOB GROUP HAVING ILIKE IN INNER INTERSECT INTO IS ISNULL JOIN LATERAL LEADING LEFT LIKE LIMIT
   NATURAL NOT NOTNULL NULL OFFSET ON OR ORDER OUTER PIVOT POSITIONAL QUALIFY RIGHT SELECT SEMI SIMILAR SOME TABLE
@@ -15,15 +15,27 @@ const RESERVED = new Set(
 /** The parser's place among the tokens. */
 export class Tokens {
   readonly #tokens: Token[]
+  /** Where each opening parenthesis is closed. */
+  readonly #closes = new Map<Token, number>()
   #index = 0
   #depth = 0
 
   constructor(sql: string) {
     this.#tokens = tokenize(sql)
+    const open: Token[] = []
+    for (const [index, token] of this.#tokens.entries()) {
+      if (token.key === '(') open.push(token)
+      else if (token.key === ')') this.#closes.set(open.pop() as Token, index)
+    }
   }
 
   peek(ahead = 0): Token {
     return this.#tokens[Math.min(this.#index + ahead, this.#tokens.length - 1)]
+  }
+
+  /** The token after the parentheses that open there. */
+  peekPastGroup(ahead: number): Token {
+    return this.peek((this.#closes.get(this.peek(ahead)) ?? Infinity) + 1 - this.#index)
   }
 
   next(): Token {
@@ -73,8 +85,9 @@ export class Tokens {
     return this.next().text
   }
 
+  /** The first part may be a string too. */
   dottedName(): string[] {
-    const parts = [this.name()]
+    const parts = [this.peek().kind === 'string' ? this.label() : this.name()]
     while (this.accept('.')) parts.push(this.label())
     return parts
   }
@@ -126,7 +139,7 @@ export class Tokens {
     const suspects = [token, this.#tokens[this.#index - 1] ?? token].filter(({ kind, key }) => {
       return kind === 'word' && key.length > 3 && !RESERVED.has(key)
     })
-    const meant = suspects.map(({ key }) => nearestName(key, RESERVED)).find(Boolean)
+    const meant = suspects.map(({ key }) => nearestName(key, ['FROM', ...RESERVED])).find(Boolean)
     const hint =
       wanted === 'a name' && RESERVED.has(token.key)
         ? ' Put a name that is a keyword in double quotes.'

@@ -37,6 +37,10 @@ export function parquetReader({
               const leaf = file.findSoleLeaf(column)
               return leaf && group.numRows > 0 ? group.chunk(leaf).summary : {}
             },
+            leafBytes(column) {
+              const [leaf, other] = file.project(column).leaves
+              return leaf && !other && group.numRows > 0 ? group.chunk(leaf).range.length : undefined
+            },
           })),
     typeOf: (column) => file.project(column).field.type,
     segments: (request) =>

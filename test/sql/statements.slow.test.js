@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { openOracle } from './oracle.js'
+import { addShop } from './shop.js'
+
+let oracle
+beforeAll(async () => {
+  oracle = await openOracle()
+  await addShop(oracle)
+})
+afterAll(() => oracle.close())
+
+for (const file of ['queries.sql', 'more-queries.sql']) {
+  const [, ...sections] = readFileSync(new URL(file, import.meta.url), 'utf8').split(/^-- section: /m)
+  for (const section of sections) {
+    test(`${file}: the statements under "${section.split('\n')[0]}" give what DuckDB gives`, async () => {
+      const faults = []
+      for (const block of section.replace(/.*/, '').split(/;$/m)) {
+        const text = block.replace(/^--.*$/gm, '').trim()
+        const code = /^-- refuse: (\w+)$/m.exec(block)?.[1]
+        const refusal = code && (await oracle.askOurs(text).catch((error) => error))
+        if (code && refusal.code !== code)
+          faults.push(`${text}\n    must be ${code}, but gave ${refusal.message ?? 'rows'}`)
+        else if (text && !code) faults.push(await oracle.findFault(text))
+      }
+      expect(faults.filter(Boolean).join('\n')).toBe('')
+    }, 60_000)
+  }
+}
