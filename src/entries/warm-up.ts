@@ -9,7 +9,8 @@ import { unpack } from '../client/wasm.ts'
 export async function warmUp(client: Client): Promise<void> {
   const blob = new Blob([await unpack(file)])
   await client.scan([blob, blob, blob]).toTable()
-  await client.scan(blob, { where: { int64: { $in: [1, 2] }, int32: { $gte: 0 } }, offset: 1, limit: 200 }).toTable()
+  const where = { int64: { $in: [1, 2, 3, 5, 8] }, int32: { $gte: 0 } }
+  await client.scan(blob, { where, offset: 1, limit: 200 }).toTable()
   const select = { rows: { $count: '*' }, total: { $sum: 'float64' } } as const
   await client.aggregate([blob, blob, blob], { where: { int64: 1 }, groupBy: ['int32'], select }).toTable()
 }

@@ -9,10 +9,13 @@ const MEMORY_BYTES = 16 * MIB
 const MAX_PAUSE = 250
 /** A reader that keeps up gets no larger chunks than this. */
 const MAX_FRESH_CHUNK = 64 * KIB
-/** What one more request costs: on a machine that would otherwise wait, among many in CPU time, and that spread over its cores. */
-const REQUEST_MILLISECONDS = { alone: 1, crowded: 4, spread: 1.5 }
+/**
+ * What one more request costs: on a machine that would otherwise wait, among many in CPU time, that spread over
+ * its cores, and what is left of that where the link is the bottleneck.
+ */
+const REQUEST_MILLISECONDS = { alone: 1, crowded: 4, spread: 1.5, hidden: 0.75 }
 /** Receiving this many bytes takes as much CPU time as one more request. */
-const REQUEST_AS_BYTES = 128 * KIB
+const REQUEST_AS_BYTES = 256 * KIB
 /** What it costs in CPU time to decode a byte. */
 const BYTE_MILLISECONDS = 25e-6
 /** So many requests are sent within the round trip that the first of them takes anyway. */
@@ -89,6 +92,7 @@ export class NetworkEstimate {
 
   /** Whether one more gap pays, because these requests would wait for the processor or for connections, not for the link. */
   paysGap(gap: number, requests: number, wanted: number, bridged: number): boolean {
+    if (gap < this.bandwidth() * REQUEST_MILLISECONDS.hidden) return true
     const link = (wanted + bridged) / this.bandwidth()
     const processor = requests * REQUEST_MILLISECONDS.spread + wanted * BYTE_MILLISECONDS
     const connections = (requests * (this.#latency ?? ASSUMED_LATENCY)) / this.#connections

@@ -16,6 +16,8 @@ const WARM_UP_BYTES = 16 << 10
 const ZSTD_BLOCK_BYTES = 128 << 10
 /** For a dictionary's entry, where the statistics suggest less. */
 const USUAL_STRING_BYTES = 32
+/** New values grow rarer as a dictionary fills, so its size grows as about this power of the rows. */
+const GROWTH_EXPONENT = 0.85
 const LENGTH_BYTES = 4
 const PHYSICAL_BYTES: Record<string, number | undefined> = { BOOLEAN: 1, INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8 }
 
@@ -54,7 +56,8 @@ export function estimatePagePrefix(
  * How many of the dictionary's first bytes the rows up to `row` refer to. Most writers number entries in the order in
  * which they first appear, so n values use no more than the first n entries.
  */
-export function estimateDictionaryPrefix({ leaf, chunk, rows, dictionary }: ChunkLayout, row: number): number {
+export function estimateDictionaryPrefix(layout: ChunkLayout, row: number): number {
+  const { leaf, chunk, rows, dictionary } = layout
   // Its entries are the column's categories, used or not.
   if (leaf.categorical) return dictionary.length
   const wanted = row - rows.start
@@ -66,7 +69,22 @@ export function estimateDictionaryPrefix({ leaf, chunk, rows, dictionary }: Chun
   const ratio = compressionRatio(chunk)
   const compressed = Math.min(plain, plain * ratio * 1.25 + WARM_UP_BYTES)
   const length = Math.max(compressed + blockBytes(chunk, ratio), dictionary.length * share)
-  return cut(SLACK_BYTES + length, dictionary.length)
+  const byGrowth = estimateGrowth(layout, row) * dictionary.length + 2 * WARM_UP_BYTES + blockBytes(chunk, ratio)
+  return cut(SLACK_BYTES + Math.min(length, byGrowth), dictionary.length)
+}
+
+/**
+ * The share of a dictionary that was filled by `row`, where it is known to have grown to the end: it overflowed, or it
+ * has about an entry for each value. Otherwise 1.
+ */
+function estimateGrowth({ leaf, chunk, rows, dictionary, pages, kind }: ChunkLayout, row: number): number {
+  const overflow = kind === 'indexed' ? pages.find((page) => !page.usesDictionary)?.start : undefined
+  if (overflow !== undefined) return ((row - rows.start) / Math.max(1, overflow - rows.start)) ** GROWTH_EXPONENT
+  // Keys seldom compress, so the rest of the uncompressed size is the dictionary's.
+  const entryBytes = chunk.uncompressedBytes - (chunk.range.length - dictionary.length)
+  const distinctShare = entryBytes / (chunk.numValues * (PHYSICAL_BYTES[leaf.physicalType] ?? Number.POSITIVE_INFINITY))
+  const isDistinct = chunk.whollyDictionary && !leaf.repeated && distinctShare > 0.9
+  return isDistinct ? ((row - rows.start) / (rows.end - rows.start)) ** GROWTH_EXPONENT : 1
 }
 
 /**
