@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { launchChromium } from '../../support/browser.js'
 import { scratch } from '../paths.js'
 import { megabytes, whole } from '../report/format.js'
-import { CONTENDERS, contendersOf, OURS, standing } from '../report/standing.js'
+import { CONTENDERS, contendersOf, isTie, OURS, standing } from '../report/standing.js'
 import { workloads } from '../workloads.js'
 import { checkAnswer, expectedAnswer, neededBytes } from './expected.js'
 import { floorOf, links } from './links.js'
@@ -82,7 +82,9 @@ async function raceRow(browser, { link, name, store, contenders }, options, resu
   const { peer, ratio } = standing(results.get(key))
   if (!ratio) return
   const source = contenders.includes(peer) ? '' : ' in an earlier run'
-  console.log(`  ${ratio.toFixed(2)} times as fast as ${peer}${source}; target ${workload.target[link] ?? 'none'}`)
+  console.log(
+    `  ${ratio.toFixed(2)} times as fast as ${peer}${source}${isTie(ratio) ? ', a tie' : ''}; target ${workload.target[link] ?? 'none'}`,
+  )
 }
 
 async function raceBaseline(browser, { link, name, store }, options) {

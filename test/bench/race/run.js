@@ -3,7 +3,8 @@ import { peakResidentBytes } from '../process-usage.js'
 import { profiled } from './profile.js'
 import { watchThreads } from './thread-times.js'
 
-const TIME_LIMIT = 120_000
+/** The largest file takes 77 seconds over a phone's link, and a peer may fetch parts of it twice. */
+const TIME_LIMIT = 300_000
 /** A visitor stays a moment, in which a contender may finish writing its cache. */
 const VISIT_MILLISECONDS = 300
 

@@ -4,11 +4,11 @@ import { CONTENDERS, contendersOf, OURS } from './standing.js'
 
 const COLOURS = { [OURS]: '#0b6bcb', hyparquet: '#d9922e', 'parquet-wasm': '#5b9a78', 'duckdb-wasm': '#9a9fa8' }
 const SHOWN = contendersOf({})
-const [WIDTH, LEFT, RIGHT, TOP, BAR, GAP] = [760, 110, 90, 62, 13, 12]
+const [WIDTH, LEFT, RIGHT, TOP, BAR, GAP] = [760, 140, 90, 62, 13, 12]
 /** Bars stop at this many times the row's best time, or the slowest would flatten the others. */
 const LONGEST = 6
 
-function rowMarkup({ name, cells }, top) {
+function rowMarkup({ name, link, cells }, top) {
   const best = Math.min(...Object.values(cells).map(({ time }) => time))
   const bars = SHOWN.map((contender, index) => {
     if (!cells[contender]) return ''
@@ -20,11 +20,13 @@ function rowMarkup({ name, cells }, top) {
       `<text x="${LEFT + width + 5}" y="${y + 10}" font-size="11">${time > best * LONGEST ? '» ' : ''}${whole(time)} ms</text>`
     )
   })
-  return `<text x="${LEFT - 10}" y="${top + 2 * BAR + 3}" text-anchor="end">${name}</text>${bars.join('')}`
+  return `<text x="${LEFT - 10}" y="${top + 2 * BAR + 3}" text-anchor="end">${name}, ${link}</text>${bars.join('')}`
 }
 
 export function chartOf(race) {
-  const rows = raceRows(race).filter(({ link, workload }) => ['home', 'wan'].includes(link) && !workload.aggregates)
+  const rows = raceRows(race).filter(
+    ({ link, workload, target }) => target && ['home', 'wan'].includes(link) && !workload.aggregates,
+  )
   const pitch = SHOWN.length * BAR + GAP
   const height = TOP + rows.length * pitch
   const title = `Query time, each row scaled to its fastest. Shorter is better; » marks a bar cut at ${LONGEST} times.`

@@ -1,34 +1,39 @@
+import { links } from '../race/links.js'
 import { workloads } from '../workloads.js'
 import { hundredths, megabytes, table, whole } from './format.js'
-import { CONTENDERS, contendersOf, OURS, standing } from './standing.js'
+import { CONTENDERS, contendersOf, findWinner, isTie, OURS, standing } from './standing.js'
 
 /** The rows of the README's second table. */
 const HEADLINE = ['lookup', 'project', 'full', 'parts', 'revisit']
 
-/** The measured rows on each workload's own links, in the order of the workloads. */
+/** The measured rows, in the order of the workloads. `target` is undefined on a link where the workload has none. */
 export function raceRows(race) {
   return Object.entries(workloads).flatMap(([name, workload]) =>
-    Object.keys(workload.target)
+    Object.keys(links)
       .filter((link) => race[link]?.[name]?.cells)
-      .map((link) => ({ link, name, workload, ...race[link][name] })),
+      .map((link) => ({ link, name, workload, target: workload.target[link], ...race[link][name] })),
   )
 }
 
-/** `cell` formats one contender's run. The fastest is bold. */
+/** `cell` formats one contender's run. A clear winner is bold. */
 function timesTable(rows, { cell = ({ time }) => whole(time), before = {}, after = {} } = {}) {
   if (rows.length === 0) return undefined
   const contenders = contendersOf(rows[0].workload)
   const heads = [...Object.keys(before), 'Query', ...contenders.map((name) => CONTENDERS[name]), ...Object.keys(after)]
   const lines = rows.map((row) => {
-    const best = Math.min(...Object.values(row.cells).map(({ time }) => time))
+    const winner = findWinner(row)
     const cells = contenders.map((name) => {
       const run = row.cells[name]
-      return run ? (run.time === best ? `**${cell(run)}**` : cell(run)) : whole(undefined)
+      return run ? (name === winner ? `**${cell(run)}**` : cell(run)) : whole(undefined)
     })
     const more = (columns) => Object.values(columns).map((column) => column(row))
     return [...more(before), row.workload.title, ...cells, ...more(after)]
   })
   return table(heads, lines)
+}
+
+function describeRatio(ratio) {
+  return `${hundredths(ratio)}${isTie(ratio) ? ', a tie' : ''}`
 }
 
 /** The race's tables, by the names of their blocks in the docs. */
@@ -37,16 +42,19 @@ export function raceTables(race) {
   const first = rows.filter(({ workload }) => workload.firstVisit)
   const grouped = rows.filter(({ workload }) => workload.aggregates)
   const loaded = rows.filter((row) => !first.includes(row) && !grouped.includes(row))
-  const before = { Name: ({ name }) => `\`${name}\`` }
-  const ratio = { 'Times the fastest peer': (row) => hundredths(standing(row).ratio) }
+  const before = { Name: ({ name }) => `\`${name}\``, Link: ({ link }) => link }
+  const ratio = { 'Times the fastest peer': (row) => describeRatio(standing(row).ratio) }
   const floor = { Floor: (row) => whole(row.floor) }
   const withBytes = ({ time, bytes }) => `${whole(time)} (${megabytes(bytes)} MB)`
   const ours = (field, format) => (row) => format(row.cells[OURS]?.[field])
   return {
-    headlineFirst: timesTable(first, { cell: withBytes }),
+    headlineFirst: timesTable(
+      first.filter(({ target }) => target),
+      { cell: withBytes },
+    ),
     headlineLoaded: timesTable(loaded.filter(({ link, name }) => link === 'wan' && HEADLINE.includes(name))),
     first: timesTable(first, { cell: withBytes, before, after: ratio }),
-    loaded: timesTable(loaded, { before: { ...before, Link: ({ link }) => link }, after: { ...floor, ...ratio } }),
+    loaded: timesTable(loaded, { before, after: { ...floor, ...ratio } }),
     aggregates: timesTable(grouped, { cell: withBytes, before, after: ratio }),
     costs: table(
       ['Name', 'First rows, ms', 'Requests', 'Downloaded, MB', 'Needed, MB', 'Longest stall, ms', 'Peak memory, MB'],
