@@ -32,6 +32,7 @@ export interface Grant {
   grow(bytes: number): Promise<void>
   /** The same for work that cannot wait: it throws BusyError where there is no room now. */
   take(bytes: number): void
+  shrink(bytes: number): void
 }
 
 export interface Budget {
@@ -120,6 +121,9 @@ export function createBudget(ledger: Ledger, maxQueued: number): Budget {
         grow(wanted) {
           if (wanted > entry.bytes && entries.has(entry)) grant(entry, wanted, false)
           return untilGranted(entry, claim)
+        },
+        shrink(kept) {
+          if (kept < entry.bytes && entries.has(entry)) grant(entry, kept, entry.granted)
         },
         take(wanted) {
           if (wanted <= entry.bytes || !entries.has(entry)) return

@@ -31,8 +31,18 @@ export function codeOf(error: unknown): ErrorCode {
   return error instanceof ParquetFetchError ? error.code : 'INTERNAL'
 }
 
+/** Whether the same work may succeed at another try. */
+export function isTransient(error: unknown): boolean {
+  return !(error instanceof ParquetFetchError) || error.code === 'NETWORK' || error instanceof BusyError
+}
+
 /** What a client may be told of an error. */
-export function describeFailure(error: unknown): { code: ErrorCode; message: string } {
+export interface Failure {
+  code: ErrorCode
+  message: string
+}
+
+export function describeFailure(error: unknown): Failure {
   const code = codeOf(error)
   return {
     code,

@@ -3,16 +3,15 @@ import { checkOptionNames, type OptionNames } from '../base/known-options.ts'
 import { CLIENT_OPTIONS } from '../client/option-names.ts'
 import { checkOpen, checkToken, listOf } from './access.ts'
 import { describeExport } from './background/request.ts'
-import type { Ending } from './body.ts'
 import { createCall, type Trail } from './call.ts'
 import { corsHeaders } from './cors.ts'
-import { codeOf, errorResponse, HttpError } from './failures.ts'
+import { errorResponse, HttpError } from './failures.ts'
 import type { Isolate } from './isolate.ts'
 import { CLIENT_IDLE_TIMEOUT, CONTENDED_IDLE_TIMEOUT } from './limits.ts'
+import { logRequest } from './log.ts'
 import { readParameters } from './parameters.ts'
-import { checkOrderedRows, QUERY_PARAMETERS } from './query.ts'
 import { type Answer, type Route, routes } from './routes.ts'
-import type { Env, Handler, HandlerOptions, LogEntry } from './types.ts'
+import type { Env, Handler, HandlerOptions } from './types.ts'
 
 const EVERY_RESPONSE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
@@ -33,7 +32,6 @@ const HANDLER_OPTIONS: OptionNames<HandlerOptions> = {
 export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler {
   checkOptionNames('createHandler', options, HANDLER_OPTIONS)
   const { clientTimeout = CLIENT_IDLE_TIMEOUT } = options
-  const { log = (entry) => console.log(JSON.stringify(entry)) } = options
 
   async function answer(request: Request, env: Env, trail: Trail): Promise<Answer> {
     if (request.method === 'OPTIONS') return { response: new Response(null, { status: 204 }) }
@@ -46,10 +44,12 @@ export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler
     }
     const route = routeOf(url.pathname, request.method)
     await checkToken(request, env, route.method === 'POST')
-    const parameters = await readParameters(request, url, [...QUERY_PARAMETERS, ...route.parameters])
-    const call = createCall(isolate, options, { env, parameters, origin: url.origin, signal: request.signal }, trail)
-    // An aggregate orders its groups, which have a limit of their own.
-    if (route !== routes['/aggregate']) checkOrderedRows(call.query)
+    const parameters = await readParameters(request, url, route.parameters)
+    const call = createCall(
+      { isolate, options, env },
+      { parameters, origin: url.origin, signal: request.signal },
+      trail,
+    )
     return route.answer({
       ...call,
       isStalled: (idle) => idle >= clientTimeout || (idle >= CONTENDED_IDLE_TIMEOUT && isolate.isContended()),
@@ -65,7 +65,7 @@ export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler
       })
       // Without this, a client that leaves takes the request with it, before the scan is closed or the line logged.
       context.waitUntil(
-        answered.then(async ({ response, ended }) => log(entryOf(request, response, trail, await ended))),
+        answered.then(async ({ response, ended }) => logRequest(options, request, response, trail, await ended)),
       )
       const { response } = await answered
       const cors = corsHeaders(request, options.allowedOrigins ?? listOf(env.ALLOWED_ORIGINS))
@@ -85,21 +85,4 @@ function routeOf(path: string, method: string): Route {
     status: 405,
     headers: { allow: route.method },
   })
-}
-
-function entryOf(request: Request, response: Response, trail: Trail, ending: Ending = {}): LogEntry {
-  const error = ending.error ?? trail.refusal
-  const left = ending.disconnected || (error !== undefined && request.signal.aborted)
-  const code = error === undefined || left ? undefined : codeOf(error)
-  const untold = code === 'INTERNAL' || (code !== undefined && response.ok)
-  return {
-    method: request.method,
-    route: new URL(request.url).pathname,
-    status: left && !response.ok ? 499 : response.status,
-    outcome: left ? 'disconnected' : code ? 'error' : 'ok',
-    code,
-    message: untold ? String(error) : undefined,
-    source: trail.source,
-    metrics: trail.scan?.metrics(),
-  }
 }

@@ -8,12 +8,14 @@ import { buildClient } from '../client/client.ts'
 import type { Host, HostRequest } from '../client/host.ts'
 import { createLocalHost, type Platform } from '../client/local-host.ts'
 import type { Client, ClientOptions } from '../client/types.ts'
-import type { DatasetInfo, Run, RunHooks } from '../engine/types.ts'
+import type { DatasetInfo, Run, RunHooks, Scatter } from '../engine/types.ts'
 import { createDecoder } from '../formats/parquet/decode/decoder.ts'
+import type { Locate } from '../sql/catalog.ts'
 import { admittedRun } from './admitted-run.ts'
 import { createBudget } from './budget.ts'
 import { cutInsideRecords } from './cut-chunks.ts'
 import * as limits from './limits.ts'
+import type { Idle } from './shards/scatter.ts'
 import { GrowingShare, measureShare } from './share.ts'
 
 /** What the service adds to a client's options. */
@@ -25,10 +27,14 @@ export interface Policy {
   origin?: string
   /** Bytes that each run claims beside its own, for what its caller holds. */
   reserve?: number
+  /** What an address in SQL means. */
+  locate?: Locate
+  scatter?(idle: Idle, ...offer: Parameters<Scatter>): ReturnType<Scatter>
 }
 
 export interface Isolate extends Pick<Platform, 'wasm'> {
   createClient(options: ClientOptions, policy?: Policy): Client
+  createHost(options: ClientOptions, policy: Policy): Host
   /** Some run waits for memory that others hold. */
   isContended(): boolean
 }
@@ -79,7 +85,10 @@ export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'scheme
     async function* runOnHost(request: HostRequest, hooks: RunHooks, share: GrowingShare): Run<unknown> {
       const shared = hosts.get(request.from) ?? createHost(request.options.maxRequests)
       shared.share = share
-      for await (const item of shared.host.run(withDefaults(request), { ...hooks, admit: share.admit })) {
+      const scatter = policy.scatter?.bind(undefined, (work) => share.idle(work))
+      const sql = request.sql && { ...request.sql, locate: policy.locate ?? request.sql.locate }
+      const items = shared.host.run(withDefaults({ ...request, sql }), { ...hooks, admit: share.admit, scatter })
+      for await (const item of items) {
         if (request.operation === 'open') hosts.set(item.value as DatasetInfo, shared)
         yield item
       }
@@ -112,6 +121,7 @@ export function createIsolate({ wasm, schemes }: Pick<Platform, 'wasm' | 'scheme
 
   return {
     wasm,
+    createHost: isolateHost,
     isContended: budget.hasWaiters,
     createClient: (options, policy = {}) => buildClient(options, () => isolateHost(options, policy)),
   }

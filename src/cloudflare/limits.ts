@@ -17,8 +17,8 @@ export const FOOTER_SHARE = 2 * MIB
 export const ROW_GROUP_BYTES = 6 * MIB
 /** Added for Parquet output: the writer is a wasm instance of its own, and holds a row group. */
 export const PARQUET_WRITER_SHARE = 4 * ROW_GROUP_BYTES
-/** What an aggregate may hold for its groups. Its share has as much again, for sorting them. */
-export const AGGREGATE_BYTES = 12 * MIB
+/** Added for an aggregate, a sort and SQL, so that small ones wait for their memory and are not refused midway. */
+export const STATE_SHARE = 16 * MIB
 /** A share is this much larger than the state that its run holds, since arrays are copied when they grow. */
 export const STATE_HEADROOM = 1.5
 /** Added for an export: the parts of its upload. */
@@ -41,11 +41,18 @@ export const MAX_REQUESTS = 9000
 /** Calls to the Cache API count as subrequests too, so a run makes one for every eight that it may send, up to 32. */
 export const countCacheCalls = (maxRequests = MAX_REQUESTS): number => Math.min(32, Math.floor(maxRequests / 8))
 
+export const MAX_SHARDS = 256
+/** By default, a query has a shard for each so many bytes that it reads, or files that it opens. */
+export const SHARD_BYTES = 32 * MIB
+export const SHARD_FILES = 250
+export const SHARD_TRIES = 4
+/** For all shards of a query together: the rows that their plans carry, and the results that their answers carry. */
+export const MAX_SHARD_PLAN_BYTES = 16 * MIB
+export const MAX_SHARD_ANSWER_BYTES = 4 * MIB
+
 /** Bytes of a request's query string, or of its JSON body. */
 export const MAX_QUERY_BYTES = 16 * KIB
 export const MAX_SOURCES = 100
-/** `offset + limit` under `orderBy`, since that many rows are held. */
-export const MAX_ORDERED_ROWS = 10_000
 export const DEFAULT_PAGE_ROWS = 100
 export const MAX_PAGE_ROWS = 10_000
 /** A page ends with the batch that takes its JSON past this many characters. */

@@ -11,10 +11,16 @@ const PAGE_BATCH_ROWS = 500
 
 export function pageQuery(query: Query): Query {
   const { limit = DEFAULT_PAGE_ROWS, orderBy } = query
+  // An ordered page has no cursor to fetch the rest by, so it is refused and never cut.
+  if (orderBy && limit > MAX_PAGE_ROWS) {
+    throw new ParquetFetchError(
+      'LIMIT_EXCEEDED',
+      `A page has at most ${MAX_PAGE_ROWS} rows. Lower \`limit\`, or use /scan.`,
+    )
+  }
   return {
     ...query,
-    // An ordered page has no cursor to fetch the rest by, so it is refused and never cut.
-    limit: orderBy ? limit : Math.min(limit, MAX_PAGE_ROWS),
+    limit: Math.min(limit, MAX_PAGE_ROWS),
     batchBytes: PAGE_BATCH_BYTES,
     batchRows: PAGE_BATCH_ROWS,
   }

@@ -4,10 +4,11 @@ import { invalidQuery, ParquetFetchError } from '../base/errors.ts'
 import { isRecord } from '../base/is-record.ts'
 import type { OutputFormat } from '../base/options.ts'
 import type { AggregateQuery } from '../client/typed-options.ts'
+import type { SqlOptions } from '../client/types.ts'
 import type { Order, QueryOptions, ReadOptions } from '../engine/query.ts'
 import { parseWhere } from '../filter/parse.ts'
 import { TABLE_FORMAT_NAMES } from '../sources/registry.ts'
-import { MAX_ORDERED_ROWS, MAX_SOURCES } from './limits.ts'
+import { MAX_SHARDS, MAX_SOURCES } from './limits.ts'
 import { type Parameters, parseJson, parseObject } from './parameters.ts'
 
 export type Query = QueryOptions & ReadOptions
@@ -57,10 +58,27 @@ export function aggregationOf(parameters: Parameters): Pick<AggregateQuery, 'gro
   }
 }
 
-export function checkOrderedRows({ orderBy, offset = 0, limit = 0 }: Query): void {
-  if (orderBy === undefined || offset + limit <= MAX_ORDERED_ROWS) return
-  const message = `With \`orderBy\`, \`offset\` and \`limit\` may add up to ${MAX_ORDERED_ROWS}. Narrow \`where\` to go on.`
-  throw new ParquetFetchError('LIMIT_EXCEEDED', message)
+export function parseShardCount(parameters: Parameters): number | undefined {
+  const count = countOf(parameters, 'shards')
+  if (count === undefined) return undefined
+  if (parameters.has('shard')) throw invalidQuery('`shards` cuts the whole source, so it cannot go with `shard`.')
+  if (count >= 1 && count <= MAX_SHARDS) return count
+  throw invalidQuery(`\`shards\` must be from 1 to ${MAX_SHARDS}.`)
+}
+
+export function parseSql(parameters: Parameters): [text: string, params: SqlOptions['params']] {
+  const [text, params] = [parameters.get('query'), parameters.get('params')] as (string | undefined)[]
+  if (text === undefined) throw invalidQuery("`query` is needed: SQL such as SELECT count(*) FROM 'events/'.")
+  const shape = 'JSON: an object for $name, or an array for $1 and ?'
+  return [
+    text,
+    params === undefined ? undefined : (parseJson('`params`', params, shape, keepIntegers) as SqlOptions['params']),
+  ]
+}
+
+/** A float64 would round an id past 2^53, and the query would then match other rows. */
+function keepIntegers(_key: string, value: unknown, context?: { source?: string }): unknown {
+  return /^-?\d{16,}$/.test(context?.source ?? '') ? BigInt(context?.source as string) : value
 }
 
 export function sourcesOf(parameters: Parameters): string[] {

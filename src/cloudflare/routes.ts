@@ -12,7 +12,7 @@ import type { Call as QueryCall } from './call.ts'
 import { EXPORT_PARAMETERS, parseExport } from './layout.ts'
 import { UPLOAD_SHARE } from './limits.ts'
 import { pageQuery, readPage } from './page.ts'
-import { aggregationOf, flagOf, formatOf } from './query.ts'
+import { aggregationOf, flagOf, formatOf, parseSql, QUERY_PARAMETERS } from './query.ts'
 
 export interface Call extends QueryCall {
   isStalled: IsStalled
@@ -26,7 +26,6 @@ export interface Answer {
 
 export interface Route {
   method: 'GET' | 'POST'
-  /** Beside those of every query. */
   parameters: string[]
   answer(call: Call): Promise<Answer>
 }
@@ -45,6 +44,10 @@ async function scanRows(call: Call): Promise<Answer> {
 
 async function aggregate(call: Call): Promise<Answer> {
   return stream(call.aggregate({ ...call.query, ...aggregationOf(call.parameters) }), call)
+}
+
+async function sql(call: Call): Promise<Answer> {
+  return stream(call.sql(...parseSql(call.parameters)), call)
 }
 
 async function page({ scan, query }: Call): Promise<Answer> {
@@ -86,11 +89,12 @@ async function exportRows(call: Call): Promise<Answer> {
 }
 
 export const routes: Record<string, Route> = {
-  '/scan': { method: 'GET', parameters: [], answer: scanRows },
-  '/aggregate': { method: 'GET', parameters: ['groupBy', 'select'], answer: aggregate },
-  '/page': { method: 'GET', parameters: [], answer: page },
-  '/schema': { method: 'GET', parameters: [], answer: schema },
-  '/count': { method: 'GET', parameters: [], answer: count },
-  '/snapshot': { method: 'GET', parameters: [], answer: snapshot },
-  '/export': { method: 'POST', parameters: EXPORT_PARAMETERS, answer: exportRows },
+  '/scan': { method: 'GET', parameters: QUERY_PARAMETERS, answer: scanRows },
+  '/aggregate': { method: 'GET', parameters: [...QUERY_PARAMETERS, 'groupBy', 'select', 'shards'], answer: aggregate },
+  '/sql': { method: 'GET', parameters: ['query', 'params', 'format', 'shards'], answer: sql },
+  '/page': { method: 'GET', parameters: QUERY_PARAMETERS, answer: page },
+  '/schema': { method: 'GET', parameters: QUERY_PARAMETERS, answer: schema },
+  '/count': { method: 'GET', parameters: QUERY_PARAMETERS, answer: count },
+  '/snapshot': { method: 'GET', parameters: QUERY_PARAMETERS, answer: snapshot },
+  '/export': { method: 'POST', parameters: [...QUERY_PARAMETERS, ...EXPORT_PARAMETERS], answer: exportRows },
 }

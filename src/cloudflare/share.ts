@@ -16,16 +16,17 @@ export interface Share {
 }
 
 /** `reserve` is what the run's caller holds beside it. */
-export function measureShare({ operation, output, aggregation }: HostRequest, memory: number, reserve: number): Share {
+export function measureShare(request: HostRequest, memory: number, reserve: number): Share {
+  const { operation, output, options, aggregation, sql, task } = request
   if (['schema', 'snapshot', 'open', 'metadata', 'history'].includes(operation)) {
     return { bytes: limits.FOOTER_SHARE + reserve, admitted: limits.FOOTER_SHARE / 2, state: 0 }
   }
   const writer = output?.format === 'parquet' ? limits.PARQUET_WRITER_SHARE : 0
-  const groups = aggregation ? 2 * limits.AGGREGATE_BYTES : 0
+  const state = aggregation || sql || task || options.orderBy ? limits.STATE_SHARE : 0
   return {
-    bytes: memory + limits.RUN_OVERHEAD + writer + groups + reserve,
+    bytes: memory + limits.RUN_OVERHEAD + writer + state + reserve,
     admitted: memory + limits.RUN_OVERHEAD * 0.75,
-    state: groups,
+    state,
   }
 }
 
@@ -60,6 +61,14 @@ export class GrowingShare {
     return () => {
       this.#admitted -= bytes
     }
+  }
+
+  /** Keeps only the state until `work` is done, and then waits for the rest again. */
+  async idle<T>(work: Promise<T>): Promise<T> {
+    this.#grant.shrink(Math.ceil(this.#state))
+    const result = await work
+    await this.#grant.grow(this.#size())
+    return result
   }
 
   #size(): number {

@@ -6,6 +6,8 @@ import type { R2Bucket } from '../stores/r2-binding.ts'
 /** The Worker's bindings. With none of PUBLIC, READ_TOKEN and WRITE_TOKEN, every route refuses. */
 export interface Env {
   DATA?: R2Bucket
+  /** The Durable Objects of the class `Shard`, which share large aggregates and SQL. */
+  SHARDS?: ShardNamespace
   /** The Workflow of the class `ExportJob`, for exports in the background. */
   EXPORTS?: Workflow
   /** Comma-separated URL prefixes that `source` may name. */
@@ -37,6 +39,7 @@ export interface HandlerOptions extends Pick<ClientOptions, 'memory' | 'cache' |
 
 /** Written when the response has ended. It holds no token, no filter and no URL's query. */
 export interface LogEntry {
+  /** `SHARD` in a shard's own line, whose `route` is its index and their count, such as `0/4`. */
   method: string
   route: string
   status: number
@@ -52,7 +55,20 @@ export interface ExecutionContext {
   waitUntil(promise: Promise<unknown>): void
 }
 
-// As much of Cloudflare's Workflows as the service uses, so that users need no type package.
+// As much of Cloudflare's Durable Objects and Workflows as the service uses, so that users need no type package.
+
+export interface ShardNamespace {
+  newUniqueId(): unknown
+  get(id: unknown): unknown
+}
+
+export interface ShardStorage {
+  get(key: string): Promise<Uint8Array | undefined>
+  put(key: string, value: Uint8Array): Promise<void>
+  deleteAll(): Promise<void>
+  setAlarm(time: number): Promise<void>
+  deleteAlarm(): Promise<void>
+}
 
 export interface Workflow {
   create(options: { id: string; params: WorkflowEvent['payload'] }): Promise<unknown>

@@ -1,11 +1,13 @@
-import { WorkflowEntrypoint } from 'cloudflare:workers'
+import { DurableObject, WorkflowEntrypoint } from 'cloudflare:workers'
 import { runExport } from '../cloudflare/background/job.ts'
 import { buildHandler } from '../cloudflare/handler.ts'
+import { createShard, type ShardAnswer, type ShardCalls, type ShardJob } from '../cloudflare/shards/shard.ts'
 import type {
   Env,
   ExecutionContext,
   Handler,
   HandlerOptions,
+  ShardStorage,
   WorkflowEvent,
   WorkflowStep,
 } from '../cloudflare/types.ts'
@@ -13,7 +15,7 @@ import { isolate } from './workerd-isolate.ts'
 
 export type { Env, Handler, HandlerOptions, LogEntry } from '../cloudflare/types.ts'
 
-/** Cloudflare makes a Workflow's object itself, so that finds the Worker's options here. */
+/** Cloudflare makes the shards and the Workflow itself, so they find the Worker's options here. */
 let latestOptions: HandlerOptions = {}
 
 /**
@@ -24,6 +26,36 @@ let latestOptions: HandlerOptions = {}
 export function createHandler(options: HandlerOptions = {}): Handler {
   latestOptions = options
   return buildHandler(isolate(), options)
+}
+
+/**
+ * The Durable Object behind the binding `SHARDS`. It has the options of the Worker's `createHandler`.
+ * @example
+ * export { Shard } from 'parquet-fetch/cloudflare'
+ */
+export const Shard: new (state: { storage: ShardStorage }, env: Env) => object = class extends DurableObject<Env> {
+  readonly #calls: ShardCalls
+
+  constructor(state: { storage: ShardStorage }, env: Env) {
+    super(state, env)
+    this.#calls = createShard({ isolate: isolate(), options: latestOptions, env }, state.storage)
+  }
+
+  run(job: ShardJob): Promise<ShardAnswer> {
+    return this.#calls.run(job)
+  }
+
+  read(start: number): Promise<Uint8Array> {
+    return this.#calls.read(start)
+  }
+
+  drop(): Promise<void> {
+    return this.#calls.drop()
+  }
+
+  alarm(): Promise<void> {
+    return this.#calls.drop()
+  }
 }
 
 type WorkflowClass = new (

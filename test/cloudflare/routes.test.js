@@ -209,9 +209,35 @@ test.each([
   [{ source, cursor: 'nonsense' }, 400, 'INVALID_QUERY'],
   [{ source: 'missing.parquet' }, 404, 'NOT_FOUND'],
   [{ source: 'login.parquet' }, 422, 'INVALID_FILE'],
-  [{ source, orderBy: 'id', limit: 10_001 }, 413, 'LIMIT_EXCEEDED'],
 ])('/scan refuses %j', async (query, status, code) => {
   expect(await refusal(service.get('scan', query))).toEqual([status, code])
+})
+
+test('/scan sorts with any limit or none, as far as memory goes', async () => {
+  const ordered = { source, columns: 'id', orderBy: 'id desc' }
+  const all = ids(await service.rows({ source, columns: 'id' })).reverse()
+  expect(ids(await service.rows(ordered))).toEqual(all)
+  expect(ids(await service.rows({ ...ordered, offset: 20_000, limit: 5 }))).toEqual(all.slice(20_000, 20_005))
+  const tooMany = [...range(6).map(() => ['source', 'long.csv']), ['orderBy', 'id']]
+  expect(await refusal(service.get('scan', tooMany))).toEqual([413, 'LIMIT_EXCEEDED'])
+  expect(await refusal(service.get('page', { ...ordered, limit: 10_001 }))).toEqual([413, 'LIMIT_EXCEEDED'])
+})
+
+test('/sql reads what `source` may name, and nothing else', async () => {
+  const ask = (query, more) => service.get('sql', { query, ...more })
+  const query = "SELECT name FROM read_csv('ids.csv') WHERE id = $id"
+  const params = '{"id":9007199254740993}'
+  expect(linesOf(await (await ask(query, { params, format: 'csv', shards: 2 })).text())).toEqual(['name', 'b'])
+  for (const from of [
+    "'../a.parquet'",
+    "'r2://data/ids.csv'",
+    "read_parquet(['s3://a/b'])",
+    "delta_scan('memory://a/')",
+  ])
+    expect(await refusal(ask(`FROM ${from}`))).toEqual([403, 'ACCESS_DENIED'])
+  for (const bad of [ask(''), ask('SELEC 1'), ask('SELECT 1', { source }), ask('SELECT 1', { shards: 257 })])
+    expect(await refusal(bad)).toEqual([400, 'INVALID_QUERY'])
+  expect(await refusal(ask('CREATE TABLE t AS SELECT 1'))).toEqual([422, 'UNSUPPORTED'])
 })
 
 test('the size and nesting of a query are limited', async () => {

@@ -34,6 +34,7 @@ console.log(`The service runs at ${origin}. Try:
 
   curl '${origin}/scan?source=events.parquet&limit=5'
   curl -G '${origin}/count' -d 'source=days/' --data-urlencode "where=country = 'DE' AND day > 1"
+  curl -G '${origin}/sql' -d shards=4 --data-urlencode "query=SELECT country, median(amount) FROM 'events.parquet' GROUP BY ALL"
   curl '${origin}/export' -H 'Authorization: Bearer ${WRITE_TOKEN}' \\
     -d '{"source":"events.parquet","limit":1000,"target":"out/first.csv"}'
 `)

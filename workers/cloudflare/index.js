@@ -1,4 +1,4 @@
 import { createHandler } from 'parquet-fetch/cloudflare'
 
-export { ExportJob } from 'parquet-fetch/cloudflare'
+export { ExportJob, Shard } from 'parquet-fetch/cloudflare'
 export default createHandler()

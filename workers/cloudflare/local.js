@@ -18,7 +18,10 @@ const OFFLINE = {
 }
 
 /** Miniflare's options for the bindings that the service can do without. */
-export const OPTIONAL_BINDINGS = { workflows: { EXPORTS: { name: 'parquet-fetch-exports', className: 'ExportJob' } } }
+export const OPTIONAL_BINDINGS = {
+  durableObjects: { SHARDS: { className: 'Shard', useSQLite: true } },
+  workflows: { EXPORTS: { name: 'parquet-fetch-exports', className: 'ExportJob' } },
+}
 
 /** Runs `wrangler deploy --dry-run` on the service, or on another `entry` with its settings. Needs dist/. */
 export async function bundleWorker(outDir, entry) {

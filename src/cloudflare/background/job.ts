@@ -1,18 +1,16 @@
 // A background export as a Cloudflare Workflow. Cloudflare stores each step's result and tries a failed step again.
 
-import { type ErrorCode, ParquetFetchError } from '../../base/errors.ts'
+import { ParquetFetchError } from '../../base/errors.ts'
 import { sum } from '../../base/sum.ts'
 import { contentType } from '../../export/content-types.ts'
 import { reordersRows } from '../../export/options.ts'
 import { bucketOf } from '../access.ts'
-import { BusyError } from '../budget.ts'
-import { createCall } from '../call.ts'
-import { describeFailure } from '../failures.ts'
-import type { Isolate } from '../isolate.ts'
+import { createCall, type Service } from '../call.ts'
+import { describeFailure, type Failure, isTransient } from '../failures.ts'
 import { parseExport } from '../layout.ts'
 import { UPLOAD_SHARE } from '../limits.ts'
 import type { Parameters } from '../parameters.ts'
-import type { Env, HandlerOptions, WorkflowEvent, WorkflowStep } from '../types.ts'
+import type { WorkflowEvent, WorkflowStep } from '../types.ts'
 import { type Job, type Piece, publishPieces, writePiece } from './steps.ts'
 import { beginUpload, cleanUp } from './upload.ts'
 
@@ -20,16 +18,11 @@ import { beginUpload, cleanUp } from './upload.ts'
 const STEP_BYTES = 64 * 2 ** 20
 const STEP_CONFIG = { retries: { limit: 6, delay: '1 second', backoff: 'exponential' }, timeout: '10 minutes' }
 
-interface Failure {
-  code: ErrorCode
-  message: string
-}
-
 /** The Workflow's output. A failure is one too, since Cloudflare would keep only an error's text. */
 export type Outcome = { target: string; rows: number; bytes: number } | Failure
 
 export async function runExport(
-  { isolate, options, env }: { isolate: Isolate; options: HandlerOptions; env: Env },
+  { isolate, options, env }: Service,
   { instanceId: id, payload }: WorkflowEvent,
   workflow: WorkflowStep,
 ): Promise<Outcome> {
@@ -47,7 +40,7 @@ export async function runExport(
     const less = (budget: number | undefined, spent: number): number | undefined =>
       budget && Math.max(0, budget - spent)
     const bounds = { ...options, maxFetchBytes: less(options.maxFetchBytes, total('bytesFetched')) }
-    const { query, scan } = createCall(isolate, bounds, { env, parameters, origin: payload.origin })
+    const { query, scan } = createCall({ isolate, options: bounds, env }, { parameters, origin: payload.origin })
     const limit = less(query.limit, total('rows'))
     const cursor = pieces.at(-1)?.cursor ?? query.cursor
     // Rows that are sorted must all be seen first, so they are one piece.
@@ -86,8 +79,7 @@ async function runStep<T>(workflow: WorkflowStep, name: string, work: () => Prom
     try {
       return { value: await work() }
     } catch (error) {
-      const mayPass = !(error instanceof ParquetFetchError) || error.code === 'NETWORK' || error instanceof BusyError
-      if (mayPass) throw error
+      if (isTransient(error)) throw error
       return describeFailure(error)
     }
   }

@@ -10,9 +10,11 @@ import type { Env, Workflow } from '../types.ts'
 import type { Outcome } from './job.ts'
 import { isPublished } from './upload.ts'
 
-export async function startExport({ env, parameters, origin }: Call): Promise<{ id: string }> {
+export async function startExport({ env, parameters, origin, scan, query }: Call): Promise<{ id: string }> {
   const { target: key, format, overwrite = false, layout } = parseExport(parameters)
   checkOutput(format, layout)
+  // Nothing is read yet, but a source that is not allowed is refused.
+  scan(query)
   if (layout.partitionBy?.length) {
     const message = 'A background export writes one file. Leave out `partitionBy`, or start one for each partition.'
     throw new ParquetFetchError('UNSUPPORTED', message)
