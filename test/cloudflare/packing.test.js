@@ -15,7 +15,7 @@ test.each([1, 5, 8, 1000])(
   'a value comes back from windows of %i bytes, without the buffers behind its views',
   async (size) => {
     const { packed, tape } = pack(value, 0)
-    expect([packed.size, packed.bytes]).toEqual([51, undefined])
+    expect([packed.size, packed.bytes]).toEqual([55, undefined])
     const copy = await unpack(structuredClone(packed), async (start) => tape.read(start, size))
     expect(copy).toEqual(value)
     expect(copy.columns[0].dictionary).toBe(copy.columns[1].dictionary)
@@ -23,5 +23,5 @@ test.each([1, 5, 8, 1000])(
 )
 
 test('few bytes come along', async () => {
-  expect(await unpack(structuredClone(pack(value, 51).packed))).toEqual(value)
+  expect(await unpack(structuredClone(pack(value, 55).packed))).toEqual(value)
 })

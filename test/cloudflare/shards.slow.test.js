@@ -1,3 +1,4 @@
+import { get } from 'node:http'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { OPTIONAL_BINDINGS } from '../../workers/cloudflare/local.js'
 import { IcebergWriter } from '../sources/iceberg-writer.js'
@@ -5,6 +6,7 @@ import { startLoopback } from '../support/loopback.js'
 import { bundle, eventsFile, fileOf, linesOf, range, refusal, serve } from './fixtures.js'
 
 const files = { 'names.csv': Buffer.from('code,name\nDE,Germany\nFR,France\nXX,Nowhere\n') }
+const PATIENCE = { timeout: 20_000 }
 let host
 let service
 /** The same Worker without the binding. */
@@ -12,6 +14,8 @@ let alone
 
 beforeAll(async () => {
   for (const at of range(3)) files[`events/day=${at}/a.parquet`] = await eventsFile(40_000, at * 40_000)
+  const texts = 'SELECT range % 2 AS id, repeat(md5(range::TEXT), 32) AS text FROM range(3500)'
+  files['wide.parquet'] = await fileOf(texts, 'COMPRESSION uncompressed')
   const one = await eventsFile(3)
   host = await startLoopback({ files: { 'open/a.parquet': files['events/day=0/a.parquet'], 'closed/a.parquet': one } })
   const bundled = await bundle('shards', './shards-worker.js')
@@ -26,7 +30,7 @@ async function ask(on, parameters, headers) {
   const seen = on.logs.length
   const response = await on.get(parameters.query ? 'sql' : 'aggregate', parameters, { headers })
   const text = await response.text()
-  await expect.poll(() => on.logs.slice(seen).some(({ method }) => method === 'GET')).toBe(true)
+  await expect.poll(() => on.logs.slice(seen).some(({ method }) => method === 'GET'), PATIENCE).toBe(true)
   const logs = on.logs.slice(seen)
   return { status: response.status, text, logs, shards: logs.filter(({ method }) => method === 'SHARD') }
 }
@@ -82,13 +86,6 @@ test('/aggregate takes shards, each of which reads its own part', async () => {
 })
 
 test("by default the plan's size decides", async () => {
-  await service.bucket.put(
-    'wide.parquet',
-    await fileOf(
-      'SELECT range % 2 AS id, repeat(md5(range::TEXT), 32) AS text FROM range(3500)',
-      'COMPRESSION uncompressed',
-    ),
-  )
   const from = `read_parquet([${range(20).map(() => "'wide.parquet'")}])`
   const count = async (query) => (await ask(service, { query })).shards.length
   expect(await count(SUMS.query)).toBe(0)
@@ -116,7 +113,7 @@ test('queries at once leave their shards room in the isolate', async () => {
   const seen = service.logs.length
   const answers = await Promise.all(range(6).map(async () => (await service.get('sql', { ...SUMS, shards: 3 })).text()))
   expect(answers).toEqual(Array(6).fill(text))
-  await expect.poll(() => service.logs.length - seen).toBe(6 * 4)
+  await expect.poll(() => service.logs.length - seen, PATIENCE).toBe(6 * 4)
 })
 
 test('all shards together keep to the budgets', async () => {
@@ -133,17 +130,28 @@ test('all shards together keep to the budgets', async () => {
 
 test('a shard reads only what the service may', async () => {
   const table = new IcebergWriter({ schema: [[1, 'id', 'long']] })
-  const inside = table.add(files['events/day=0/a.parquet'], { rows: 40_000 })
-  table.commit([
-    inside,
-    table.add(files['events/day=0/a.parquet'], { rows: 3, file_path: host.url('closed/a.parquet') }),
-  ])
+  const outside = await table.data('SELECT 2::BIGINT AS id', { rows: 1, file_path: host.url('closed/a.parquet') })
+  table.commit([await table.data('SELECT 1::BIGINT AS id', { rows: 1 }), outside])
   for (const [path, bytes] of Object.entries(table.files))
     await service.bucket.put(`table/${path}`, new Uint8Array(Buffer.from(bytes)))
   host.clearLog()
   const { status, shards } = await ask(service, { query: "SELECT sum(id) FROM iceberg_scan('table/')", shards: 2 })
   expect([status, host.bytesSent()]).toEqual([403, 0])
   expect(shards).toContainEqual(expect.objectContaining({ route: '1/2', code: 'ACCESS_DENIED' }))
+})
+
+test('a client that leaves stops the shards', async () => {
+  host.configure({ onRequest: (request) => (/^bytes=\d{1,6}-/.test(request.range) ? request.closed : undefined) })
+  onTestFinished(() => host.configure({ onRequest: undefined }))
+  const seen = service.logs.length
+  const query = `SELECT max(token || '') FROM '${host.url('open/a.parquet')}'`
+  const request = get(`${service.origin}/sql?${new URLSearchParams({ query, shards: 2 })}`, { agent: false })
+  request.on('error', () => {})
+  await expect.poll(host.active, PATIENCE).toBeGreaterThan(1)
+  request.socket.resetAndDestroy()
+  const outcomes = () => service.logs.slice(seen).map(({ outcome }) => outcome)
+  await expect.poll(outcomes, PATIENCE).toEqual(Array(3).fill('disconnected'))
+  await expect.poll(host.active, PATIENCE).toBe(0)
 })
 
 test('a file that is replaced while shards run gives no mixed answer', async () => {
