@@ -17,8 +17,8 @@ export const FOOTER_SHARE = 2 * MIB
 export const ROW_GROUP_BYTES = 6 * MIB
 /** Added for Parquet output: the writer is a wasm instance of its own, and holds a row group. */
 export const PARQUET_WRITER_SHARE = 4 * ROW_GROUP_BYTES
-/** Added for an aggregate, a sort and SQL, so that small ones wait for their memory and are not refused midway. */
-export const STATE_SHARE = 16 * MIB
+/** Added for an aggregate, a sort and SQL, so that small ones are not refused midway. Two such runs fit the budget. */
+export const STATE_SHARE = 15 * MIB
 /** A share is this much larger than the state that its run holds, since arrays are copied when they grow. */
 export const STATE_HEADROOM = 1.5
 /** Added for an export: the parts of its upload. */

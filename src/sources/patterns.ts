@@ -9,7 +9,7 @@ import { checkFileCount } from './limits.ts'
 
 /** What lies beside data in a folder: notes, pictures, scripts, settings and checksums. */
 const NOT_DATA =
-  /\/(?:(?:readme|licen[cs]e|notice|changelog|citation)(?:\.txt)?|dataset_infos?\.json|thumbs\.db)$|\.(?:md|rst|cff|html?|pdf|png|jpe?g|gif|svg|webp|py|ipynb|sh|sql|ya?ml|toml|ini|crc|md5|sha\d+)$/i
+  /\/(?:(?:readme|licen[cs]e|notice|changelog|citation)(?:\.txt)?|dataset_(?:infos?|dict)\.json|requirements\.txt|thumbs\.db)$|\.(?:md|rst|cff|html?|pdf|png|jpe?g|gif|svg|webp|py|ipynb|sh|sql|ya?ml|toml|ini|lock|docx|safetensors|crc|md5|sha\d+)$/i
 
 /** The files of a glob or a folder, or the table that it turns out to be. Undefined if the URL names one file. */
 export async function listPattern(

@@ -132,16 +132,17 @@ test('a shard reads only what the service may', async () => {
   const table = new IcebergWriter({ schema: [[1, 'id', 'long']] })
   const outside = await table.data('SELECT 2::BIGINT AS id', { rows: 1, file_path: host.url('closed/a.parquet') })
   table.commit([await table.data('SELECT 1::BIGINT AS id', { rows: 1 }), outside])
-  for (const [path, bytes] of Object.entries(table.files))
-    await service.bucket.put(`table/${path}`, new Uint8Array(Buffer.from(bytes)))
+  for (const [path, bytes] of Object.entries(table.under('open/table/'))) host.put(path, bytes)
+  const query = `SELECT sum(id) FROM iceberg_scan('${host.url('open/table/')}')`
   host.clearLog()
-  const { status, shards } = await ask(service, { query: "SELECT sum(id) FROM iceberg_scan('table/')", shards: 2 })
-  expect([status, host.bytesSent()]).toEqual([403, 0])
+  const { status, shards } = await ask(service, { query, shards: 2 })
+  expect([status, host.log.filter(({ path }) => path.startsWith('closed/'))]).toEqual([403, []])
   expect(shards).toContainEqual(expect.objectContaining({ route: '1/2', code: 'ACCESS_DENIED' }))
 })
 
 test('a client that leaves stops the shards', async () => {
-  host.configure({ onRequest: (request) => (/^bytes=\d{1,6}-/.test(request.range) ? request.closed : undefined) })
+  const isData = ({ range: asked = '' }) => asked.match(/\d+/g)?.reduce((start, end) => end - start) > 200_000
+  host.configure({ onRequest: (request) => (isData(request) ? request.closed : undefined) })
   onTestFinished(() => host.configure({ onRequest: undefined }))
   const seen = service.logs.length
   const query = `SELECT max(token || '') FROM '${host.url('open/a.parquet')}'`

@@ -21,7 +21,7 @@ export interface RestCatalog {
   get(path: string, session: IoSession, headers?: Record<string, string>): Promise<Members>
 }
 
-const SECRET_NAME = /secret|token(?!\.enabled)|key|credential|connection/i
+const SECRET_NAME = /secret|token(?!\.enabled)|key|password|credential|connection/i
 
 export function findBase({ url }: CatalogOptions): string {
   return url.replace(/(\/v1)?\/*$/, '/v1/')

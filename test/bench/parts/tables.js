@@ -15,6 +15,7 @@ import { startStore } from '../race/store.js'
 import { traceOf } from '../race/trace.js'
 import { icebergTables } from '../report/iceberg.js'
 import { OURS } from '../report/standing.js'
+import { timeDeletes } from './deletes.js'
 import { runJob } from './job.js'
 
 const FOLDER = 'iceberg/events/'
@@ -28,8 +29,10 @@ const WORKLOADS = {
 }
 
 export async function tables(options, results) {
-  if (!lacksPyiceberg()) await race(options, results)
-  results.set(['tables', 'planning'], await plan(options))
+  const isWanted = (name) => new RegExp(options.jobs ?? '').test(name)
+  if (isWanted('race') && !lacksPyiceberg()) await race(options, results)
+  if (isWanted('planning')) results.set(['tables', 'planning'], await plan(options))
+  if (isWanted('deletes')) results.set(['tables', 'deletes'], await timeDeletes(options))
   console.log(icebergTables(results.get(['tables'])))
 }
 

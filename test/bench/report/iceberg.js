@@ -1,6 +1,6 @@
-import { megabytes, table, whole } from './format.js'
+import { hundredths, megabytes, table, whole } from './format.js'
 
-export function icebergTables({ race = {}, planning }) {
+export function icebergTables({ race = {}, planning = [], deletes = [] }) {
   const queries = table(
     ['query', 'reader', 'time, ms', 'round trips', 'requests', 'data files', 'downloaded, MB', 'peak memory, MB'],
     Object.entries(race).flatMap(([name, cells]) =>
@@ -16,5 +16,13 @@ export function icebergTables({ race = {}, planning }) {
     ['counting 100,000 files', 'time, ms', 'peak memory, MB'],
     planning.map(({ name, time, memory }) => [name, whole(time), megabytes(memory)]),
   )
-  return `${queries}\n\n${plans}`
+  const deleted = table(
+    ['deletes', 'rows', 'scan, ms', 'sum by key, ms', 'the same in DuckDB-Wasm 1.28, ms', 'times as fast'],
+    deletes.map(({ name, rows, scan, sum, peer }) => [
+      name,
+      ...[rows, scan, sum, peer].map(whole),
+      hundredths(peer / sum),
+    ]),
+  )
+  return `${queries}\n\n${plans}\n\n${deleted}`
 }

@@ -55,17 +55,28 @@ export function memoryTable(rows) {
   )
 }
 
-export function workerTables({ requests, streaming }) {
+export function workerTables({ requests = [], streaming = [], shards = [] }) {
   const cpu = table(
-    ['request', 'response, MB', 'CPU time, ms'],
-    requests.map(({ name, bytes, cpu }) => [name, megabytes(bytes), whole(cpu)]),
+    ['request', 'CPU time for 10,000 rows, ms', 'for 2,000,000 rows, ms', 'response, MB'],
+    requests.map(({ name, small, cpu, bytes }) => [name, whole(small), whole(cpu), megabytes(bytes)]),
   )
   const memory = table(
     ['at once', 'wasm heap, MB', 'buffers, MB', 'JavaScript heap, MB', 'peak, MB'],
-    streaming.map(({ name, wasm, buffers, heap }) => [
-      name,
+    streaming.map(({ name, wasm, buffers, heap, refused }) => [
+      refused ? `${name} (refused)` : name,
       ...[wasm, buffers, heap, wasm + buffers + heap].map(megabytes),
     ]),
   )
-  return `${cpu}\n\n${memory}`
+  const span = (each, key, format) =>
+    [...new Set([Math.min, Math.max].map((pick) => format(pick(...each.map((shard) => shard[key])))))].join(' to ')
+  const shared = table(
+    ['shards', 'CPU time of each, ms', 'read by each, MB', 'state of each, MB', "the Worker's CPU time, ms"],
+    shards.map(({ count, merging, shards: each }) => [
+      count,
+      span(each, 'cpu', whole),
+      ...['bytes', 'state'].map((key) => span(each, key, megabytes)),
+      whole(merging),
+    ]),
+  )
+  return `${cpu}\n\n${memory}\n\n${shared}`
 }
