@@ -88,11 +88,31 @@ export class RowSelection implements RowRange {
   }
 
   subtract(other: RowSelection): RowSelection {
-    return other.size === 0 ? this : this.intersect(other.#complement())
+    if (other.size === 0) return this
+    const [ours, theirs] = [this.#edges, other.#edges]
+    const edges: number[] = []
+    for (let a = 0, b = other.#firstEndingAfter(this.start); a < ours.length; a += 2) {
+      let start = ours[a]
+      for (; b < theirs.length && theirs[b] < ours[a + 1]; b += 2) {
+        append(edges, start, theirs[b])
+        start = Math.max(start, theirs[b + 1])
+        // This range of theirs may reach into our next.
+        if (start > ours[a + 1]) break
+      }
+      append(edges, start, ours[a + 1])
+    }
+    return new RowSelection(edges)
   }
 
   union(other: RowSelection): RowSelection {
-    return this.#complement().intersect(other.#complement()).#complement()
+    if (this.size === 0 || other.size === 0) return this.size === 0 ? other : this
+    const [ours, theirs] = [this.#edges, other.#edges]
+    const edges: number[] = []
+    for (let a = 0, b = 0; a < ours.length || b < theirs.length; ) {
+      if (b === theirs.length || ours[a] < theirs[b]) append(edges, ours[a++], ours[a++])
+      else append(edges, theirs[b++], theirs[b++])
+    }
+    return new RowSelection(edges)
   }
 
   /** The same rows, numbered `delta` higher. */
@@ -144,13 +164,6 @@ export class RowSelection implements RowRange {
     for (let at = 1; at < ranks.length; at++) ranks[at] = ranks[at - 1] + edges[2 * at - 1] - edges[2 * at - 2]
     this.#ranks = ranks
     return ranks
-  }
-
-  #complement(): RowSelection {
-    const gaps = [0, ...this.#edges, Number.POSITIVE_INFINITY]
-    const edges: number[] = []
-    for (let at = 0; at < gaps.length; at += 2) append(edges, gaps[at], gaps[at + 1])
-    return new RowSelection(edges)
   }
 }
 

@@ -10,7 +10,7 @@ import type { Isolate, Policy } from './isolate.ts'
 import type { Parameters } from './parameters.ts'
 import { parseShardCount, type Query, queryOf, sourcesOf } from './query.ts'
 import { scatterPlan } from './shards/scatter.ts'
-import type { Env, HandlerOptions } from './types.ts'
+import type { Env, ExecutionContext, HandlerOptions } from './types.ts'
 
 /** What a request, a shard and a Workflow all run with. */
 export interface Service {
@@ -31,6 +31,8 @@ interface CallInput {
   /** The Worker's own, as the request named it. */
   origin: string
   signal?: AbortSignal
+  /** A request's. */
+  context?: ExecutionContext
 }
 
 export interface Call extends CallInput {
@@ -55,7 +57,7 @@ export function configureClient({ options, env }: Service, origin: string): { op
 export function createCall(service: Service, input: CallInput, trail: Trail = {}): Call {
   const { isolate, env } = service
   const { maxRequests, maxFetchBytes } = service.options
-  const { parameters, origin, signal } = input
+  const { parameters, origin, signal, context } = input
   const { options, policy } = configureClient(service, origin)
   const createClient = (own: Policy): Client => isolate.createClient(options, { ...policy, ...own })
 
@@ -68,7 +70,8 @@ export function createCall(service: Service, input: CallInput, trail: Trail = {}
 
   function createShardedClient(): Client {
     const count = parseShardCount(parameters)
-    const sharding = env.SHARDS && { namespace: env.SHARDS, count, origin, maxRequests, maxFetchBytes }
+    const sharding = env.SHARDS &&
+      context && { namespace: env.SHARDS, count, origin, context, maxRequests, maxFetchBytes }
     return createClient({
       scatter: sharding && ((...offer) => scatterPlan(sharding, ...offer)),
       locate: (address) => sourceEntries(locate(address)),

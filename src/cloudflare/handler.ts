@@ -11,7 +11,7 @@ import { CLIENT_IDLE_TIMEOUT, CONTENDED_IDLE_TIMEOUT } from './limits.ts'
 import { logRequest } from './log.ts'
 import { readParameters } from './parameters.ts'
 import { type Answer, type Route, routes } from './routes.ts'
-import type { Env, Handler, HandlerOptions } from './types.ts'
+import type { Env, ExecutionContext, Handler, HandlerOptions } from './types.ts'
 
 const EVERY_RESPONSE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
@@ -33,7 +33,7 @@ export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler
   checkOptionNames('createHandler', options, HANDLER_OPTIONS)
   const { clientTimeout = CLIENT_IDLE_TIMEOUT } = options
 
-  async function answer(request: Request, env: Env, trail: Trail): Promise<Answer> {
+  async function answer(request: Request, env: Env, context: ExecutionContext, trail: Trail): Promise<Answer> {
     if (request.method === 'OPTIONS') return { response: new Response(null, { status: 204 }) }
     checkOpen(env)
     const url = new URL(request.url)
@@ -47,7 +47,7 @@ export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler
     const parameters = await readParameters(request, url, route.parameters)
     const call = createCall(
       { isolate, options, env },
-      { parameters, origin: url.origin, signal: request.signal },
+      { parameters, origin: url.origin, signal: request.signal, context },
       trail,
     )
     return route.answer({
@@ -59,7 +59,7 @@ export function buildHandler(isolate: Isolate, options: HandlerOptions): Handler
   return {
     async fetch(request, env, context) {
       const trail: Trail = {}
-      const answered = answer(request, env, trail).catch((error: unknown): Answer => {
+      const answered = answer(request, env, context, trail).catch((error: unknown): Answer => {
         trail.refusal = error
         return { response: errorResponse(error) }
       })

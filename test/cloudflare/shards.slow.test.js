@@ -144,13 +144,14 @@ test('a client that leaves stops the shards', async () => {
   const isData = ({ range: asked = '' }) => asked.match(/\d+/g)?.reduce((start, end) => end - start) > 200_000
   host.configure({ onRequest: (request) => (isData(request) ? request.closed : undefined) })
   onTestFinished(() => host.configure({ onRequest: undefined }))
-  const seen = service.logs.length
-  const query = `SELECT max(token || '') FROM '${host.url('open/a.parquet')}'`
+  host.put('open/left.parquet', files['events/day=0/a.parquet'])
+  const url = host.url('open/left.parquet')
+  const query = `SELECT max(token || '') FROM '${url}'`
   const request = get(`${service.origin}/sql?${new URLSearchParams({ query, shards: 2 })}`, { agent: false })
   request.on('error', () => {})
   await expect.poll(host.active, PATIENCE).toBeGreaterThan(1)
   request.socket.resetAndDestroy()
-  const outcomes = () => service.logs.slice(seen).map(({ outcome }) => outcome)
+  const outcomes = () => service.logs.filter(({ source }) => source?.includes(url)).map(({ outcome }) => outcome)
   await expect.poll(outcomes, PATIENCE).toEqual(Array(3).fill('disconnected'))
   await expect.poll(host.active, PATIENCE).toBe(0)
 })

@@ -2,7 +2,6 @@
 // Nothing is merged until every shard has answered, so a second try can neither repeat rows nor leave some out.
 
 import { ParquetFetchError } from '../../base/errors.ts'
-import { quiet } from '../../base/quiet.ts'
 import type { Execution } from '../../engine/execution.ts'
 import type { FragmentResult } from '../../engine/fragments.ts'
 import { takeSnapshot } from '../../engine/plan/snapshot.ts'
@@ -10,7 +9,7 @@ import type { Scatter } from '../../engine/types.ts'
 import type { IoCounters } from '../../io/types.ts'
 import type { Failure } from '../failures.ts'
 import { MAX_SHARD_ANSWER_BYTES, MAX_SHARD_PLAN_BYTES, SHARD_TRIES, STATE_SHARE } from '../limits.ts'
-import type { HandlerOptions, ShardNamespace } from '../types.ts'
+import type { ExecutionContext, HandlerOptions, ShardNamespace } from '../types.ts'
 import { countShards, cutPlan } from './cutting.ts'
 import { type Packed, pack, unpack } from './packing.ts'
 import type { ShardAnswer, ShardCalls, ShardJob } from './shard.ts'
@@ -22,6 +21,8 @@ export interface Sharding extends Pick<HandlerOptions, 'maxFetchBytes' | 'maxReq
   /** Default: the plan's size decides. */
   count: number | undefined
   origin: string
+  /** Keeps the request alive for work that goes on after its answer. */
+  context: ExecutionContext
 }
 
 /** Gives the run's share of memory back until `work` is done. Its shards may live in this very isolate. */
@@ -167,7 +168,7 @@ class Shards {
   }
 
   #dropAll(): undefined {
-    for (const id of this.#live) quiet(this.#drop(id))
+    for (const id of this.#live) this.#sharding.context.waitUntil(this.#drop(id))
   }
 }
 

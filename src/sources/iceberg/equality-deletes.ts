@@ -16,6 +16,7 @@ import { maxDeletedRuns } from '../tables/limits.ts'
 import { heldDeletes } from '../tables/memory.ts'
 import { locateField } from './columns.ts'
 import type { DeleteFile, Deletes, DeleteTarget, EqualityGroup } from './delete-index.ts'
+import { KeySieve } from './key-sieve.ts'
 import type { TableMetadata } from './metadata.ts'
 import type { Partition } from './partitions.ts'
 import type { IcebergSchema } from './schema.ts'
@@ -23,10 +24,11 @@ import type { IcebergSchema } from './schema.ts'
 /** The keys of a group's files, as far as a scan has needed them. */
 interface DeletedKeys {
   keys: KeyTable
+  sieve: KeySieve | undefined
   /** By a key's id, the highest sequence number that deletes it. So more files than apply to a data file do no harm. */
   sequences: Float64Array
   reading: Map<DeleteFile, Promise<void>>
-  /** Counts the bytes of both. */
+  /** Counts the bytes of all these. */
   account: Account
 }
 
@@ -41,17 +43,20 @@ export async function rowsDeletedByKey(
   const loading = quiet(deletedKeys(group, files, table, context))
   const runs: { start: number; end: number }[] = []
   const maxRuns = maxDeletedRuns(context.session.limits)
-  let row = 0
+  let first = 0
   for await (const keys of readKeys(ref, group.keys, table, partition, context)) {
     const deleted = await loading
-    for (const id of deleted.keys.find(keys)) {
-      if (id !== NOT_FOUND && deleted.sequences[id] > sequence) {
-        const last = runs.at(-1)
-        if (last?.end === row) last.end++
-        else runs.push({ start: row, end: row + 1 })
-      }
-      row++
+    const suspects = deleted.sieve?.sift(keys[0])
+    const ids = deleted.keys.find(
+      suspects ? keys.map((key, at) => takeColumn(group.keys[at].type, key, suspects)) : keys,
+    )
+    for (let at = 0; at < ids.length; at++) {
+      if (ids[at] === NOT_FOUND || deleted.sequences[ids[at]] <= sequence) continue
+      const [row, last] = [first + (suspects ? suspects[at] : at), runs.at(-1)]
+      if (last?.end === row) last.end++
+      else runs.push({ start: row, end: row + 1 })
     }
+    first += keys[0].length
     if (runs.length > maxRuns) throw overLimit(ref.url, 'separate runs of deleted rows', maxRuns)
   }
   return RowSelection.ofRanges(runs)
@@ -66,13 +71,18 @@ async function deletedKeys(
   const held = heldDeletes<DeletedKeys>(context)
   const [account, types] = [new Account(), group.keys.map(({ type }) => type)]
   const empty = { sequences: new Float64Array(), reading: new Map(), account }
-  const deleted = held.get(group) ?? { keys: new KeyTable(types, account), ...empty }
+  const deleted = held.get(group) ?? {
+    keys: new KeyTable(types, account),
+    sieve: KeySieve.create(types[0], account),
+    ...empty,
+  }
   const { reading } = deleted
   held.set(group, deleted, deleted.account.bytes, table.url)
 
   async function add({ ref, sequence }: DeleteFile): Promise<void> {
     for await (const keys of readKeys(ref, group.keys, table, undefined, context)) {
       const ids = deleted.keys.add(keys)
+      deleted.sieve?.add(keys[0], deleted.keys)
       deleted.sequences = deleted.account.grow(deleted.sequences, deleted.keys.size)
       for (const id of ids) deleted.sequences[id] = Math.max(sequence, deleted.sequences[id])
       held.set(group, deleted, deleted.account.bytes, ref.url)
