@@ -64,10 +64,15 @@ export class KeyRows {
 
   /** Packs `length` rows from `first` on. The result lasts until the next call. */
   pack(sources: Source[], first: number, length: number): PackedKeys {
-    if (this.#starts.length <= length) this.#starts = new Int32Array(length + 1)
-    const starts = this.#starts.fill(this.#fixedWords, 1, length + 1)
-    for (const source of sources) if (source.bytes) addTextWords(source, first, length, starts)
-    for (let row = 0; row < length; row++) starts[row + 1] += starts[row]
+    const isNew = this.#starts.length <= length
+    if (isNew) this.#starts = new Int32Array(length + 1)
+    const starts = this.#starts
+    // Keys of one width start where they did before.
+    if (isNew || this.width === 0) {
+      starts.fill(this.#fixedWords, 1, length + 1)
+      for (const source of sources) if (source.bytes) addTextWords(source, first, length, starts)
+      for (let row = 0; row < length; row++) starts[row + 1] += starts[row]
+    }
     if (this.#words.length < starts[length]) this.#words = new Int32Array(starts[length] * 2)
     const keys = { length, starts, words: this.#words.fill(0, 0, starts[length]) }
     let ends: Int32Array | undefined
@@ -117,12 +122,14 @@ function packNulls(column: Column, first: number, at: number, { words, starts, l
 
 function packWords(source: Source, first: number, { place, count }: Slot, { words, starts, length }: PackedKeys): void {
   const { column, keys, stride, words: values } = source
-  for (let row = 0; row < length; row++) {
-    if (!isValid(column, first + row)) continue
-    const from = (keys ? keys[first + row] : first + row) * stride
-    const to = starts[row] + place
-    words[to] = values[from]
-    for (let at = 1; at < count; at++) words[to + at] = values[from + at]
+  for (let at = 0; at < count; at++) {
+    const to = place + at
+    if (column.validity) {
+      for (let row = 0; row < length; row++) {
+        if (isValid(column, first + row)) words[starts[row] + to] = values[(keys ? keys[first + row] : first + row) * stride + at]
+      }
+    } else if (keys) for (let row = 0; row < length; row++) words[starts[row] + to] = values[keys[first + row] * stride + at]
+    else for (let row = 0; row < length; row++) words[starts[row] + to] = values[(first + row) * stride + at]
   }
 }
 

@@ -1,16 +1,19 @@
 // The one hash table: for groups, distinct values, `IN`, dictionaries, joins and equality deletes.
 
+import { free } from '../base/free.ts'
 import { Account } from '../base/ledger.ts'
 import { isValid } from './bitmap.ts'
 import { KeyRows, type PackedKeys } from './key-rows.ts'
+import { CACHED_BYTES, PREFETCH_ROWS, prefetch } from './prefetch.ts'
 import { dictionaryKeys } from './storage.ts'
 import { takeColumn } from './take.ts'
-import type { Column, DataType } from './types.ts'
+import type { Column, DataType, Keys } from './types.ts'
 
 export const NOT_FOUND = -1
 
 /** Rows are packed and looked up this many at a time, so that their keys stay in the processor's cache. */
-const BLOCK_ROWS = 2048
+const BLOCK_ROWS = PREFETCH_ROWS
+const FIXED_SEEDS = Int32Array.of(0x9e3779b1, 0x85ebca77, 0xc2b2ae3d)
 /** The most combinations of dictionary entries whose ids are remembered in an array. */
 const MAX_COMBINATIONS = 1 << 21
 
@@ -30,6 +33,8 @@ export class KeyTable {
   /** Where each key starts in `#words`. Unused if all keys are of one length. */
   #starts = new Int32Array(1)
   #size = 0
+  /** For `#prefetch`. */
+  readonly #ids = new Int32Array(BLOCK_ROWS)
   /** For the latest dictionaries: each combination's id plus two, or 0 if it has not been looked up. */
   #known: { dictionaries: Column[]; ids: Int32Array; adds: boolean } | undefined
 
@@ -70,14 +75,15 @@ export class KeyTable {
     }
     const known = this.#known
     // Only the first row of each combination is hashed.
-    const ids = combineEntries(columns)
-    const firsts = markNew(ids, known.ids)
-    if (firsts.length > 0) {
-      const taken = columns.map((column, at) => takeColumn(this.#types[at], column, firsts))
-      const found = this.#hash(taken, adds)
-      for (let at = 0; at < firsts.length; at++) known.ids[ids[firsts[at]]] = found[at] + 2
-    }
-    return translate(ids, known.ids)
+    const combinations = combineEntries(columns)
+    const ids = new Int32Array(combinations.length)
+    const firsts = translate(combinations, known.ids, ids)
+    if (firsts.length === 0) return ids
+    const taken = columns.map((column, at) => takeColumn(this.#types[at], column, firsts))
+    const found = this.#hash(taken, adds)
+    for (let at = 0; at < firsts.length; at++) known.ids[combinations[firsts[at]]] = found[at] + 2
+    translate(combinations, known.ids, ids)
+    return ids
   }
 
   #hash(columns: readonly Column[], adds: boolean): Int32Array {
@@ -88,9 +94,25 @@ export class KeyTable {
       const keys = this.#layout.pack(prepared, start, block.length)
       if (adds) this.#makeRoom(keys)
       hashKeys(keys.words, keys.starts, 0, this.#seeds, block)
+      if (this.#slots.byteLength > CACHED_BYTES) this.#prefetch(block)
       this.#probe(keys, block, adds)
     }
     return ids
+  }
+
+  /** Loads each hash's slot, and then the key that it names. */
+  #prefetch(hashes: Int32Array): void {
+    const [slots, ids, { width }] = [this.#slots, this.#ids.subarray(0, hashes.length), this.#layout]
+    const mask = slots.length - 1
+    prefetch(slots, hashes, 1, mask)
+    for (let at = 0; at < ids.length; at++) {
+      const entry = slots[hashes[at] & mask]
+      // The first key stands in where the slot is another hash's. A branch would go wrong half the time.
+      const id = entry & mask & -Number(((entry ^ hashes[at]) & ~mask) === 0)
+      ids[at] = id - Number(id !== 0)
+    }
+    if (width === 0) for (let at = 0; at < ids.length; at++) ids[at] = this.#starts[ids[at]]
+    prefetch(this.#words, ids, width || 1)
   }
 
   /** Turns the hashes in `ids` into ids. */
@@ -137,17 +159,32 @@ export class KeyTable {
     this.#words = this.#account.grow(this.#words, (width > 0 ? size * width : this.#starts[size]) + starts[length])
     if (width === 0) this.#starts = this.#account.grow(this.#starts, size + length + 1)
     let count = this.#slots.length
-    while ((size + length) * 8 > count * 5) count *= count < 1 << 20 ? 4 : 2
+    while ((size + length) * 8 > count * 5) count *= count < 1 << 22 ? 4 : 2
     if (count === this.#slots.length) return
     this.#account.charge((count - this.#slots.length) * 4)
+    free([this.#slots.buffer])
     this.#slots = new Int32Array(count)
     const hashes = new Int32Array(BLOCK_ROWS)
     for (let first = 0; first < size; first += BLOCK_ROWS) {
       const block = hashes.subarray(0, Math.min(BLOCK_ROWS, size - first))
       hashKeys(this.#words.subarray(first * width), this.#starts.subarray(first), width, this.#seeds, block)
+      prefetch(this.#slots, block, 1, count - 1)
       fillSlots(this.#slots, block, first)
     }
   }
+}
+
+/** Gives equal keys equal hashes, in every run. A file could make them collide, so they serve no table. */
+export function hashRows(types: readonly DataType[], columns: readonly Column[]): Int32Array {
+  const layout = new KeyRows(types)
+  const prepared = layout.prepare(columns)
+  const hashes = new Int32Array(columns[0].length)
+  for (let start = 0; start < hashes.length; start += BLOCK_ROWS) {
+    const block = hashes.subarray(start, start + BLOCK_ROWS)
+    const { words, starts } = layout.pack(prepared, start, block.length)
+    hashKeys(words, starts, layout.width, FIXED_SEEDS, block)
+  }
+  return hashes
 }
 
 /**
@@ -178,33 +215,30 @@ function fillSlots(slots: Int32Array, hashes: Int32Array, firstId: number): void
 }
 
 /** Numbers each row's combination of dictionary entries. Null counts as one more entry. */
-function combineEntries(columns: readonly Column[]): Int32Array {
-  const combined = new Int32Array(columns[0].length)
-  for (const [at, column] of columns.entries()) {
+function combineEntries(columns: readonly Column[]): Keys | Int32Array {
+  const [{ length, validity }] = columns
+  if (columns.length === 1 && !validity) return dictionaryKeys(columns[0]).subarray(0, length)
+  const combined = new Int32Array(length)
+  for (const column of columns) {
     const keys = dictionaryKeys(column)
     const nullKey = (column.dictionary as Column).length
-    if (at === 0 && !column.validity) combined.set(keys.subarray(0, combined.length))
+    if (!column.validity) for (let row = 0; row < length; row++) combined[row] = Math.imul(combined[row], nullKey + 1) + keys[row]
     else {
-      for (let row = 0; row < combined.length; row++) {
-        combined[row] = combined[row] * (nullKey + 1) + (isValid(column, row) ? keys[row] : nullKey)
-      }
+      for (let row = 0; row < length; row++) combined[row] = combined[row] * (nullKey + 1) + (isValid(column, row) ? keys[row] : nullKey)
     }
   }
   return combined
 }
 
-/** Gives the first row of each combination that is not known yet. */
-function markNew(combinations: Int32Array, known: Int32Array): Uint32Array {
+/** Fills in the ids that are known, and gives the first row of each combination that is not. */
+function translate(combinations: Keys | Int32Array, known: Int32Array, ids: Int32Array): Uint32Array {
   const firsts: number[] = []
-  for (let row = 0; row < combinations.length; row++) {
-    if (known[combinations[row]] !== 0) continue
+  for (let row = 0; row < ids.length; row++) {
+    const id = known[combinations[row]]
+    ids[row] = id - 2
+    if (id !== 0) continue
     known[combinations[row]] = 1
     firsts.push(row)
   }
-  return Uint32Array.from(firsts)
-}
-
-function translate(combinations: Int32Array, known: Int32Array): Int32Array {
-  for (let row = 0; row < combinations.length; row++) combinations[row] = known[combinations[row]] - 2
-  return combinations
+  return new Uint32Array(firsts)
 }

@@ -77,6 +77,23 @@ export class Digits {
     return 0
   }
 
+  /** Whether no value has a digit after this place. */
+  isLast(place: number): boolean {
+    return !this.#bytes && place === this.#count
+  }
+
+  /** Writes the digits of `rows` beside them, from `start` up to `end`, so that signed comparisons order them. */
+  read(rows: Uint32Array, start: number, end: number, place: number, digits: Int32Array): void {
+    if (place === 0 || this.#bytes) {
+      for (let at = start; at < end; at++) digits[at] = this.at(rows[at], place) ^ SIGN
+      return
+    }
+    const [words, keys, stride, word] = [this.#words, this.#keys, this.#stride, this.#count - place]
+    const flip = (place === 1 ? this.#topFlip : 0) ^ this.#flip ^ SIGN
+    if (keys) for (let at = start; at < end; at++) digits[at] = words[keys[rows[at]] * stride + word] ^ flip
+    else for (let at = start; at < end; at++) digits[at] = words[rows[at] * stride + word] ^ flip
+  }
+
   /** Its bits, to be compared without a sign. */
   at(row: number, place: number): number {
     if (place === 0) return isValid(this.#column, row) ? 1 : this.#nullDigit

@@ -1,11 +1,20 @@
 // A radix sort that takes the most significant digit first, and so can leave alone whatever lies outside a window.
 
+import { free } from '../base/free.ts'
+import { countFrom, listRows } from './row-lists.ts'
 import { compareSortKeys, Digits, encodeSortKeys, type SortColumn } from './sort-key.ts'
 import type { DataType } from './types.ts'
 
 /** A pass sorts by this many bits at most, so that its counts and the places that it writes to stay in the cache. */
 const PASS_BITS = 11
+/** Each place that a longer run is written to lies in a page of its own, and the processor remembers few pages. */
+const CACHED_ROWS = 1 << 18
+const UNCACHED_PASS_BITS = 6
 const INSERTION_ROWS = 24
+/** Rows are compared with a bound this many at a time, so that their digits stay in the cache. */
+const BLOCK_ROWS = 4096
+/** From this many rows on, the engine's own copy repays its views. */
+const LONG_COPY = 256
 const RANK: DataType = { kind: 'int', bits: 32, signed: false }
 
 /**
@@ -14,10 +23,46 @@ const RANK: DataType = { kind: 'int', bits: 32, signed: false }
  */
 export function sortRows(columns: readonly SortColumn[], from = 0, to = Number.POSITIVE_INFINITY): Uint32Array {
   const { length } = columns[0].column
-  const rows = new Uint32Array(length)
-  for (let row = 0; row < length; row++) rows[row] = row
+  const rows = listRows(0, length)
   if (from < Math.min(to, length)) new RadixSort(columns, rows, from, to).run()
-  return from === 0 && to >= length ? rows : rows.slice(from, to)
+  if (from === 0 && to >= length) return rows
+  const window = rows.slice(from, to)
+  free([rows.buffer])
+  return window
+}
+
+/** The rows that do not come after the one row of `bound`, ascending. */
+export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
+  const { length } = key.column
+  const [source, limit] = [new Digits(key), new Digits(bound)]
+  const found = new Uint32Array(length)
+  const tied = new Uint32Array(Math.min(length, BLOCK_ROWS))
+  const digits = new Int32Array(tied.length)
+  const passes = new Uint8Array(tied.length)
+  let count = 0
+  for (let first = 0; first < length; first += BLOCK_ROWS) {
+    const rows = Math.min(BLOCK_ROWS, length - first)
+    let ties = countFrom(first, tied.subarray(0, rows)).length
+    let before = 0
+    for (let place = source.hasNulls || limit.hasNulls ? 0 : 1; ties > 0 && limit.has(0, place); place++) {
+      source.read(tied, 0, ties, place, digits)
+      const most = limit.at(0, place) ^ (1 << 31)
+      let left = 0
+      for (let at = 0; at < ties; at++) {
+        if (digits[at] === most) tied[left++] = tied[at]
+        else if (digits[at] < most) before = passes[tied[at] - first] = 1
+      }
+      ties = left
+    }
+    if (before + ties === 0) continue
+    for (let at = 0; at < ties; at++) passes[tied[at] - first] = 1
+    for (let at = 0; at < rows; at++) {
+      found[count] = first + at
+      count += passes[at]
+    }
+    passes.fill(0)
+  }
+  return found.subarray(0, count)
 }
 
 class RadixSort {
@@ -57,18 +102,17 @@ class RadixSort {
       if (isRead) this.#split(start, end, key, place)
       else this.#read(start, end, key, place)
     }
+    free([this.#digits.buffer, this.#spareRows.buffer, this.#spareDigits.buffer])
   }
 
   /** Reads the next digit of rows that are equal so far. */
   #read(start: number, end: number, key: number, place: number): void {
     const rows = this.#rows
-    const digits = this.#digits
     this.#keys[key] ??= new Digits(withRanks(this.#columns[key]))
     const source = this.#keys[key]
     if (place === 0 && !source.hasNulls) place++
     if (source.has(rows[start], place)) {
-      // The flip lets signed comparisons order the digits.
-      for (let at = start; at < end; at++) digits[at] = source.at(rows[at], place) ^ (1 << 31)
+      source.read(rows, start, end, place, this.#digits)
       this.#split(start, end, key, place)
     } else if (key + 1 < this.#columns.length) this.#runs.push(start, end, key + 1, 0, 0)
   }
@@ -90,10 +134,16 @@ class RadixSort {
       this.#runs.push(start, end, key, place + 1, 0)
       return
     }
-    const bits = Math.min(PASS_BITS, 32 - Math.clz32(end - start))
+    const bits = Math.min(end - start > CACHED_ROWS ? UNCACHED_PASS_BITS : PASS_BITS, 32 - Math.clz32(end - start))
     const shift = Math.max(0, 32 - Math.clz32(most - least) - bits)
     const buckets = ((most - least) >>> shift) + 1
     const ends = this.#scatter(start, end, least, shift, buckets)
+    if (shift === 0 && this.#isLast(key, place)) return
+    // One insertion sort over many tiny buckets costs less than a call for each.
+    if (start >= this.#from && end <= this.#to && measureLargest(ends, start, buckets) <= INSERTION_ROWS) {
+      this.#insert(start, end, key, place)
+      return
+    }
     for (let bucket = 0, first = start; bucket < buckets && first < this.#to; first = ends[bucket++]) {
       const last = ends[bucket]
       if (last - first < 2 || last <= this.#from) continue
@@ -126,9 +176,14 @@ class RadixSort {
       spareRows[to] = rows[at]
       spareDigits[to] = digits[at]
     }
-    for (let at = first; at < last; at++) {
-      rows[at] = spareRows[at]
-      digits[at] = spareDigits[at]
+    if (last - first > LONG_COPY) {
+      rows.set(spareRows.subarray(first, last), first)
+      digits.set(spareDigits.subarray(first, last), first)
+    } else {
+      for (let at = first; at < last; at++) {
+        rows[at] = spareRows[at]
+        digits[at] = spareDigits[at]
+      }
     }
     return places.fill(first, 0, low)
   }
@@ -147,12 +202,26 @@ class RadixSort {
       rows[at] = row
       digits[at] = digit
     }
+    if (this.#isLast(key, place)) return
     for (let first = start, last = start + 1; last <= end; last++) {
       if (last < end && digits[last] === digits[first]) continue
       if (last - first > 1) this.#runs.push(first, last, key, place + 1, 0)
       first = last
     }
   }
+
+  /** Whether rows that tie at this digit are equal. */
+  #isLast(key: number, place: number): boolean {
+    return key === this.#columns.length - 1 && this.#keys[key].isLast(place)
+  }
+}
+
+function measureLargest(ends: Int32Array, start: number, buckets: number): number {
+  let largest = 0
+  for (let bucket = 0, first = start; bucket < buckets; first = ends[bucket++]) {
+    largest = Math.max(largest, ends[bucket] - first)
+  }
+  return largest
 }
 
 /** Replaces a dictionary by its entries' ranks, which are one digit each, where that is less work than the rows are. */

@@ -1,5 +1,6 @@
 import { newBitmap } from './bitmap.ts'
 import { checkOffset } from './limits.ts'
+import { CACHED_BYTES, PREFETCH_ROWS, prefetch } from './prefetch.ts'
 import { bytesOf, byteWidth, childFields, childOf, isVariable, newValues, wordsOf } from './storage.ts'
 import { takeBytes } from './take-bytes.ts'
 import type { Column, DataType, Values } from './types.ts'
@@ -51,7 +52,15 @@ function takeBits(bits: Uint8Array, indices: Uint32Array): Uint8Array {
 // Every type is moved as words or as bytes, so that each loop sees one kind of array and no bigint is made.
 function takeFixed(values: Values, width: number, indices: Uint32Array, out: Values): Values {
   if (width % 4 === 0 && values.byteOffset % 4 === 0) {
-    takeWords(wordsOf(values), width / 4, indices, new Int32Array(out.buffer))
+    const [words, step, taken] = [wordsOf(values), width / 4, new Int32Array(out.buffer)]
+    if (values.byteLength <= CACHED_BYTES) takeWords(words, step, indices, taken)
+    else {
+      for (let first = 0; first < indices.length; first += PREFETCH_ROWS) {
+        const block = indices.subarray(first, first + PREFETCH_ROWS)
+        prefetch(words, block, step)
+        takeWords(words, step, block, taken.subarray(first * step))
+      }
+    }
   } else if (width === 2 && values.byteOffset % 2 === 0) {
     const halves = new Uint16Array(values.buffer, values.byteOffset, values.byteLength >>> 1)
     takeHalves(halves, indices, new Uint16Array(out.buffer))
@@ -69,6 +78,14 @@ function takeWords(words: Int32Array, step: number, indices: Uint32Array, out: I
       const from = indices[i] * 2
       out[i * 2] = words[from]
       out[i * 2 + 1] = words[from + 1]
+    }
+  } else if (step === 4) {
+    for (let i = 0; i < indices.length; i++) {
+      const from = indices[i] * 4
+      out[i * 4] = words[from]
+      out[i * 4 + 1] = words[from + 1]
+      out[i * 4 + 2] = words[from + 2]
+      out[i * 4 + 3] = words[from + 3]
     }
   } else {
     for (let i = 0, to = 0; i < indices.length; i++) {

@@ -1,7 +1,7 @@
 import type { Batch, Column } from './types.ts'
 
 /** Each buffer once, for `postMessage`. Dictionaries are left out, to be copied, since other columns may share them. */
-export function buffersOf(data: Batch | readonly Column[]): ArrayBuffer[] {
+export function buffersOf(data: Batch | readonly Column[], except: readonly Column[] = []): ArrayBuffer[] {
   const buffers = new Set<ArrayBuffer>()
   const shared = new Set<ArrayBuffer>()
   const visit = (column: Column, into: Set<ArrayBuffer>): void => {
@@ -12,5 +12,6 @@ export function buffersOf(data: Batch | readonly Column[]): ArrayBuffer[] {
     if (column.dictionary) visit(column.dictionary, shared)
   }
   for (const column of 'columns' in data ? data.columns : data) visit(column, buffers)
+  for (const column of except) visit(column, shared)
   return [...buffers].filter((buffer) => !shared.has(buffer))
 }

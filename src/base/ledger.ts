@@ -1,4 +1,5 @@
 import { ParquetFetchError } from './errors.ts'
+import { free } from './free.ts'
 import { Lru } from './lru.ts'
 
 /**
@@ -129,6 +130,9 @@ export class Ledger {
   }
 }
 
+/** Each copy costs fresh memory, so arrays grow fast until the room to spare begins to matter. */
+const SMALL_BYTES = 2 << 20
+
 type Growable = Uint8Array | Int32Array | Uint32Array | Float64Array
 
 /** What one operator or table plan holds. It is charged before the memory is taken. */
@@ -151,13 +155,14 @@ export class Account {
     this.#bytes += bytes
   }
 
-  /** Gives `array` if it has room for `length` items, and else a longer copy, filled up with zeros. */
+  /** Gives `array` if it has room for `length` items. Otherwise it frees it, and gives a longer copy, filled up with zeros. */
   grow<T extends Growable>(array: T, length: number): T {
     if (length <= array.length) return array
-    const capacity = Math.max(length, Math.ceil(array.length * 1.5))
+    const capacity = Math.max(length, Math.ceil(array.length * (array.byteLength < SMALL_BYTES ? 4 : 1.5)))
     this.charge((capacity - array.length) * array.BYTES_PER_ELEMENT)
     const longer = new (array.constructor as new (length: number) => T)(capacity)
     longer.set(array)
+    free([array.buffer])
     return longer
   }
 

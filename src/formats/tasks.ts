@@ -1,6 +1,6 @@
 // Work that may run on another core. threads/worker/tasks.ts lists the tasks by name, so that a worker can load them.
 
-import type { Decoder } from './parquet/types.ts'
+import type { Decoder, PageRun } from './parquet/types.ts'
 
 /** What the thread that runs a task lends to it. */
 export interface TaskTools {
@@ -9,7 +9,11 @@ export interface TaskTools {
   wasm(): Promise<WebAssembly.Module>
   /** In a worker it never fires, since a task is cancelled before it is sent or not at all. */
   readonly signal: AbortSignal
+  /** Those of the call's options. They last only until the task ends. */
+  readonly runs: readonly PageRun[]
 }
+
+export type ThreadTools = Omit<TaskTools, 'signal' | 'runs'>
 
 /** Its input and its output must survive `structuredClone`. */
 export interface Task<Input, Output> {
@@ -25,6 +29,8 @@ export interface TaskOptions {
   readonly signal: AbortSignal
   /** Buffers of the input that the caller gives up. Cloning any other view copies its whole buffer. */
   readonly transfer?: ArrayBuffer[]
+  /** Pages for the task to decode. They are copied without the rest of their buffers. */
+  readonly runs?: readonly PageRun[]
 }
 
 /** Runs a task in a worker, or on this thread where there is no pool or too little work. */
@@ -34,10 +40,14 @@ export interface Offload {
   readonly threads: number
 }
 
-export function createLocalOffload(tools: Omit<TaskTools, 'signal'>): Offload {
-  async function run<Input, Output>(task: Task<Input, Output>, input: Input, { signal }: TaskOptions): Promise<Output> {
+export function createLocalOffload(tools: ThreadTools): Offload {
+  async function run<Input, Output>(
+    task: Task<Input, Output>,
+    input: Input,
+    { signal, runs = [] }: TaskOptions,
+  ): Promise<Output> {
     signal.throwIfAborted()
-    return task.run(input, { ...tools, signal })
+    return task.run(input, { ...tools, signal, runs })
   }
   return Object.assign(run, { threads: 1 })
 }

@@ -10,6 +10,9 @@ const USAGE = `npm run bench -- [part ...] [options]
 
 Parts
   race        the library against its peers, in Chromium (the default)
+  compute     filters, groups, sorts and rows as objects, beside DuckDB-Wasm and hyparquet, in Node
+  chromium    the same jobs in Chromium
+  brush       a dashboard's moves beside DuckDB-Wasm 2.0, in Chromium
   prepare     only builds the package and makes the data
   seekable    requests and bytes of openFile under four read patterns
   write       peak memory of writing 2 GB
@@ -40,6 +43,9 @@ Options
 
 const parts = {
   race: async () => (await import('./race/race.js')).race,
+  compute: async () => (await import('./parts/compute.js')).compute,
+  chromium: async () => (await import('./parts/compute.js')).computeInBrowser,
+  brush: async () => (await import('./parts/compute.js')).brush,
   prepare: async () => () => {},
   seekable: async () => (await import('./parts/seekable.js')).seekable,
   write: async () => (await import('./parts/write.js')).write,

@@ -1,9 +1,12 @@
-import { sliceColumn } from '../../arrow/slice.ts'
+import { listRows } from '../../arrow/row-lists.ts'
+import type { SortOrder } from '../../arrow/sort-key.ts'
+import { takeColumn } from '../../arrow/take.ts'
 import type { Batch, Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
 import type { Evaluate, Frame, Select } from '../../expr/expr.ts'
-import { FRAME_ROWS, listRows } from '../operators/frames.ts'
+import { findContendingRows } from '../operators/best-rows.ts'
+import { FRAME_ROWS } from '../operators/frames.ts'
 import type { AggregateNode, Measure } from '../plan/nodes.ts'
 import type { Accumulator, GroupedRows, State } from './accumulator.ts'
 import { DistinctRows } from './distinct-rows.ts'
@@ -13,6 +16,15 @@ import { createAccumulator, dropNulls } from './functions.ts'
 export interface GroupingState {
   keys: Column[]
   measures: State[]
+}
+
+export type GroupingInput = Frame | GroupingState
+
+/** Only the first `size` groups by the measure at this place are wanted, so no others need their keys made. */
+export interface BestGroups {
+  at: number
+  order: SortOrder
+  size: number
 }
 
 interface CompiledMeasure {
@@ -62,6 +74,11 @@ export class Grouping {
     return this.#groups?.size ?? 1
   }
 
+  add(input: GroupingInput): void {
+    if ('keys' in input) this.merge(input)
+    else if ((input.selection ?? input).length > 0) this.update(input)
+  }
+
   update(frame: Frame): void {
     const rows = this.#assign(
       this.keys.map((key) => key(frame)),
@@ -98,13 +115,16 @@ export class Grouping {
   }
 
   /** Gives the keys and the measures, a part at a time, so that a top-k above never sees all keys at once. */
-  *finish(): Generator<Batch> {
-    const { size } = this
-    const results = size > 0 ? this.measures.map(({ accumulator }) => accumulator.finish(size)) : []
-    for (let start = 0; start < size; start += FRAME_ROWS) {
-      const end = Math.min(size, start + FRAME_ROWS)
-      const values = results.map((column, at) => sliceColumn(this.measures[at].measure.type, column, start, end))
-      yield { length: end - start, columns: [...(this.#groups?.columns(listRows(start, end)) ?? []), ...values] }
+  *finish(best?: BestGroups): Generator<Batch> {
+    const { size, measures } = this
+    if (size === 0) return
+    const results = measures.map(({ accumulator }) => accumulator.finish(size))
+    const selected = best && findContendingRows({ ...best.order, type: measures[best.at].measure.type, column: results[best.at] }, best.size)
+    for (let start = 0, length = selected?.length ?? size; start < length; start += FRAME_ROWS) {
+      const end = Math.min(length, start + FRAME_ROWS)
+      const groups = selected?.subarray(start, end) ?? listRows(start, end)
+      const values = results.map((column, at) => takeColumn(measures[at].measure.type, column, groups))
+      yield { length: groups.length, columns: [...(this.#groups?.columns(groups) ?? []), ...values] }
     }
   }
 
@@ -113,6 +133,12 @@ export class Grouping {
     if (this.#zeros.length < length) this.#zeros = new Int32Array(length)
     return { groups: this.#zeros.subarray(0, length), size: 1 }
   }
+}
+
+/** With its keys first. */
+export function listInputColumns(input: GroupingInput): Column[] {
+  if (!('keys' in input)) return [...input.columns.values()]
+  return [...input.keys, ...input.measures.flatMap(({ groups, columns }) => [{ length: groups.length, values: groups }, ...columns])]
 }
 
 /** The groups of the `kept` rows. `rows` has those of the selected rows, of which they are a part. */

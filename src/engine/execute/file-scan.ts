@@ -62,7 +62,7 @@ export class FileScan {
   }
 
   request(rows: RowSelection): ReadRequest {
-    const { columns, policy, reads } = this.#plan
+    const { table, columns, policy, reads } = this.#plan
     const { segmentBytes, stopsEarly } = policy
     // A segment that is one batch is handed over as it was decoded; cutting it would copy every value.
     const isBatch = policy.streams && this.fullyMatched
@@ -80,7 +80,7 @@ export class FileScan {
       expectsMatches: policy.expectsMatches,
       maxRequests: policy.maxRequests,
       first: policy.streams && this.planned === reads[0],
-      keepPages: policy.revisits,
+      keepPages: policy.revisits && table.request.dataset !== undefined,
     }
   }
 

@@ -6,6 +6,7 @@ import type { Segment } from '../../formats/file-format.ts'
 import type { Place } from '../plan/row-window.ts'
 import type { QueryColumn } from '../plan/table.ts'
 import type { BoundFile, Stored } from './bound-file.ts'
+import type { FragmentOutput } from './fragment-task.ts'
 
 /** Decoded. Writers aim at a hundred times as much. */
 const LEAST_PAGE_BYTES = 8192
@@ -15,13 +16,15 @@ export interface Matches extends Batch {
   rows: RowSelection
   /** Only for an operator: the columns hold other rows too, and these are the ones that match. */
   selection?: Uint32Array
+  /** Stands for the rows and their columns, where a worker has begun the plan's aggregate. */
+  partial?: FragmentOutput['partial']
 }
 
 export function countRows({ length, selection }: Matches): number {
   return selection?.length ?? length
 }
 
-interface SegmentRead {
+export interface SegmentRead {
   segment: Segment
   rows: RowSelection
   columns: readonly QueryColumn[]

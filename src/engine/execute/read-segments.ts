@@ -1,15 +1,18 @@
 import { inFile } from '../../base/errors.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
+import { sum } from '../../base/sum.ts'
 import { primed, wave } from '../../base/wave.ts'
 import type { Segment } from '../../formats/file-format.ts'
 import { RowWindow } from '../plan/row-window.ts'
 import type { PlannedFile, ScanPlan } from '../plan/scan-plan.ts'
 import { FileScan } from './file-scan.ts'
-import { countRows, type Matches, readMatches } from './matching-rows.ts'
+import { countRows, type Matches, readMatches, type SegmentRead } from './matching-rows.ts'
 import { runAhead, type Step } from './run-ahead.ts'
 
 /** What an open file holds until the consumer is through with it. */
 const FILE_BYTES = 64 << 10
+/** Decoded. A smaller segment does not repay compiling the plan once more. */
+const LEAST_OFFLOADED_BYTES = 256 << 10
 
 /** The rows of one segment that pass the filter and lie in the window. There is at least one. */
 export interface SegmentRows extends Matches {
@@ -18,7 +21,7 @@ export interface SegmentRows extends Matches {
 
 interface StepResult {
   planned: PlannedFile
-  matches?: SegmentRows
+  matches?: SegmentRows[]
   endsFile?: boolean
 }
 
@@ -58,14 +61,15 @@ export async function* readSegments(
       if (!isNeeded(planned)) return place(0).then(() => ({ planned }))
       giveBack = await attempt.admit(memory)
       if (columns.length > 0 || !fullyMatched) metrics.filesRead.add(planned.index)
-      const matches = await readMatches(
-        scan.file,
-        { segment, rows, columns, fullyMatched, selects: policy.computes },
-        place,
-      )
+      const wanted = { segment, rows, columns, fullyMatched, selects: policy.computes }
+      const offloaded =
+        paysWorkers(plan, wanted) &&
+        (await (await import('./offloaded-matches.ts')).offloadMatches(plan, scan.file, wanted))
+      if (offloaded) await place(sum(offloaded, countRows))
+      const parts = offloaded || [await readMatches(scan.file, wanted, place)]
       // As a rule the responses above have done this, at no cost.
       await attempt.confirmAhead(planned.file)
-      return { planned, matches: countRows(matches) > 0 ? { ...matches, scan } : undefined }
+      return { planned, matches: parts.filter((part) => countRows(part) > 0).map((part) => ({ ...part, scan })) }
     }
     return {
       memory,
@@ -99,16 +103,28 @@ export async function* readSegments(
 
   const pace = { budget: attempt.memory, maxBytes: policy.readAheadBytes, width: policy.segmentsAhead }
   let rowsLeft = plan.window.limit
-  for await (const { planned, matches, endsFile } of runAhead(steps(), { ...pace, signal: attempt.signal, onError })) {
+  for await (const { planned, matches = [], endsFile } of runAhead(steps(), {
+    ...pace,
+    signal: attempt.signal,
+    onError,
+  })) {
     if (endsFile) {
       finished++
       metrics.filesPassed = Math.max(metrics.filesPassed, planned.index + 1)
       if (!policy.revisits) attempt.close(planned.file)
     }
-    if (!matches) continue
-    yield matches
-    rowsLeft -= countRows(matches)
+    rowsLeft -= sum(matches, countRows)
+    yield* matches
     if (rowsLeft <= 0) break
   }
   metrics.filesPassed = plan.files.length
+}
+
+/** Whether a segment's rows should be filtered and reduced where they are decoded. Kept columns stay on this thread. */
+function paysWorkers(plan: ScanPlan, { segment, rows, columns, fullyMatched }: SegmentRead): boolean {
+  const { table, query, policy, window, reduction, segments } = plan
+  if (table.attempt.engine.offload.threads < 2 || segments || policy.stopsEarly || window.offset > 0) return false
+  if (segment.memory < LEAST_OFFLOADED_BYTES || !rows.contiguous) return false
+  if (fullyMatched) return reduction !== undefined
+  return !segment.lateMaterialization || columns.every(({ field }) => query.tested.has(field.name))
 }

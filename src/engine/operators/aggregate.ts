@@ -1,26 +1,48 @@
-import type { Account } from '../../base/ledger.ts'
+import { isNested } from '../../arrow/storage.ts'
+import { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
-import { Grouping, type GroupingState } from '../aggregate/grouping.ts'
+import type { Partitions } from '../aggregate/partitions.ts'
+import type { FragmentResult } from '../fragments.ts'
+import { type BestGroups, Grouping, type GroupingInput, type GroupingState } from '../aggregate/grouping.ts'
+import type { Reduction } from '../execute/fragment-task.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
 import type { AggregateNode, PlanNode, ScanNode } from '../plan/nodes.ts'
-import { knownMatches, type OpenedRows, planScan, type ScanPlan } from '../plan/scan-plan.ts'
+import { knownMatches, type OpenedRows, type PlannedFile, planScan, type ScanPlan } from '../plan/scan-plan.ts'
 import { makeFrame } from './frames.ts'
-import { inlineSteps, splitPipeline } from './pipeline.ts'
+import { compileSteps, inlineSteps, splitPipeline } from './pipeline.ts'
 
 const DEMAND = { computes: true, expectsMatches: true }
 
-export async function* aggregateFrames(execution: Execution, node: AggregateNode): AsyncGenerator<Frame> {
-  const account = openGroupsAccount(execution)
+/** Past this many, a hash table and its measures no longer fit the processor's cache. */
+const MAX_CACHED_GROUPS = 1 << 17
+
+export async function* aggregateFrames(execution: Execution, node: AggregateNode, best?: BestGroups): AsyncGenerator<Frame> {
+  let account = openGroupsAccount(execution)
   const direct = withoutRenaming(node)
-  const grouping = await Grouping.create(direct, account)
-  const parts = await execution.run.scatter?.(execution, direct)
-  if (parts) for await (const { state } of parts) grouping.merge(state as GroupingState)
-  else await feedGrouping(execution, direct, grouping)
-  for (const batch of grouping.finish()) yield makeFrame([...node.keys, ...node.measures], batch)
+  let grouping = await Grouping.create(direct, account)
+  let partitions: Partitions | undefined
+  const scattered = await execution.run.scatter?.(execution, direct)
+  for await (const input of scattered ? listStates(scattered) : readGroupingInputs(execution, direct)) {
+    if (partitions) await partitions.add(input)
+    else grouping.add(input)
+    // The same data always ends up here or never, so the order of the groups depends on nothing else.
+    if (grouping.size <= MAX_CACHED_GROUPS || node.keys.some(({ expr }) => isNested(expr.type))) continue
+    const state = grouping.state()
+    account.close()
+    account = openGroupsAccount(execution)
+    grouping = await Grouping.create(direct, account)
+    partitions = new (await import('../aggregate/partitions.ts')).Partitions(execution, direct, grouping.keys, account)
+    await partitions.add(state)
+  }
+  for await (const batch of (partitions ?? grouping).finish(best)) yield makeFrame([...node.keys, ...node.measures], batch)
   account.close()
+}
+
+async function* listStates(results: AsyncIterable<FragmentResult>): AsyncGenerator<GroupingState> {
+  for await (const { state } of results) yield state as GroupingState
 }
 
 export function openGroupsAccount(execution: Execution): Account {
@@ -28,28 +50,32 @@ export function openGroupsAccount(execution: Execution): Account {
   return execution.openAccount('The groups and values of this aggregate', remedy)
 }
 
-/** Gives a grouping all that an aggregate takes in. */
-export async function feedGrouping(execution: Execution, node: AggregateNode, grouping: Grouping): Promise<void> {
-  for (const state of node.states ?? []) grouping.merge(state)
-  const { input } = node
-  if (input.kind !== 'scan') {
-    for await (const frame of execution.frames(input, DEMAND)) grouping.update(frame)
-    return
-  }
-  const { plan, answered } = await planUnanswered(execution, node, input, grouping)
+/** All that an aggregate takes in, in the order of the rows. */
+export async function* readGroupingInputs(execution: Execution, node: AggregateNode): AsyncGenerator<GroupingInput> {
+  yield* node.states ?? []
+  const { source: input, steps } = splitPipeline(node.input)
+  if (input.kind !== 'scan') return yield* execution.frames(node.input, DEMAND)
+  const grouping = await Grouping.create(node, new Account())
+  const isDirect = steps.length === 0
+  const { plan, answered } = isDirect
+    ? await planUnanswered(execution, node, input, grouping)
+    : { plan: await planScan(execution.tables[input.table], input, DEMAND), answered: [] }
   // A table's metadata may count a file's rows, and then it need not be opened for a count.
-  const reads = plan.reads.filter((planned) => {
-    const rows = input.fields.length === 0 ? knownMatches(planned) : undefined
+  const reads: PlannedFile[] = []
+  for (const planned of plan.reads) {
+    const rows = isDirect && input.fields.length === 0 ? knownMatches(planned) : undefined
     const state = rows ? stateFromStatistics(node, grouping, rows, () => ({})) : undefined
-    if (state) grouping.merge(state)
-    return !state
-  })
-  for await (const matches of readSegments({ ...plan, reads })) {
-    grouping.update(makeFrame(input.fields, matches))
+    if (state) yield state
+    else reads.push(planned)
+  }
+  const apply = await compileSteps(steps)
+  const reduction = (): Reduction => ({ kind: 'aggregate', steps, keys: node.keys, measures: node.measures })
+  for await (const matches of readSegments({ ...plan, reads, reduction })) {
+    yield matches.partial ?? apply(makeFrame(input.fields, matches))
     await execution.rest()
   }
   // Files open side by side, and the order of the groups must not depend on which was first.
-  for (const { state } of answered.flat()) grouping.merge(state)
+  for (const { state } of answered.flat()) yield state
 }
 
 /** Plans to read the rows that metadata does not answer for. As files open, `answered` gets the others, by file. */

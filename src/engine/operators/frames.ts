@@ -1,3 +1,4 @@
+import { listRows } from '../../arrow/row-lists.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Batch, Column, Field } from '../../arrow/types.ts'
 import type { Frame } from '../../expr/expr.ts'
@@ -26,11 +27,7 @@ export function sliceFrame(frame: Frame, from: number, to: number): Frame {
   return { ...frame, selection: frame.selection?.subarray(from, to) ?? listRows(from, to) }
 }
 
-export function listRows(from: number, to: number): Uint32Array {
-  const rows = new Uint32Array(to - from)
-  for (let at = 0; at < rows.length; at++) rows[at] = from + at
-  return rows
-}
+export { listRows }
 
 /** The rows of a window. It asks for no frame past its end. */
 export async function* cutFrames(frames: AsyncIterable<Frame>, { offset, limit }: Window): AsyncGenerator<Frame> {

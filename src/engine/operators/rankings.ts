@@ -23,9 +23,8 @@ export async function recallRanking(
   window: Window,
   rank: (window: Window) => Promise<BigUint64Array>,
 ): Promise<BigUint64Array> {
-  if (!dataset) return rank(window)
   const { shard, prune, fileColumn, rowColumn } = options
-  const key = `ranking/${dataset.id}/${canonical([filter, keys, shard, prune, fileColumn, rowColumn])}`
+  const key = `ranking/${dataset?.id}/${canonical([filter, keys, shard, prune, fileColumn, rowColumn])}`
   const { cache } = attempt.memory
   let ranking = cache.get(key) as Ranking | undefined
   const end = window.offset + window.limit

@@ -1,6 +1,7 @@
 import { expandColumn } from '../../arrow/expand.ts'
-import { sortRows } from '../../arrow/sort.ts'
-import { Digits, type SortColumn } from '../../arrow/sort-key.ts'
+import { listRows } from '../../arrow/row-lists.ts'
+import { findRowsUpTo, sortRows } from '../../arrow/sort.ts'
+import type { SortColumn } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Batch, Column, DataType, Field } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
@@ -10,7 +11,8 @@ import { sameExpr } from '../../expr/walk.ts'
 import { HeldRows } from '../held-rows.ts'
 import type { SortKey } from '../plan/nodes.ts'
 import { type BatchSortKey, takeInBatches } from '../sort/in-memory.ts'
-import { FRAME_ROWS, listRows } from './frames.ts'
+import { compileBestRows, type SelectBest } from './best-rows.ts'
+import { FRAME_ROWS } from './frames.ts'
 
 /** What sorting takes for each row: the sort's own arrays, and a key's digits. */
 const SORT_ROW_BYTES = 24
@@ -25,10 +27,11 @@ type PlacedKey = SortKey & BatchSortKey
  */
 export class SortBuffer {
   readonly held: HeldRows
-  readonly #size: number
+  readonly size: number
   readonly #account: Account
   readonly #keys: PlacedKey[]
   readonly #evaluators: Evaluate[]
+  readonly #selectBest: SelectBest
   /** The last of the best `size` rows so far. No row after it matters. */
   #bound: Column[] | undefined
   #nextBoundAt: number
@@ -45,22 +48,29 @@ export class SortBuffer {
     const types = exprs.map(({ type }) => type)
     if (hasPlaces)
       placed.push({ expr: column('', PLACE), descending: false, nullsFirst: false, at: types.push(PLACE) - 1 })
-    return new SortBuffer(
-      new HeldRows(types, account),
-      placed,
-      await Promise.all(exprs.map(compileValue)),
-      size,
-      account,
-    )
+    const compiled = await Promise.all([Promise.all(exprs.map(compileValue)), compileBestRows(keys)])
+    return new SortBuffer(new HeldRows(types, account), placed, compiled, size, account)
   }
 
-  private constructor(held: HeldRows, keys: PlacedKey[], evaluators: Evaluate[], size: number, account: Account) {
+  private constructor(
+    held: HeldRows,
+    keys: PlacedKey[],
+    compiled: [Evaluate[], SelectBest],
+    size: number,
+    account: Account,
+  ) {
     this.held = held
     this.#keys = keys
-    this.#evaluators = evaluators
-    this.#size = size
-    this.#nextBoundAt = size
+    ;[this.#evaluators, this.#selectBest] = compiled
+    this.size = size
+    // A bound costs a selection among all that is held, which only a small buffer repays at once.
+    this.#nextBoundAt = size <= FRAME_ROWS ? size : 2 * size
     this.#account = account
+  }
+
+  /** The first key of `bound`. */
+  get boundKey(): Column | undefined {
+    return this.#bound?.[this.#keys[0].at]
   }
 
   /** One row: the held columns of the last row that still counts. Undefined until there are `size` rows. */
@@ -70,11 +80,13 @@ export class SortBuffer {
 
   /** Rows with equal keys keep the order in which they are added, unless they have places. */
   add(frame: Frame, findPlaces?: (rows: Uint32Array) => Column): void {
-    const narrowed = this.#narrow(frame)
+    // Many rows wait for the next frame, since after the last one `finish` does the same work.
+    if (this.held.length >= this.#nextBoundAt) this.#tighten()
+    const narrowed = this.#selectBest(frame, this.size, this.boundKey)
     if (narrowed.selection?.length === 0) return
     const columns = this.#evaluators.map((evaluate) => evaluate(narrowed))
     this.held.add(findPlaces ? [...columns, findPlaces(narrowed.selection ?? listRows(0, frame.length))] : columns)
-    if (this.held.length >= this.#nextBoundAt) this.#tighten()
+    if (this.size <= FRAME_ROWS && this.held.length >= this.#nextBoundAt) this.#tighten()
   }
 
   /** The keys of some held columns, for `sortRows` and `encodeSortKeys`. */
@@ -86,41 +98,22 @@ export class SortBuffer {
   *finish(from: number): Generator<Batch> {
     if (this.held.length === 0) return
     const columns = this.held.columns()
-    yield* takeInBatches(this.held.types, columns, this.#sort(this.sortColumns(columns), from, this.#size))
+    yield* takeInBatches(this.held.types, columns, this.#sort(this.sortColumns(columns), from, this.size))
   }
 
-  /** Leaves out the rows of a frame that cannot be among the first `size`. */
-  #narrow(frame: Frame): Frame {
-    const [first] = this.#keys
-    const keep = (all: Frame, ranks: Uint32Array): Frame => {
-      const { selection } = all
-      return { ...all, selection: selection ? ranks.map((rank) => selection[rank]) : ranks }
-    }
-    let narrowed = frame
-    if (this.#bound) {
-      const [bound] = this.sortColumns(this.#bound)
-      narrowed = keep(frame, rowsUpTo({ ...bound, column: this.#evaluators[first.at](frame) }, bound))
-    }
-    if ((narrowed.selection ?? narrowed).length <= 2 * this.#size) return narrowed
-    const keys = this.#keys.flatMap((key) => {
-      const values = this.#evaluators[key.at]?.(narrowed)
-      return values ? [{ ...key, type: key.expr.type, column: values }] : []
-    })
-    return keep(narrowed, this.#sort(keys, 0, this.#size).sort())
-  }
-
-  /** Finds the bound anew. Dropping the rows after it means sorting those before, so many rows wait until that pays. */
+  /** Finds the bound anew, and drops the rows after it. */
   #tighten(): void {
-    const size = this.#size
-    const columns = this.held.columns()
-    const drops = size <= FRAME_ROWS || this.held.length >= 3 * size
-    const order = this.#sort(this.sortColumns(columns), drops ? 0 : size - 1, size)
+    const { size, held } = this
+    const columns = held.columns()
+    const keys = this.sortColumns(columns)
+    const order = this.#sort(keys, size <= FRAME_ROWS ? 0 : size - 1, size)
     this.#bound = this.#take(columns, order.subarray(-1))
-    if (drops) {
-      this.held.clear()
-      this.held.add(this.#take(columns, order).map((kept, at) => expandColumn(this.held.types[at], kept)))
-    }
-    this.#nextBoundAt = drops && size <= 4096 ? size + 1 : drops ? 2 * size : 3 * size
+    // Selecting many rows costs less than sorting them, but keeps all that tie with the bound.
+    const upTo = size <= FRAME_ROWS ? undefined : findRowsUpTo(keys[0], this.sortColumns(this.#bound)[0])
+    const kept = !upTo ? order : upTo.length <= 1.5 * size ? upTo : this.#sort(keys, 0, size)
+    held.clear()
+    held.add(this.#take(columns, kept))
+    this.#nextBoundAt = size <= 4096 ? size + 1 : kept.length + size
   }
 
   #sort(keys: SortColumn[], from: number, to: number): Uint32Array {
@@ -132,7 +125,7 @@ export class SortBuffer {
   }
 
   #take(columns: Column[], rows: Uint32Array): Column[] {
-    return columns.map((values, at) => takeColumn(this.held.types[at], values, rows))
+    return columns.map((values, at) => expandColumn(this.held.types[at], takeColumn(this.held.types[at], values, rows)))
   }
 }
 
@@ -144,14 +137,4 @@ export function placeKeys(fields: Field[], keys: SortKey[]): { exprs: Expr[]; pl
     return { ...key, at: at < 0 ? exprs.push(key.expr) - 1 : at }
   })
   return { exprs, placed }
-}
-
-/** The rows that do not come after the one row of `bound`. */
-function rowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
-  const digits = new Digits(key)
-  const limit = new Digits(bound)
-  const rows = new Uint32Array(key.column.length)
-  let count = 0
-  for (let row = 0; row < rows.length; row++) if (digits.compare(row, limit, 0) <= 0) rows[count++] = row
-  return rows.subarray(0, count)
 }

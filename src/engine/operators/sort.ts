@@ -48,10 +48,24 @@ async function* topFrames(execution: Execution, node: SortNode, window: Window):
     const fields = outputFields(node.input)
     const buffer = await SortBuffer.create(fields, node.keys, size, account)
     if (parts) for await (const { batches } of parts) for (const batch of batches) buffer.add(makeFrame(fields, batch))
-    else for await (const frame of execution.frames(node.input)) buffer.add(frame)
+    else for await (const frame of findContenders(execution, node, size)) buffer.add(frame)
     for (const batch of buffer.finish(window.offset)) yield makeFrame(fields, batch)
   }
   account.close()
+}
+
+/** The rows of a sort's input, but for the groups of an aggregate that a measure shows not to be among the first `size`. */
+async function* findContenders(execution: Execution, { input, keys }: SortNode, size: number): AsyncGenerator<Frame> {
+  const { source, steps } = splitPipeline(input, 'project')
+  const [{ expr: key, ...order }] = keys
+  const expr = inlineSteps(key, steps)
+  const at = source.kind === 'aggregate' && expr.kind === 'column' ? source.measures.findIndex(({ name }) => name === expr.name) : -1
+  if (source.kind !== 'aggregate' || at < 0) return yield* execution.frames(input)
+  const [{ aggregateFrames }, apply] = await Promise.all([import('./aggregate.ts'), compileSteps(steps)])
+  for await (const frame of aggregateFrames(execution, source, { at, order, size })) {
+    yield apply(frame)
+    await execution.rest()
+  }
 }
 
 /** Where a top-k can rank a scan's own rows: the scan, the keys over its columns, and the projections that follow. */

@@ -6,7 +6,7 @@ import { sortRows } from '../../arrow/sort.ts'
 import { Digits } from '../../arrow/sort-key.ts'
 import { isNested, wordsOf } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
-import type { Column, Scalar, Values } from '../../arrow/types.ts'
+import type { Column, Field, Scalar, Values } from '../../arrow/types.ts'
 import { inFile } from '../../base/errors.ts'
 import type { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
@@ -16,6 +16,7 @@ import type { Frame } from '../../expr/expr.ts'
 import { usedColumns } from '../../expr/walk.ts'
 import type { Statistics } from '../../filter/types.ts'
 import { FileScan } from '../execute/file-scan.ts'
+import type { Reduction } from '../execute/fragment-task.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
 import { HeldRows } from '../held-rows.ts'
@@ -70,19 +71,42 @@ export async function* topRowsOfScan(
     keys.some(({ expr }) => expr.kind === 'column' && expr.name === name)
   // Text has to be parsed whole, so it is not read twice.
   const isSparse = Number.isFinite(rows) && window.limit <= Math.max(FEW_WINNERS, rows * SPARSE_SHARE)
-  if (!isSparse || (node.fields.every(isKey) && !table.request.dataset)) {
+  if (!isSparse) {
     const buffer = await rank(node.fields, window.offset + window.limit)
     for (const batch of buffer.finish(window.offset)) yield makeFrame(node.fields, batch)
     return
   }
-  const places = await recallRanking(table, node, keys, window, async ({ offset, limit }) => {
-    const buffer = await rank([], offset + limit)
-    const winners = new HeldRows([PLACE], account)
-    for (const { columns } of buffer.finish(offset)) winners.add(columns.slice(-1))
+  if (table.request.dataset) {
+    const places = await recallRanking(table, node, keys, window, async (wider) =>
+      listPlaces(await rankWinners([], wider)),
+    )
+    if (places.length > 0) yield await readWinners(plan, node.fields, candidates, places, account)
+    return
+  }
+  // The columns that ranking reads anyway are not read again.
+  const isTested = ({ name }: Field): boolean => plan.query.tested.has(name) && window.offset <= FEW_WINNERS
+  const known = node.fields.filter((field) => isKey(field) || isTested(field))
+  const winners = await rankWinners(known, window)
+  const places = listPlaces(winners)
+  if (places.length === 0) return
+  const others = node.fields.filter((field) => !known.includes(field))
+  const read = others.length > 0 ? await readWinners(plan, others, candidates, places, account) : undefined
+  const { columns } = makeFrame(known, { length: places.length, columns: winners })
+  yield { length: places.length, columns: new Map([...columns, ...(read?.columns ?? [])]) }
+
+  /** Gives these fields of the rows in a window, and then their places. */
+  async function rankWinners(fields: Field[], { offset, limit }: Window): Promise<Column[]> {
+    const buffer = await rank(fields, offset + limit)
+    const found = new HeldRows([...fields.map(({ type }) => type), PLACE], account)
+    for (const { columns } of buffer.finish(offset))
+      found.add([...columns.slice(0, fields.length), ...columns.slice(-1)])
     buffer.held.clear()
-    return winners.columns()[0].values as BigUint64Array
-  })
-  if (places.length > 0) yield await readWinners(plan, node, candidates, places, account)
+    return found.columns()
+  }
+}
+
+function listPlaces(winners: Column[]): BigUint64Array {
+  return winners[winners.length - 1].values as BigUint64Array
 }
 
 async function listCandidates(plan: ScanPlan, { expr, ...order }: SortKey): Promise<Candidate[]> {
@@ -167,7 +191,10 @@ async function readCandidates(
     filesAhead: (_next: unknown, started: number) => Math.min(MAX_CANDIDATES_AHEAD, started),
   }
   const fields = plan.columns.map(({ field }) => field)
-  for await (const matches of readSegments({ ...plan, reads, policy }, mayWin)) {
+  const { size } = buffer
+  const reduction =
+    size > FEW_WINNERS ? undefined : (): Reduction => ({ kind: 'best', keys, size, bound: buffer.boundKey })
+  for await (const matches of readSegments({ ...plan, reads, policy, reduction }, mayWin)) {
     const { ordinal, rows: all } = matches.scan.planned as Candidate
     buffer.add(makeFrame(fields, matches), (rows) => makePlaces(ordinal, matches.rows.shift(-all.start), rows))
     await execution.rest()
@@ -188,7 +215,7 @@ function makePlaces(ordinal: number, rows: RowSelection, ranks: Uint32Array): Co
 
 async function readWinners(
   plan: ScanPlan,
-  node: ScanNode,
+  fields: Field[],
   candidates: Candidate[],
   places: BigUint64Array,
   account: Account,
@@ -206,12 +233,16 @@ async function readWinners(
     return { file: plan.files[index], index, rows: RowSelection.ofRows(rows), shard: undefined, fullyMatched: true }
   })
   const winners = new HeldRows(
-    node.fields.map(({ type }) => type),
+    fields.map(({ type }) => type),
     account,
   )
-  for await (const matches of readSegments({ ...plan, reads })) {
-    winners.add(takeSelected(node.fields, makeFrame(node.fields, matches)).columns)
+  for await (const matches of readSegments({
+    ...plan,
+    reads,
+    columns: fields.map(({ name }) => plan.table.column(name)),
+  })) {
+    winners.add(takeSelected(fields, makeFrame(fields, matches)).columns)
   }
   const columns = winners.columns().map((column, at) => takeColumn(winners.types[at], column, order))
-  return makeFrame(node.fields, { length: order.length, columns })
+  return makeFrame(fields, { length: order.length, columns })
 }

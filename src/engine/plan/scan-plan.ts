@@ -6,6 +6,7 @@ import type { DataFile } from '../../sources/table-source.ts'
 import type { ScanAttempt } from '../attempt.ts'
 import type { BoundFile } from '../execute/bound-file.ts'
 import type { FileScan } from '../execute/file-scan.ts'
+import type { Reduction } from '../execute/fragment-task.ts'
 import { MAX_TYPED_ROW_BYTES } from '../limits.ts'
 import { type BoundQuery, bindQuery, makeSourceFilter } from './bound-query.ts'
 import type { ScanPosition } from './cursor.ts'
@@ -35,6 +36,8 @@ export interface ScanPlan {
   readonly policy: ScanPolicy
   /** Stands in for a reader's own `segments`. */
   readonly segments?: (scan: FileScan, request: ReadRequest) => AsyncIterable<Segment>
+  /** What a worker may do with the matching rows before the operator gets them. */
+  readonly reduction?: () => Reduction
   /** Asked once as each file opens, by an operator that can account for some rows without reading them. */
   readonly rowsToRead?: (file: OpenedRows) => RowSelection
 }

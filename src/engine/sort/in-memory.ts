@@ -39,18 +39,32 @@ export function reorderColumns(
 
 /** Copies the first `length` rows out, and leaves the columns past `types` behind. */
 export function* copyInBatches(types: readonly DataType[], columns: Column[], length: number): Generator<Batch> {
-  const rows = Math.ceil((columns[0].length * BATCH_BYTES) / Math.max(1, sum(columns, columnBytes)))
+  const rows = countBatchRows(columns)
   for (let start = 0; start < length; start += rows) {
     const end = Math.min(length, start + rows)
     yield { length: end - start, columns: types.map((type, at) => copyRows(type, columns[at], start, end)) }
   }
 }
 
-/** Gives the rows in this order, and leaves the columns as they are. */
-export function takeInBatches(types: readonly DataType[], columns: Column[], order: Uint32Array): Generator<Batch> {
-  return copyInBatches(
-    types,
-    types.map((type, at) => takeColumn(type, columns[at], order)),
-    order.length,
+/** Gives the rows in this order. `isOwned`: nothing else has the columns, so each is freed once its rows are taken. */
+export function* takeInBatches(
+  types: readonly DataType[],
+  columns: Column[],
+  order: Uint32Array,
+  isOwned = false,
+): Generator<Batch> {
+  const rows = countBatchRows(columns)
+  const parts = Array.from({ length: Math.ceil(order.length / rows) }, (_, at) =>
+    order.subarray(at * rows, (at + 1) * rows),
   )
+  const batches = parts.map(({ length }): Batch => ({ length, columns: [] }))
+  for (const [at, type] of types.entries()) {
+    for (const [part, batch] of batches.entries()) batch.columns.push(takeColumn(type, columns[at], parts[part]))
+    if (isOwned) free(buffersOf([columns[at]]))
+  }
+  while (batches.length > 0) yield batches.shift() as Batch
+}
+
+function countBatchRows(columns: Column[]): number {
+  return Math.ceil((columns[0].length * BATCH_BYTES) / Math.max(1, sum(columns, columnBytes)))
 }

@@ -1,12 +1,10 @@
 // The one sort of a stream of rows. What fits in memory is sorted there; more is spilled in runs, which are merged.
 
-import { columnBytes } from '../../arrow/size.ts'
 import type { Batch, Column, DataType } from '../../arrow/types.ts'
 import type { Ledger } from '../../base/ledger.ts'
 import type { OpenScratch } from '../../base/scratch.ts'
-import { sum } from '../../base/sum.ts'
 import { HeldRows } from '../held-rows.ts'
-import { type BatchSortKey, copyInBatches, orderRows, reorderColumns } from './in-memory.ts'
+import { type BatchSortKey, orderRows, reorderColumns, takeInBatches } from './in-memory.ts'
 import type { SpilledRuns } from './spilled-runs.ts'
 
 /** What `sortRows` takes. */
@@ -55,10 +53,8 @@ export async function* sortBatches(
     if (runs && held.length > 0) await runs.add(sortHeld())
     if (runs) yield* runs.merge()
     else if (held.length > 0) {
-      const { length } = held
-      const columns = sortHeld()
-      account.charge(sum(columns, columnBytes))
-      yield* copyInBatches(types, columns, length)
+      const columns = held.columns()
+      yield* takeInBatches(types, columns, orderRows(types, keys, columns), heldBatches > 1)
     }
   } finally {
     account.close()

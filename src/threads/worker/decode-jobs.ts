@@ -4,6 +4,7 @@ import { compareBytes } from '../../arrow/scalar.ts'
 import { bytesOf } from '../../arrow/storage.ts'
 import type { Column, Values } from '../../arrow/types.ts'
 import { Lru } from '../../base/lru.ts'
+import { sum } from '../../base/sum.ts'
 import type { Decoder, PageRows, PageRun, RunSpan, SpanResult } from '../../formats/parquet/types.ts'
 import type { Outcome } from '../outcome.ts'
 
@@ -16,21 +17,21 @@ export type Call =
   | { method: 'decodeSpan'; span: RunSpan }
   | { method: 'decodeDictionary' | 'countRows' }
 
-export interface Job {
+export interface Job<Run = PageRun> {
   call: Call
-  run: PageRun
+  run: Run
 }
 
-export interface TaskCall {
+export interface TaskCall<Run = PageRun> {
   task: string
   input: unknown
+  runs: readonly Run[]
 }
 
 type JobResult = Column[] | SpanResult | Column | PageRows[]
 
-/** A job with lengths in place of its bytes, which lie end to end in the batch. */
-interface PackedJob extends Omit<PageRun, 'dictionary' | 'pages'> {
-  call: Call
+/** A run with lengths in place of its bytes, which lie end to end in the batch. */
+interface PackedRun extends Omit<PageRun, 'dictionary' | 'pages'> {
   /** Absent too where the worker has kept it. */
   dictionary: number | undefined
   /** Names a dictionary that several jobs share. */
@@ -39,7 +40,7 @@ interface PackedJob extends Omit<PageRun, 'dictionary' | 'pages'> {
 }
 
 export interface JobBatch {
-  jobs: (PackedJob | TaskCall)[]
+  jobs: (Job<PackedRun> | TaskCall<PackedRun>)[]
   bytes: Uint8Array<ArrayBuffer>
 }
 
@@ -58,7 +59,7 @@ export function perform(decoder: Decoder, { call, run }: Job, signal: AbortSigna
   return call.method === 'decodeSpan' ? decoder.decodeSpan(run, call.span, signal) : decoder[call.method](run, signal)
 }
 
-export function jobBytes({ run }: Job): number {
+export function countRunBytes(run: PageRun): number {
   return run.pages.reduce((sum, page) => sum + page.length, run.dictionary?.length ?? 0)
 }
 
@@ -111,21 +112,19 @@ export function packJobs(
   kept: Lru<number, true>,
   takeBuffer: (size: number) => ArrayBuffer,
 ): JobBatch {
-  const bytes = new Uint8Array(takeBuffer(jobs.reduce((sum, job) => sum + ('task' in job ? 0 : jobBytes(job)), 0)))
+  const bytes = new Uint8Array(takeBuffer(sum(jobs, (job) => sum('task' in job ? job.runs : [job.run], countRunBytes))))
   let at = 0
   function add(part: Uint8Array): number {
     bytes.set(part, at)
     at += part.length
     return part.length
   }
-  const packed = jobs.map((job) => {
-    if ('task' in job) return job
-    const { call, run } = job
+  const packed = mapRuns(jobs, (run): PackedRun => {
     const dictionaryId = run.dictionary && ids.find(run.dictionary)
     const isKept = dictionaryId !== undefined && kept.get(dictionaryId)
     const dictionary = isKept ? undefined : run.dictionary && add(run.dictionary)
     if (dictionaryId !== undefined && dictionary !== undefined) kept.set(dictionaryId, true, dictionary)
-    return { ...run, call, dictionary, dictionaryId, pages: run.pages.map(add) }
+    return { ...run, dictionary, dictionaryId, pages: run.pages.map(add) }
   })
   return { jobs: packed, bytes }
 }
@@ -136,15 +135,20 @@ export function unpackJobs({ jobs, bytes }: JobBatch, kept: Lru<number, Uint8Arr
     at += length
     return bytes.subarray(at - length, at)
   }
-  return jobs.map((job) => {
-    if ('task' in job) return job
-    const { call, dictionaryId, ...run } = job
+  return mapRuns(jobs, ({ dictionaryId, ...run }): PageRun => {
     let dictionary = run.dictionary === undefined ? undefined : take(run.dictionary)
     if (dictionaryId !== undefined) {
       dictionary = dictionary?.slice()
       if (dictionary) kept.set(dictionaryId, dictionary, dictionary.length)
       else dictionary = kept.get(dictionaryId)
     }
-    return { call, run: { ...run, dictionary, pages: run.pages.map(take) } }
+    return { ...run, dictionary, pages: run.pages.map(take) }
   })
+}
+
+function mapRuns<From, To>(
+  jobs: (Job<From> | TaskCall<From>)[],
+  change: (run: From) => To,
+): (Job<To> | TaskCall<To>)[] {
+  return jobs.map((job) => ('task' in job ? { ...job, runs: job.runs.map(change) } : { ...job, run: change(job.run) }))
 }

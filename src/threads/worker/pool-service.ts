@@ -27,7 +27,7 @@ export function servePool(port: MessagePort, wasm: LoadWasm): void {
   async function run(job: Job | TaskCall, transfer: ArrayBuffer[]): Promise<unknown> {
     if ('task' in job) {
       const task = await TASKS[job.task]()
-      const output = await task.run(job.input as never, { decoder, wasm, signal })
+      const output = await task.run(job.input as never, { decoder, wasm, signal, runs: job.runs })
       transfer.push(...(task.transfer?.(output) ?? []))
       return output
     }

@@ -5,8 +5,8 @@ import type { Evictable } from '../../base/ledger.ts'
 import { quiet } from '../../base/quiet.ts'
 import { canDecodePrefix, LIGHT_CODECS } from '../../formats/parquet/decode/choice.ts'
 import type { Decoder } from '../../formats/parquet/types.ts'
-import { createLocalOffload, type Offload, type Task, type TaskOptions, type TaskTools } from '../../formats/tasks.ts'
-import { DictionaryIds, type Job, jobBytes, perform, shareDictionary } from './decode-jobs.ts'
+import { createLocalOffload, type Offload, type Task, type TaskOptions, type ThreadTools } from '../../formats/tasks.ts'
+import { countRunBytes, DictionaryIds, type Job, perform, shareDictionary } from './decode-jobs.ts'
 import { IDLE_MILLISECONDS, PoolWorker, type Waiting } from './pool-worker.ts'
 import { TASKS } from './tasks.ts'
 
@@ -19,7 +19,7 @@ const LEAST_SENT_WORK = 32 * 1024
 
 export interface PoolConfig {
   /** For what runs on this thread. */
-  tools: Omit<TaskTools, 'signal'>
+  tools: ThreadTools
   /** How many ports `spawn` gives. */
   size: number
   /** Called once there has been `startWork` to do without a pause, and again if all workers have ended. */
@@ -140,7 +140,7 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
   }
 
   async function decode<Result>(job: Job, rows: number, signal: AbortSignal): Promise<Result> {
-    const work = jobBytes(job) + WORK_PER_ROW * rows + WORK_PER_JOB
+    const work = countRunBytes(job.run) + WORK_PER_ROW * rows + WORK_PER_JOB
     const waiting = { job, work, signal, runHere: () => perform(tools.decoder, job, signal) }
     const result = await submit<Result>(waiting, decodesHere(job.run.codec), job.call.method !== 'decodeSpan')
     shareDictionary(job, result, dictionaries)
@@ -154,7 +154,11 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
 
   function offload<Input, Output>(task: Task<Input, Output>, input: Input, options: TaskOptions): Promise<Output> {
     if (!Object.hasOwn(TASKS, task.name)) return runHere(task, input, options)
-    return submit({ ...options, job: { task: task.name, input }, runHere: () => runHere(task, input, options) }, true)
+    const { runs = [], ...waiting } = options
+    return submit(
+      { ...waiting, job: { task: task.name, input, runs }, runHere: () => runHere(task, input, options) },
+      true,
+    )
   }
 
   const decoder: Decoder = {

@@ -5,6 +5,8 @@
 //   aggregate(urls, query)    gives each group's `{ key, trips, revenue }`
 //   warmUp(bytes)             reads a small file from memory
 
+import { watchStalls } from './stalls.js'
+
 const contenders = {
   'parquet-fetch': () => import('./parquet-fetch.js'),
   baseline: () => import('./parquet-fetch.js?baseline'),
@@ -14,8 +16,6 @@ const contenders = {
   'duckdb-wasm': () => import('./duckdb-wasm.js'),
   'duckdb-whole': () => import('./duckdb-whole.js'),
 }
-
-const BEAT_MILLISECONDS = 5
 
 function sumOf(values) {
   let sum = 0
@@ -27,22 +27,6 @@ function sumOf(values) {
     for (let row = 0; row < values.length; row++) sum += Number(values[row])
   }
   return sum
-}
-
-function watchStalls() {
-  let last = performance.now()
-  let longest = 0
-  const beat = () => {
-    const now = performance.now()
-    longest = Math.max(longest, now - last - BEAT_MILLISECONDS)
-    last = now
-  }
-  const timer = setInterval(beat, BEAT_MILLISECONDS)
-  return () => {
-    clearInterval(timer)
-    beat()
-    return longest
-  }
 }
 
 let contender

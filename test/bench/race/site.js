@@ -23,7 +23,7 @@ const baselineIn = (dist) => ({
  * Bundles the contenders as an application would, each in chunks of its own. Every file is gzipped here, so that no
  * contender waits for that on the clock.
  */
-export async function buildSite(folder, baseline) {
+export async function buildSite(folder, baseline, entry = 'main.js') {
   const { output } = await build({
     root,
     configFile: false,
@@ -34,7 +34,7 @@ export async function buildSite(folder, baseline) {
       assetsDir: '',
       reportCompressedSize: false,
       target: 'es2022',
-      rolldownOptions: { input: join(root, 'test/bench/page/main.js'), output: { entryFileNames: 'main.js' } },
+      rolldownOptions: { input: join(root, 'test/bench/page', entry), output: { entryFileNames: 'main.js' } },
     },
   })
   const { module } = await runnerImport(join(root, 'build/warm-up-file.ts'))

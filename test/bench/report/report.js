@@ -3,6 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { root } from '../paths.js'
 import { chartOf } from './chart.js'
+import { brushTable, computeTable } from './compute.js'
 import { icebergTables } from './iceberg.js'
 import { raceRows, raceTables } from './race-tables.js'
 import { OURS } from './standing.js'
@@ -25,6 +26,8 @@ export async function report(_options, results) {
   const blocks = {
     machine: `Measured on ${[machine, browser].filter(Boolean).join(', ')}. ${runsOf(race)}`,
     ...raceTables(race),
+    compute: results.get(['compute']) && computeTable(results.get(['compute'])),
+    brush: results.get(['brush']) && brushTable(results.get(['brush'])),
     seekable: seekable && seekableTable(seekable),
     write: write && writeTable(write),
     formats: results.get(['formats']) && formatsTable(results.get(['formats'])),

@@ -4,6 +4,7 @@ import type { RowRange, RowSelection } from '../../../base/row-selection.ts'
 import { sum } from '../../../base/sum.ts'
 import type { ChunkBytes } from './chunk-bytes.ts'
 import { type DecodeJob, decodeJob } from './decode-job.ts'
+import type { FetchedColumn } from '../../fetched-column.ts'
 import { type ChunkPlan, type GroupPlan, type SegmentMode, sizeRequest } from './group-plan.ts'
 import { type ChunkLayout, findPage } from './layout.ts'
 import type { Region } from './metadata.ts'
@@ -69,7 +70,7 @@ export class ChunkReader {
   /** Fetches more for as long as a prefix falls short. */
   async decode(read: PageRead, shortfalls = 0): Promise<Column> {
     const { file, onPages } = this.#input
-    const job = await this.fetch(read)
+    const job = await this.#fetch(read)
     const { leaf, kind, dictionary, rows } = this.layout
     const end = endOf(read.pages[read.pages.length - 1])
     // Bytes should not outlast their decoding, unless the next rows of a list may start in them.
@@ -86,6 +87,18 @@ export class ChunkReader {
     const longer = extendRead(this.layout, job.run.dictionary ? { ...read, dictionaryBytes } : read, needs, shortfalls)
     if (!longer) throw damagedChunk(leaf, 'its pages hold fewer values than it states')
     return this.decode(longer, shortfalls + 1)
+  }
+
+  /** The whole pages of consecutive rows of a leaf that is not repeated. */
+  async fetchPages(rows: RowSelection, mode: SegmentMode): Promise<Omit<FetchedColumn, 'assembly'>> {
+    const located = await this.locate(rows, mode)
+    const [read] = planReads(this.layout, rows, located).reads
+    const { run, pageValues } = await this.#fetch(read)
+    const borders = [read.pages[0].start]
+    for (const values of pageValues) borders.push(borders[borders.length - 1] + values)
+    if (borders.at(-1) !== read.pages.at(-1)?.end)
+      throw damagedChunk(run.leaf, 'its pages do not hold the rows that it states')
+    return { run, borders }
   }
 
   /** Asks for those of the plan's bytes that lie beyond what reads have asked for. */
@@ -114,8 +127,13 @@ export class ChunkReader {
     this.#dictionary = undefined
   }
 
-  /** The first of a read's two steps. The second is `decodeJob`. */
-  async fetch({ pages, end, dictionaryBytes, pieces, isSpan }: PageRead): Promise<DecodeJob> {
+  async #fetch({
+    pages,
+    end,
+    dictionaryBytes,
+    pieces,
+    isSpan,
+  }: PageRead): Promise<DecodeJob & { pageValues: number[] }> {
     const { file, plan, onPages } = this.#input
     const { layout } = this
     const [first, last] = [pages[0], pages[pages.length - 1]]
@@ -139,9 +157,14 @@ export class ChunkReader {
       ),
       encoded: plan.encoded,
     }
-    if (!isSpan) return { run, rows: sum(pages, (page) => page.end - page.start) }
+    const pageValues = found.map(({ numValues = 0 }) => numValues)
+    if (!isSpan) return { run, pageValues, rows: sum(pages, (page) => page.end - page.start) }
     const [span] = pieces
-    return { run, rows: { start: span.start - first.start, end: span.end - first.start, endsRow: end >= endOf(last) } }
+    return {
+      run,
+      pageValues,
+      rows: { start: span.start - first.start, end: span.end - first.start, endsRow: end >= endOf(last) },
+    }
   }
 
   /** Where the page of a row starts, or else where the chunk ends. */

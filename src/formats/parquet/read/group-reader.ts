@@ -1,7 +1,7 @@
 import { nullColumn } from '../../../arrow/build.ts'
 import type { Column } from '../../../arrow/types.ts'
 import type { RowRange, RowSelection } from '../../../base/row-selection.ts'
-import type { ColumnRequest, Segment } from '../../file-format.ts'
+import type { ColumnRequest, Fetcher, Segment } from '../../file-format.ts'
 import type { Leaf } from '../types.ts'
 import { type ChunkPlan, chooseMode, countPlannedBytes, type GroupPlan, type Piece } from './group-plan.ts'
 import { CachingReader, type PageCache } from './page-cache.ts'
@@ -42,6 +42,7 @@ export class GroupReader {
       lateMaterialization: this.plan.late,
       memory,
       read: (column, rows) => this.#read(column, rows, piece),
+      findFetcher: (column) => this.#findFetcher(column, piece),
       release: () => this.#release(end),
       trim: () => {
         for (const reader of this.#readers.values()) reader.trim()
@@ -73,6 +74,17 @@ export class GroupReader {
     const read = (leaf: Leaf): Promise<Column> =>
       this.#getReader(leaf).read(rows, chooseMode(this.plan, this.plan.chunks.get(leaf) as ChunkPlan, piece, rows))
     return assemble(await Promise.all(leaves.map(read)))
+  }
+
+  #findFetcher(column: ColumnRequest, piece: Piece): Fetcher | undefined {
+    const { leaves, assembly } = this.#file.project(column)
+    const plan = leaves.length === 1 && !leaves[0].repeated ? this.plan.chunks.get(leaves[0]) : undefined
+    if (!plan || plan.prefixes || plan.expands || piece.isHead || this.#cache) return undefined
+    return async (rows) => {
+      this.#releasePrefetched?.()
+      const { reader } = this.#getReader(leaves[0])
+      return { assembly, ...(await reader.fetchPages(rows, chooseMode(this.plan, plan, piece, rows))) }
+    }
   }
 
   #release(row: number): void {

@@ -32,7 +32,7 @@ export function splitPages(
   { leaf, chunk, kind }: ChunkLayout,
   page: Omit<DataPage, 'usesDictionary' | 'continues'>,
   bytes: Uint8Array,
-): (Region & { usesDictionary?: boolean })[] {
+): (Region & Partial<Pick<PageHeader, 'usesDictionary' | 'numValues'>>)[] {
   const pages = []
   for (let at = 0, values = 0; at < bytes.length && (at === 0 || (page.isRest && values < chunk.numValues)); ) {
     const header = parsePageHeader(bytes, at)
@@ -44,7 +44,7 @@ export function splitPages(
     }
     const end = at + (header?.length ?? bytes.length)
     if (!header || header.kind === 'data') {
-      pages.push({ offset: page.offset + at, bytes: bytes.subarray(at, end), usesDictionary: header?.usesDictionary })
+      pages.push({ ...header, offset: page.offset + at, bytes: bytes.subarray(at, end) })
       values += header?.numValues ?? 0
     }
     at = end

@@ -1,0 +1,100 @@
+// What a worker does with some rows of a scan: from their pages, through the filter, to the smallest result that
+// stands for them.
+
+import { expandColumn } from '../../arrow/expand.ts'
+import { buffersOf } from '../../arrow/transfer.ts'
+import type { Column, Field } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
+import { Account } from '../../base/ledger.ts'
+import { compileCondition } from '../../expr/compile.ts'
+import type { Expr, Frame } from '../../expr/expr.ts'
+import { type ColumnJob, decodeColumn } from '../../formats/fetched-column.ts'
+import type { Task } from '../../formats/tasks.ts'
+import type { GroupingInput } from '../aggregate/grouping.ts'
+import { sliceFrame, takeSelected } from '../operators/frames.ts'
+import type { Step } from '../operators/pipeline.ts'
+import type { AggregateNode, SortKey } from '../plan/nodes.ts'
+
+/** These first rows tell whether grouping makes the rows fewer. */
+const TRIAL_ROWS = 4096
+
+/** What the operator above a scan would do with its rows first. */
+export type Reduction =
+  | ({ kind: 'aggregate'; steps: Step[] } & Pick<AggregateNode, 'keys' | 'measures'>)
+  | { kind: 'best'; keys: SortKey[]; size: number; bound: Column | undefined }
+
+export interface FragmentInput {
+  length: number
+  /** Beside the task's runs of pages. */
+  jobs: ({ name: string } & Omit<ColumnJob, 'run'>)[]
+  /** The columns that no page holds. */
+  constants: [string, Column][]
+  condition: Expr | undefined
+  fields: Field[]
+  reduction: Reduction | undefined
+}
+
+export interface FragmentOutput {
+  /** The rows that are left; absent if all are, or if they are aggregated. */
+  ranks?: Uint32Array
+  length: number
+  /** Of `fields`, for those rows. */
+  columns: Column[]
+  /** For an aggregate: its state, or else the rows for it to take in, where nearly each would be a group. */
+  partial?: GroupingInput
+}
+
+export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
+  name: 'fragment',
+  async run({ length, jobs, constants, condition, fields, reduction }, { decoder, signal, runs }) {
+    const columns = new Map(constants)
+    for (const [at, job] of jobs.entries())
+      columns.set(job.name, await decodeColumn(decoder, { ...job, run: runs[at] }, signal))
+    const selection = condition && (await compileCondition(condition))({ length, columns })
+    const output = await reduce({ length, columns, selection }, fields, reduction)
+    free(buffersOf([...columns.values()], listColumns(output)))
+    return output
+  },
+  transfer: (output) => buffersOf(listColumns(output)),
+}
+
+async function reduce(frame: Frame, fields: Field[], reduction: Reduction | undefined): Promise<FragmentOutput> {
+  const { length } = frame.selection ?? frame
+  if (length === 0) return { length, columns: [] }
+  if (reduction?.kind === 'aggregate') return { length, columns: [], partial: await aggregate(frame, reduction) }
+  const selectBest = reduction && (await (await import('../operators/best-rows.ts')).compileBestRows(reduction.keys))
+  const kept = reduction && selectBest ? selectBest(frame, reduction.size, reduction.bound) : frame
+  const ranks = kept.selection?.length === kept.length ? undefined : kept.selection?.slice()
+  const taken = takeSelected(fields, { ...kept, selection: ranks })
+  // A few rows must not bring a large dictionary along. The user sees all of a categorical one.
+  const columns = taken.columns.map((column, at) =>
+    (column.dictionary?.length ?? 0) > column.length && !fields[at].dictionary
+      ? expandColumn(fields[at].type, column)
+      : column,
+  )
+  return { ranks, length: taken.length, columns }
+}
+
+async function aggregate(input: Frame, node: Reduction & { kind: 'aggregate' }): Promise<GroupingInput> {
+  const [{ Grouping }, { compileSteps }] = await Promise.all([
+    import('../aggregate/grouping.ts'),
+    import('../operators/pipeline.ts'),
+  ])
+  const frame = (await compileSteps(node.steps))(input)
+  const { length } = frame.selection ?? frame
+  if (length <= TRIAL_ROWS) return frame
+  const trial = await Grouping.create(node, new Account())
+  trial.update(sliceFrame(frame, 0, TRIAL_ROWS))
+  const stateRows = Math.max(trial.size, ...trial.state().measures.map(({ groups }) => groups.length))
+  if (stateRows > TRIAL_ROWS * 0.6) return frame
+  // Going on from the trial would need a selection, and with it a copy of each column.
+  const grouping = await Grouping.create(node, new Account())
+  grouping.update(frame)
+  return grouping.state()
+}
+
+function listColumns({ columns, ranks, partial }: FragmentOutput): Column[] {
+  if (!partial) return [...columns, { length: 0, values: ranks }]
+  if ('columns' in partial) return [...partial.columns.values(), { length: 0, values: partial.selection }]
+  return [...partial.keys, ...partial.measures.flatMap((state) => state.columns)]
+}

@@ -1,0 +1,61 @@
+// Reads a segment as `readMatches` does, but has the workers decode, filter and reduce its rows.
+
+import { type RowRange, RowSelection } from '../../base/row-selection.ts'
+import { firstWhere } from '../../base/search.ts'
+import { sum } from '../../base/sum.ts'
+import { cutColumn, type FetchedColumn } from '../../formats/fetched-column.ts'
+import type { ScanPlan } from '../plan/scan-plan.ts'
+import type { BoundFile } from './bound-file.ts'
+import { type FragmentInput, fragmentTask } from './fragment-task.ts'
+import type { Matches, SegmentRead } from './matching-rows.ts'
+
+/** Short enough that the threads end together and the columns stay in the cache, long enough to repay a merge. */
+const FRAGMENT_ROWS = 1 << 17
+/** In the pool's unit, which is a byte of pages. */
+const WORK_PER_VALUE = 4
+
+/** Undefined, and nothing is fetched, where some column has to be decoded or cast on this thread. */
+export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRead): Promise<Matches[]> | undefined {
+  const { segment, rows, columns, fullyMatched } = read
+  const { engine, signal } = plan.table.attempt
+  const condition = fullyMatched ? undefined : plan.query.filter?.condition
+  const needed = [...new Set([...columns, ...(condition ? plan.query.tested.values() : [])])]
+  const stored = needed.filter((column) => file.requests([column]).length > 0)
+  const fetchers = stored.flatMap((column) => file.findFetcher(column, segment) ?? [])
+  if (stored.length === 0 || fetchers.length < stored.length) return undefined
+
+  async function runFragment(fetched: FetchedColumn[], part: RowRange): Promise<Matches> {
+    const own = RowSelection.range(part.start, part.end)
+    const jobs = fetched.map((column) => cutColumn(column, part))
+    const runs = jobs.map(({ run }) => run)
+    const input: FragmentInput = {
+      length: own.size,
+      jobs: jobs.map(({ assembly, rows }, at) => ({ name: stored[at].field.name, assembly, rows })),
+      constants: needed
+        .filter((column) => !stored.includes(column))
+        .map((column) => [column.field.name, file.conform(column, undefined, own)]),
+      condition,
+      fields: columns.map(({ field }) => field),
+      reduction: plan.reduction?.(),
+    }
+    const work = sum(runs, ({ pages }) => sum(pages, ({ length }) => length) + WORK_PER_VALUE * own.size)
+    const { ranks, ...output } = await engine.offload(fragmentTask, input, { work, signal, runs })
+    return { ...output, rows: ranks ? own.pick(ranks) : own }
+  }
+
+  return Promise.all(fetchers.map((fetch) => fetch(rows))).then((fetched) =>
+    Promise.all(cutRows(rows, fetched).map((part) => runFragment(fetched, part))),
+  )
+}
+
+/** Cuts where the longest pages end, since a page that is cut is decompressed twice. */
+function cutRows({ start, end }: RowRange, fetched: FetchedColumn[]): RowRange[] {
+  const { borders } = fetched.reduce((best, other) => (other.borders.length < best.borders.length ? other : best))
+  const parts: RowRange[] = []
+  for (let from = start, to = start; from < end; from = to) {
+    const border = borders[firstWhere(borders.length, (at) => borders[at] >= from + FRAGMENT_ROWS)] ?? end
+    to = end - border < FRAGMENT_ROWS / 4 ? end : border
+    parts.push({ start: from, end: to })
+  }
+  return parts
+}
