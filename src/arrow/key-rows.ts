@@ -126,9 +126,11 @@ function packWords(source: Source, first: number, { place, count }: Slot, { word
     const to = place + at
     if (column.validity) {
       for (let row = 0; row < length; row++) {
-        if (isValid(column, first + row)) words[starts[row] + to] = values[(keys ? keys[first + row] : first + row) * stride + at]
+        if (isValid(column, first + row))
+          words[starts[row] + to] = values[(keys ? keys[first + row] : first + row) * stride + at]
       }
-    } else if (keys) for (let row = 0; row < length; row++) words[starts[row] + to] = values[keys[first + row] * stride + at]
+    } else if (keys)
+      for (let row = 0; row < length; row++) words[starts[row] + to] = values[keys[first + row] * stride + at]
     else for (let row = 0; row < length; row++) words[starts[row] + to] = values[(first + row) * stride + at]
   }
 }

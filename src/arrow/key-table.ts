@@ -222,9 +222,11 @@ function combineEntries(columns: readonly Column[]): Keys | Int32Array {
   for (const column of columns) {
     const keys = dictionaryKeys(column)
     const nullKey = (column.dictionary as Column).length
-    if (!column.validity) for (let row = 0; row < length; row++) combined[row] = Math.imul(combined[row], nullKey + 1) + keys[row]
+    if (!column.validity)
+      for (let row = 0; row < length; row++) combined[row] = Math.imul(combined[row], nullKey + 1) + keys[row]
     else {
-      for (let row = 0; row < length; row++) combined[row] = combined[row] * (nullKey + 1) + (isValid(column, row) ? keys[row] : nullKey)
+      for (let row = 0; row < length; row++)
+        combined[row] = combined[row] * (nullKey + 1) + (isValid(column, row) ? keys[row] : nullKey)
     }
   }
   return combined

@@ -6,7 +6,7 @@ import type { Batch } from '../arrow/types.ts'
 import { sum } from '../base/sum.ts'
 import { Grouping, type GroupingState } from './aggregate/grouping.ts'
 import type { Execution } from './execution.ts'
-import { feedGrouping, openGroupsAccount, withoutRenaming } from './operators/aggregate.ts'
+import { openGroupsAccount, readGroupingInputs, withoutRenaming } from './operators/aggregate.ts'
 import { takeSelected } from './operators/frames.ts'
 import { outputFields } from './plan/fields.ts'
 import type { PlanNode, ScanNode, ValuesNode } from './plan/nodes.ts'
@@ -72,7 +72,7 @@ export async function runFragment(execution: Execution, plan: PlanNode): Promise
   if (plan.kind === 'aggregate') {
     const direct = withoutRenaming(plan)
     const grouping = await Grouping.create(direct, openGroupsAccount(execution))
-    await feedGrouping(execution, direct, grouping)
+    for await (const input of readGroupingInputs(execution, direct)) grouping.add(input)
     return { state: grouping.state(), batches: [] }
   }
   const fields = outputFields(plan)

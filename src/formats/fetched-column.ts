@@ -4,9 +4,9 @@ import type { Column } from '../arrow/types.ts'
 import type { RowRange } from '../base/row-selection.ts'
 import { firstWhere } from '../base/search.ts'
 import { damaged } from './parquet/damaged.ts'
+import { type DecodeJob, decodeJob } from './parquet/read/decode-job.ts'
 import { type Assembly, assembleColumn } from './parquet/schema/assemble.ts'
 import type { Decoder, PageRun } from './parquet/types.ts'
-import { type DecodeJob, decodeJob } from './parquet/read/decode-job.ts'
 
 export interface FetchedColumn {
   readonly assembly: Assembly

@@ -7,6 +7,7 @@ import type { LeafPredicate, Predicate } from '../expr/predicate.ts'
 import type { Outcomes, Statistics } from '../filter/types.ts'
 import type { FileRef, IoSession } from '../io/types.ts'
 import type { FileIdentity } from '../stores/store.ts'
+import type { FetchedColumn } from './fetched-column.ts'
 import type { Counts, FileMetadata, RowGroupPlan } from './reports.ts'
 import type { Offload } from './tasks.ts'
 
@@ -145,6 +146,9 @@ export interface FileFilter {
   readonly allowsLateMaterialization: boolean
 }
 
+/** Takes consecutive rows. */
+export type Fetcher = (rows: RowSelection) => Promise<FetchedColumn>
+
 /** Consecutive rows of one file, numbered from the file's start. Nothing is fetched before `read`. */
 export interface Segment extends RowRange {
   /** Every requested row in it is known to pass the filter. */
@@ -155,8 +159,8 @@ export interface Segment extends RowRange {
   readonly memory: number
   /** `rows` is not empty, and lies within both the segment and the request. The caller owns the result. */
   read(column: ColumnRequest, rows: RowSelection): Promise<Column>
-  /** Takes back results of `read` that nothing refers to any more. No read is under way. */
-  recycle?(columns: Column[]): void
+  /** Where it can, gives a function to call in place of `read`, which leaves the decoding to the caller. */
+  findFetcher?(column: ColumnRequest): Fetcher | undefined
   /** Called in order, once the segment's reads are over. */
   release(): void
   /** Lets go of what it keeps for the segments that follow, which then fetch that again. No read is under way. */

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { type ErrorCode, ParquetFetchError } from '../base/errors.ts'
 import type { ByteRange } from '../base/options.ts'
+import { quiet } from '../base/quiet.ts'
 import { isTemporaryName, temporaryName } from '../base/token.ts'
 import { alreadyExists, cannotRefuseOverwrite, notFound } from './failures.ts'
 import { folderOf, pathBelow, urlBelow } from './location.ts'
@@ -27,10 +28,11 @@ const CAUSES: Record<string, [ErrorCode, string]> = {
 
 /** file:// URLs, in Node. */
 export function createFileStore(): ByteStore {
+  const opening = new Map<string, SharedFile>()
   return {
     host: () => undefined,
     stat: (url) => explained(url, async () => identityOf(url, await stat(pathOf(url), { bigint: true }))),
-    read: (url, range) => explained(url, () => readRange(url, range)),
+    read: (url, range) => explained(url, () => readRange(url, range, opening)),
     list: (prefix, _, depth = Number.POSITIVE_INFINITY) =>
       walk(folderOf(prefix), pathBelow(folderOf(prefix), prefix), depth, []),
     create: (url, { overwrite }) => explained(url, async () => atomicWriter(url, await startDraft(url, overwrite))),
@@ -60,11 +62,32 @@ function identityOf(url: string, stats: BigIntStats): FileIdentity {
   return { size: Number(stats.size), version: `${stats.ino}-${stats.mtimeNs}-${stats.ctimeNs}` }
 }
 
-async function readRange(url: string, { offset, length }: ByteRange): Promise<RangeResponse> {
+/** Reads that start while a file is being opened share it, since each call into the system costs more than a small read. */
+interface SharedFile {
+  opened: Promise<FileHandle>
+  size: Promise<number>
+  reads: number
+}
+
+function openShared(url: string, opening: Map<string, SharedFile>): SharedFile {
   // Without O_NONBLOCK, opening a named pipe waits for a writer.
-  const file = await open(pathOf(url), constants.O_RDONLY | constants.O_NONBLOCK)
+  const opened = open(pathOf(url), constants.O_RDONLY | constants.O_NONBLOCK).finally(() => opening.delete(url))
+  const size = quiet(opened.then(async (file) => identityOf(url, await file.stat({ bigint: true })).size))
+  const shared = { opened, size, reads: 0 }
+  opening.set(url, shared)
+  return shared
+}
+
+async function readRange(
+  url: string,
+  { offset, length }: ByteRange,
+  opening: Map<string, SharedFile>,
+): Promise<RangeResponse> {
+  const shared = opening.get(url) ?? openShared(url, opening)
+  shared.reads++
+  const file = await shared.opened
   try {
-    const { size } = identityOf(url, await file.stat({ bigint: true }))
+    const size = await shared.size
     const bytes = new Uint8Array(Math.max(0, Math.min(length, size - offset)))
     let filled = 0
     while (filled < bytes.length) {
@@ -80,7 +103,7 @@ async function readRange(url: string, { offset, length }: ByteRange): Promise<Ra
     // Taken after the bytes, so that a write in between shows as another version.
     return { identity: identityOf(url, await file.stat({ bigint: true })), body: [bytes.subarray(0, filled)] }
   } finally {
-    await file.close()
+    if (--shared.reads === 0) await file.close()
   }
 }
 

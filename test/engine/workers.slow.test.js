@@ -17,9 +17,12 @@ beforeAll(async () => {
   const rows = `SELECT i::INT AS id, (i // 250000)::INT AS part, (hash(i) % 7)::INT AS few, (hash(i, 1) % 300000)::INT AS many,
     CASE WHEN i % 11 > 0 THEN 'word ' || hash(i, 2) % 200000 END AS word, (hash(i, 3) % 100000 / 100)::DECIMAL(12, 2) AS price,
     CASE WHEN i % 13 > 0 THEN (hash(i, 4) % 5000)::DOUBLE / 7 END AS score, {'x': (i % 5)::INT} AS point FROM range(500000) t(i)`
-  await query(`COPY (${rows}) TO '${folder}/duckdb' (PARTITION_BY part)`)
+  await query(`COPY (${rows}) TO '${folder}/duckdb' (FORMAT parquet, PARTITION_BY part)`)
   const source = clients[0].scan(join(folder, FILES['one page to a chunk']))
-  await write(await openStore(pathToFileURL(folder)), 'paged.parquet', source, { pageBytes: 50_000, rowGroupRows: 400_000 })
+  await write(await openStore(pathToFileURL(folder)), 'paged.parquet', source, {
+    pageBytes: 50_000,
+    rowGroupRows: 400_000,
+  })
   await clients[1].ready()
 })
 afterAll(() => rmSync(folder, { recursive: true }))
@@ -38,12 +41,16 @@ const STATEMENTS = [
   `SELECT id, word, part::INT AS part FROM t WHERE word LIKE '%9999%' OR price = 5`,
 ]
 
-test.each(Object.keys(FILES).flatMap((layout) => STATEMENTS.map((text) => [layout, text])))('with %s: %s', async (layout, text) => {
-  const path = join(folder, FILES[layout])
-  const expected = await query(`WITH t AS (FROM '${path}') ${text}`)
-  expect(expected.length).toBeGreaterThan(0)
-  for (const client of clients) expect(await client.sql(text, { tables: { t: path } }).toArray({ values: 'js' })).toEqual(expected)
-})
+test.each(Object.keys(FILES).flatMap((layout) => STATEMENTS.map((text) => [layout, text])))(
+  'with %s: %s',
+  async (layout, text) => {
+    const path = join(folder, FILES[layout])
+    const expected = await query(`WITH t AS (FROM '${path}') ${text}`)
+    expect(expected.length).toBeGreaterThan(0)
+    for (const client of clients)
+      expect(await client.sql(text, { tables: { t: path } }).toArray({ values: 'js' })).toEqual(expected)
+  },
+)
 
 test('many groups come in one order and with the same float sums, whatever the workers and the memory', async () => {
   const tables = { t: join(folder, 'paged.parquet') }
@@ -58,5 +65,7 @@ test('the threads take fragments, and a fault in one is reported with its code',
   const ranHere = vi.spyOn(fragmentTask, 'run')
   await clients[1].sql('SELECT few, sum(many) FROM t GROUP BY 1', { tables }).toArray()
   expect(ranHere.mock.calls.reduce((rows, [{ length }]) => rows + length, 0)).toBeLessThan(500_000)
-  await expect(clients[1].sql('SELECT sum(word::INT) FROM t', { tables }).toArray()).rejects.toMatchObject({ code: 'SCHEMA_MISMATCH' })
+  await expect(clients[1].sql('SELECT sum(word::INT) FROM t', { tables }).toArray()).rejects.toMatchObject({
+    code: 'SCHEMA_MISMATCH',
+  })
 })

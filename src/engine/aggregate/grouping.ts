@@ -119,7 +119,9 @@ export class Grouping {
     const { size, measures } = this
     if (size === 0) return
     const results = measures.map(({ accumulator }) => accumulator.finish(size))
-    const selected = best && findContendingRows({ ...best.order, type: measures[best.at].measure.type, column: results[best.at] }, best.size)
+    const selected =
+      best &&
+      findContendingRows({ ...best.order, type: measures[best.at].measure.type, column: results[best.at] }, best.size)
     for (let start = 0, length = selected?.length ?? size; start < length; start += FRAME_ROWS) {
       const end = Math.min(length, start + FRAME_ROWS)
       const groups = selected?.subarray(start, end) ?? listRows(start, end)
@@ -138,7 +140,10 @@ export class Grouping {
 /** With its keys first. */
 export function listInputColumns(input: GroupingInput): Column[] {
   if (!('keys' in input)) return [...input.columns.values()]
-  return [...input.keys, ...input.measures.flatMap(({ groups, columns }) => [{ length: groups.length, values: groups }, ...columns])]
+  return [
+    ...input.keys,
+    ...input.measures.flatMap(({ groups, columns }) => [{ length: groups.length, values: groups }, ...columns]),
+  ]
 }
 
 /** The groups of the `kept` rows. `rows` has those of the selected rows, of which they are a part. */

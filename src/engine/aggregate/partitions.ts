@@ -39,7 +39,9 @@ export class Partitions {
     this.#node = node
     this.#evaluateKeys = evaluateKeys
     this.#keys = node.keys.map(({ name, expr }, at) => ({ name, expr: column(`\0${at}`, expr.type) }))
-    const exprs = node.measures.flatMap(({ args, filter, orderBy = [] }) => [...args, filter ?? [], orderBy.map(({ expr }) => expr)].flat())
+    const exprs = node.measures.flatMap(({ args, filter, orderBy = [] }) =>
+      [...args, filter ?? [], orderBy.map(({ expr }) => expr)].flat(),
+    )
     this.#used = new Map(exprs.flatMap((expr) => [...usedColumns(expr)]))
     this.#mostBytes = Math.min(execution.ledger.total / 2, execution.ledger.stateLimit / 4)
   }
@@ -113,7 +115,10 @@ export class Partitions {
   }
 
   #findPartitions(keys: Column[]): Int32Array {
-    const hashes = hashRows(this.#keys.map(({ expr }) => expr.type), keys)
+    const hashes = hashRows(
+      this.#keys.map(({ expr }) => expr.type),
+      keys,
+    )
     for (let row = 0; row < hashes.length; row++) hashes[row] >>>= 32 - PARTITION_BITS
     return hashes
   }

@@ -10,7 +10,14 @@ import { ParquetFetchError } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { LeafPredicate } from '../../expr/predicate.ts'
 import { ANY_OUTCOME, MAY_BE_TRUE, type Outcomes } from '../../filter/types.ts'
-import type { ColumnRequest, FileFilter, FileReader, RowGroupSummary, Segment } from '../../formats/file-format.ts'
+import type {
+  ColumnRequest,
+  Fetcher,
+  FileFilter,
+  FileReader,
+  RowGroupSummary,
+  Segment,
+} from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
 import type { BoundQuery } from '../plan/bound-query.ts'
 import type { QueryColumn } from '../plan/table.ts'
@@ -101,6 +108,17 @@ export class BoundFile {
     if (!('request' in origin)) return undefined
     const values = await segment.read(origin.request, rows)
     return { type: origin.type, metadata: origin.metadata, column: origin.convert?.(values) ?? values }
+  }
+
+  /** Only for a column whose stored values need no change. */
+  findFetcher(column: QueryColumn, segment: Segment): Fetcher | undefined {
+    const origin = this.#origin(column)
+    if (!('request' in origin) || origin.convert || this.query.source.overridden.has(column.path[0])) return undefined
+    // JSON is checked as it is cast.
+    const { type } = column.field
+    return sameType(origin.type, type) && !(type.kind === 'string' && type.extension)
+      ? segment.findFetcher?.(origin.request)
+      : undefined
   }
 
   conform(column: QueryColumn, stored: Stored | undefined, rows: RowSelection): Column {

@@ -3,12 +3,12 @@ import { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
-import type { Partitions } from '../aggregate/partitions.ts'
-import type { FragmentResult } from '../fragments.ts'
 import { type BestGroups, Grouping, type GroupingInput, type GroupingState } from '../aggregate/grouping.ts'
+import type { Partitions } from '../aggregate/partitions.ts'
 import type { Reduction } from '../execute/fragment-task.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
+import type { FragmentResult } from '../fragments.ts'
 import type { AggregateNode, PlanNode, ScanNode } from '../plan/nodes.ts'
 import { knownMatches, type OpenedRows, type PlannedFile, planScan, type ScanPlan } from '../plan/scan-plan.ts'
 import { makeFrame } from './frames.ts'
@@ -19,7 +19,11 @@ const DEMAND = { computes: true, expectsMatches: true }
 /** Past this many, a hash table and its measures no longer fit the processor's cache. */
 const MAX_CACHED_GROUPS = 1 << 17
 
-export async function* aggregateFrames(execution: Execution, node: AggregateNode, best?: BestGroups): AsyncGenerator<Frame> {
+export async function* aggregateFrames(
+  execution: Execution,
+  node: AggregateNode,
+  best?: BestGroups,
+): AsyncGenerator<Frame> {
   let account = openGroupsAccount(execution)
   const direct = withoutRenaming(node)
   let grouping = await Grouping.create(direct, account)
@@ -37,7 +41,8 @@ export async function* aggregateFrames(execution: Execution, node: AggregateNode
     partitions = new (await import('../aggregate/partitions.ts')).Partitions(execution, direct, grouping.keys, account)
     await partitions.add(state)
   }
-  for await (const batch of (partitions ?? grouping).finish(best)) yield makeFrame([...node.keys, ...node.measures], batch)
+  for await (const batch of (partitions ?? grouping).finish(best))
+    yield makeFrame([...node.keys, ...node.measures], batch)
   account.close()
 }
 

@@ -59,7 +59,10 @@ async function* findContenders(execution: Execution, { input, keys }: SortNode, 
   const { source, steps } = splitPipeline(input, 'project')
   const [{ expr: key, ...order }] = keys
   const expr = inlineSteps(key, steps)
-  const at = source.kind === 'aggregate' && expr.kind === 'column' ? source.measures.findIndex(({ name }) => name === expr.name) : -1
+  const at =
+    source.kind === 'aggregate' && expr.kind === 'column'
+      ? source.measures.findIndex(({ name }) => name === expr.name)
+      : -1
   if (source.kind !== 'aggregate' || at < 0) return yield* execution.frames(input)
   const [{ aggregateFrames }, apply] = await Promise.all([import('./aggregate.ts'), compileSteps(steps)])
   for await (const frame of aggregateFrames(execution, source, { at, order, size })) {

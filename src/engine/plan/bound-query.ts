@@ -1,4 +1,4 @@
-import type { Select } from '../../expr/expr.ts'
+import type { Expr, Select } from '../../expr/expr.ts'
 import type { Predicate } from '../../expr/predicate.ts'
 import type * as outcomes from '../../filter/outcomes.ts'
 import type { SourceFilter } from '../../sources/table-source.ts'
@@ -26,6 +26,7 @@ export interface BoundQuery {
 }
 
 export interface BoundFilter {
+  condition: Expr
   select: Select
   /** What statistics are asked. It is true wherever the filter is. */
   predicate: Predicate

@@ -38,6 +38,7 @@ export async function lowerWhere(table: Table, where: Where): Promise<Expr> {
 export async function bindFilter(filter: Expr): Promise<BoundFilter> {
   const [select, { predicate, exact }] = await Promise.all([compileCondition(filter), pruningPredicate(filter)])
   return {
+    condition: filter,
     select,
     predicate: exact ? predicate : { kind: 'and', parts: [predicate, UNKNOWN] },
     testedNames: [...usedColumns(filter).keys()],
