@@ -2,4 +2,5 @@
 
 export * from './core'
 export { lz4Block } from './lz4'
+export { encodeSnappy } from './snappy-encoder'
 export { zstdBlock } from './zstd'

@@ -43,6 +43,8 @@ interface Routines {
   zstdBlock(inputBytes: number, isFirst: boolean, frame: number, start: number, limit: number): number
   /** Only in the full kernel. Returns the bytes now in the output, or -1 for damage. */
   lz4Block(input: number, end: number, output: number, start: number, size: number): number
+  /** Only in the full kernel. Writes up to 64 KiB of staged bytes as Snappy's elements; returns where they end. */
+  encodeSnappy(inputBytes: number, output: number): number
 }
 
 type Exports = Routines & { memory: WebAssembly.Memory } & Record<
@@ -103,7 +105,7 @@ export class Kernel {
   }
 }
 
-/** The core is part of this module. The full kernel, which adds zstd and LZ4, is loaded on first use. */
+/** The core is part of this module. The full kernel, which adds zstd, LZ4 and Snappy's encoder, is loaded on first use. */
 export type KernelPart = 'core' | 'full'
 
 const kernels: Partial<Record<KernelPart, Promise<Kernel>>> = {}

@@ -1,7 +1,7 @@
 /** Up to this many bytes, a loop copies faster than `set` does. */
 const SHORT_COPY = 96
-/** Writes of whole words may pass the room that was asked for. */
-const SLACK = 8
+/** Copies go in steps of this size, so they may read and write as far past their end. A sink's buffer has that room. */
+export const SLACK = 16
 const POWERS_OF_TEN = /* @__PURE__ */ Int32Array.from({ length: 9 }, (_, power) => 10 ** power)
 /** The text of 00 to 99, the tens in the upper byte. */
 const DIGIT_PAIRS = /* @__PURE__ */ Uint16Array.from(
@@ -39,14 +39,21 @@ export class ByteSink {
     this.length += source.length
   }
 
-  /** Copies into room that has been reserved. */
+  /** Copies into room that has been reserved. Most values take one step, which spares a branch that is hard to predict. */
   copy(source: DataView, start: number, end: number): void {
     const { view } = this
     let to = this.length
     this.length += end - start
-    if (end - start > SHORT_COPY || end + 4 > source.byteLength) {
+    if (end - start > SHORT_COPY) {
       this.bytes.set(new Uint8Array(source.buffer, source.byteOffset + start, end - start), to)
-    } else for (let from = start; from < end; from += 4, to += 4) view.setInt32(to, source.getInt32(from, true), true)
+      return
+    }
+    for (let from = start; from < end; from += SLACK, to += SLACK) {
+      view.setInt32(to, source.getInt32(from, true), true)
+      view.setInt32(to + 4, source.getInt32(from + 4, true), true)
+      view.setInt32(to + 8, source.getInt32(from + 8, true), true)
+      view.setInt32(to + 12, source.getInt32(from + 12, true), true)
+    }
   }
 
   /** For a whole number below 2^32. */

@@ -11,6 +11,9 @@ const QUOTE = 34
 const APOSTROPHE = 39
 const COMMA = 44
 const SEMICOLON = 59
+const NEEDS_QUOTES = /* @__PURE__ */ Uint8Array.from({ length: 256 }, (_, byte) =>
+  Number(byte < SPACE || byte === QUOTE || byte === COMMA || byte === SEMICOLON),
+)
 
 export function writeCsvHeader(sink: ByteSink, fields: Field[], raw: boolean): void {
   for (const [i, field] of fields.entries()) {
@@ -92,13 +95,13 @@ function copyBare(sink: ByteSink, source: Uint8Array, start: number, end: number
   if (source[start] === 0xef && source[start + 1] === 0xbb && source[start + 2] === 0xbf) return false
   const bytes = sink.reserve(end - start)
   let at = sink.length
+  let special = 0
   for (let i = start; i < end; i++) {
-    const byte = source[i]
-    if (byte < SPACE || byte === QUOTE || byte === COMMA || byte === SEMICOLON) return false
-    bytes[at++] = byte
+    special |= NEEDS_QUOTES[source[i]]
+    bytes[at++] = source[i]
   }
-  sink.length = at
-  return true
+  if (special === 0) sink.length = at
+  return special === 0
 }
 
 /** After any spaces: a tab, a line break, or one of `= + - @`, whose full-width forms some spreadsheets also run. */

@@ -97,8 +97,9 @@ function readNearestInt64(view: DataView, at: number): number {
 function dateWriter(sink: ByteSink, days: Int32Array): CellWriter {
   const texts = new Map<number, string>()
   return (row) => {
-    const text = texts.get(days[row]) ?? formatDate(days[row])
-    if (texts.size < REMEMBERED_DATES) texts.set(days[row], text)
+    const known = texts.get(days[row])
+    const text = known ?? formatDate(days[row])
+    if (!known && texts.size < REMEMBERED_DATES) texts.set(days[row], text)
     sink.ascii(text)
   }
 }

@@ -20,19 +20,19 @@ export async function* writeRows(
   if (sink.length > 0) yield sink.take()
 }
 
-export function* writeBatch(sink: ByteSink, write: CellWriter, length: number): Generator<Uint8Array> {
+export function* writeBatch(sink: ByteSink, write: CellWriter, length: number, chunkBytes = CHUNK_BYTES): Generator<Uint8Array> {
   for (let row = 0; row < length; ) {
-    row = fillChunk(sink, write, row, length)
+    row = fillChunk(sink, write, row, length, chunkBytes)
     yield sink.take()
   }
 }
 
-function fillChunk(sink: ByteSink, write: CellWriter, start: number, end: number): number {
+function fillChunk(sink: ByteSink, write: CellWriter, start: number, end: number, chunkBytes: number): number {
   let row = start
   do {
     write(row++)
     sink.byte(LINE_FEED)
-  } while (row < end && sink.length < CHUNK_BYTES)
+  } while (row < end && sink.length < chunkBytes)
   return row
 }
 
@@ -57,19 +57,22 @@ function entryWriter(
   dictionary: Column,
   makeWriter: (sink: ByteSink, plain: Column) => CellWriter,
 ): CellWriter {
-  const keys = dictionaryKeys(column)
+  // Keys of one width keep the function that all columns share fast.
+  const keys = new Int32Array(dictionaryKeys(column))
   const texts = dictionary.length * 2 > column.length ? sink : new ByteSink()
   const writeEntry = makeWriter(texts, dictionary)
   if (texts === sink) return (row) => writeEntry(keys[row])
   const spans = new Int32Array(dictionary.length * 2)
   return (row) => {
-    const key = keys[row]
-    if (spans[2 * key + 1] === 0) {
-      spans[2 * key] = texts.length
-      writeEntry(key)
-      spans[2 * key + 1] = texts.length
+    const at = 2 * keys[row]
+    if (spans[at + 1] === 0) {
+      spans[at] = texts.length
+      writeEntry(keys[row])
+      spans[at + 1] = texts.length
     }
-    sink.reserve(spans[2 * key + 1] - spans[2 * key])
-    sink.copy(texts.view, spans[2 * key], spans[2 * key + 1])
+    const start = spans[at]
+    const end = spans[at + 1]
+    sink.reserve(end - start)
+    sink.copy(texts.view, start, end)
   }
 }

@@ -17,6 +17,8 @@ import { type CellWriter, writeBatch, writeRows } from './text-cells.ts'
 
 /** Writing a cell takes about as long as decoding so many bytes of Parquet. */
 const WORK_PER_CELL = 16
+/** Each chunk waits for a turn of the thread that stores it, which may be busy with a batch of its own. */
+const CHUNK_BYTES = 4_000_000
 
 interface TextStyle {
   format: 'csv' | 'ndjson'
@@ -28,7 +30,7 @@ export const textTask: Task<{ style: TextStyle; batch: Batch }, Uint8Array[]> = 
   name: 'text-rows',
   run({ style, batch }) {
     const sink = new ByteSink()
-    const chunks = [...writeBatch(sink, createRowWriter(sink, style, batch.columns), batch.length)]
+    const chunks = [...writeBatch(sink, createRowWriter(sink, style, batch.columns), batch.length, CHUNK_BYTES)]
     free([sink.bytes.buffer, ...buffersOf(batch)])
     return chunks
   },

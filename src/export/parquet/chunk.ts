@@ -151,13 +151,15 @@ class StripeEncoder {
       size_statistics: entries.offsets && describeSize(entries.offsets, entries.length, keys),
       geospatial_statistics: extent && describeGeometries(extent, leaf),
     })
+    const bloomFilter = stripe.bloomFilters.includes(leaf.name) ? encodeBloomFilter(stored) : undefined
+    if (keys) free([keys.buffer])
     return {
       metadata,
       dictionaryLength,
       pages,
       uncompressedLength: this.#uncompressedLength,
       columnIndex: statistics.encodeIndex(),
-      bloomFilter: stripe.bloomFilters.includes(leaf.name) ? encodeBloomFilter(stored) : undefined,
+      bloomFilter,
       extent,
     }
   }

@@ -3,7 +3,7 @@
 import { copyBits, newBitmap } from '../../arrow/bitmap.ts'
 import { bytesOf, byteWidth, viewOf } from '../../arrow/storage.ts'
 import type { Column, DataType, Values } from '../../arrow/types.ts'
-import type { ByteSink } from '../byte-sink.ts'
+import { type ByteSink, SLACK } from '../byte-sink.ts'
 
 /** Values are packed in groups of eight. */
 const GROUP = 8
@@ -19,11 +19,12 @@ export function writePlain(sink: ByteSink, type: DataType, column: Column, start
     sink.long(bits.subarray(0, Math.ceil((end - start) / 8)))
   } else if (offsets) {
     sink.reserve(offsets[end] - offsets[start] + 4 * (end - start))
-    const view = viewOf(source)
+    const [view, lastStep] = [viewOf(source), source.length - SLACK]
     for (let row = start; row < end; row++) {
       sink.view.setInt32(sink.length, offsets[row + 1] - offsets[row], true)
       sink.length += 4
-      sink.copy(view, offsets[row], offsets[row + 1])
+      if (offsets[row + 1] <= lastStep) sink.copy(view, offsets[row], offsets[row + 1])
+      else sink.long(source.subarray(offsets[row], offsets[row + 1]))
     }
   } else {
     sink.long(source.subarray(start * byteWidth(type), end * byteWidth(type)))

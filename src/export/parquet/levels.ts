@@ -4,6 +4,7 @@ import { isValid } from '../../arrow/bitmap.ts'
 import { childFields, childOf, isNested } from '../../arrow/storage.ts'
 import { takeValues } from '../../arrow/take.ts'
 import type { Column, Field } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
 import { unwritable } from './schema.ts'
 
 /** The row of an entry that stands for a null or an empty list further out. */
@@ -98,8 +99,10 @@ function takeLeaf({ type }: Field, column: Column, { rows, ...levels }: Entries)
     definition[at] = levels.maxDefinition
     present[count++] = rows[at]
   }
+  const values = count === column.length ? whole : takeValues(type, column, present.subarray(0, count))
+  free([present.buffer])
   return {
     levels: { ...levels, definition: count < rows.length ? definition : undefined },
-    values: count === column.length ? whole : takeValues(type, column, present.subarray(0, count)),
+    values,
   }
 }

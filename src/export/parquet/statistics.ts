@@ -166,16 +166,23 @@ function findLongs(words: Int32Array, signed: boolean, start: number, end: numbe
   // With its top bit flipped, an unsigned word compares as a signed one.
   const unsigned = 1 << 31
   const flip = signed ? 0 : unsigned
-  const isBelow = (a: number, b: number): boolean =>
-    words[2 * a + 1] === words[2 * b + 1]
-      ? (words[2 * a] ^ unsigned) < (words[2 * b] ^ unsigned)
-      : (words[2 * a + 1] ^ flip) < (words[2 * b + 1] ^ flip)
   let min = picked ? picked[start] : start
   let max = min
+  let [minLow, minHigh] = [words[2 * min] ^ unsigned, words[2 * min + 1] ^ flip]
+  let [maxLow, maxHigh] = [minLow, minHigh]
   for (let at = start; at < end; at++) {
     const entry = picked ? picked[at] : at
-    if (isBelow(entry, min)) min = entry
-    else if (isBelow(max, entry)) max = entry
+    const low = words[2 * entry] ^ unsigned
+    const high = words[2 * entry + 1] ^ flip
+    if (high === minHigh ? low < minLow : high < minHigh) {
+      min = entry
+      minLow = low
+      minHigh = high
+    } else if (high === maxHigh ? low > maxLow : high > maxHigh) {
+      max = entry
+      maxLow = low
+      maxHigh = high
+    }
   }
   return [min, max]
 }
