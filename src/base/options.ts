@@ -50,6 +50,8 @@ export interface StoreOptions {
   }): Promise<{ url?: string; headers?: Record<string, string> }>
   /** Sends cookies across origins. */
   withCredentials?: boolean
+  /** Every user may read these files, so they are cached as public ones, even from a page's own origin. */
+  public?: boolean
   /**
    * What tells one version of a file from the next. Default: the ETag, else Last-Modified. 'last-modified' suits a host
    * that sends a new ETag with every response; with 'none' only the size is checked, and no footer is cached.
@@ -72,6 +74,7 @@ export const STORE_OPTIONS: OptionNames<StoreOptions> = {
   headers: true,
   authorize: true,
   withCredentials: true,
+  public: true,
   validator: true,
   endpoint: true,
   account: true,
@@ -163,6 +166,8 @@ export interface RequestEvent {
   id: number
   /** Without its query, which may hold a signature. */
   url: string
+  /** Tells apart addresses that differ only in their query. Absent without one. */
+  queryHash?: string
   purpose: RequestPurpose
   state: 'started' | 'done' | 'failed' | 'cancelled'
   /** What was asked of the store. Absent for listings and size checks. */

@@ -13,7 +13,7 @@ export const CLIENT_OPTIONS: OptionNames<ClientOptions> = {
   cache: { maxAge: true, maxSize: true, persist: true, data: { maxSize: true, persist: true } },
   io: IO_OPTIONS,
   // An opened store or an R2 binding may stand in place of options.
-  stores: { '*': (store) => 'list' in store || 'stat' in store || STORE_OPTIONS },
+  stores: { '*': (store) => 'list' in store || 'stat' in store || store instanceof Blob || STORE_OPTIONS },
   catalogs: { '*': CATALOG_OPTIONS },
   wasm: true,
   createWorker: true,
@@ -68,7 +68,7 @@ const AGGREGATION: OptionNames<AggregateQuery> = {
 
 export const OPEN_HOOKS: OptionNames<Omit<DatasetOptions, keyof ReadOptions>> = { signal: true, onRequest: true }
 export const SCAN_HOOKS: OptionNames<Omit<ScanOptions, keyof QueryOptions>> = { ...OPEN_HOOKS, onProgress: true }
-export const ROW_OPTIONS: OptionNames<RowOptions> = { values: true, decode: true }
+export const ROW_OPTIONS: OptionNames<RowOptions> = { values: true, decode: true, keepInvalid: true }
 
 const READ_DEFAULTS: ReadOptions = { unionByName: false, ignoreCase: false, verifyChecksums: true }
 

@@ -196,7 +196,7 @@ async function objectMaker(
   checkChoice('values', values, ['exact', 'json', 'js'])
   const decoders = decode ? await import('./decode/decoders.ts') : undefined
   return (schema) => {
-    const decoder = decoders?.decoderOf(schema, values)
+    const decoder = decoders?.decoderOf(schema, values, options)
     return (batch) => toRows(schema, batch, values, decoder)
   }
 }

@@ -20,6 +20,8 @@ export interface SqlRequest<Dataset = DatasetInfo> {
   connection?: number
   /** Where these are given, SQL can read nothing else. A table in memory has `rows`, and no source. */
   tables?: { name: string; from: SourceEntry[] | Dataset; rows?: { fields: Field[]; batches: Batch[] } }[]
+  /** Addresses may be read beside `tables`. */
+  addresses?: boolean
   /** The address of the page, which a worker does not know. */
   base?: string
   /** In place of `base`, where the engine runs on the caller's thread. */
@@ -67,11 +69,11 @@ export class SqlHost {
   }
 }
 
-function makeCatalog({ tables, base, locate }: SqlRequest): Catalog {
+function makeCatalog({ tables, addresses, base, locate }: SqlRequest): Catalog {
   const entries = (tables ?? []).map(({ name, from, rows }): [string, Entry] => {
     return [name, rows ? { kind: 'memory', ...rows } : { kind: 'files', name, from, options: {} }]
   })
   const fromPage: Locate = (address) =>
     sourceEntries(address, base === undefined ? undefined : (path) => new URL(path, base).href)
-  return new Catalog(entries, tables ? undefined : (locate ?? fromPage))
+  return new Catalog(entries, tables && !addresses ? undefined : (locate ?? fromPage))
 }

@@ -12,7 +12,7 @@ import type { HostRequest } from './host.ts'
 import { SCAN_HOOKS } from './option-names.ts'
 import { sourceEntries, type UrlOfPath } from './source.ts'
 import type { SqlRequest } from './sql-host.ts'
-import type { Source, SqlOptions, SqlTable, StatementOptions } from './types.ts'
+import type { ConnectOptions, Source, SqlOptions, SqlTable, StatementOptions } from './types.ts'
 
 export type SqlCall = Pick<SqlRequest, 'action' | 'text' | 'connection'>
 
@@ -22,6 +22,7 @@ export interface SqlEnvironment {
   datasets: WeakMap<object, DatasetInfo>
 }
 
+const CONNECT_OPTIONS: OptionNames<ConnectOptions> = { tables: true, addresses: true }
 const STATEMENT_OPTIONS: OptionNames<StatementOptions> = {
   ...SCAN_HOOKS,
   params: true,
@@ -38,9 +39,17 @@ export async function makeSqlRequest(
   environment: SqlEnvironment,
 ): Promise<Omit<HostRequest, 'operation'>> {
   const { action, text, connection } = own
-  const { tables, params, signal: _signal, onProgress: _onProgress, onRequest: _onRequest, ...options } = given
-  const ofStatement = connection === undefined ? { ...STATEMENT_OPTIONS, tables: true } : STATEMENT_OPTIONS
-  checkOptionNames(action === 'query' ? 'sql' : action, given, action === 'connect' ? { tables: true } : ofStatement)
+  const {
+    tables,
+    addresses,
+    params,
+    signal: _signal,
+    onProgress: _onProgress,
+    onRequest: _onRequest,
+    ...options
+  } = given
+  const ofStatement = connection === undefined ? { ...STATEMENT_OPTIONS, ...CONNECT_OPTIONS } : STATEMENT_OPTIONS
+  checkOptionNames(action === 'query' ? 'sql' : action, given, action === 'connect' ? CONNECT_OPTIONS : ofStatement)
   if ((action === 'query' || action === 'exec') && typeof text !== 'string')
     throw invalidQuery('SQL is given as a string.')
   if (params !== undefined && !isRecord(params) && !Array.isArray(params)) {
@@ -54,6 +63,7 @@ export async function makeSqlRequest(
     locate: urlOfPath && ((address) => sourceEntries(address, urlOfPath)),
     ...own,
     params,
+    addresses: addresses === true,
     base: globalThis.document?.baseURI ?? globalThis.location?.href,
     tables:
       tables &&

@@ -36,15 +36,15 @@ export interface CacheOptions {
 }
 
 export interface ClientOptions {
-  /** Browsers: how many workers decode. 0 does everything on the calling thread, as other runtimes always do. */
+  /** How many workers decode and compute, in a browser or in Node. 0 does everything on the calling thread. */
   workers?: number
   /** Bytes fetched or decoded ahead, over all of this client's scans. */
   memory?: number
   /** Footers and file bytes that later scans reuse. */
   cache?: false | CacheOptions
   io?: IoOptions
-  /** By URL prefix, such as 's3://logs/'; the longest wins. */
-  stores?: Record<string, StoreOptions | Store | R2Bucket>
+  /** By URL prefix, such as 's3://logs/'; the longest wins. Files are served as a folder, each at the path in its name. */
+  stores?: Record<string, StoreOptions | Store | R2Bucket | File[]>
   /** REST catalogs, by the names that `{ catalog, table }` sources use. */
   catalogs?: Record<string, CatalogOptions>
   /** Replaces the copy of the decoder that ships inside the package's JavaScript. */
@@ -82,8 +82,10 @@ type IfUntyped<Row, T> = string extends keyof Row ? T : never
 export interface RowOptions {
   /** Which JavaScript types stand for 64-bit integers, decimals, times and bytes. Default 'exact'. */
   values?: 'exact' | 'json' | 'js'
-  /** Gives geometries as GeoJSON, and VARIANT and JSON columns as their values. */
-  decode?: boolean
+  /** Gives geometries as GeoJSON, and VARIANT and JSON columns as their values: all of them, or the columns named. */
+  decode?: boolean | readonly string[]
+  /** A value that cannot be decoded comes as it is stored, and is no error. */
+  keepInvalid?: boolean
 }
 
 /** A query. Nothing happens until it is read, and each way of reading it runs it anew. */
@@ -122,6 +124,8 @@ export type SqlTable = Source | Dataset | Table | readonly object[]
 export interface ConnectOptions {
   /** By the names that FROM uses. Where these are given, SQL can read nothing else. */
   tables?: Record<string, SqlTable>
+  /** Lets SQL read addresses as well as `tables`. Not for SQL that a stranger wrote. */
+  addresses?: boolean
 }
 
 export interface StatementOptions

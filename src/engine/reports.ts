@@ -1,3 +1,4 @@
+import type { RequestEvent } from '../base/options.ts'
 import type { Cost, Counts, RowGroupPlan, SkipReason } from '../formats/reports.ts'
 import type { IoCounters } from '../io/types.ts'
 
@@ -28,8 +29,7 @@ export interface Progress {
   bytesPlanned: number
 }
 
-export interface FilePlan {
-  url: string
+export interface FilePlan extends Pick<RequestEvent, 'url' | 'queryHash'> {
   size?: number
   skipped?: SkipReason
   /** In an aggregate: no data is read, and some of its rows count. */
@@ -50,8 +50,7 @@ export interface Plan {
   files: FilePlan[]
 }
 
-export interface FileInfo {
-  url: string
+export interface FileInfo extends Pick<RequestEvent, 'url' | 'queryHash'> {
   size: number
   version: string | undefined
   numRows: number | undefined

@@ -20,7 +20,12 @@ export async function* writeRows(
   if (sink.length > 0) yield sink.take()
 }
 
-export function* writeBatch(sink: ByteSink, write: CellWriter, length: number, chunkBytes = CHUNK_BYTES): Generator<Uint8Array> {
+export function* writeBatch(
+  sink: ByteSink,
+  write: CellWriter,
+  length: number,
+  chunkBytes = CHUNK_BYTES,
+): Generator<Uint8Array> {
   for (let row = 0; row < length; ) {
     row = fillChunk(sink, write, row, length, chunkBytes)
     yield sink.take()

@@ -1,6 +1,6 @@
-import { redactUrl } from '../base/errors.ts'
 import type { ByteRange, RequestEvent, RequestPurpose } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
+import { reportUrl } from '../base/report-url.ts'
 import { unlessAborted } from '../base/unless-aborted.ts'
 import { type Attempt, type Meter, type RequestTiming, TransientError } from '../stores/store.ts'
 import type { IoBudget } from './budget.ts'
@@ -49,7 +49,7 @@ export class RequestAttempt implements Meter {
     this.#slot = slot
     this.#hostActivity = queue.activity
     this.#onOrder = range?.length ?? 0
-    const identity = { id: budget.nextEventId(), url: redactUrl(url), purpose }
+    const identity = { id: budget.nextEventId(), ...reportUrl(url), purpose }
     this.#event = { ...identity, state: 'started', range, wanted, bytesFetched: 0, startedAt: budget.now() }
   }
 

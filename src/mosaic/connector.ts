@@ -19,12 +19,12 @@ export interface MosaicConnector {
   close(): Promise<void>
 }
 
-const MOSAIC_OPTIONS: OptionNames<MosaicOptions> = { client: true, tables: true }
+const MOSAIC_OPTIONS: OptionNames<MosaicOptions> = { client: true, tables: true, addresses: true }
 
 export function buildConnector(options: MosaicOptions, createClient: () => Client): MosaicConnector {
   checkOptionNames('mosaicConnector', options, MOSAIC_OPTIONS)
-  const { client = createClient(), tables } = options
-  const connection = client.connect({ tables })
+  const { client = createClient(), tables, addresses } = options
+  const connection = client.connect({ tables, addresses })
 
   async function query(
     { type = 'arrow', sql }: { type?: string; sql: string },

@@ -14,6 +14,7 @@ export const CHANGING: Access = 'changing'
 
 /** The access of a store's requests to a web address. */
 export function describeAccess(options: StoreOptions, address: string): Access {
+  if (options.public) return PUBLIC
   const { headers = {}, credentials, sas, authorize, withCredentials } = options
   // A page's own origin always gets its cookies, and a script cannot see whether there are any.
   const sendsCookies = inBrowser() && (withCredentials || !needsCors(address))

@@ -1,6 +1,7 @@
 import { ParquetFetchError, redactUrl } from '../base/errors.ts'
 import type { StoreOptions } from '../base/options.ts'
 import { AZURE_SCHEME, createAzureStore } from './azure/store.ts'
+import { createFolderStore } from './blob.ts'
 import { storeBehind } from './handle.ts'
 import { createHubStore } from './hf/store.ts'
 import { createHttpStore } from './http/store.ts'
@@ -12,9 +13,11 @@ import { isR2Bucket, type R2Bucket } from './r2-binding.ts'
 import { createS3Store, GOOGLE_ENDPOINT } from './s3/store.ts'
 import type { ByteStore, StoreResolver } from './store.ts'
 
+type Entry = StoreOptions | ByteStore | R2Bucket | File[]
+
 export interface ResolverConfig {
   /** By URL prefix; the longest wins. A public Store may stand here too. */
-  stores?: Record<string, StoreOptions | ByteStore | R2Bucket>
+  stores?: Record<string, Entry>
   /** The stores that this runtime brings, by scheme without its colon: `file`, `opfs`, `memory`. */
   schemes?: Record<string, ByteStore>
   /** Asked about every web address before a request goes to it. */
@@ -51,7 +54,8 @@ export function createResolver({ stores = {}, schemes = {}, allowUrl, checkUrl }
     throw new ParquetFetchError('UNSUPPORTED', remedy, { url })
   }
 
-  function build(url: string, scheme: string, prefix: string, value: StoreOptions | ByteStore | R2Bucket): ByteStore {
+  function build(url: string, scheme: string, prefix: string, value: Entry): ByteStore {
+    if (Array.isArray(value)) return createFolderStore(prefix, value)
     const handle = storeBehind(value)
     if (handle) return mountStore(prefix, handle)
     if (isByteStore(value)) return value

@@ -17,6 +17,8 @@ export interface WireStore {
   callbacks: { authorize: boolean; credentials: boolean }
   /** The root of a Store object, which the worker opens again from `options`. */
   location?: string
+  /** The Files of a folder, in place of all the above. */
+  files?: File[]
 }
 
 export interface WireOptions extends Pick<ClientOptions, 'memory' | 'cache' | 'io'> {

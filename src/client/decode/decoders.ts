@@ -4,15 +4,24 @@ import { variantReader } from '../../arrow/shredded-variant.ts'
 import { isVariant } from '../../arrow/storage.ts'
 import type { Column, Field, TableSchema } from '../../arrow/types.ts'
 import { longValue, type ValueDecoder, type ValuePreset, type ValueReader, valueReader } from '../../arrow/values.ts'
-import { ParquetFetchError } from '../../base/errors.ts'
+import { invalidQuery, ParquetFetchError } from '../../base/errors.ts'
 import { parseExactJson } from '../../base/json.ts'
 import { encodingOf, geoMetadataOf } from '../../geo/columns.ts'
 import { geometryReader } from '../../geo/readers.ts'
+import type { RowOptions } from '../types.ts'
 
-export function decoderOf(schema: TableSchema, preset: ValuePreset): ValueDecoder {
+export function decoderOf(schema: TableSchema, preset: ValuePreset, options: RowOptions = {}): ValueDecoder {
   const geo = geoMetadataOf(schema.metadata)
   const topLevel = new Set(schema.fields)
+  const named = Array.isArray(options.decode)
+    ? new Set(options.decode.map((name) => findField(schema, name)))
+    : undefined
   return (field, column) => {
+    const read = !named || named.has(field) ? findReader(field, column) : undefined
+    return read && options.keepInvalid ? orStored(read, valueReader(field, column, preset)) : read
+  }
+
+  function findReader(field: Field, column: Column): ValueReader | undefined {
     const encoding = encodingOf(field, topLevel.has(field) ? geo : undefined)
     if (encoding) {
       const reader = geometryReader(field, encoding, column)
@@ -21,6 +30,22 @@ export function decoderOf(schema: TableSchema, preset: ValuePreset): ValueDecode
     if (isVariant(field)) return variantReader(field, column, preset)
     const isJson = field.type.kind === 'string' && field.metadata?.get('ARROW:extension:name') === 'arrow.json'
     return isJson ? jsonReader(field, column, preset) : undefined
+  }
+}
+
+function findField({ fields }: TableSchema, name: string): Field {
+  const field = fields.find((one) => one.name === name)
+  if (!field) throw invalidQuery(`\`decode\` names "${name}", which is not a column of the result.`)
+  return field
+}
+
+function orStored(decoded: ValueReader, stored: ValueReader): ValueReader {
+  return (row) => {
+    try {
+      return decoded(row)
+    } catch {
+      return stored(row)
+    }
   }
 }
 

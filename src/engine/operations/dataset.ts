@@ -1,5 +1,6 @@
-import { inFile, invalidQuery, redactUrl } from '../../base/errors.ts'
+import { inFile, invalidQuery } from '../../base/errors.ts'
 import { quiet } from '../../base/quiet.ts'
+import { reportUrl } from '../../base/report-url.ts'
 import type { FileReader } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
 import type { Execution } from '../execution.ts'
@@ -46,8 +47,8 @@ export async function openDataset(
   const described = files.map(({ ref, partition, numRows }): FileInfo => {
     const pinned = pinnedFiles.get(ref)
     const { size, version } = pinned?.identity ?? { size: ref.size ?? 0, version: undefined }
-    const url = redactUrl(ref.url)
-    return { url, size, version, numRows: pinned?.numRows ?? numRows, partition: Object.fromEntries(partition) }
+    const counts = { size, version, numRows: pinned?.numRows ?? numRows }
+    return { ...reportUrl(ref.url), ...counts, partition: Object.fromEntries(partition) }
   })
   const counted = described.every(({ numRows }) => numRows !== undefined)
   const info = {

@@ -1,5 +1,6 @@
-import { inFile, redactUrl } from '../../base/errors.ts'
+import { inFile } from '../../base/errors.ts'
 import { Account } from '../../base/ledger.ts'
+import { reportUrl } from '../../base/report-url.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
 import { wave } from '../../base/wave.ts'
@@ -100,7 +101,7 @@ async function explainScan(plan: ScanPlan, ranking?: Ranking): Promise<FilePlan[
   const unopened = (file: DataFile, index: number): FilePlan => {
     const passed = index < firstRead ? 'offset' : 'limit'
     const skipped = file.skipped ?? (inShard.has(index) ? passed : 'shard')
-    return { url: redactUrl(file.ref.url), size: file.ref.size, skipped, bytes: 0, likely: addCosts([]), rowGroups: [] }
+    return { ...reportUrl(file.ref.url), size: file.ref.size, skipped, bytes: 0, likely: addCosts([]), rowGroups: [] }
   }
   const files = await Promise.all(plan.files.map((file, index) => explained.get(index) ?? unopened(file, index)))
   let found = 0
@@ -114,7 +115,7 @@ async function explainScan(plan: ScanPlan, ranking?: Ranking): Promise<FilePlan[
 async function explainFile(scan: FileScan, rows: RowSelection, limit: number, ranking?: Ranking): Promise<FilePlan> {
   const { file } = scan
   const { reader, url } = file
-  const head = { url: redactUrl(url), size: reader.identity.size }
+  const head = { ...reportUrl(url), size: reader.identity.size }
   const key = ranking?.key && file.withStatistics(ranking.key)
   const outlook = {
     limit,

@@ -33,12 +33,13 @@ export function splitStores({ stores = {}, catalogs = {} }: ClientOptions): {
     prefix,
     ...optionsOf(value),
   }))
-  const wire = entries.map(({ prefix, location, options }): WireStore => {
+  const wire = entries.map(({ prefix, location, files, options }): WireStore => {
     const { authorize, credentials, ...data } = options
     const fixed = typeof credentials === 'function' ? undefined : credentials
     return {
       prefix,
       location,
+      files,
       options: plain({ ...data, credentials: fixed }, '`stores`'),
       callbacks: { authorize: authorize !== undefined, credentials: typeof credentials === 'function' },
     }
@@ -70,7 +71,8 @@ export function splitStores({ stores = {}, catalogs = {} }: ClientOptions): {
   return { wire: { stores: wire.slice(0, count), catalogs: wire.slice(count) }, api }
 }
 
-function optionsOf(value: unknown): { options: StoreOptions; location?: string } {
+function optionsOf(value: unknown): { options: StoreOptions } & Pick<WireStore, 'location' | 'files'> {
+  if (Array.isArray(value)) return { options: {}, files: value }
   const handle = storeBehind(value)
   if (handle) return { options: handle.options ?? {}, location: handle.location }
   if (isR2Bucket(value)) {

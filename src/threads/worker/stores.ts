@@ -23,8 +23,9 @@ export function joinStores(
   wire: WireStore[],
   page: PageStoresApi,
   first = 0,
-): Record<string, StoreOptions | ByteStore> {
-  const entries = wire.map(({ prefix, location, callbacks, options: data }, at) => {
+): Record<string, StoreOptions | ByteStore | File[]> {
+  const entries = wire.map(({ prefix, location, files, callbacks, options: data }, at) => {
+    if (files) return [prefix, files]
     const index = first + at
     const options: StoreOptions = { ...data }
     if (callbacks.authorize) options.authorize = (request) => page.authorize(index, request).then(unwrap)

@@ -1,0 +1,36 @@
+import { hundredths, megabytes, table, whole } from './format.js'
+
+/** Added to both sides, so that a statement of a few milliseconds does not decide a mean. */
+const ALLOWANCE = 10
+
+const ratio = ({ time, peer }) => (peer + ALLOWANCE) / (time + ALLOWANCE)
+
+/** A row for each set of statements. `inFull` puts a table of all the statements first. */
+export function sqlTable(sets, { inFull } = {}) {
+  const summary = table(
+    ['set', 'statements', 'times as fast, geometric mean', 'worst', 'best'],
+    Object.entries(sets).map(([set, cells]) => {
+      const sorted = Object.entries(cells).sort(([, a], [, b]) => ratio(a) - ratio(b))
+      const mean = Math.exp(sorted.reduce((sum, [, cell]) => sum + Math.log(ratio(cell)), 0) / sorted.length)
+      const ends = [sorted[0], sorted.at(-1)].map(([name, cell]) => `${hundredths(ratio(cell))}, ${name}`)
+      return [set, sorted.length, hundredths(mean), ...ends]
+    }),
+  )
+  if (!inFull) return summary
+  const rows = Object.values(sets).flatMap(Object.entries)
+  const all = rows.map(([name, cell]) => [name, whole(cell.time), whole(cell.peer), hundredths(ratio(cell))])
+  return `${table(['statement', 'time, ms', "peer's time, ms", 'times as fast'], all)}\n\n${summary}`
+}
+
+export function mosaicTable(rows) {
+  return table(
+    ['connector', 'first chart, ms', 'all charts, ms', 'fetched, MB', 'times as long to the first chart'],
+    rows.map(({ name, first, all, bytes }) => [
+      name,
+      whole(first),
+      whole(all),
+      megabytes(bytes),
+      hundredths(first / rows[0].first),
+    ]),
+  )
+}
