@@ -3,6 +3,7 @@
 export const ORDER_COUNT = 500_000
 /** Past 2^53, so a viewer that goes through JS numbers would show these ids wrongly. */
 export const FIRST_ORDER_ID = 9_100_000_000_000_001n
+export const RIDE_COUNT = 3_000_000
 export const READING_COUNT = 10_000_000
 
 /** The first thirty Mondays of 2025. */
@@ -14,6 +15,7 @@ export const weeklyPath = (week: string): string => `weekly/week=${week}/orders.
 export const SAMPLES = {
   orders: { title: 'A year of shop orders', paths: ['orders.parquet'] },
   weekly: { title: 'Orders, a file a week', paths: WEEKS.map(weeklyPath) },
+  rides: { title: 'Three million taxi rides', paths: ['rides.parquet'] },
   billion: {
     title: 'A billion rows: one file listed 100 times',
     paths: Array<string>(100).fill('readings.parquet'),

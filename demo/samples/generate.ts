@@ -57,12 +57,10 @@ async function writeSamples(folder: string): Promise<void> {
     await writeDeltaTable(sql, join(folder, 'shop'), quoted('orders.parquet'))
     await copy(queries.CSV_ORDERS, 'orders.csv', 'FORMAT csv')
     await copy(queries.LOG_LINES, 'access.log', "FORMAT csv, HEADER false, QUOTE '', DELIMITER '\t'")
+    const compact = 'FORMAT parquet, PARQUET_VERSION v2, COMPRESSION zstd, ROW_GROUP_SIZE 500000'
+    await copy(queries.RIDES, 'rides.parquet', compact)
     await Promise.all([
-      copy(
-        queries.READINGS,
-        'readings.parquet',
-        'FORMAT parquet, PARQUET_VERSION v2, COMPRESSION zstd, ROW_GROUP_SIZE 500000',
-      ),
+      copy(queries.READINGS, 'readings.parquet', compact),
       addPageIndex(join(folder, 'orders.parquet')),
     ])
   } finally {

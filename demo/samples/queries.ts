@@ -1,4 +1,4 @@
-import { FIRST_ORDER_ID, ORDER_COUNT, READING_COUNT } from './catalog.ts'
+import { FIRST_ORDER_ID, ORDER_COUNT, READING_COUNT, RIDE_COUNT } from './catalog.ts'
 
 /** Every value is a hash of its row number, so the samples are the same on every machine and with any thread count. */
 export const SETUP = `
@@ -32,6 +32,17 @@ export const READINGS = `
   SELECT i AS reading, make_timestamp(1735689600000000 + i * 1000000) AS taken_at,
     (180 + (i // 600) % 144 // 3)::INT * 0.1::DECIMAL(2, 1) AS celsius
   FROM range(${READING_COUNT}) t(i)`
+
+/** Half a year, with longer rides at night, more of them as the week goes on, and better tips in some zones. */
+export const RIDES = `
+  SELECT make_timestamp((1735689600 + 60 * floor(minutes)::BIGINT) * 1000000) AS pickup,
+    pick(['Old Town', 'Station', 'Harbour', 'University', 'Market', 'Airport', 'Riverside', 'Hills'], place) AS zone,
+    km::DECIMAL(3, 1) AS km, (round(2 * (3.5 + 1.8 * km) + 4 * roll(i, 3)) / 2)::DECIMAL(5, 2) AS fare,
+    CASE WHEN roll(i, 4) < 0.35 + 0.4 * place THEN 1 + floor(roll(i, 5) * (2 + km / 3)) ELSE 0 END::DECIMAL(4, 2) AS tip
+  FROM (
+    SELECT *, (0.6 + (2.6 + 3 * place) * -ln(1 - roll(i, 1) * roll(i, 6) ** 0.2)) * (1.2 + 0.3 * cos(minutes / 229.183 - 0.8)) AS km
+    FROM (SELECT i, roll(i, 2) ** 1.5 AS place, even - 420 * sin(even / 1604.28) + 9000 * sin(even / 82964) AS minutes
+      FROM (SELECT i, i * 260639 / ${RIDE_COUNT} AS even FROM range(${RIDE_COUNT}) t(i))))`
 
 export const CSV_ORDERS = 'SELECT * EXCLUDE (items, shipping, payment_ref), shipping.city FROM first_orders'
 

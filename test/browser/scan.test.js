@@ -12,7 +12,7 @@ const t = useBrowser(
   }),
   { files: { '/data/here.csv': 'id\n7\n' } },
 )
-const wasmRequests = () => t.site.requests.filter((path) => path.includes('wasm'))
+const wasmRequests = () => t.site.requests.filter((path) => /packed-wasm|\.wasm/.test(path))
 
 // The tests of what is downloaded come first, since WebKit keeps a module in memory from one page to the next.
 test('importing starts nothing, and questions that the footer answers load no decoder', async () => {
@@ -33,7 +33,7 @@ test('importing starts nothing, and questions that the footer answers load no de
 test('rows of a Snappy file need one worker, and neither the wasm nor another codec', async () => {
   expect(await t.run(() => ids(lib.scan(at('a.parquet'))))).toEqual(range(10_000))
   expect(await t.run(() => workers.length)).toBe(1)
-  expect(t.site.requests.filter((path) => /wasm|decoder|zstd|gzip|pako/.test(path))).toEqual([])
+  expect(t.site.requests.filter((path) => /packed-wasm|\.wasm|decoder|zstd|gzip|pako/.test(path))).toEqual([])
 })
 
 test('the wasm is downloaded once for all clients and workers', async () => {
@@ -77,7 +77,7 @@ test('hundreds of small jobs give the same bytes in workers as on the page', asy
 })
 
 test('CSV, S3 and the encoders load only when used', async () => {
-  const optional = () => t.site.requests.filter((path) => /csv|read|operations|ndjson|ipc|write/.test(path))
+  const optional = () => t.site.requests.filter((path) => /csv|s3-operations|ndjson|ipc|export|write/.test(path))
   await t.run(() => ids(lib.scan(at('a.parquet'))))
   expect(optional()).toEqual([])
   const text = await t.run(async () => (await lib.scan(at('a.csv')).toResponse('ndjson')).text())

@@ -7,7 +7,7 @@ export const filter = (page) => page.getByRole('combobox', { name: 'Filter' })
 export const button = (page, name) => page.getByRole('button', { name, exact: true })
 export const heading = (page, name) => page.getByRole('columnheader', { name, exact: true })
 export const count = (page) => page.locator('.count').textContent()
-export const tab = (page, name) => page.getByRole('tab', { name }).click()
+export const tab = (page, name) => page.getByRole('tab', { name, exact: true }).click()
 
 export async function openAddress(page, text) {
   await page.getByLabel('Addresses').fill(text)

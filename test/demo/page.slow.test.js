@@ -61,7 +61,7 @@ describe('stories', () => {
     expect(await count(page)).toBe('500,000 rows')
     await expectFiguresOfServer(page)
     expect(bytesSent()).toBeLessThan(500_000)
-    expect(page.asked.filter((url) => /wasm|plot/.test(url))).toEqual([])
+    expect(page.asked.filter((url) => /packed-wasm|\.wasm|plot|editor/.test(url))).toEqual([])
     expect(demo.url).toContain(SUB_PATH)
     expect(page.asked.filter((url) => !url.startsWith(demo.url) && !/^(blob|data):/.test(url))).toEqual([])
     expect(demo.log.filter(({ status }) => status >= 400)).toEqual([])
@@ -117,7 +117,7 @@ describe('stories', () => {
     await page.clock.install()
     await page.clock.pauseAt(Date.now() + 60_000)
     demo.log.length = 0
-    await page.getByRole('slider').fill('300')
+    await page.getByLabel('Added latency').fill('300')
     await new Promise((resolve) => setTimeout(resolve, 600))
     expect(demo.sampleRequests()).toEqual([])
     await page.clock.resume()
@@ -134,7 +134,7 @@ describe('the grid', () => {
     await page.keyboard.press('Tab')
     await page.keyboard.type("= 'SE' AND placed_at >= '2025-12-01'")
     await poll(() => page.locator('#filter-preview').textContent()).toMatch(
-      /at most [\d.]+ MB · skips 14 of 16 row groups/,
+      /about [\d.]+ MB · skips 14 of 16 row groups/,
     )
     await page.keyboard.press('Enter')
     await button(page, 'Count all').click()
@@ -175,7 +175,9 @@ describe('the grid', () => {
     await heading(page, 'total').locator('.name').click()
     await poll(async () => (await rowText(page, 1))[5]).toBe(most)
     expect(await heading(page, 'total').getAttribute('aria-sort')).toBe('descending')
-    expect(await count(page)).toBe('Top 10,000 of 500,000 rows')
+    expect(await count(page)).toBe('500,000 rows')
+    await goTo(page, '500k')
+    expect((await rowText(page, 500_000))[5]).toBe(least)
     await page.goBack()
     await poll(async () => (await rowText(page, 1))[5]).toBe(least)
   })
@@ -346,7 +348,7 @@ test.each([
   ['dark', 375],
 ])('axe finds no fault in the %s theme at %i pixels, and nothing overflows', async (colorScheme, width) => {
   const page = await visit('?latency=0&sample=table', { colorScheme, viewport: { width, height: 900 } })
-  for (const name of ['Waterfall', 'Chart', 'Plan', 'Metadata', 'Code']) {
+  for (const name of ['SQL', 'Waterfall', 'Chart', 'Plan', 'Metadata', 'Code']) {
     await tab(page, name)
     await settled(page)
     expect(await accessibilityFaults(page)).toEqual([])

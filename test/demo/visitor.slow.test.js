@@ -106,7 +106,7 @@ describe('values', () => {
     await long.getByRole('button', { name: 'Copy' }).click()
     expect(await page.evaluate(() => navigator.clipboard.readText())).toHaveLength(30_003)
     await long.getByRole('button', { name: 'Show all' }).click()
-    expect(await long.locator('pre').textContent()).toMatch(/xEND$/)
+    expect(await long.locator('pre:focus').textContent()).toMatch(/xEND$/)
     await poll(() =>
       page.getByRole('img', { name: 'image', exact: true }).evaluate((image) => image.naturalWidth),
     ).toBe(1)
@@ -198,7 +198,7 @@ describe('no silent loss, and no dead end', () => {
     })
     const page = await demo.visitSettled(`?url=${store.url('a.parquet')}&desc=i`)
     await page.getByLabel('Export format').selectOption('csv')
-    expect(await page.locator('.caveats').textContent()).toMatch(/only the top 10,000 rows.*leading apostrophe/)
+    expect(await page.locator('.caveats').textContent()).toMatch(/leading apostrophe/)
     await page.getByLabel('Raw text').check()
     await button(page, 'Stop sorting by i').click()
     await settled(page)
@@ -206,6 +206,8 @@ describe('no silent loss, and no dead end', () => {
     store.configure({ onRequest: () => ({ status: 403 }) })
     await button(page, 'Export').click()
     await poll(() => page.getByRole('alert').textContent()).toMatch(/^The export failed, and nothing was saved/)
+    await button(page, 'Dismiss').click()
+    await poll(() => page.getByRole('alert').count()).toBe(0)
 
     let release
     const released = new Promise((resolve) => (release = resolve))
@@ -229,8 +231,10 @@ describe('no silent loss, and no dead end', () => {
     await poll(() => count(page)).toMatch(/^287,\d\d\d rows/)
     expect((await rowText(page, 1)).at(-1)).toBe('2025-01-06')
     await dropFolder(page, join(demo.outDir, 'samples/shop'))
-    await poll(() => page.locator('.notice').textContent()).toMatch(/holds a table/)
-    await drop(page, { 'a.csv': 'a\nx\n' })
+    await page.getByLabel('Version').waitFor()
+    await page.goBack()
+    await poll(() => count(page)).toMatch(/^287,/)
+    await drop(page, { 'a.csv': 'a\nx\n', 'README.md': '# About', _SUCCESS: '' })
     await poll(() => count(page)).toBe('1 row')
     await page.goBack()
     await poll(() => count(page)).toMatch(/^287,/)
@@ -316,7 +320,7 @@ describe('what the data looks like', () => {
     expect(await figure(page, 'Data from cache')).toMatch(/MB$/)
     expect(await page.locator('.byte-map .legend').textContent()).toMatch(/Cached [\d.]+ MB/)
 
-    const { x, y, width } = await heading(page, 'total').getByRole('img').boundingBox()
+    const { x, y, width } = await heading(page, 'total').getByRole('slider').boundingBox()
     await page.mouse.move(x + width * 0.1, y + 20)
     await page.mouse.down()
     await page.mouse.move(x + width * 0.3, y + 20)
@@ -336,9 +340,10 @@ describe('what the data looks like', () => {
     expect(page.asked.join()).not.toContain('plot')
     await tab(page, 'Chart')
     await page.getByLabel('By', { exact: true }).selectOption('month')
-    await poll(() => page.locator('.chart path[marker-start]').getAttribute('d')).toMatch(/^M[^L]+(L[^L]+){11}$/)
+    await poll(() => page.locator('.chart .line path').getAttribute('d')).toMatch(/^M[^L]+(L[^L]+){11}$/)
+    await page.getByLabel('Key', { exact: true }).selectOption('payment_ref')
     await page.getByLabel('Measure').selectOption('sum of total')
-    await page.getByRole('button', { name: /Draw it, for up to 5\.\d MB/ }).waitFor()
+    await page.getByRole('button', { name: /Draw it, for about [\d.]+ MB/ }).waitFor()
     await page.getByLabel('Key', { exact: true }).selectOption('country')
     const countries = (await ask(`SELECT country FROM ${orders} GROUP BY ALL ORDER BY sum(total) DESC`)).flat()
     await poll(() =>
@@ -347,7 +352,7 @@ describe('what the data looks like', () => {
         .allTextContents()
         .then((texts) => texts.slice(0, 10)),
     ).toEqual(countries)
-    expect(await page.locator('.chart .code').textContent()).toContain("select: { value: { $sum: 'total' } }")
+    expect(await page.locator('.chart .code').textContent()).toContain('SELECT country AS key, sum(total) AS value')
   })
 
   test('a table opens by its address, with its versions and the files that pruning left', async () => {
@@ -382,26 +387,34 @@ describe('what the data looks like', () => {
 })
 
 describe.each(OTHER_BROWSERS)('in %s', (name) => {
-  test.skipIf(lacksBrowser(name))('the page shows rows, summaries, a chart and a row, and cuts no number', async () => {
-    const browser = await launchOtherBrowser(name)
-    onTestFinished(browser.close)
-    const html = await readFile(join(demo.outDir, 'index.html'), 'utf8')
-    await writeFile(join(demo.outDir, `${name}.html`), html.replace('</head>', `${browser.script}</head>`))
-    const page = await browser.newPage(`${demo.url}${name}.html?latency=0&sample=table&row=20001`)
-    const texts = (selector) =>
-      page.evaluate((all) => [...document.querySelectorAll(all)].map((one) => one.textContent), selector)
-    const click = (selector) => page.evaluate((one) => document.querySelector(one).click(), selector)
-    await poll(() => texts('[aria-rowindex="20002"] > *').then((cells) => cells.slice(0, 2).join())).toMatch(
-      /^20,001,9100/,
-    )
-    await poll(async () => (await texts('[aria-label=month] rect')).length).toBe(12)
-    expect(await page.evaluate(cutNumbers)).toEqual([])
-    await click('.share')
-    await poll(() => texts('[aria-label=country] .summary')).toEqual(['DE100%'])
-    await click('#tab-Chart')
-    await poll(async () => (await texts('.chart path[marker-start]')).length).toBe(1)
-    await click('[role=rowheader]')
-    await poll(async () => (await texts('dialog[open] pre'))[2]).toBe('DE')
-    expect(page.errors).toEqual([])
-  })
+  test.skipIf(lacksBrowser(name))(
+    'the page shows rows, summaries, a chart, SQL and a row, and cuts no number',
+    async () => {
+      const browser = await launchOtherBrowser(name)
+      onTestFinished(browser.close)
+      const html = await readFile(join(demo.outDir, 'index.html'), 'utf8')
+      await writeFile(join(demo.outDir, `${name}.html`), html.replace('</head>', `${browser.script}</head>`))
+      const page = await browser.newPage(`${demo.url}${name}.html?latency=0&sample=table&row=20001`)
+      const texts = (selector) =>
+        page.evaluate((all) => [...document.querySelectorAll(all)].map((one) => one.textContent), selector)
+      const click = (selector) => page.evaluate((one) => document.querySelector(one).click(), selector)
+      await poll(() => texts('[aria-rowindex="20002"] > *').then((cells) => cells.slice(0, 2).join())).toMatch(
+        /^20,001,9100/,
+      )
+      await poll(async () => (await texts('[aria-label=month] rect')).length).toBe(12)
+      expect(await page.evaluate(cutNumbers)).toEqual([])
+      await click('.share')
+      await poll(() => texts('[aria-label=country] .summary')).toEqual(['DE100%'])
+      await click('#tab-Chart')
+      await poll(async () => (await texts('.chart .line path')).length).toBe(1)
+      await click('#tab-SQL')
+      await poll(async () => (await texts('.cm-content')).join()).toContain("WHERE country = 'DE'")
+      await click('.sql button')
+      await poll(() => page.evaluate(() => location.search)).toContain('sql=')
+      await poll(async () => (await texts('[aria-rowindex="2"]:not([aria-busy=true])')).length).toBe(1)
+      await click('[role=rowheader]')
+      await poll(async () => (await texts('dialog[open] pre'))[2]).toBe('DE')
+      expect(page.errors).toEqual([])
+    },
+  )
 })

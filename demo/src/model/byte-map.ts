@@ -1,8 +1,8 @@
 import type { ByteRange, FileMetadata, FilePlan, Plan, SkipReason } from 'parquet-fetch'
-import { formatBytes, REASONS, shortName } from './format.ts'
-import { fileKey, type MappedSource, type Opened } from './opened.ts'
+import { fileKey, formatBytes, REASONS } from './format.ts'
+import type { MappedSource, Opened } from './opened.ts'
 import { covers, endOf, intersect, sizeOf, subtract, union } from './ranges.ts'
-import type { Trace, TracedRequest } from './trace.ts'
+import { groupByFile, received, type Trace, type TracedRequest } from './trace.ts'
 
 export type ByteState = 'fetched' | 'gap' | 'cached' | 'pending'
 
@@ -14,36 +14,22 @@ export interface MappedFile extends MappedSource, Record<ByteState, ByteRange[]>
   requests: TracedRequest[]
 }
 
-function byFile(requests: TracedRequest[]): Map<string, TracedRequest[]> {
-  const groups = new Map<string, TracedRequest[]>()
-  for (const request of requests) {
-    const group = groups.get(request.url)
-    if (group) group.push(request)
-    else groups.set(request.url, [request])
-  }
-  return groups
-}
-
-/** A request that was cut short covers only the bytes that came. */
-const received = ({ range, bytesFetched }: TracedRequest): ByteRange[] =>
-  range ? [{ offset: range.offset, length: Math.min(range.length, bytesFetched) }] : []
-
 export function mapFiles(
   opened: Opened,
   { requests, plans: aggregatePlans }: Trace,
   before: TracedRequest[],
   plan: Plan | undefined,
 ): MappedFile[] {
-  const now = byFile(requests)
-  const earlier = byFile(before)
+  const now = groupByFile(requests)
+  const earlier = groupByFile(before)
   // Of a file that is listed more than once, the listing that is read says the most.
-  const plans = new Map(plan?.files.toSorted((a, b) => a.bytes - b.bytes).map((file) => [fileKey(file.url), file]))
+  const plans = new Map(plan?.files.toSorted((a, b) => a.bytes - b.bytes).map((file) => [fileKey(file), file]))
   const planned = new Map(opened.files.map(({ key }): [string, ByteRange[]] => [key, []]))
   for (const file of [...(plan?.files ?? []), ...aggregatePlans.flatMap(({ files }) => files)]) {
     const read = file.rowGroups.flatMap((group) => group.columns.flatMap((column) => column.read))
     // Text has no row groups, and is read from its start.
     if (file.rowGroups.length === 0) read.push({ offset: 0, length: file.bytes })
-    for (const range of read) planned.get(fileKey(file.url))?.push(range)
+    for (const range of read) planned.get(fileKey(file))?.push(range)
   }
   let end = 0
   return opened.files.map((file) => {
@@ -130,5 +116,5 @@ export function describeSpot(file: MappedFile, offset: number, withName: boolean
   else if (file.cached.some(here)) fate = 'cached, from an earlier read'
   else if (reason) fate = `skipped: ${REASONS[reason]}`
   else if (column?.read.some(here)) fate = 'skipped: could not be ruled out, but no row on screen needed it'
-  return { place: withName ? `${shortName(file.key)} · ${part}` : part, fate, request }
+  return { place: withName ? `${file.name} · ${part}` : part, fate, request }
 }

@@ -1,4 +1,5 @@
 import { DataType, type Field } from 'apache-arrow'
+import { quoteName } from './sql-text.ts'
 
 export interface Completion {
   /** Where the word being typed begins. */
@@ -7,19 +8,13 @@ export interface Completion {
 }
 
 const OPERATORS = ['IN', 'LIKE', 'ILIKE', 'IS NULL', 'IS NOT NULL', 'NOT IN', 'NOT LIKE']
-const RESERVED = /^(and|or|not|in|is|null|like|ilike|between|true|false|date|time|timestamp)$/i
 const MAX_OPTIONS = 8
-
-/** A column's name as a filter must spell it. */
-export function filterName(path: string): string {
-  return /^[a-z_][\w.]*$/i.test(path) && !RESERVED.test(path) ? path : `"${path.replaceAll('"', '""')}"`
-}
 
 /** Every name that a filter can use, as it must be typed. */
 export function filterNames(fields: Field[], prefix = ''): string[] {
   return fields.flatMap(({ name, type }) => {
-    const inner = DataType.isStruct(type) ? filterNames(type.children, `${prefix}${name}.`) : []
-    return [filterName(prefix + name), ...inner]
+    const inner = DataType.isStruct(type) ? filterNames(type.children, `${prefix}${quoteName(name)}.`) : []
+    return [prefix + quoteName(name), ...inner]
   })
 }
 

@@ -1,6 +1,6 @@
 import { type Client, type ClientOptions, createClient } from 'parquet-fetch'
 import { type Access, storesOf } from './access.ts'
-import { samplesUrl, type View } from './view.ts'
+import { DROPPED, samplesUrl, type View } from './view.ts'
 
 /** For how long the reload story trusts a cached footer without asking the host for the file's version. */
 const RELOAD_MAX_AGE = 5 * 60_000
@@ -18,16 +18,18 @@ export function clientOptionsOf(view: View, access: Access): ClientOptions {
 /** Keeps one client, with its workers and caches, for as long as its options stay the same. */
 export class Connection {
   #latency = 0
-  #current: { key: string; client: Client; inUse?: Promise<unknown> } | undefined
+  #current: { key: string; files?: File[]; client: Client; inUse?: Promise<unknown> } | undefined
 
   clientFor(view: View, access: Access): Client {
     this.#latency = view.latency
     const options = clientOptionsOf(view, access)
     const key = JSON.stringify(options)
-    if (this.#current?.key === key) return this.#current.client
+    const files = 'files' in view.input && view.input.folder !== undefined ? view.input.files : undefined
+    if (this.#current?.key === key && this.#current.files === files) return this.#current.client
     void this.close()
-    const stores = { ...options.stores, [samplesUrl()]: { authorize: () => this.#delay() } }
-    this.#current = { key, client: createClient({ ...options, stores }) }
+    const samples = { authorize: () => this.#delay(), public: true }
+    const stores = { ...options.stores, [samplesUrl()]: samples, ...(files && { [DROPPED]: files }) }
+    this.#current = { key, files, client: createClient({ ...options, stores }) }
     return this.#current.client
   }
 

@@ -1,27 +1,45 @@
-import { parseWhere, type Where } from 'parquet-fetch'
-import { topColumn } from './column-facts.ts'
-import { MAX_UNASKED_BYTES, MAX_UNASKED_ROWS } from './limits.ts'
+// What may be read without asking. Every cost comes from the library's `explain()`.
+
+import type { Plan } from 'parquet-fetch'
+import { MAX_CACHED_BYTES, MAX_DESCRIBED_FILES, MAX_UNASKED_BYTES, MAX_UNASKED_ROWS } from './limits.ts'
 import type { Opened } from './opened.ts'
+import type { Result } from './result.ts'
 import type { Input } from './view.ts'
 
-/** The highest cost that is paid without asking. Below 0, everything waits for a click. */
-export function unaskedCost({ dataset }: Opened, input: Input): number {
-  return (dataset.numRows ?? 0) > MAX_UNASKED_ROWS ? -1 : MAX_UNASKED_BYTES['files' in input ? 'local' : 'remote']
+export interface Cost {
+  /** Undefined where it is not known, or nothing goes over the network. */
+  bytes: number | undefined
+  /** It is paid without a click. */
+  isSmall: boolean
 }
 
-/** About the most bytes that reading these columns under a filter takes. It asks nothing of the host. */
-export function costOf({ columns, described, files, bytes }: Opened, names: string[], where: string): number {
-  if (!files[0]?.metadata.footer) return bytes
-  const isColumn = (name: string): boolean => columns.some(({ field }) => field.name === name)
-  const read = new Set(
-    [...names, ...(where ? namesIn(parseWhere(where)) : [])].map((name) => topColumn(name, isColumn)),
-  )
-  const stored = columns.reduce((sum, column) => sum + (read.has(column.field.name) ? (column.bytes ?? 0) : 0), 0)
-  return (stored * bytes) / described.reduce((sum, { size }) => sum + size, 0)
+export class Pricing {
+  /** The budget of a statement that no one has asked for, in case its plan was too hopeful. */
+  readonly unaskedBytes: number
+  readonly #isLocal: boolean
+  readonly #isCached: boolean
+  readonly #isTooLarge: boolean
+
+  constructor({ dataset: { table, files } }: Opened, input: Input) {
+    this.#isLocal = 'files' in input
+    this.unaskedBytes = MAX_UNASKED_BYTES[this.#isLocal ? 'local' : 'remote']
+    this.#isCached = table !== undefined || files.every(({ version }) => version !== undefined)
+    // A plan opens every file, and a table has not yet paid for its files' footers.
+    this.#isTooLarge = table !== undefined && files.length > MAX_DESCRIBED_FILES
+  }
+
+  /** Of a statement, and of later ones that read the same bytes again if the cache cannot hold them. */
+  async costOf(result: Result, statement: string, later: string[] = []): Promise<Cost> {
+    if (this.#isTooLarge && result.relation.dataset) return { bytes: undefined, isSmall: false }
+    const plan = await result.explain(statement)
+    let { bytes } = plan.likely
+    const isKept = this.#isCached && Math.max(plan.bytes, bytes) <= MAX_CACHED_BYTES
+    if (!isKept && !this.#isLocal) for (const text of later) bytes += (await result.explain(text)).likely.bytes
+    const isSmall = bytes <= this.unaskedBytes && countRowsRead(plan) <= MAX_UNASKED_ROWS
+    return { bytes: this.#isLocal ? undefined : bytes, isSmall }
+  }
 }
 
-function namesIn(where: Where): string[] {
-  return Object.entries(where).flatMap(([key, value]) =>
-    ['$and', '$or', '$not'].includes(key) ? [value as Where | Where[]].flat().flatMap(namesIn) : [key],
-  )
+function countRowsRead({ files }: Plan): number {
+  return files.flatMap((file) => file.rowGroups).reduce((sum, group) => sum + (group.skipped ? 0 : group.numRows), 0)
 }

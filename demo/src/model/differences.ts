@@ -1,4 +1,4 @@
-import { plural, shortName } from './format.ts'
+import { plural } from './format.ts'
 
 /** Says which columns some files lack, and which they spell otherwise. */
 export function differencesOf(files: { file: string; names: string[] }[]): string[] {
@@ -10,14 +10,14 @@ export function differencesOf(files: { file: string; names: string[] }[]): strin
       columns.set(name.toLowerCase(), column)
       column.files.add(file)
       if (!names.includes(column.name) && !respelt.has(name)) {
-        respelt.set(name, `${shortName(file)} spells “${column.name}” as “${name}”.`)
+        respelt.set(name, `${file} spells “${column.name}” as “${name}”.`)
       }
     }
   }
   const missing = [...columns.values()].flatMap(({ name, files: having }) => {
     const [first, ...others] = files.filter(({ file }) => !having.has(file))
     const more = others.length > 0 ? ` and ${plural(others.length, 'more file')}` : ''
-    return first ? [`“${name}” is missing from ${shortName(first.file)}${more}, and is null there.`] : []
+    return first ? [`“${name}” is missing from ${first.file}${more}, and is null there.`] : []
   })
   return [...missing, ...respelt.values()]
 }

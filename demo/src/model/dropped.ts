@@ -1,39 +1,37 @@
 import { MAX_DROPPED_FILES } from './limits.ts'
+import type { Input } from './view.ts'
 
-/** Writers leave such files and folders beside their data. A partition's folder may start that way too. */
-const HIDDEN = /^[._][^=]*$/
-const OF_A_TABLE = /^(_delta_log|.*\.metadata\.json(\.gz)?|schema-\d+)$/
+/** What writers and people leave beside their data. In a folder, the library skips these itself. */
+const NOT_DATA = /^[._]|^(readme|license|licence)\b|\.(md|crc)$/i
 
-/** The files of a drop. Those in a folder are named by their path, which gives the library their partitions. */
-export async function droppedFiles({ items }: DataTransfer): Promise<File[]> {
+export function inputOfFiles(files: File[]): Input {
+  const data = files.filter(({ name }) => !NOT_DATA.test(name))
+  return { files: data.length > 0 ? data : files }
+}
+
+/** With a folder among them, the files are named by their paths, and the library lists them as it would a bucket. */
+export async function inputOfDrop({ items }: DataTransfer): Promise<Input> {
   // The browser empties `items` once the event has been handled.
   const dropped = [...items].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }))
-  const files: File[] = []
+  const loose = dropped.flatMap(({ entry, file }) => (file && !entry?.isDirectory ? [file] : []))
+  const folders = dropped.flatMap(({ entry }) => (entry?.isDirectory ? [entry as FileSystemDirectoryEntry] : []))
+  if (folders.length === 0) return inputOfFiles(loose)
+  const files = [...loose]
 
   async function addFolder(folder: FileSystemDirectoryEntry): Promise<void> {
-    const entries = await entriesOf(folder)
-    if (entries.some(({ name }) => OF_A_TABLE.test(name))) {
-      throw new Error(
-        'This folder holds a table, whose bare files would show deleted rows. Serve it, and open its address.',
-      )
-    }
-    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      if (HIDDEN.test(entry.name)) continue
+    for (const entry of await entriesOf(folder)) {
       if (entry.isDirectory) await addFolder(entry as FileSystemDirectoryEntry)
       else {
         const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject))
-        if (file.size > 0) files.push(new File([file], entry.fullPath.slice(1)))
+        files.push(new File([file], entry.fullPath.slice(1)))
       }
       if (files.length > MAX_DROPPED_FILES) throw new Error(`Drop at most ${MAX_DROPPED_FILES} files at a time.`)
     }
   }
 
-  for (const { entry, file } of dropped) {
-    if (entry?.isDirectory) await addFolder(entry as FileSystemDirectoryEntry)
-    else if (file) files.push(file)
-  }
-  if (files.length === 0) throw new Error('That folder holds no file with data.')
-  return files
+  for (const folder of folders) await addFolder(folder)
+  if (files.length === 0) throw new Error('That folder holds no file.')
+  return { files, folder: dropped.length === 1 ? `${folders[0].name}/` : '' }
 }
 
 /** A reader gives a hundred or so at a time. */

@@ -1,9 +1,10 @@
 import { DataType } from 'apache-arrow'
 import type { OutputFormat } from 'parquet-fetch'
-import { formatBytes, formatCount, messageOf, plainType, plural } from './format.ts'
-import { MAX_SORTED_ROWS } from './limits.ts'
+import { formatBytes, plainType, plural } from './format.ts'
 import { Observable } from './observable.ts'
-import { columnsText, type Result, scanOptionsOf } from './result.ts'
+import { columnsText } from './query.ts'
+import { explainError } from './remedies.ts'
+import type { Result } from './result.ts'
 
 export const FORMATS: Record<OutputFormat, { title: string; extension: string }> = {
   parquet: { title: 'Parquet', extension: 'parquet' },
@@ -15,13 +16,9 @@ export const FORMATS: Record<OutputFormat, { title: string; extension: string }>
 
 const DOWNLOAD_GRACE = 60_000
 
-/** How an export would differ from the rows that match, to be said before it starts. */
-export function caveatsOf(result: Result, format: OutputFormat): { cut?: string; guardsText: boolean } {
-  const isCut = result.query.sort && (result.matches ?? Number.POSITIVE_INFINITY) > MAX_SORTED_ROWS
-  return {
-    cut: isCut ? `A sorted export holds only the top ${formatCount(MAX_SORTED_ROWS)} rows.` : undefined,
-    guardsText: format === 'csv' && result.fields.some(({ type }) => DataType.isUtf8(plainType(type))),
-  }
+/** Whether an export may change text so that no spreadsheet runs it, which is to be said before it starts. */
+export function guardsText({ fields }: Result, format: OutputFormat): boolean {
+  return format === 'csv' && fields.some(({ type }) => DataType.isUtf8(plainType(type)))
 }
 
 /** One export. It goes on when the view changes, and the download begins only once the file is whole. */
@@ -44,7 +41,7 @@ export class Export extends Observable {
         (error) =>
           signal.aborted
             ? this.#set('cancelled', 'Export cancelled')
-            : this.#set('failed', `The export failed, and nothing was saved. ${messageOf(error)}`),
+            : this.#set('failed', `The export failed, and nothing was saved. ${explainError(error)}`),
       )
       .finally(() => removeEventListener('beforeunload', askFirst))
   }
@@ -54,24 +51,21 @@ export class Export extends Observable {
   }
 
   #run(result: Result, format: OutputFormat, raw: boolean): Promise<string> {
-    const { dataset, query, trace } = result
+    const { relation, query, trace } = result
     const { signal } = this.#controller
     const onProgress = ({ rows }: { rows: number }): void => {
       this.progress = result.matches ? rows / result.length : undefined
       this.#set('running', `Exporting: ${plural(rows, 'row')}`)
     }
     return trace.record(async (onRequest) => {
-      const limit = query.sort ? MAX_SORTED_ROWS : undefined
-      const scan = dataset.scan({ ...scanOptionsOf(dataset, query), limit, signal, onProgress, onRequest })
+      const scan = result.select({ signal, onProgress, onRequest })
       // A Blob for each chunk lets the browser move a large export to disk.
       const parts: Blob[] = []
       const write = (chunk: Uint8Array): void => void parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]))
       await scan.toStream(format, { raw }).pipeTo(new WritableStream({ write }), { signal })
       const blob = new Blob(parts)
       download(blob, `rows.${FORMATS[format].extension}`)
-      const { rows } = scan.metrics()
-      const top = rows === limit ? 'the top ' : ''
-      return `Exported ${top}${plural(rows, 'row')}, ${columnsText(dataset, query)}, ${formatBytes(blob.size)}`
+      return `Exported ${plural(scan.metrics().rows, 'row')}, ${columnsText(relation, query)}, ${formatBytes(blob.size)}`
     })
   }
 

@@ -19,8 +19,15 @@ export const formatTime = (ms: number): string => (ms < 999.5 ? `${Math.round(ms
 
 export function formatShare(part: number, whole: number): string {
   const percent = whole === 0 ? 0 : (100 * part) / whole
-  return percent > 0 && percent < 0.1 ? '<0.1%' : `${percent.toFixed(percent > 0 && percent < 10 ? 1 : 0)}%`
+  // Only all and none are 100% and 0%.
+  if (percent > 0 && percent < 0.1) return '<0.1%'
+  if (percent > 99.9 && percent < 100) return '>99.9%'
+  return `${percent.toFixed((percent > 0 && percent < 10) || (percent > 99 && percent < 100) ? 1 : 0)}%`
 }
+
+/** What tells one file from another in events, plans and a dataset's list. */
+export const fileKey = ({ url, queryHash }: { url: string; queryHash?: string }): string =>
+  queryHash ? `${url}?${queryHash}` : url
 
 /** A file's name, with its folder when that is a partition. */
 export function shortName(url: string): string {

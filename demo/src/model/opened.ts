@@ -2,14 +2,18 @@ import type { Client, Dataset, DatasetOptions, FileInfo, FileMetadata } from 'pa
 import { SAMPLES } from '../../samples/catalog.ts'
 import { type ColumnFacts, columnFacts, topColumn } from './column-facts.ts'
 import { differencesOf } from './differences.ts'
+import { fileKey, shortName } from './format.ts'
 import { MAX_COMPARED_TEXT_FILES, MAX_DESCRIBED_FILES } from './limits.ts'
 import { readOptionsOf } from './read-settings.ts'
+import { withoutSecrets } from './secrets.ts'
 import type { Trace } from './trace.ts'
 import { sourcesOf, type View } from './view.ts'
 
 export interface MappedSource {
   /** As request events name it. */
   key: string
+  /** For people. */
+  name: string
   /** In the dataset's `files`. */
   index: number
   info: FileInfo
@@ -23,6 +27,8 @@ export interface Opened {
   options: DatasetOptions
   /** The first distinct files. */
   files: MappedSource[]
+  /** Of all its files. */
+  keys: Set<string>
   /** Whether `files` stands for every row exactly once. */
   complete: boolean
   /** From the footers of `described`. */
@@ -37,11 +43,6 @@ export interface Opened {
 const UNION = { unionByName: true, ignoreCase: true }
 const UNREAD: FileMetadata = { keyValues: {}, rowGroups: [] }
 
-/** Request events leave out a web address's query, which may hold a signature. */
-export function fileKey(url: string): string {
-  return /^https?:/i.test(url) ? url.replace(/[?#].*$/s, '') : url
-}
-
 export async function openView(client: Client, view: View, trace: Trace, signal: AbortSignal): Promise<Opened> {
   const { input } = view
   const sample: { format?: 'delta'; title?: string } = 'sample' in input ? SAMPLES[input.sample] : {}
@@ -49,16 +50,20 @@ export async function openView(client: Client, view: View, trace: Trace, signal:
   const sources = sourcesOf(input)
   const dataset = await trace.record((onRequest) => client.open(sources, { ...read, ...UNION, signal, onRequest }))
   const firstIndex = new Map<string, number>()
-  for (const [index, { url }] of dataset.files.entries()) {
-    if (!firstIndex.has(fileKey(url))) firstIndex.set(fileKey(url), index)
+  for (const [index, info] of dataset.files.entries()) {
+    if (!firstIndex.has(fileKey(info))) firstIndex.set(fileKey(info), index)
   }
+  const sourceOf = (index: number): string | File | { url: string } =>
+    sources.length === dataset.files.length ? sources[index] : { url: dataset.files[index].url }
   const files = await Promise.all(
     [...firstIndex].slice(0, MAX_DESCRIBED_FILES).map(async ([key, index]) => {
       const metadata =
         dataset.table && index > 0
           ? UNREAD
           : await trace.record((onRequest) => dataset.metadata(index, { signal, onRequest }))
-      return { key, index, info: dataset.files[index], metadata }
+      const [info, source] = [dataset.files[index], sourceOf(index)]
+      const query = info.queryHash && typeof source === 'string' ? /\?.*/s.exec(withoutSecrets(source))?.[0] : undefined
+      return { key, name: shortName(info.url) + (query ?? ''), index, info, metadata }
     }),
   )
   const described = files.filter(({ metadata }) => metadata !== UNREAD)
@@ -69,24 +74,26 @@ export async function openView(client: Client, view: View, trace: Trace, signal:
     const chunks = metadata.rowGroups[0]?.chunks
     if (metadata.footer) return chunks?.map(({ column }) => topColumn(column, (name) => known.has(name.toLowerCase())))
     if (at >= MAX_COMPARED_TEXT_FILES) return undefined
-    const source = sources.length === dataset.files.length ? sources[index] : { url: info.url }
-    const schema = await trace.record((onRequest) => client.scan(source, { ...read, signal, onRequest }).schema())
+    const schema = await trace.record((onRequest) =>
+      client.scan(sourceOf(index), { ...read, signal, onRequest }).schema(),
+    )
     return schema.fields.map(({ name }) => name).filter((name) => !Object.hasOwn(info.partition, name))
   }
   const isUnion = firstIndex.size > 1 && !dataset.table
   const names = isUnion ? await Promise.all(files.map(namesIn)) : []
 
-  const fetchedKeys = new Set(trace.requests.filter(({ bytesFetched }) => bytesFetched > 0).map(({ url }) => url))
+  const fetchedKeys = new Set(trace.requests.filter(({ bytesFetched }) => bytesFetched > 0).map(({ key }) => key))
   const withFooter = dataset.table ? [] : files.filter((file) => file.metadata.footer)
   const fetched = withFooter.filter((file) => fetchedKeys.has(file.key)).length
   return {
     dataset,
     options: { ...read, ...(isUnion && UNION) },
     files,
+    keys: new Set(firstIndex.keys()),
     complete: files.length === dataset.files.length,
     columns: columnFacts({ dataset, files: described, retyped: Object.keys(view.read.types) }),
     described: described.map(({ info }) => info),
-    differences: differencesOf(names.flatMap((own, at) => (own ? [{ file: files[at].key, names: own }] : []))),
+    differences: differencesOf(names.flatMap((own, at) => (own ? [{ file: files[at].name, names: own }] : []))),
     bytes: dataset.files.reduce((sum, file) => sum + file.size, 0),
     footers: { fetched, cached: withFooter.length - fetched },
   }

@@ -1,7 +1,6 @@
 // Values that are better seen than read.
 
-import type { Field } from 'apache-arrow'
-import type { Dataset } from 'parquet-fetch'
+import type { Field, Schema } from 'apache-arrow'
 import { formatType } from './format.ts'
 
 /** Only formats that cannot hold a script. An SVG is markup, and stays text. */
@@ -14,17 +13,17 @@ const SIGNATURES: [type: string, start: RegExp][] = [
 ]
 export const SHAPE_SIZE = 100
 
-/** The image in some bytes, or in the `bytes` of a struct, which is how Hugging Face stores one. */
-export function imageOf(value: unknown): Blob | undefined {
-  const bytes = value instanceof Uint8Array ? value : (value as { bytes?: unknown } | null)?.bytes
-  if (!(bytes instanceof Uint8Array)) return undefined
-  const start = Array.from(bytes.subarray(0, 12), (byte) => byte.toString(16).padStart(2, '0')).join('')
+/** The images among a value's bytes, however deep in lists and structs, as in Hugging Face's `{ bytes, path }`. */
+export function imagesOf(value: unknown): Blob[] {
+  if (typeof value !== 'object' || value === null) return []
+  if (!(value instanceof Uint8Array)) return Object.values(value).flatMap(imagesOf)
+  const start = Array.from(value.subarray(0, 12), (byte) => byte.toString(16).padStart(2, '0')).join('')
   const type = SIGNATURES.find(([, signature]) => signature.test(start))?.[0]
-  return type === undefined ? undefined : new Blob([bytes as Uint8Array<ArrayBuffer>], { type })
+  return type === undefined ? [] : [new Blob([value as Uint8Array<ArrayBuffer>], { type })]
 }
 
 /** A geometry has Parquet's own type, or is named by GeoParquet's metadata. */
-export function geometriesOf({ schema }: Dataset, fields: Field[]): string[] {
+export function geometriesOf(schema: Schema, fields: Field[]): string[] {
   let named: string[] = []
   try {
     named = Object.keys(JSON.parse(schema.metadata.get('geo') ?? '').columns)

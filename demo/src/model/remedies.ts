@@ -1,9 +1,20 @@
+import { messageOf } from './format.ts'
 import { type ReadSettings, SETTING_NAMES, type SettingName, settingOf } from './read-settings.ts'
 
 /** Either the settings to open the files with, or one that the user has to type. */
 export type Remedy = { label: string } & ({ read: ReadSettings } | { ask: SettingName })
 
 const TABLE_FORMATS = ['iceberg', 'delta', 'paimon']
+
+/** Options and operators that only a program can give. */
+const OF_PROGRAMS =
+  /`(stores|catalogs?|headers|authorize|credentials|sas|withCredentials|validator|io|cache|memory|workers|max[A-Z]\w+|batch[A-Z]\w+|tables|addresses|params|columns|where|limit|decode|values)\b|\$[a-z]+\b[`:]|\bio\.\w/
+
+/** An error's message, less the advice that a visitor cannot follow. */
+export function explainError(error: unknown): string {
+  const [cause, ...advice] = messageOf(error).split(/(?<=[.?])\s+(?=[A-Z])/)
+  return [cause, ...advice.filter((sentence) => !OF_PROGRAMS.test(sentence))].join(' ')
+}
 
 /** What the page can do about the options that an error's message names. `isFolder`: the address may be a table's. */
 export function remediesFor(message: string, read: ReadSettings, isFolder: boolean): Remedy[] {

@@ -1,41 +1,31 @@
 import type { Field } from 'apache-arrow'
-import { type AggregateOptions, type Dataset, type Plan, parseWhere, type ScanOptions } from 'parquet-fetch'
-import { formatCount, formatType, plural } from './format.ts'
-import { BLOCK_ROWS, DEFAULT_COLUMNS, MAX_BLOCKS_KEPT, MAX_SORTED_ROWS } from './limits.ts'
+import type { Aggregate, Metrics, Plan, StatementOptions } from 'parquet-fetch'
+import { formatType } from './format.ts'
+import { BLOCK_ROWS, MAX_BLOCKS_KEPT } from './limits.ts'
 import { Observable } from './observable.ts'
 import { geometriesOf } from './picture.ts'
+import { matchingRows, type RowWindow, selectRows, shownColumns } from './query.ts'
+import type { Relation } from './relation.ts'
 import type { Trace } from './trace.ts'
 import type { Query } from './view.ts'
 
 export type Row = Record<string, unknown>
 
-export function shownColumns(dataset: Dataset, query: Query): string[] {
-  return query.columns ?? dataset.schema.fields.slice(0, DEFAULT_COLUMNS).map((field) => field.name)
-}
-
-export function columnsText(dataset: Dataset, query: Query): string {
-  const [shown, all] = [shownColumns(dataset, query).length, dataset.schema.fields.length]
-  return `${shown < all ? `${formatCount(shown)} of ` : ''}${plural(all, 'column')}`
-}
-
-export function scanOptionsOf(dataset: Dataset, query: Query): ScanOptions {
-  const columns = shownColumns(dataset, query)
-  return {
-    // A file may have no columns, and an empty list is refused.
-    columns: columns.length > 0 ? columns : undefined,
-    where: query.where ? parseWhere(query.where) : undefined,
-    orderBy: query.sort,
-  }
+export interface RunOptions extends Pick<StatementOptions, 'signal' | 'maxFetchBytes'> {
+  /** One of many, as under a moving brush, so the byte map is not told what it took from the cache. */
+  isPassing?: boolean
 }
 
 /** The rows of one query. It reads the blocks that the grid shows, and cancels those that it no longer does. */
 export class Result extends Observable {
-  readonly dataset: Dataset
+  readonly relation: Relation
   readonly query: Query
   readonly trace: Trace
   readonly fields: Field[]
   /** The names of those that hold geometries. */
   readonly geometries: string[]
+  /** The names of those whose stored bytes mean nothing to a reader. Decoding JSON too would round its numbers. */
+  readonly decoded: string[]
   /** The row that the grid starts at. */
   readonly startRow: number
   /** Rows that match the filter; unknown until the footers, the data's end or `count` tell. */
@@ -55,21 +45,23 @@ export class Result extends Observable {
   #planning: AbortController | undefined
   #counting: Promise<void> | undefined
 
-  constructor(dataset: Dataset, query: Query, trace: Trace, { row, matches }: { row: number; matches?: number }) {
+  constructor(relation: Relation, query: Query, trace: Trace, { row, matches }: { row: number; matches?: number }) {
     super()
-    this.dataset = dataset
+    this.relation = relation
     this.query = query
     this.trace = trace
-    const byName = new Map(dataset.schema.fields.map((field) => [field.name, field]))
-    this.fields = shownColumns(dataset, query).flatMap((name) => byName.get(name) ?? [])
-    this.geometries = geometriesOf(dataset, this.fields)
-    this.matches = matches ?? (query.where ? undefined : dataset.numRows)
-    this.startRow = Math.max(0, Math.min(row, this.#within(this.matches ?? row + 1) - 1))
+    const byName = new Map(relation.schema.fields.map((field) => [field.name, field]))
+    this.fields = shownColumns(relation, query).flatMap((name) => byName.get(name) ?? [])
+    this.geometries = geometriesOf(relation.schema, this.fields)
+    const variants = this.fields.filter((field) => formatType(field) === 'variant')
+    this.decoded = [...this.geometries, ...variants.map(({ name }) => name)]
+    this.matches = matches ?? (query.where ? undefined : relation.dataset?.numRows)
+    this.startRow = Math.max(0, Math.min(row, (this.matches ?? row + 1) - 1))
   }
 
   /** How far the grid scrolls. While the end is unknown, one row more than were seen: showing it reads on. */
   get length(): number {
-    return this.#within(this.matches ?? Math.max(this.#seen, this.startRow && this.startRow + BLOCK_ROWS) + 1)
+    return this.matches ?? Math.max(this.#seen, this.startRow && this.startRow + BLOCK_ROWS) + 1
   }
 
   get seen(): number {
@@ -102,26 +94,44 @@ export class Result extends Observable {
   async count(): Promise<void> {
     if (this.matches !== undefined) return
     this.#counting ??= this.#run(this.#ended.signal, async (options) => {
-      this.matches = await this.dataset.scan({ ...options, orderBy: undefined }).count()
+      const [{ n }] = await this.relation.sql(`SELECT count(*) AS n ${this.matching()}`, options).toArray()
+      this.matches = Number(n)
     })
     await this.#counting
   }
 
-  /** An aggregate under this query's filter, and any filter of its own. It ends with the view. */
-  aggregate(options: AggregateOptions, own?: AbortSignal): Promise<Row[]> {
-    const signal = AbortSignal.any([this.#ended.signal, ...(own ? [own] : [])])
-    const filters = [scanOptionsOf(this.dataset, this.query).where, options.where].filter(
-      (where) => where !== undefined,
-    )
-    const where = filters.length > 0 ? { $and: filters } : undefined
+  /** The rows that match, in the shown columns and order. */
+  select(options: StatementOptions, window: RowWindow = {}): Aggregate {
+    const { relation, query } = this
+    if (!relation.dataset || query.where) return relation.sql(selectRows(relation, query, window), options)
+    const columns = shownColumns(relation, query)
+    // A file may have no columns, and an empty list is refused.
+    const shown = { columns: columns.length > 0 ? columns : undefined, orderBy: query.sort }
+    return relation.dataset.scan({ ...shown, ...window, ...options })
+  }
+
+  /** The FROM and WHERE of a statement over the rows that match, and that also meet `condition`. */
+  matching(condition?: string): string {
+    return matchingRows(this.relation, this.query, condition)
+  }
+
+  /** Runs a statement, which ends with the view. */
+  run(text: string, { isPassing, ...options }: RunOptions = {}): Promise<{ rows: Row[]; metrics: Metrics }> {
+    const signal = AbortSignal.any([this.#ended.signal, ...(options.signal ? [options.signal] : [])])
     return this.trace.record(async (onRequest) => {
-      const groups = this.dataset.aggregate({ ...options, where, signal, onRequest })
-      const rows = await groups.toArray()
-      const { bytesFromCache } = groups.metrics()
-      this.trace.bytesFromCache += bytesFromCache
-      if (bytesFromCache > 0) this.trace.plans.push(await groups.explain())
-      return rows
+      const statement = this.relation.sql(text, { ...options, signal, onRequest })
+      const rows = await statement.toArray()
+      const metrics = statement.metrics()
+      this.trace.bytesFromCache += metrics.bytesFromCache
+      if (metrics.bytesFromCache > 0 && !isPassing) this.trace.plans.push(await statement.explain())
+      return { rows, metrics }
     })
+  }
+
+  /** That reads indexes at most, and they are counted. */
+  explain(text: string): Promise<Plan> {
+    const { signal } = this.#ended
+    return this.trace.record((onRequest) => this.relation.sql(text, { signal, onRequest }).explain())
   }
 
   stop(): void {
@@ -130,18 +140,13 @@ export class Result extends Observable {
     this.changed()
   }
 
-  #within(rows: number): number {
-    return this.query.sort ? Math.min(rows, MAX_SORTED_ROWS) : rows
-  }
-
   async #load(block: number): Promise<void> {
     const controller = new AbortController()
     this.#loading.set(block, controller)
     await this.#run(controller.signal, async (options) => {
       const offset = block * BLOCK_ROWS
-      const scan = this.dataset.scan({ ...options, offset, limit: BLOCK_ROWS })
-      const decode = this.geometries.length > 0 || this.fields.some((field) => formatType(field) === 'variant')
-      const rows = await scan.toArray<Row>({ decode })
+      const scan = this.select(options, { offset, limit: BLOCK_ROWS })
+      const rows = await scan.toArray<Row>(this.decoded.length > 0 ? { decode: this.decoded, keepInvalid: true } : {})
       this.trace.bytesFromCache += scan.metrics().bytesFromCache
       this.trace.markFirstRows()
       this.#keep(block, rows)
@@ -170,14 +175,16 @@ export class Result extends Observable {
     this.#planning = new AbortController()
     const rows = { offset: this.offset, limit: this.#visible.length * BLOCK_ROWS }
     await this.#run(this.#planning.signal, async (options) => {
-      this.plan = await this.dataset.scan({ ...options, ...rows }).explain()
+      const plan = await this.select(options, rows).explain()
+      // Rows that are held in memory were paid for by their statement.
+      this.plan = plan.files.length > 0 ? plan : this.relation.plan
     })
   }
 
-  async #run(own: AbortSignal, work: (options: ScanOptions) => Promise<void>): Promise<void> {
+  async #run(own: AbortSignal, work: (options: StatementOptions) => Promise<void>): Promise<void> {
     const signal = AbortSignal.any([own, this.#ended.signal])
     try {
-      await this.trace.record((onRequest) => work({ ...scanOptionsOf(this.dataset, this.query), signal, onRequest }))
+      await this.trace.record((onRequest) => work({ signal, onRequest }))
     } catch (error) {
       if (signal.aborted) return
       this.error = error

@@ -1,13 +1,15 @@
 // The code of what the page shows.
 
 import { type Access, NO_ACCESS } from './access.ts'
-import { withoutSecrets } from './address.ts'
 import type { Chart } from './chart.ts'
 import { clientOptionsOf } from './connection.ts'
 import { BLOCK_ROWS } from './limits.ts'
 import type { Opened } from './opened.ts'
-import { shownColumns } from './result.ts'
-import { sourcesOf, type View } from './view.ts'
+import { selectRows, shownColumns } from './query.ts'
+import type { Result } from './result.ts'
+import { hasSecret, withoutSecrets } from './secrets.ts'
+import { endComment, withoutSemicolon } from './sql-text.ts'
+import { DROPPED, sourcesOf, type View } from './view.ts'
 
 const PLACEHOLDERS = {
   accessKeyId: 'YOUR_KEY',
@@ -43,24 +45,30 @@ function literal(value: unknown, indent = ''): string {
   return `${open}\n${items.map((item) => `${indent}  ${item},\n`).join('')}${indent}${close}`
 }
 
+/** SQL keeps its lines, and nothing in it can end the string or run as code. */
+function template(text: string): Code {
+  return new Code(`\`${text.replace(/[`\\]|\$\{/g, '\\$&').replaceAll('\r', '\\r')}\``)
+}
+
 function sourceLines({ input }: View): string[] {
   if ('files' in input) {
-    const fromFolder = input.files.some(({ name }) => name.includes('/'))
-    const files = fromFolder
-      ? '[...picker.files]\n  .filter((file) => file.size > 0 && !/\\/[._][^=/]*(\\/|$)/.test(file.webkitRelativePath))\n' +
-        '  .map((file) => new File([file], file.webkitRelativePath))\n  .sort((a, b) => (a.name < b.name ? -1 : 1))'
-      : '[...picker.files]'
-    const attributes = { type: 'file', [fromFolder ? 'webkitdirectory' : 'multiple']: true }
+    const attributes = { type: 'file', [input.folder === undefined ? 'multiple' : 'webkitdirectory']: true }
     return [
       `const picker = Object.assign(document.createElement('input'), ${literal(attributes)})`,
       'document.body.prepend(picker)',
       "await new Promise((picked) => picker.addEventListener('change', picked))",
-      `const source = ${files}`,
+      ...(input.folder === undefined
+        ? ['const source = [...picker.files]']
+        : [
+            'const files = [...picker.files].map((file) => new File([file], file.webkitRelativePath))',
+            `const source = ${literal(DROPPED + input.folder)}`,
+          ]),
     ]
   }
   const urls = sourcesOf(input).map((given) => {
     const url = /^\w+:/.test(String(given)) ? String(given) : new URL(String(given), location.href).href
-    return withoutSecrets(url) === url ? url : `${withoutSecrets(url).split('?')[0]}?YOUR_SIGNATURE`
+    const plain = withoutSecrets(url)
+    return hasSecret(url) ? `${plain}${plain.includes('?') ? '&' : '?'}YOUR_SIGNATURE` : plain
   })
   const same = urls.length > 1 && new Set(urls).size === 1
   return [
@@ -74,37 +82,50 @@ export interface Subject {
   access: Access
 }
 
-/** The start of a module, up to a `rows` that `method` gives. */
-function rowsLines({ view, opened, access }: Subject, method: 'scan' | 'aggregate', query: object): string[] {
+/** The start of a module, up to a `rows` that a scan's options or a statement give. */
+function rowsLines({ view, opened, access }: Subject, query: object | string, decode: string[] = []): string[] {
   const secrets = Object.entries(PLACEHOLDERS).filter(([name]) => access[name as keyof Access])
-  const client = clientOptionsOf(view, { ...NO_ACCESS, ...Object.fromEntries(secrets) })
+  const isFolder = 'files' in view.input && view.input.folder !== undefined
+  const client = {
+    ...clientOptionsOf(view, { ...NO_ACCESS, ...Object.fromEntries(secrets) }),
+    ...(isFolder && { stores: { [DROPPED]: new Code('files') } }),
+  }
   const hasClient = Object.keys(client).length > 0
-  const where = view.query.where ? new Code(`parseWhere(${literal(view.query.where)})`) : undefined
-  const options = literal({ ...opened.options, where, ...query })
+  const call = (method: string, ...args: unknown[]): string =>
+    `await ${hasClient ? 'client.' : ''}${method}(${args.map((arg) => literal(arg)).join(', ')})`
+  const source = new Code('source')
+  const toArray = `.toArray(${decode.length > 0 ? literal({ decode, keepInvalid: true }) : ''})`
+  const isSql = typeof query === 'string'
+  const allowed = { tables: new Code('{ data }'), addresses: view.statement?.mayReadAddresses || undefined }
   return [
-    `import { ${[hasClient ? 'createClient' : method, ...(where ? ['parseWhere'] : [])].sort().join(', ')} } from 'parquet-fetch'`,
+    `import { ${hasClient ? 'createClient' : isSql ? 'open, sql' : 'scan'} } from 'parquet-fetch'`,
     '',
-    ...(hasClient ? [`const client = createClient(${literal(client)})`] : []),
     ...sourceLines(view),
-    `const rows = await ${hasClient ? 'client.' : ''}${method}(source, ${options}).toArray()`,
+    ...(hasClient ? [`const client = createClient(${literal(client)})`] : []),
+    ...(isSql
+      ? [
+          `const data = ${call('open', source, ...(Object.keys(opened.options).length > 0 ? [opened.options] : []))}`,
+          `const rows = ${call('sql', template(withStatement(view, query)), allowed)}${toArray}`,
+        ]
+      : [`const rows = ${call('scan', source, { ...opened.options, ...query })}${toArray}`]),
     '',
   ]
 }
 
-/** A module that reads the block of rows at `offset` of the view. */
-export function rowsSnippet(subject: Subject, offset: number): string {
-  const { dataset } = subject.opened
-  const columns = shownColumns(dataset, subject.view.query)
-  const query = {
-    columns: String(columns) === String(dataset.schema.names) ? undefined : columns,
-    orderBy: subject.view.query.sort,
-    offset: offset || undefined,
-    limit: BLOCK_ROWS,
-  }
-  return [...rowsLines(subject, 'scan', query), 'console.table(rows)', ''].join('\n')
+function withStatement({ statement }: View, text: string): string {
+  return statement ? `WITH result AS (${endComment(withoutSemicolon(statement.text))})\n${text}` : text
 }
 
-export function chartSnippet(subject: Subject, { query, kind, keyLabel, valueLabel }: Chart): string {
+/** A module that reads the block of rows at the top of the screen. */
+export function rowsSnippet(subject: Subject, { relation, query, offset, decoded }: Result): string {
+  const window = { offset: offset || undefined, limit: BLOCK_ROWS }
+  const names = shownColumns(relation, query)
+  const scan = { columns: String(names) === String(relation.schema.names) ? undefined : names, orderBy: query.sort }
+  const asked = relation.dataset && !query.where ? { ...scan, ...window } : selectRows(relation, query, window)
+  return [...rowsLines(subject, asked, decoded), 'console.table(rows)', ''].join('\n')
+}
+
+export function chartSnippet(subject: Subject, { statement, kind, keyLabel, valueLabel }: Chart): string {
   const isLine = kind === 'line'
   const key = isLine ? "new Date(String(key).replace(/(T[\\d:]+).*/, '$1Z'))" : 'String(key)'
   const mark = isLine
@@ -113,7 +134,7 @@ export function chartSnippet(subject: Subject, { query, kind, keyLabel, valueLab
   const [x, y] = (isLine ? [keyLabel, valueLabel] : [valueLabel, keyLabel]).map((label) => ({ label }))
   return [
     "import * as Plot from '@observablehq/plot'",
-    ...rowsLines(subject, 'aggregate', query),
+    ...rowsLines(subject, statement),
     `const points = rows.map(({ key, value }) => ({\n  key: ${key},\n  value: Number(value ?? NaN),\n}))`,
     `document.body.append(Plot.plot(${literal({ marginLeft: 100, x, y, marks: [new Code(`Plot.${mark}`)] })}))`,
     '',

@@ -1,11 +1,11 @@
-import { FIRST_ORDER_ID, WEEKS } from '../../samples/catalog.ts'
+import { FIRST_ORDER_ID, RIDE_COUNT, type SampleName, WEEKS } from '../../samples/catalog.ts'
 import { plural } from './format.ts'
-import { FRESH, type Input, type StoryName } from './view.ts'
+import { FRESH, type StoryName, type View } from './view.ts'
 import type { Viewer } from './viewer.ts'
 
 interface Story {
   title: string
-  input: Input
+  input: { sample: SampleName }
   where?: string
   /** A link to a story may be opened with any cache, so what it says of one comes from the figures. */
   caption(footers: { fetched: number; cached: number } | undefined): string
@@ -30,6 +30,11 @@ export const STORIES: Record<StoryName, Story> = {
     caption: () =>
       'Click a value or drag over bars in a heading. What the summaries fetched once, they find in the cache.',
   },
+  dashboard: {
+    title: 'SQL dashboard',
+    input: { sample: 'rides' },
+    caption: () => `Four statements over ${plural(RIDE_COUNT, 'ride')}. Drag over a heading, and all of them follow.`,
+  },
   waves: {
     title: `Open ${WEEKS.length} files`,
     input: { sample: 'weekly' },
@@ -45,6 +50,11 @@ export const STORIES: Record<StoryName, Story> = {
           ? 'The footers came from IndexedDB. For five minutes they are trusted without asking the host.'
           : '',
   },
+}
+
+/** A link may name any story, but a story holds only for its own sample. */
+export function storyOf({ story, input, statement }: View): StoryName | undefined {
+  return story && !statement && 'sample' in input && input.sample === STORIES[story].input.sample ? story : undefined
 }
 
 export function tell(viewer: Viewer, story: StoryName): Promise<void> {

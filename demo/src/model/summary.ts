@@ -1,123 +1,121 @@
-// What one column looks like under a filter, from aggregates.
+// What columns look like under a filter. One statement counts all of them, and then one for each finds its shape.
 
-import { DataType, type Field } from 'apache-arrow'
-import type { AggregateOptions, TimeBucket } from 'parquet-fetch'
-import { filterName } from './completion.ts'
+import { DataType, type Field, TimeUnit } from 'apache-arrow'
+import { type Binning, binningOf, type Edge } from './binning.ts'
 import { isNumeric, isTemporal, plainType } from './format.ts'
+import type { Row } from './result.ts'
+import { quoteName, quoteText } from './sql-text.ts'
+import { lineOf } from './value-text.ts'
 
-/** Values from `from` up to `to`. Times are in milliseconds. */
 export interface Bar {
-  from: number
-  to: number
+  from: Edge
+  to: Edge
+  count: number
+}
+
+/** The rows that meet a condition. */
+export interface Share {
+  label: string
+  condition: string
   count: number
 }
 
 export interface Summary {
   rows: number
-  nulls: number
-  /** A histogram, for numbers and times. NaN and the infinities are in no bar. */
+  /** Nulls, and the values that are in no bar. Only those that occur. */
+  apart: Share[]
+  /** A histogram, for numbers and times. */
   bars?: Bar[]
+  binning?: Binning
   /** The commonest values, for text and booleans. */
-  top?: { value: string | boolean; count: number }[]
+  top?: Share[]
 }
 
-/** Runs an aggregate under the view's filter, and gives its rows. */
-export type Ask = (options: AggregateOptions) => Promise<Record<string, unknown>[]>
+/** Gives the FROM and WHERE of the rows to summarise, narrowed by a condition. */
+export type Matching = (condition?: string) => string
 
-const BINS = 24
 const TOP_VALUES = 3
-const COUNT = { count: { $count: '*' } }
-const DAY = 86_400_000
-const UNITS: [TimeBucket['unit'], milliseconds: number, months?: number][] = [
-  ['second', 1000],
-  ['minute', 60_000],
-  ['hour', 3_600_000],
-  ['day', DAY],
-  ['week', 7 * DAY],
-  ['month', 30 * DAY, 1],
-  ['quarter', 91 * DAY, 3],
-  ['year', 365 * DAY, 12],
-]
 
-export async function summarize({ name, type }: Field, ask: Ask): Promise<Summary> {
-  const isRanged = isNumeric(type) || isTemporal(type)
-  const range = { min: { $min: name }, max: { $max: name } }
-  const [totals] = await ask({ select: { ...COUNT, values: { $count: name }, ...(isRanged && range) } })
-  const summary = { rows: Number(totals.count), nulls: Number(totals.count) - Number(totals.values) }
-  if (summary.nulls === summary.rows) return summary
-  if (isTemporal(type)) return { ...summary, bars: await timeBars(name, type, totals, ask) }
-  if (isRanged) {
-    const isBounded = [totals.min, totals.max].every((bound) => Number.isFinite(Number(bound)))
-    const where = isBounded ? undefined : { [name]: { $gte: -Number.MAX_VALUE, $lte: Number.MAX_VALUE } }
-    const [{ min, max }] = where ? await ask({ where, select: range }) : [totals]
-    const width = binWidth(Number(max) - Number(min), DataType.isInt(plainType(type)))
-    const groups = await ask({ groupBy: { column: name, width, as: 'key' }, select: COUNT })
-    const bars = groups.map(({ key, count }) => ({
-      from: key as number,
-      to: (key as number) + width,
-      count: Number(count),
-    }))
-    return { ...summary, bars: bars.filter(({ from }) => Number.isFinite(from)) }
+const isRanged = ({ type }: Field): boolean => isNumeric(type) || isTemporal(type)
+const isRanked = ({ type }: Field): boolean => DataType.isUtf8(plainType(type)) || DataType.isBool(plainType(type))
+
+/** The values that would blank a histogram, and the condition that the others meet. */
+function findOutliers({ name, type }: Field): { apart: [label: string, condition: string][]; regular?: string } {
+  const [column, plain] = [quoteName(name), plainType(type)]
+  const nulls: [string, string] = ['null', `${column} IS NULL`]
+  if (DataType.isFloat(plain)) {
+    return {
+      apart: [nulls, ['NaN', `isnan(${column})`], ['−∞', `${column} = '-inf'`], ['∞', `${column} = 'inf'`]],
+      regular: `isfinite(${column})`,
+    }
   }
-  if (!DataType.isUtf8(plainType(type)) && !DataType.isBool(plainType(type))) return summary
-  const orderBy = { column: 'count', direction: 'desc' } as const
-  const groups = await ask({ groupBy: { column: name, as: 'key' }, select: COUNT, orderBy, limit: TOP_VALUES + 1 })
-  const top = groups.filter(({ key }) => key !== null).slice(0, TOP_VALUES)
-  return { ...summary, top: top.map(({ key, count }) => ({ value: key as string | boolean, count: Number(count) })) }
+  // Far years stand for "always" and "never". Nanoseconds cannot reach them.
+  if (!isTemporal(type) || (DataType.isTimestamp(plain) && plain.unit === TimeUnit.NANOSECOND))
+    return { apart: [nulls] }
+  return {
+    apart: [nulls, ['<1000', `${column} < '1000-01-01'`], ['≥9000', `${column} >= '9000-01-01'`]],
+    regular: `${column} >= '1000-01-01' AND ${column} < '9000-01-01'`,
+  }
 }
 
-/** A round width. Below 1 it is a power of two, so that no edge is rounded and a bar's filter finds that bar's rows. */
-export function binWidth(span: number, isWhole: boolean): number {
-  const least = Math.min(span, Number.MAX_VALUE) / BINS
-  if (least <= 1) return isWhole || least === 0 ? 1 : 2 ** Math.ceil(Math.log2(least))
-  const power = 10 ** Math.floor(Math.log10(least))
-  return power * ([1, 2, 5].find((step) => step * power >= least) ?? 10)
-}
-
-/** Of a date or a timestamp as text. One without a zone is in UTC. */
-export function millisecondsOf(text: unknown): number {
-  return Date.parse(String(text).replace(/(T[\d:]+(?:\.\d{3})?).*/, '$1Z'))
-}
-
-async function timeBars(
-  column: string,
-  type: DataType,
-  { min, max }: Record<string, unknown>,
-  ask: Ask,
-): Promise<Bar[]> {
-  const span = millisecondsOf(max) - millisecondsOf(min)
-  const units = UNITS.filter(([, length]) => length >= DAY || !DataType.isDate(plainType(type)))
-  const [unit, length, months] = units.find(([, length]) => span / length <= 2.5 * BINS) ?? UNITS[UNITS.length - 1]
-  const groups = await ask({ groupBy: { column, unit, as: 'key' }, select: COUNT })
-  const bars = groups.map(({ key, count }) => {
-    const from = millisecondsOf(key)
-    const to = months ? new Date(from).setUTCMonth(new Date(from).getUTCMonth() + months) : from + length
-    return { from, to, count: Number(count) }
+/** It reads every one of the columns, so its plan tells what their summaries cost. */
+export function selectTotals(fields: Field[], matching: Matching, withBounds = true): string {
+  const measures = fields.flatMap((field, at) => {
+    const { apart, regular } = findOutliers(field)
+    const counts = apart.map(([, condition], kind) => `count(*) FILTER (${condition}) AS apart_${at}_${kind}`)
+    const bound = (name: string): string =>
+      `${name}(${quoteName(field.name)})${regular ? ` FILTER (${regular})` : ''} AS ${name}_${at}`
+    return withBounds && isRanged(field) ? [...counts, bound('min'), bound('max')] : counts
   })
-  return bars.filter(({ to }) => Number.isFinite(to))
+  return `SELECT ${['count(*) AS all_rows', ...measures].join(', ')} ${matching()}`
 }
 
-/** An edge of a bar, as a person reads it and a filter takes it. */
-export function edgeText(edge: number, type: DataType): string {
-  if (isTemporal(type))
-    return new Date(edge)
-      .toISOString()
-      .replace(/T00:00:00\.000Z|\.000Z/, '')
-      .replace('T', ' ')
-  return Number.isInteger(edge) && Math.abs(edge) < 1e21 ? String(BigInt(edge)) : String(edge)
+/** Statements that read what the shapes will, which cannot be written before the totals are known. */
+export function selectShapeInputs(fields: Field[], matching: Matching): string[] {
+  const shaped = fields.filter((field) => isRanged(field) || isRanked(field))
+  return shaped.map(({ name }) => `SELECT ${quoteName(name)} ${matching()}`)
 }
 
-export function rangeCondition({ name, type }: Field, from: number, to: number): string {
-  const [low, high] = [from, to].map((edge) => (isTemporal(type) ? `'${edgeText(edge, type)}'` : edgeText(edge, type)))
-  return `${filterName(name)} >= ${low} AND ${filterName(name)} < ${high}`
+interface Inputs {
+  /** The row that `selectTotals` gave, and the column's place in that call. */
+  totals: Row
+  at: number
+  matching: Matching
+  /** Of an earlier summary, whose bars this one is to share. */
+  binning?: Binning
+  run(statement: string): Promise<Row[]>
 }
 
-export function valueCondition({ name }: Field, value: string | boolean | null): string {
-  if (value === null) return `${filterName(name)} IS NULL`
-  return `${filterName(name)} = ${typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : value}`
+export async function summarize(field: Field, { totals, at, matching, run, ...earlier }: Inputs): Promise<Summary> {
+  const outliers = findOutliers(field)
+  const apart = outliers.apart
+    .map(([label, condition], kind) => ({ label, condition, count: Number(totals[`apart_${at}_${kind}`]) }))
+    .filter(({ count }) => count > 0)
+  const summary = { rows: Number(totals.all_rows), apart }
+  if (apart.reduce((sum, { count }) => sum + count, 0) === summary.rows) return summary
+  const column = quoteName(field.name)
+  if (isRanged(field)) {
+    const binning = earlier.binning ?? binningOf(field, totals[`min_${at}`], totals[`max_${at}`])
+    const regular = apart.some(({ label }) => label !== 'null') ? outliers.regular : undefined
+    const groups = await run(`SELECT ${binning.key} AS bin, count(*) AS n ${matching(regular)} GROUP BY 1 ORDER BY 1`)
+    const bars = groups.flatMap(({ bin, n }) => {
+      if (bin === null) return []
+      const [from, to] = binning.edgesOf(bin)
+      return { from, to, count: Number(n) }
+    })
+    return { ...summary, bars, binning }
+  }
+  if (!isRanked(field)) return summary
+  const order = `ORDER BY 2 DESC, 1 LIMIT ${TOP_VALUES + 1}`
+  const groups = await run(`SELECT ${column} AS item, count(*) AS n ${matching()} GROUP BY 1 ${order}`)
+  const top = groups.flatMap(({ item, n }) => {
+    const condition = `${column} = ${typeof item === 'string' ? quoteText(item) : item}`
+    return item === null ? [] : { label: labelOf(item), condition, count: Number(n) }
+  })
+  return { ...summary, top: top.slice(0, TOP_VALUES) }
 }
 
-export function withCondition(where: string, condition: string): string {
-  if (where === '' || where === condition) return condition
-  return `${/\bor\b/i.test(where) ? `(${where})` : where} AND ${condition}`
+/** Text that would pass for a null, or for nothing, is quoted. */
+export function labelOf(value: unknown, type?: DataType): string {
+  return typeof value === 'string' && /^\s*(null)?\s*$/i.test(value) ? JSON.stringify(value) : lineOf(value, type)
 }

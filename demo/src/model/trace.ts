@@ -1,8 +1,13 @@
-import type { Plan, RequestEvent } from 'parquet-fetch'
+import type { ByteRange, Plan, RequestEvent } from 'parquet-fetch'
+import { fileKey } from './format.ts'
 import { Observable } from './observable.ts'
+import { sizeOf, union } from './ranges.ts'
 
 /** A request whose times are on the trace's clock, and whose `id` is its place in the trace. */
-export type TracedRequest = RequestEvent
+export interface TracedRequest extends RequestEvent {
+  /** Of its file. */
+  key: string
+}
 
 export interface Totals {
   bytes: number
@@ -15,11 +20,22 @@ function onClock(event: RequestEvent, id: number, origin: number): TracedRequest
   return {
     ...event,
     id,
+    key: fileKey(event),
     startedAt: origin + event.startedAt,
     respondedAt: shift(event.respondedAt),
     endedAt: shift(event.endedAt),
   }
 }
+
+export function groupByFile(requests: TracedRequest[]): Map<string, TracedRequest[]> {
+  const groups = new Map<string, TracedRequest[]>()
+  for (const request of requests) if (!groups.get(request.key)?.push(request)) groups.set(request.key, [request])
+  return groups
+}
+
+/** A request that was cut short covers only the bytes that came. */
+export const received = ({ range, bytesFetched }: TracedRequest): ByteRange[] =>
+  range ? [{ offset: range.offset, length: Math.min(range.length, bytesFetched) }] : []
 
 /** Every request made for one view, over all its scans. The clock runs only while one of them does. */
 export class Trace extends Observable {
@@ -79,6 +95,14 @@ export class Trace extends Observable {
 
   markFirstRows(): void {
     this.firstRows ??= { after: this.now(), bytes: this.totals().bytes }
+  }
+
+  /** How many bytes of these files came, and how many more came again. Listings and a table's metadata are neither. */
+  coverage(keys: Set<string>): { distinct: number; repeated: number } {
+    const own = [...groupByFile(this.requests)].filter(([key]) => keys.has(key))
+    const ranges = own.map(([, requests]) => requests.flatMap(received))
+    const distinct = sizeOf(ranges.flatMap(union))
+    return { distinct, repeated: sizeOf(ranges.flat()) - distinct }
   }
 
   totals(): Totals {

@@ -10,7 +10,7 @@ export class ViewHistory {
 
   /** The view of the entry that the browser is on. */
   current(): View {
-    return this.#views.get(history.state) ?? viewOfAddress(location.search)
+    return this.#views.get(history.state) ?? viewOfAddress(location)
   }
 
   push(view: View, address: string): void {

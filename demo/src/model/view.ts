@@ -1,7 +1,8 @@
 import { SAMPLES, type SampleName } from '../../samples/catalog.ts'
 import type { ReadSettings } from './read-settings.ts'
 
-export type Input = { sample: SampleName } | { urls: string[] } | { files: File[] }
+/** With a `folder`, the files' names are their paths, and this is the one to open. */
+export type Input = { sample: SampleName } | { urls: string[] } | { files: File[]; folder?: string }
 
 export interface Sort {
   column: string
@@ -11,10 +12,17 @@ export interface Sort {
 export interface Query {
   where: string
   sort?: Sort
-  columns?: string[]
+  /** Their names, or their numbers as in `1-40,45`. */
+  columns?: string[] | string
 }
 
-export const STORY_NAMES = ['first', 'needle', 'summaries', 'waves', 'reload'] as const
+export interface Statement {
+  text: string
+  /** One that came by link may read only `data`, until the visitor agrees. */
+  mayReadAddresses: boolean
+}
+
+export const STORY_NAMES = ['first', 'needle', 'summaries', 'dashboard', 'waves', 'reload'] as const
 export type StoryName = (typeof STORY_NAMES)[number]
 
 /** Everything that decides what the page shows. All of it but dropped files and secrets lives in the address. */
@@ -26,6 +34,8 @@ export interface View {
   /** It came from a link that left out its keys or its signature, so it waits for them. */
   lacksSecret: boolean
   read: ReadSettings
+  /** The query is then asked of its result. */
+  statement?: Statement
   query: Query
   /** The row at the top of the grid, from 0. */
   row: number
@@ -39,6 +49,7 @@ export interface View {
 export const FRESH = {
   lacksSecret: false,
   read: { settings: {}, types: {} },
+  statement: undefined,
   query: { where: '' },
   row: 0,
   story: undefined,
@@ -46,9 +57,13 @@ export const FRESH = {
 
 export const samplesUrl = (): string => new URL('samples/', location.href).href
 
+/** The store that serves a dropped folder. */
+export const DROPPED = 'dropped://files/'
+
 export function sourcesOf(input: Input): string[] | File[] {
   if ('sample' in input) return SAMPLES[input.sample].paths.map((path) => samplesUrl() + path)
-  return 'urls' in input ? input.urls : input.files
+  if ('urls' in input) return input.urls
+  return input.folder === undefined ? input.files : [DROPPED + input.folder]
 }
 
 export const urlsOf = (input: Input): string[] => ('urls' in input ? input.urls : [])

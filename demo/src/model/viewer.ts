@@ -1,14 +1,18 @@
 import type { Client, OutputFormat } from 'parquet-fetch'
 import { type Access, faultOf, NO_ACCESS, storesOf } from './access.ts'
-import { addressOf, withoutSecrets } from './address.ts'
+import { addressOf, leavesOutSecret } from './address.ts'
 import { Connection } from './connection.ts'
+import { Pricing } from './cost.ts'
 import { Export } from './export.ts'
 import { Observable } from './observable.ts'
 import { type Opened, openView } from './opened.ts'
+import { type Relation, relationOfFiles, relationOfStatement } from './relation.ts'
 import { Result } from './result.ts'
+import { keysIn, withoutSecrets } from './secrets.ts'
+import { storyOf } from './stories.ts'
 import { Summaries } from './summaries.ts'
 import { Trace, type TracedRequest } from './trace.ts'
-import { FRESH, type Input, type Query, urlsOf, type View } from './view.ts'
+import { FRESH, type Input, type Query, type Statement, splitUrls, urlsOf, type View } from './view.ts'
 import { ViewHistory } from './view-history.ts'
 
 /** Browsers refuse to rewrite the address many times a second. */
@@ -18,13 +22,18 @@ const ADDRESS_DELAY = 400
 export class Viewer extends Observable {
   readonly #history = new ViewHistory()
   view: View = this.#history.current()
+  /** The address box as it stands. */
+  typed = ''
   /** The form as it stands, which the next opening uses. */
   access: Access = NO_ACCESS
   accessFault: ReturnType<typeof faultOf>
   trace = new Trace()
   /** Requests for earlier views, whose bytes the client may still hold. */
   earlier: TracedRequest[] = []
+  client: Client | undefined
   opened: Opened | undefined
+  pricing: Pricing | undefined
+  relation: Relation | undefined
   result: Result | undefined
   summaries: Summaries | undefined
   export: Export | undefined
@@ -33,12 +42,15 @@ export class Viewer extends Observable {
   readonly #connection = new Connection()
   #opening = new AbortController()
   #openError: unknown
-  #client: Client | undefined
   #hasKeys = false
   #addressTimer = 0
 
   get address(): string {
     return addressOf(this.view, this.#hasKeys)
+  }
+
+  get linkLacksSecret(): boolean {
+    return leavesOutSecret(this.view, this.#hasKeys)
   }
 
   get error(): unknown {
@@ -53,27 +65,25 @@ export class Viewer extends Observable {
   restore(): Promise<void> {
     clearTimeout(this.#addressTimer)
     this.view = this.#history.current()
+    this.typed = urlsOf(this.view.input).join(' ')
     return this.open(this.view)
   }
 
   /** Opens the view's files anew. A `cold` start first empties the caches. */
-  async open(view: View, { cold = false } = {}): Promise<void> {
-    this.#opening.abort()
-    this.#opening = new AbortController()
-    const { signal } = this.#opening
+  async open(given: View, { cold = false } = {}): Promise<void> {
+    const view = this.#takeKeys(given)
+    const signal = this.#leaveRelation()
+    if (view.input !== this.view.input) this.typed = urlsOf(view.input).join(' ')
     this.opened = undefined
-    this.summaries = undefined
-    this.#openError = undefined
     this.accessFault = undefined
-    this.access = { ...this.access, endpoint: view.endpoint, region: view.region }
     const hasKeys = Object.values(storesOf(view, this.access)).some((store) => store.credentials ?? store.headers)
     this.#begin(view, hasKeys)
     if (view.lacksSecret) return
     try {
       const client = this.#connection.clientFor(view, this.access)
       // Dropped files are known by their names alone, which other files may have had.
-      if (cold || client !== this.#client || 'files' in view.input) this.earlier = []
-      this.#client = client
+      if (cold || client !== this.client || 'files' in view.input) this.earlier = []
+      this.client = client
       const opened = await this.trace.record(async () => {
         if (cold) await client.clearCache()
         signal.throwIfAborted()
@@ -82,14 +92,18 @@ export class Viewer extends Observable {
       })
       signal.throwIfAborted()
       this.opened = opened
-      this.summaries = this.#followed(new Summaries(opened, view.input))
-      if (view.story === 'summaries') this.summaries.ask(opened.columns.map(({ field }) => field.name))
-      this.#read(opened)
+      this.pricing = new Pricing(opened, view.input)
+      await this.#enterRelation(signal)
     } catch (error) {
-      if (signal.aborted) return
-      this.#openError = error
-      this.changed()
+      this.#fail(error, signal)
     }
+  }
+
+  /** Shows a statement's result in place of the files' rows, or those rows again. */
+  runStatement(statement: Statement | undefined): void {
+    const view = { ...this.view, statement, query: FRESH.query, row: 0, story: undefined }
+    if (this.opened) this.#rerun(view)
+    else this.openAgain(view)
   }
 
   /** Opens with the form's endpoint and keys, unless they cannot be right. */
@@ -102,9 +116,21 @@ export class Viewer extends Observable {
   }
 
   /** The same addresses, perhaps with other keys or another signature, keep their query. */
-  openInput(input: Input): void {
+  openInput(input: Input, change: Partial<View> = {}): void {
     const [next, now] = [input, this.view.input].map((one) => urlsOf(one).map(withoutSecrets).join('\n'))
-    this.openAgain(next !== '' && next === now ? { input } : { ...FRESH, input })
+    this.openAgain({ ...(next !== '' && next === now ? {} : FRESH), input, ...change })
+  }
+
+  /** Opens what the address box holds, or else the same files again. */
+  openTyped(change: Partial<View> = {}): void {
+    const urls = splitUrls(this.typed)
+    if (urls.length > 0) this.openInput({ urls }, change)
+    else this.openAgain(change)
+  }
+
+  editAddress(typed: string): void {
+    this.typed = typed
+    this.changed()
   }
 
   editAccess(change: Partial<Access>): void {
@@ -117,17 +143,15 @@ export class Viewer extends Observable {
   ask(change: Partial<Query>): void {
     const sameRows = !('where' in change || 'sort' in change)
     const query = { ...this.view.query, ...change }
-    const view = { ...this.view, query, row: sameRows ? this.view.row : 0, story: undefined }
-    if (!this.opened) {
+    const story = this.view.story === 'dashboard' ? this.view.story : undefined
+    const view = { ...this.view, query, row: sameRows ? this.view.row : 0, story }
+    if (!this.opened || !this.relation) {
       this.openAgain(view)
       return
     }
-    const { footers } = this.opened
     const matches = query.where === this.view.query.where ? this.result?.matches : undefined
-    // The dataset holds its footers, so only the view that opened it paid for them.
-    this.opened.footers = { fetched: 0, cached: footers.cached + footers.fetched }
     this.#begin(view, this.#hasKeys)
-    this.#read(this.opened, matches)
+    this.#read(this.relation, matches)
   }
 
   /** Hears which row is at the top of the grid. */
@@ -149,6 +173,11 @@ export class Viewer extends Observable {
     this.#connection.keepUntil(this.export.ended)
   }
 
+  dismissExport(): void {
+    this.export = undefined
+    this.changed()
+  }
+
   stop(): void {
     this.#opening.abort()
     this.result?.stop()
@@ -165,6 +194,57 @@ export class Viewer extends Observable {
     location.replace(addressOf(view, false))
   }
 
+  /** Moves keys that were typed inside an address to the form, so that nothing shows or stores them. */
+  #takeKeys(view: View): View {
+    const urls = urlsOf(view.input)
+    const keys: Partial<Access> = Object.assign({}, ...urls.map(keysIn))
+    this.access = { ...this.access, endpoint: view.endpoint, region: view.region, ...keys }
+    if (Object.keys(keys).length === 0) return view
+    const input = { urls: urls.map((url) => (/^s3:/i.test(url) ? withoutSecrets(url) : url)) }
+    return { ...view, input, region: this.access.region }
+  }
+
+  #rerun(view: View): void {
+    const signal = this.#leaveRelation()
+    this.#begin(view, this.#hasKeys)
+    this.#enterRelation(signal).catch((error) => this.#fail(error, signal))
+  }
+
+  /** Gives the signal for what comes next. */
+  #leaveRelation(): AbortSignal {
+    this.#opening.abort()
+    this.#opening = new AbortController()
+    const { relation } = this
+    // Its client may have closed meanwhile, which frees as much.
+    Promise.resolve(this.export?.ended)
+      .then(() => relation?.close())
+      .catch(() => {})
+    this.relation = undefined
+    this.summaries = undefined
+    this.#openError = undefined
+    return this.#opening.signal
+  }
+
+  async #enterRelation(signal: AbortSignal): Promise<void> {
+    const { client, opened, pricing, view } = this
+    const { statement } = view
+    if (!client || !opened || !pricing) return
+    const relation = statement
+      ? await this.trace.record((onRequest) => relationOfStatement(client, opened, statement, { signal, onRequest }))
+      : relationOfFiles(client, opened)
+    if (signal.aborted) return relation.close()
+    this.relation = relation
+    const asksAll = storyOf(view) === 'summaries' || storyOf(view) === 'dashboard'
+    this.summaries = this.#followed(new Summaries(pricing, asksAll))
+    this.#read(relation)
+  }
+
+  #fail(error: unknown, signal: AbortSignal): void {
+    if (signal.aborted) return
+    this.#openError = error
+    this.changed()
+  }
+
   #begin(view: View, hasKeys: boolean): void {
     clearTimeout(this.#addressTimer)
     const address = addressOf(view, hasKeys)
@@ -178,15 +258,18 @@ export class Viewer extends Observable {
     this.view = view
     this.#hasKeys = hasKeys
     this.notice = ''
-    if (this.export?.state === 'done' || this.export?.state === 'cancelled') this.export = undefined
+    if (this.export?.state !== 'running') this.export = undefined
+    // The dataset holds its footers, so only the view that opened it paid for them.
+    const { opened } = this
+    if (opened) opened.footers = { fetched: 0, cached: opened.footers.cached + opened.footers.fetched }
     this.earlier = this.earlier.concat(this.trace.requests)
     this.trace = this.#followed(new Trace())
     this.changed()
   }
 
-  #read(opened: Opened, matches?: number): void {
+  #read(relation: Relation, matches?: number): void {
     const { query, row } = this.view
-    const result = this.#followed(new Result(opened.dataset, query, this.trace, { row, matches }))
+    const result = this.#followed(new Result(relation, query, this.trace, { row, matches }))
     this.result = result
     result.subscribe(() => {
       if (result.trace.firstRows && !result.stopped) this.summaries?.follow(result)

@@ -75,7 +75,7 @@ export function ByteMap({ files, partial, hovered, onHover }: Props): JSX.Elemen
           {hovered?.range && (
             <path
               class="hovered"
-              d={layout.path((file) => (file.key === hovered.url && hovered.range ? [hovered.range] : []))}
+              d={layout.path((file) => (file.key === hovered.key && hovered.range ? [hovered.range] : []))}
             />
           )}
         </svg>

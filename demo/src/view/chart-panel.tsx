@@ -1,34 +1,35 @@
 import { DataType } from 'apache-arrow'
 import type { JSX } from 'preact'
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
-import { CHART_UNITS, type Chart, type ChartChoice, chartOf, isChartKey, MEASURES, pointsOf } from '../model/chart.ts'
-import { costOf, unaskedCost } from '../model/cost.ts'
-import { formatBytes, formatCount, isNumeric, isTemporal, messageOf, plainType } from '../model/format.ts'
+import { useEffect, useMemo } from 'preact/hooks'
+import { CHART_UNITS, type Chart, type ChartChoice, chartOf, isChartKey, MEASURES } from '../model/chart.ts'
+import type { Cost, Pricing } from '../model/cost.ts'
+import { formatBytes, isNumeric, isTemporal, plainType } from '../model/format.ts'
 import { MAX_LISTED } from '../model/limits.ts'
 import type { Result } from '../model/result.ts'
 import { chartSnippet, type Subject } from '../model/snippet.ts'
 import { Choice } from './choice.tsx'
 import { CodePanel } from './code-panel.tsx'
-import { useDraft, useSize } from './hooks.ts'
+import { Drawing } from './drawing.tsx'
+import { useDraft } from './hooks.ts'
+
+const HEIGHT = 300
 
 interface Props {
   subject: Subject
+  pricing: Pricing
   result: Result
   choice: ChartChoice | undefined
   onChoose(choice: ChartChoice): void
 }
 
-export function ChartPanel({ subject, result, choice: chosen, onChoose }: Props): JSX.Element {
-  const { opened, view } = subject
-  const keys = opened.dataset.schema.fields.filter(isChartKey).slice(0, MAX_LISTED)
+export function ChartPanel({ subject, pricing, result, choice: chosen, onChoose }: Props): JSX.Element {
+  const keys = result.relation.schema.fields.filter(isChartKey).slice(0, MAX_LISTED)
   const usual = keys.find(({ type }) => isTemporal(type) || DataType.isUtf8(plainType(type))) ?? keys[0]
-  const choice = useMemo(() => chosen ?? (usual && { key: usual, unit: 'week' as const }), [chosen, usual])
-  const chart = useMemo(() => choice && chartOf(choice), [choice])
-  const [acceptedCost, accept] = useState(unaskedCost(opened, view.input))
-  if (!choice || !chart) return <p class="empty">A chart needs a column of text, numbers or times.</p>
+  const choice = chosen ?? (usual && { key: usual, unit: 'week' as const })
+  if (!choice) return <p class="empty">A chart needs a column of text, numbers or times.</p>
 
   const { key, unit, measure } = choice
-  const cost = costOf(opened, [key.name, measure?.column ?? key.name], view.query.where)
+  const chart = chartOf(choice, result.matching())
   const names = Object.keys(MEASURES) as (keyof typeof MEASURES)[]
   const measures = keys
     .filter(({ type }) => isNumeric(type))
@@ -60,48 +61,35 @@ export function ChartPanel({ subject, result, choice: chosen, onChoose }: Props)
           ]}
           onChange={(id) => onChoose({ ...choice, measure: measures.find((one) => idOf(one) === id) })}
         />
-        {cost > acceptedCost && (
-          <button type="button" class="primary" onClick={() => accept(cost)}>
-            Draw it, for up to {formatBytes(cost)}
-          </button>
-        )}
       </div>
-      {cost <= acceptedCost && <Drawing chart={chart} result={result} />}
+      <PricedDrawing {...{ chart, pricing, result }} />
       <CodePanel code={chartSnippet(subject, chart)} />
     </div>
   )
 }
 
-function Drawing({ chart, result }: { chart: Chart; result: Result }): JSX.Element {
-  const frame = useRef<HTMLDivElement>(null)
-  const { width } = useSize(frame)
-  const owner = useMemo(() => ({}), [chart, result])
-  const [outcome, setOutcome] = useDraft<{ note: string; draw?(width: number): Element } | undefined>(undefined, owner)
-
+/** A chart that costs much waits for a click, and so does the next one. */
+function PricedDrawing({ chart, pricing, result }: { chart: Chart } & Pick<Props, 'pricing' | 'result'>): JSX.Element {
+  const owner = useMemo(() => ({}), [chart.statement, result])
+  const [cost, setCost] = useDraft<Cost | undefined>(undefined, owner)
+  const [isAsked, setAsked] = useDraft(false, chart.statement)
   useEffect(() => {
-    const controller = new AbortController()
-    const { limit } = chart.query
-    Promise.all([import('./plot.ts'), result.aggregate({ ...chart.query, limit: limit + 1 }, controller.signal)]).then(
-      ([{ draw }, rows]) => {
-        const points = pointsOf(chart, rows.slice(0, limit))
-        const cut =
-          chart.kind === 'line' ? `The first ${formatCount(limit)} points. Choose a longer unit.` : `The top ${limit}.`
-        const note = rows.length > limit ? cut : rows.length === 0 ? 'No row matches.' : ''
-        setOutcome({ note, draw: (pixels) => draw(chart, points, pixels) })
-      },
-      (error) => controller.signal.aborted || setOutcome({ note: result.stopped ? 'Stopped.' : messageOf(error) }),
-    )
-    return () => controller.abort()
+    // If the plan fails, so will the drawing, which says why.
+    pricing.costOf(result, chart.statement).then(setCost, () => setCost({ bytes: undefined, isSmall: true }))
   }, [owner])
-  useEffect(
-    () => frame.current?.replaceChildren(...(outcome?.draw && width > 0 ? [outcome.draw(width)] : [])),
-    [outcome, width],
-  )
 
+  if (isAsked) return <Drawing {...{ chart, result }} height={HEIGHT} />
+  if (cost?.isSmall) {
+    const onPastBudget = (): void => setCost({ bytes: undefined, isSmall: false })
+    return <Drawing {...{ chart, result, onPastBudget }} height={HEIGHT} maxFetchBytes={pricing.unaskedBytes} />
+  }
   return (
-    <figure aria-busy={!outcome}>
-      <div ref={frame} role="img" aria-label={`${chart.valueLabel} for each ${chart.keyLabel}`} />
-      <figcaption class="note">{outcome?.note ?? 'Drawing…'}</figcaption>
-    </figure>
+    <div class="drawing" aria-busy={!cost} style={{ minHeight: `${HEIGHT}px` }}>
+      {cost && (
+        <button type="button" class="primary" onClick={() => setAsked(true)}>
+          Draw it{cost.bytes !== undefined && `, for about ${formatBytes(cost.bytes)}`}
+        </button>
+      )}
+    </div>
   )
 }

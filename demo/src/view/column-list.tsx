@@ -3,7 +3,7 @@ import { useMemo } from 'preact/hooks'
 import type { ColumnFacts } from '../model/column-facts.ts'
 import { formatBytes, formatCount, formatType, plural } from '../model/format.ts'
 import { MAX_LISTED } from '../model/limits.ts'
-import { columnsText, shownColumns } from '../model/result.ts'
+import { chooseColumns, columnsText, shownColumns } from '../model/query.ts'
 import { lineOf } from '../model/value-text.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { useDraft } from './hooks.ts'
@@ -11,25 +11,28 @@ import { useDraft } from './hooks.ts'
 const SEARCH_FROM = 20
 
 export function ColumnList({ viewer }: { viewer: Viewer }): JSX.Element {
-  const { opened, view } = viewer
-  const [search, setSearch] = useDraft('', opened)
-  const facts = opened?.columns ?? []
+  const { opened, relation, view } = viewer
+  const [search, setSearch] = useDraft('', relation)
+  const facts = relation?.columns ?? []
   const found = facts.filter(({ field }) => field.name.toLowerCase().includes(search.toLowerCase()))
-  const described = opened && opened.described.length < opened.dataset.files.length ? opened.described.length : 0
+  const described =
+    relation?.dataset && opened && opened.described.length < opened.dataset.files.length ? opened.described.length : 0
+  const shown = useMemo(() => new Set(relation && shownColumns(relation, view.query)), [relation, view.query])
 
-  /** Ticks or unticks the columns that the search finds. A grid needs one column, so the first one stays. */
+  /** A grid needs one column, so the first one stays. */
+  const show = (isShown: (name: string) => boolean): void => {
+    const fields = facts.map(({ field }) => field)
+    const isEmpty = !fields.some(({ name }) => isShown(name))
+    viewer.ask({ columns: isEmpty ? [fields[0].name] : chooseColumns(fields, isShown) })
+  }
+  /** Ticks or unticks the columns that the search finds. */
   const tickFound = (ticked: boolean): void => {
-    const shown = new Set(opened && shownColumns(opened.dataset, view.query))
-    const kept = facts.filter((column) => (found.includes(column) ? ticked : shown.has(column.field.name)))
-    viewer.ask({ columns: (kept.length > 0 ? kept : facts.slice(0, 1)).map(({ field }) => field.name) })
+    const names = new Set(found.map(({ field }) => field.name))
+    show((name) => (names.has(name) ? ticked : shown.has(name)))
   }
 
   const list = useMemo(() => {
-    const shown = new Set(opened && shownColumns(opened.dataset, view.query))
-    const toggle = (name: string): void => {
-      const names = facts.map(({ field }) => field.name)
-      viewer.ask({ columns: names.filter((other) => (other === name) !== shown.has(other)) })
-    }
+    const toggle = (name: string): void => show((other) => (other === name) !== shown.has(other))
     return (
       <ul>
         {found.slice(0, MAX_LISTED).map((column) => {
@@ -55,12 +58,12 @@ export function ColumnList({ viewer }: { viewer: Viewer }): JSX.Element {
         )}
       </ul>
     )
-  }, [opened, view.query, search])
+  }, [shown, search])
 
   return (
     <section class="columns" aria-label="Columns">
       <div class="title">
-        <h2>{opened ? columnsText(opened.dataset, view.query) : 'Columns'}</h2>
+        <h2>{relation ? columnsText(relation, view.query) : 'Columns'}</h2>
         {facts.length > 1 &&
           [true, false].map((ticked) => (
             <button key={ticked} type="button" class="quiet" onClick={() => tickFound(ticked)}>

@@ -1,103 +1,88 @@
 import type { Field } from 'apache-arrow'
 import type { JSX } from 'preact'
-import { useState } from 'preact/hooks'
+import { useRef } from 'preact/hooks'
 import { formatBytes, formatShare, plural } from '../model/format.ts'
-import type { SummaryState } from '../model/summaries.ts'
-import { type Bar, edgeText, rangeCondition, valueCondition } from '../model/summary.ts'
-import { lineOf } from '../model/value-text.ts'
+import type { Result } from '../model/result.ts'
+import type { Summaries } from '../model/summaries.ts'
+import type { Share, Summary } from '../model/summary.ts'
+import { Histogram } from './histogram.tsx'
+import { useSeen } from './hooks.ts'
 
 interface Props {
   field: Field
-  state: SummaryState | undefined
-  onAsk(): void
+  result: Result
+  summaries: Summaries
   onFilter(condition: string): void
 }
 
-export function ColumnSummary({ field, state, onAsk, onFilter }: Props): JSX.Element | null {
-  if (state === undefined) return null
-  if (state === 'loading') return <span class="waiting" aria-busy="true" />
-  if ('error' in state) return <span title={state.error}>No summary</span>
-  if ('cost' in state) {
-    return (
-      <button type="button" class="ask" onClick={onAsk}>
-        Summarise <span>{formatBytes(state.cost)}</span>
+export function ColumnSummary({ field, result, summaries, onFilter }: Props): JSX.Element {
+  const frame = useRef<HTMLDivElement>(null)
+  useSeen(frame, () => summaries.see(field), [summaries, field])
+  const state = summaries.stateOf(result, field.name)
+  const ask = (): void => void summaries.ask([field])
+
+  let content: JSX.Element | undefined
+  if (state === 'loading') content = <span class="waiting" aria-busy="true" />
+  else if (state && 'summary' in state) {
+    const { summary, brushed } = state
+    content = (
+      <>
+        {summary.bars && (
+          <Histogram
+            field={field}
+            bars={summary.bars}
+            brushed={brushed && (brushed.bars ?? [])}
+            onBrush={(condition) => summaries.brush(condition ? { column: field.name, condition } : undefined)}
+            onFilter={onFilter}
+          />
+        )}
+        <Shares summary={brushed ?? summary} onFilter={onFilter} />
+      </>
+    )
+  } else if (state && 'error' in state) {
+    content = (
+      <button type="button" class="ask" title={state.error} onClick={ask}>
+        Try again <span>No summary</span>
+      </button>
+    )
+  } else if (state) {
+    content = (
+      <button type="button" class="ask" onClick={ask}>
+        Summarise {state.cost?.bytes !== undefined && <span>{formatBytes(state.cost.bytes)}</span>}
       </button>
     )
   }
-  const { rows, nulls, bars, top } = state.summary
-  const share = (value: string | boolean | null, count: number): JSX.Element => (
+  return (
+    <div ref={frame} class="summary">
+      {content}
+    </div>
+  )
+}
+
+function Shares({
+  summary: { rows, apart, top },
+  onFilter,
+}: { summary: Summary } & Pick<Props, 'onFilter'>): JSX.Element {
+  const button = ({ label, condition, count }: Share, classes: string, hasRoom: boolean): JSX.Element => (
     <button
-      key={value}
+      key={condition}
       type="button"
-      class={value === null ? 'share null' : 'share'}
-      title={`${lineOf(value)}: ${plural(count, 'row')}`}
+      class={classes}
+      title={`${label}: ${plural(count, 'row')}, ${formatShare(count, rows)}`}
       style={{ '--share': `${(100 * count) / rows}%` }}
-      onClick={() => onFilter(valueCondition(field, value))}
+      onClick={() => onFilter(condition)}
     >
-      <span>{lineOf(value) || '""'}</span>
-      {formatShare(count, rows)}
+      <span>{label}</span>
+      {hasRoom && formatShare(count, rows)}
     </button>
   )
   return (
     <>
-      {bars && bars.length > 0 && <Histogram field={field} bars={bars} onFilter={onFilter} />}
-      {top?.slice(0, nulls > 0 ? 2 : 3).map(({ value, count }) => share(value, count))}
-      {nulls > 0 && share(null, nulls)}
-      {nulls === 0 && !top && <span class="no-nulls">no nulls</span>}
-    </>
-  )
-}
-
-function Histogram({ field, bars, onFilter }: Pick<Props, 'field' | 'onFilter'> & { bars: Bar[] }): JSX.Element {
-  const [brush, setBrush] = useState<{ anchor?: number; at: number }>()
-  const low = bars[0].from
-  const span = bars[bars.length - 1].to - low || 1
-  const tallest = Math.max(...bars.map(({ count }) => count))
-  const range = (from: number, to: number): string => `${edgeText(from, field.type)} to ${edgeText(to, field.type)}`
-
-  const barAt = (event: PointerEvent): number => {
-    const box = (event.currentTarget as Element).getBoundingClientRect()
-    const value = low + ((event.clientX - box.left) / box.width) * span
-    return Math.max(
-      0,
-      bars.findLastIndex(({ from }) => from <= value),
-    )
-  }
-  const ends = brush ? [brush.anchor ?? brush.at, brush.at] : undefined
-  const chosen = ends ? bars.slice(Math.min(...ends), Math.max(...ends) + 1) : []
-  const [from, to] = [chosen[0]?.from, chosen.at(-1)?.to ?? 0]
-  const count = chosen.reduce((sum, bar) => sum + bar.count, 0)
-
-  return (
-    <>
-      <svg
-        role="img"
-        aria-label={`Histogram of ${field.name}, ${range(low, low + span)}`}
-        viewBox="0 0 1 1"
-        preserveAspectRatio="none"
-        onPointerDown={(event) => {
-          event.currentTarget.setPointerCapture(event.pointerId)
-          setBrush({ anchor: barAt(event), at: barAt(event) })
-        }}
-        onPointerMove={(event) => setBrush({ ...brush, at: barAt(event) })}
-        onPointerUp={() => {
-          if (brush?.anchor !== undefined) onFilter(rangeCondition(field, from, to))
-          setBrush(undefined)
-        }}
-        onPointerLeave={() => setBrush(undefined)}
-      >
-        {bars.map((bar) => {
-          // A bar of a few rows must still be seen.
-          const height = Math.max(0.04, bar.count / tallest)
-          const box = { x: (bar.from - low) / span, y: 1 - height, width: (0.9 * (bar.to - bar.from)) / span, height }
-          return <rect key={bar.from} class={chosen.includes(bar) ? 'chosen' : undefined} {...box} />
-        })}
-      </svg>
-      {brush && (
-        <span class="tip">
-          {range(from, to)}: <b>{plural(count, 'row')}</b>
-        </span>
+      {top?.slice(0, apart.length > 0 ? 2 : 3).map((share) => button(share, 'share', true))}
+      {apart.length > 0 && (
+        <div class="apart">{apart.map((share) => button(share, 'share null', apart.length === 1))}</div>
       )}
+      {apart.length === 0 && !top && <span class="no-nulls">no nulls</span>}
     </>
   )
 }

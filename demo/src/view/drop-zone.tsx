@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { droppedFiles } from '../model/dropped.ts'
+import { inputOfDrop } from '../model/dropped.ts'
 import { messageOf } from '../model/format.ts'
 import type { Viewer } from '../model/viewer.ts'
 
@@ -22,8 +22,8 @@ export function DropZone({ viewer }: { viewer: Viewer }): JSX.Element | null {
     on('dragleave', (event) => setDragging(event.relatedTarget !== null))
     on('drop', (event) => {
       setDragging(false)
-      droppedFiles(event.dataTransfer as DataTransfer).then(
-        (files) => viewer.openInput({ files }),
+      inputOfDrop(event.dataTransfer as DataTransfer).then(
+        (input) => viewer.openInput(input),
         (error) => viewer.notify(messageOf(error)),
       )
     })
@@ -32,7 +32,7 @@ export function DropZone({ viewer }: { viewer: Viewer }): JSX.Element | null {
   if (!dragging) return null
   return (
     <div class="drop-zone">
-      <strong>Drop Parquet, CSV or log files, or a folder of them</strong>
+      <strong>Drop Parquet, CSV or log files, a folder of them, or a table</strong>
       They are read in this tab, and uploaded nowhere.
     </div>
   )

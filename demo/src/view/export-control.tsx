@@ -1,7 +1,7 @@
 import type { OutputFormat } from 'parquet-fetch'
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { caveatsOf, FORMATS } from '../model/export.ts'
+import { FORMATS, guardsText } from '../model/export.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { Choice } from './choice.tsx'
 
@@ -13,7 +13,6 @@ export function ExportControl({ viewer }: { viewer: Viewer }): JSX.Element {
   const formats = (Object.keys(FORMATS) as OutputFormat[]).filter((name) => name !== 'geojson' || hasGeometry)
   const format = formats.includes(chosen) ? chosen : 'parquet'
   const running = job?.state === 'running' ? job : undefined
-  const caveats = result && !running ? caveatsOf(result, format) : undefined
 
   return (
     <>
@@ -40,27 +39,24 @@ export function ExportControl({ viewer }: { viewer: Viewer }): JSX.Element {
           {running ? 'Cancel' : 'Export'}
         </button>
       </div>
-      {(caveats?.cut || caveats?.guardsText) && (
+      {result && !running && guardsText(result, format) && (
         <p class="caveats note">
-          {caveats.cut}
-          {caveats.guardsText && (
-            <>
-              <span>
-                {raw
-                  ? 'A spreadsheet may run text that starts with =, +, - or @ as a formula.'
-                  : 'Text that starts with =, +, - or @ gets a leading apostrophe, so that no spreadsheet runs it.'}
-              </span>
-              <label>
-                <input type="checkbox" checked={raw} onChange={(event) => setRaw(event.currentTarget.checked)} /> Raw
-                text
-              </label>
-            </>
-          )}
+          <span>
+            {raw
+              ? 'A spreadsheet may run text that starts with =, +, - or @ as a formula.'
+              : 'Text that starts with =, +, - or @ gets a leading apostrophe, so that no spreadsheet runs it.'}
+          </span>
+          <label>
+            <input type="checkbox" checked={raw} onChange={(event) => setRaw(event.currentTarget.checked)} /> Raw text
+          </label>
         </p>
       )}
       {job?.state === 'failed' && (
         <p class="caveats invalid" role="alert">
           {job.text}
+          <button type="button" class="quiet" onClick={() => viewer.dismissExport()}>
+            Dismiss
+          </button>
         </p>
       )}
     </>

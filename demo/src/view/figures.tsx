@@ -26,14 +26,13 @@ export function Figures({ viewer }: { viewer: Viewer }): JSX.Element {
   const { bytes, requests, ranges } = trace.totals()
   const local = 'files' in view.input
   const footers = opened && opened.footers.cached + opened.footers.fetched > 0 ? opened.footers : undefined
-  const size = opened?.bytes ?? 0
-  // A merged request may fetch a gap that another one needs later.
-  const share = bytes > size * 1.005 ? 'some of it twice' : formatShare(bytes, size)
+  const { distinct, repeated } = trace.coverage(opened?.keys ?? new Set())
+  const twice = repeated > bytes / 100 ? ` · ${formatBytes(repeated)} of it twice` : ''
   return (
     <div class="figures" aria-busy={trace.busy}>
       <dl>
         <Figure label={local ? 'Read' : 'Fetched'} value={formatBytes(bytes)}>
-          {opened && `of ${formatBytes(opened.bytes)} · ${share}`}
+          {opened && `of ${formatBytes(opened.bytes)} · ${formatShare(distinct, opened.bytes)}${twice}`}
         </Figure>
         <Figure label={local ? 'Reads' : 'Requests'} value={formatCount(requests)}>
           for {plural(ranges, 'range')}

@@ -2,8 +2,10 @@ import type { Plan } from 'parquet-fetch'
 import type { JSX } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { complete, filterNames } from '../model/completion.ts'
-import { formatBytes, formatCount, messageOf, plural } from '../model/format.ts'
-import { scanOptionsOf } from '../model/result.ts'
+import { formatBytes, formatCount, plural } from '../model/format.ts'
+import { selectRows } from '../model/query.ts'
+import { explainError } from '../model/remedies.ts'
+import { placeOf } from '../model/sql-text.ts'
 import { straightenQuotes } from '../model/typed-text.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { useDraft } from './hooks.ts'
@@ -19,43 +21,44 @@ function costText(plan: Plan): string {
   const groups = plan.files.flatMap((file) => file.rowGroups)
   const [parts, noun] = plan.files.length > 1 ? [plan.files, 'file'] : [groups, 'row group']
   const skipped = parts.filter((part) => part.skipped).length
-  const cost = `All matches cost at most ${formatBytes(plan.bytes)}`
+  const cost = `All matches cost about ${formatBytes(plan.likely.bytes)}`
   return parts.length > 1 ? `${cost} · skips ${formatCount(skipped)} of ${plural(parts.length, noun)}` : cost
 }
 
 /** Asks `explain` what a filter that is not yet applied would cost. That reads indexes at most, and they are counted. */
-function usePreview({ opened, view, trace }: Viewer, where: string): Preview | undefined {
+function usePreview({ relation, view, trace }: Viewer, where: string): Preview | undefined {
   const [preview, setPreview] = useDraft<Preview | undefined>(undefined, where)
   useEffect(() => {
-    if (!opened || where === '' || where === view.query.where) return
+    if (!relation || where === '' || where === view.query.where) return
     const controller = new AbortController()
     const { signal } = controller
     const timer = setTimeout(async () => {
       try {
-        const options = scanOptionsOf(opened.dataset, { ...view.query, where, sort: undefined })
-        const plan = await trace.record((onRequest) => opened.dataset.scan({ ...options, signal, onRequest }).explain())
+        const text = selectRows(relation, { ...view.query, where, sort: undefined })
+        const plan = await trace.record((onRequest) => relation.sql(text, { signal, onRequest }).explain())
         setPreview({ text: costText(plan), invalid: false })
       } catch (error) {
-        if (!signal.aborted) setPreview({ text: messageOf(error), invalid: true })
+        const message = explainError(error)
+        if (!signal.aborted) setPreview({ text: placeOf(message)?.text ?? message, invalid: true })
       }
     }, TYPING_PAUSE)
     return () => {
       clearTimeout(timer)
       controller.abort()
     }
-  }, [opened, view.query, where])
+  }, [relation, view.query, where])
   return where === view.query.where ? undefined : preview
 }
 
 export function FilterBox({ viewer }: { viewer: Viewer }): JSX.Element {
-  const { opened, view } = viewer
+  const { relation, view } = viewer
   // What is typed but not applied outlasts any change but a new filter or new files.
   const applied = useMemo(() => ({}), [view.query.where, view.input])
   const [text, setText] = useDraft(view.query.where, applied)
   const where = straightenQuotes(text).trim()
   const [offering, setOffering] = useState(false)
   const [chosen, setChosen] = useDraft(-1, text)
-  const names = useMemo(() => filterNames(opened?.dataset.schema.fields ?? []), [opened])
+  const names = useMemo(() => filterNames(relation?.schema.fields ?? []), [relation])
   const { from, options } = offering ? complete(straightenQuotes(text), names) : { from: 0, options: [] }
   const preview = usePreview(viewer, options.length > 0 ? '' : where)
 

@@ -23,9 +23,9 @@ export const widthOfDigits = (characters: number): number => Math.ceil(character
  */
 export class ColumnWidths {
   readonly #fitted = new Map<Field, number>()
-  readonly #dragged = new Map<Field, number | undefined>()
+  readonly #dragged = new Map<Field, number>()
 
-  resize(field: Field, width: number | undefined): void {
+  resize(field: Field, width: number): void {
     this.#dragged.set(field, width)
   }
 
@@ -33,21 +33,31 @@ export class ColumnWidths {
   of(result: Result, first: number, last: number): number[] {
     return result.fields.map((field) => {
       const { name, type } = field
-      const textsOf = (from: number, to: number, max: number): string[] =>
-        Array.from({ length: to - from + 1 }, (_, line) => result.row(from + line)).flatMap((row) =>
-          row ? [lineOf(row[name], type, max)] : [],
-        )
+      const textsOf = (from: number, to: number, max: number): string[] => cellTexts(field, result, from, to, max)
       const isWhole = isNumeric(type) || isTemporal(type) || DataType.isTime(type) || DataType.isDuration(type)
       const onScreen = isWhole ? textsOf(first, last, MAX_CELL_CHARACTERS) : []
       const least = Math.max(LEAST_WIDTH, ...onScreen.map(({ length }) => widthOfDigits(length)))
       const sample = this.#fitted.has(field) ? [] : textsOf(first, first + BLOCK_ROWS, MAX_CHARACTERS)
-      const heading = widthOfText(name.slice(0, MAX_CHARACTERS)) + SORT_MARK_CHARACTERS * CHARACTER_WIDTH
+      const heading = widthOfHeading(name.slice(0, MAX_CHARACTERS))
       const fitted = Math.max(this.#fitted.get(field) ?? USUAL_WIDTH, heading, least, ...sample.map(widthOfText))
       if (result.row(first)) this.#fitted.set(field, fitted)
       return Math.max(least, this.#dragged.get(field) ?? fitted)
     })
   }
 }
+
+/** Holds the heading and all the text of the rows from `first` to `last`. */
+export function widthToFit(field: Field, result: Result, first: number, last: number): number {
+  const texts = cellTexts(field, result, first, last, MAX_CELL_CHARACTERS)
+  return Math.max(USUAL_WIDTH, widthOfHeading(field.name), ...texts.map(widthOfText))
+}
+
+function cellTexts({ name, type }: Field, result: Result, first: number, last: number, max: number): string[] {
+  const rows = Array.from({ length: last - first + 1 }, (_, line) => result.row(first + line))
+  return rows.flatMap((row) => (row ? [lineOf(row[name], type, max)] : []))
+}
+
+const widthOfHeading = (name: string): number => widthOfText(name) + SORT_MARK_CHARACTERS * CHARACTER_WIDTH
 
 function widthOfText(text: string): number {
   const digits = text.replace(/\D/g, '').length

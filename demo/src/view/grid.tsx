@@ -7,7 +7,7 @@ import { useImperativeHandle, useLayoutEffect, useRef, useState } from 'preact/h
 import { formatCount, isNumeric } from '../model/format.ts'
 import type { Result } from '../model/result.ts'
 import { lineOf } from '../model/value-text.ts'
-import { ColumnWidths, widthOfDigits } from './grid-columns.ts'
+import { ColumnWidths, widthOfDigits, widthToFit } from './grid-columns.ts'
 import { Heading } from './heading.tsx'
 import { useSize } from './hooks.ts'
 import { useScroll } from './use-scroll.ts'
@@ -61,6 +61,7 @@ export function Grid({ result, handle, summaryOf, onSort, onOpen, onScrolled }: 
   const scroll = useScroll(element, length * ROW_HEIGHT - bodyHeight)
   const [active, setActive] = useState<Position>({ row: 0, column: 0 })
   const [{ columnWidths }, setWidths] = useState({ columnWidths: new ColumnWidths() })
+  const [hidesLeft, setHidesLeft] = useState(false)
   const gutter = widthOfDigits(Math.max(4, formatCount(length).length) * 0.85)
 
   useLayoutEffect(() => {
@@ -85,12 +86,13 @@ export function Grid({ result, handle, summaryOf, onSort, onOpen, onScrolled }: 
   }, [result, first, last])
 
   const resize = (column: number, width: number | undefined): void => {
-    columnWidths.resize(fields[column], width)
+    columnWidths.resize(fields[column], width ?? widthToFit(fields[column], result, first, last))
     setWidths({ columnWidths })
   }
 
-  const moveTo = async (to: Position): Promise<void> => {
-    if (to.row > result.length + bodyHeight / ROW_HEIGHT) await result.count()
+  /** A step past the rows seen so far reads on, and a jump needs to know where they end. */
+  const moveTo = async (to: Position, reach = bodyHeight / ROW_HEIGHT): Promise<void> => {
+    if (to.row >= result.length + reach) await result.count()
     const row = Math.max(HEADER, Math.min(result.length - 1, to.row))
     const column = Math.max(0, Math.min(fields.length - 1, to.column))
     setActive({ row, column })
@@ -103,7 +105,7 @@ export function Grid({ result, handle, summaryOf, onSort, onOpen, onScrolled }: 
   useImperativeHandle(handle, () => ({
     goTo(row) {
       element.current?.focus()
-      void moveTo({ row, column: active.column })
+      void moveTo({ row, column: active.column }, 0)
     },
   }))
 
@@ -135,7 +137,7 @@ export function Grid({ result, handle, summaryOf, onSort, onOpen, onScrolled }: 
     <div class="grid-frame">
       <div
         ref={element}
-        class="grid"
+        class={hidesLeft ? 'grid hides-left' : 'grid'}
         role="grid"
         tabIndex={0}
         aria-label="Rows. Enter opens a row, or sorts by a heading. Shift and an arrow resize a column."
@@ -143,7 +145,10 @@ export function Grid({ result, handle, summaryOf, onSort, onOpen, onScrolled }: 
         aria-colcount={fields.length + 1}
         aria-activedescendant={activeIsDrawn ? `cell-${active.row}-${active.column}` : undefined}
         aria-readonly
-        onScroll={scroll.onScroll}
+        onScroll={({ currentTarget }) => {
+          scroll.onScroll()
+          setHidesLeft(currentTarget.scrollLeft > 0)
+        }}
         onKeyDown={onKeyDown}
         style={{ '--row': `${ROW_HEIGHT}px`, '--header': `${HEADER_HEIGHT}px`, '--gutter': `${gutter}px` }}
       >

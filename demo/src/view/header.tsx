@@ -2,34 +2,38 @@ import type { JSX } from 'preact'
 import { useRef } from 'preact/hooks'
 import { isSampleName, SAMPLES } from '../../samples/catalog.ts'
 import logo from '../logo.svg'
+import { inputOfFiles } from '../model/dropped.ts'
 import { countSettings } from '../model/read-settings.ts'
 import { type Input, splitUrls } from '../model/view.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { AccessForm } from './access-form.tsx'
 import { CopyButton } from './copy-button.tsx'
-import { useDraft } from './hooks.ts'
 
 function placeholderOf(input: Input): string {
-  if ('files' in input) return input.files.map((file) => file.name).join(', ')
+  if ('files' in input) return input.folder || input.files.map((file) => file.name).join(', ')
   return 'Paste https://, s3:// or hf:// addresses, or drop files or a folder'
 }
 
 export function Header({ viewer, onSettings }: { viewer: Viewer; onSettings(): void }): JSX.Element {
   const { input } = viewer.view
-  const [text, setText] = useDraft('urls' in input ? input.urls.join(' ') : '', input)
   const settings = countSettings(viewer.view.read)
   const picker = useRef<HTMLInputElement>(null)
-  const urls = splitUrls(text)
+  const urls = splitUrls(viewer.typed)
 
   const submit = (event: Event): void => {
     event.preventDefault()
     if (urls.length > 0) viewer.openInput({ urls })
   }
+  const share = (): string => {
+    if (viewer.linkLacksSecret)
+      viewer.notify('The link leaves out keys and signatures. Whoever opens it needs their own.')
+    return viewer.address
+  }
   const pick = (element: HTMLInputElement): void => {
     const files = [...(element.files ?? [])]
     // Lets the same file be picked again after it has changed.
     element.value = ''
-    if (files.length > 0) viewer.openInput({ files })
+    if (files.length > 0) viewer.openInput(inputOfFiles(files))
   }
 
   return (
@@ -44,8 +48,8 @@ export function Header({ viewer, onSettings }: { viewer: Viewer; onSettings(): v
           inputMode="url"
           aria-label="Addresses of files or a table"
           placeholder={placeholderOf(input)}
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          value={viewer.typed}
+          onInput={(event) => viewer.editAddress(event.currentTarget.value)}
           autocapitalize="off"
           spellcheck={false}
         />
@@ -75,7 +79,7 @@ export function Header({ viewer, onSettings }: { viewer: Viewer; onSettings(): v
         <button type="button" onClick={onSettings}>
           {settings > 0 ? `Options (${settings})` : 'Options'}
         </button>
-        <CopyButton label="Share" done="Link copied" text={() => viewer.address} disabled={'files' in input} />
+        <CopyButton label="Share" done="Link copied" text={share} disabled={'files' in input} />
       </div>
       <AccessForm viewer={viewer} urls={urls} />
     </header>

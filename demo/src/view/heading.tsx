@@ -20,7 +20,7 @@ export function Heading({ name, width, onSort, onResize, children }: Props): JSX
       <div class="name" title={name} onClick={onSort}>
         {name}
       </div>
-      <div class="summary">{children}</div>
+      {children}
       <div
         class="edge"
         onPointerDown={(event) => {

@@ -1,5 +1,5 @@
 import type { RefObject } from 'preact'
-import { useLayoutEffect, useState } from 'preact/hooks'
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Observable } from '../model/observable.ts'
 
 /** Draws again after the subject changes, at most once a frame. */
@@ -37,8 +37,29 @@ export function useSize(ref: RefObject<HTMLElement | null>): { width: number; he
 
 /** A control's value while it is being edited. It goes back to `saved` whenever `owner` changes. */
 export function useDraft<T>(saved: T, owner: unknown): [T, (value: T) => void] {
-  const [draft, setDraft] = useState({ owner, value: saved })
-  return [draft.owner === owner ? draft.value : saved, (value) => setDraft({ owner, value })]
+  const [, redraw] = useState({})
+  const draft = useRef<{ owner: unknown; edited?: { value: T } }>({ owner })
+  // An owner may come back, as with the Back button, and its old draft must not.
+  if (draft.current.owner !== owner) draft.current = { owner }
+  const own = draft.current
+  const edit = (value: T): void => {
+    own.edited = { value }
+    redraw({})
+  }
+  return [own.edited ? own.edited.value : saved, edit]
+}
+
+/** Calls `onSeen` once, when the element first comes into sight. */
+export function useSeen(ref: RefObject<Element | null>, onSeen: () => void, inputs: unknown[]): void {
+  useEffect(() => {
+    const observer = new IntersectionObserver((entries) => {
+      if (!entries.some(({ isIntersecting }) => isIntersecting)) return
+      observer.disconnect()
+      onSeen()
+    })
+    if (ref.current) observer.observe(ref.current)
+    return () => observer.disconnect()
+  }, inputs)
 }
 
 const identities = new WeakMap<object, number>()

@@ -1,9 +1,10 @@
 import type { ChunkMetadata, Dataset } from 'parquet-fetch'
 import type { JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { formatBytes, formatCount, messageOf, plural, shortName } from '../model/format.ts'
+import { formatBytes, formatCount, plural } from '../model/format.ts'
 import { MAX_LISTED } from '../model/limits.ts'
 import type { Opened } from '../model/opened.ts'
+import { explainError } from '../model/remedies.ts'
 import type { Trace } from '../model/trace.ts'
 import { lineOf, textOf } from '../model/value-text.ts'
 import { useDraft } from './hooks.ts'
@@ -22,7 +23,7 @@ export function MetadataPanel({ opened: { dataset, files }, trace }: { opened: O
       .record((onRequest) => dataset.metadata(index, { onRequest }))
       .then(
         (loaded) => setLoaded({ metadata: loaded, failure: '' }),
-        (error) => setLoaded({ metadata: known, failure: messageOf(error) }),
+        (error) => setLoaded({ metadata: known, failure: explainError(error) }),
       )
   }, [index])
   const { rowGroups, footer, createdBy, keyValues } = metadata
@@ -43,9 +44,9 @@ export function MetadataPanel({ opened: { dataset, files }, trace }: { opened: O
           value={at.file}
           onChange={(event) => setAt({ file: event.currentTarget.selectedIndex, group: 0 })}
         >
-          {files.map(({ key }, index) => (
+          {files.map(({ key, name }, index) => (
             <option key={key} value={index}>
-              {shortName(key)}
+              {name}
             </option>
           ))}
         </select>

@@ -2,9 +2,11 @@ import type { JSX } from 'preact'
 import { useMemo, useState } from 'preact/hooks'
 import { mapFiles } from '../model/byte-map.ts'
 import type { SettingName } from '../model/read-settings.ts'
+import { storyOf } from '../model/stories.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { ByteMap } from './byte-map.tsx'
 import { ColumnList } from './column-list.tsx'
+import { Dashboard } from './dashboard.tsx'
 import { DropZone } from './drop-zone.tsx'
 import { Figures } from './figures.tsx'
 import { Header } from './header.tsx'
@@ -37,6 +39,7 @@ export function Page({ viewer }: { viewer: Viewer }): JSX.Element {
             onHover={setHovered}
           />
         </section>
+        {result && storyOf(viewer.view) === 'dashboard' && <Dashboard viewer={viewer} result={result} />}
         <div class="card table">
           <Rows viewer={viewer} onSettings={setSetting} />
           <ColumnList viewer={viewer} />

@@ -1,8 +1,8 @@
 import type { ColumnPlan, Plan, SkipReason } from 'parquet-fetch'
 import type { JSX } from 'preact'
-import { formatBytes, formatCount, plural, REASONS, shortName } from '../model/format.ts'
+import { fileKey, formatBytes, formatCount, plural, REASONS, shortName } from '../model/format.ts'
 import { MAX_LISTED } from '../model/limits.ts'
-import { fileKey } from '../model/opened.ts'
+import type { Opened } from '../model/opened.ts'
 import { sizeOf } from '../model/ranges.ts'
 
 interface Line {
@@ -12,12 +12,18 @@ interface Line {
   nested?: boolean
 }
 
-/** Joins neighbours that are skipped for the same reason. */
-function runsOf<Part extends { skipped?: SkipReason }>(parts: Part[]): { first: Part; from: number; to: number }[] {
+/** Skipped for these reasons, a file still holds rows that match. */
+const OUT_OF_SIGHT: SkipReason[] = ['offset', 'limit']
+
+/** Joins neighbours that are skipped for the same reason, unless it is one of `apart`. */
+function runsOf<Part extends { skipped?: SkipReason }>(
+  parts: Part[],
+  apart: SkipReason[] = [],
+): { first: Part; from: number; to: number }[] {
   const runs: { first: Part; from: number; to: number }[] = []
   parts.forEach((part, index) => {
     const last = runs.at(-1)
-    if (last && part.skipped && part.skipped === last.first.skipped) last.to = index
+    if (last && part.skipped && part.skipped === last.first.skipped && !apart.includes(part.skipped)) last.to = index
     else runs.push({ first: part, from: index, to: index })
   })
   return runs
@@ -32,11 +38,12 @@ function columnLine({ column, read, skipped, late }: ColumnPlan): Line {
   return { part: column, bytes: read.length > 0 ? sizeOf(read) : undefined, note: notes.join(' · '), nested: true }
 }
 
-function linesOf(plan: Plan): Line[] {
+function linesOf(plan: Plan, { files }: Opened): Line[] {
+  const names = new Map(files.map(({ key, name }) => [key, name]))
   const lines: Line[] = []
-  for (const { first: file, from, to } of runsOf(plan.files)) {
+  for (const { first: file, from, to } of runsOf(plan.files, OUT_OF_SIGHT)) {
     if (lines.length > MAX_LISTED) break
-    const name = shortName(fileKey(file.url))
+    const name = names.get(fileKey(file)) ?? shortName(file.url)
     if (file.skipped) {
       lines.push({
         part: from === to ? name : `${name} and ${plural(to - from, 'more file')}`,
@@ -62,12 +69,12 @@ function linesOf(plan: Plan): Line[] {
   return lines
 }
 
-export function PlanPanel({ plan }: { plan: Plan }): JSX.Element {
-  const lines = linesOf(plan)
+export function PlanPanel({ plan, opened }: { plan: Plan; opened: Opened }): JSX.Element {
+  const lines = linesOf(plan, opened)
   return (
     <table>
       <caption>
-        The rows on screen cost at most {formatBytes(plan.bytes)} of data.
+        The rows on screen need at most {formatBytes(plan.bytes)} of data, before nearby ranges are merged.
         {lines.length > MAX_LISTED && ` The first ${formatCount(MAX_LISTED)} lines of the plan follow.`}
       </caption>
       <thead>

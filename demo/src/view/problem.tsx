@@ -2,7 +2,8 @@ import { type ErrorCode, ParquetFetchError } from 'parquet-fetch'
 import type { JSX } from 'preact'
 import { messageOf } from '../model/format.ts'
 import { countSettings, type SettingName } from '../model/read-settings.ts'
-import { remediesFor } from '../model/remedies.ts'
+import { explainError, remediesFor } from '../model/remedies.ts'
+import { placeOf } from '../model/sql-text.ts'
 import { FRESH, urlsOf } from '../model/view.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { CopyButton } from './copy-button.tsx'
@@ -33,6 +34,11 @@ const ADVICE: Record<ErrorCode, [title: string, remedy: string]> = {
 
 const QUERY_ADVICE = {
   filter: ['The filter has a mistake', "Filters read like SQL: country IN ('DE', 'FR') AND total > 500."],
+  statement: ['The statement cannot run', 'The open files are the table data. Mend the statement, and run it again.'],
+  address: [
+    'The statement reads other addresses',
+    'It came by link, so it may read only data until you agree. Read it first.',
+  ],
   other: ['The query does not fit these files', 'Clear it, or mend the link.'],
 }
 
@@ -52,24 +58,36 @@ function corsRule(signed: boolean): string {
 }
 
 export function Problem({ error, viewer, onSettings }: Props): JSX.Element {
-  const { code, url = '' } = error instanceof ParquetFetchError ? error : { code: 'INTERNAL' as const, url: '' }
-  const { view, opened } = viewer
-  const isOfQuery = code === 'INVALID_QUERY' && opened !== undefined
-  const [title, remedy] = isOfQuery ? QUERY_ADVICE[view.query.where ? 'filter' : 'other'] : ADVICE[code]
-  const message = messageOf(error)
+  const { code, url = '', status } = error instanceof ParquetFetchError ? error : { code: 'INTERNAL' as const }
+  const { view, opened, relation } = viewer
+  const { statement, query } = view
+  const isOfStatement = opened !== undefined && relation === undefined
+  const wantsAddress = isOfStatement && code === 'ACCESS_DENIED' && statement?.mayReadAddresses === false
+  const message = explainError(error)
+  const place = placeOf(message)
+  const isOfQuery = opened !== undefined && (code === 'INVALID_QUERY' || place !== undefined || wantsAddress)
+  const subject = wantsAddress ? 'address' : isOfStatement ? 'statement' : query.where ? 'filter' : 'other'
+  const [title, remedy] = isOfQuery ? QUERY_ADVICE[subject] : ADVICE[code]
   const urls = urlsOf(view.input)
-  const isFolder = !opened && urls.length === 1 && /^[^?]*\/[^./?]*(\?|$)/.test(urls[0]) && code !== 'NETWORK'
-  const remedies = isOfQuery ? [] : remediesFor(message, view.read, isFolder)
+  // A store that can be listed shows a table for what it is, and a wrong key is no reason to try one.
+  const isFolder =
+    !opened &&
+    urls.length === 1 &&
+    /^(https?:|\.*\/)[^?]*\/[^./?]*(\?|$)/.test(urls[0]) &&
+    code !== 'NETWORK' &&
+    status !== 401
+  const remedies = isOfQuery ? [] : remediesFor(messageOf(error), view.read, isFolder)
+  const lacksColumn =
+    Array.isArray(query.columns) && query.columns.some((name) => !relation?.schema.names.includes(name))
   // A browser does not tell a CORS refusal from a dead host, so the two share a code. A host that answered is neither.
   const maybeCors = code === 'NETWORK' && message.includes('CORS')
   const rule = corsRule(url.startsWith('s3://'))
-  const hasQuery = opened && (view.query.where !== '' || view.query.sort || view.query.columns)
   return (
     <div class="problem" role="alert">
       <h2>
         {title} <code>{code}</code>
       </h2>
-      <p class="message">{message}</p>
+      <p class="message">{place && !isOfStatement ? place.text : message}</p>
       <p>
         {maybeCors
           ? 'If the host is up, the likely cause is CORS. On S3 or R2, paste the setting below into the bucket’s CORS settings.'
@@ -77,6 +95,15 @@ export function Problem({ error, viewer, onSettings }: Props): JSX.Element {
       </p>
       <div class="actions">
         {maybeCors && <CopyButton label="Copy the setting" text={() => rule} />}
+        {wantsAddress && (
+          <button
+            type="button"
+            class="primary"
+            onClick={() => viewer.openAgain({ statement: { ...statement, mayReadAddresses: true } })}
+          >
+            Let it read other addresses
+          </button>
+        )}
         {remedies.map((one) => (
           <button
             key={one.label}
@@ -93,13 +120,18 @@ export function Problem({ error, viewer, onSettings }: Props): JSX.Element {
           </button>
         )}
         {!isOfQuery && (
-          <button type="button" onClick={() => viewer.openAgain()}>
+          <button type="button" onClick={() => viewer.openTyped()}>
             Open again
           </button>
         )}
-        {hasQuery && (
-          <button type="button" onClick={() => viewer.ask({ where: '', sort: undefined, columns: undefined })}>
+        {relation && (query.where !== '' || query.sort) && (
+          <button type="button" onClick={() => viewer.ask({ where: '', sort: undefined })}>
             Clear the query
+          </button>
+        )}
+        {relation && lacksColumn && (
+          <button type="button" onClick={() => viewer.ask({ columns: undefined })}>
+            Show the usual columns
           </button>
         )}
       </div>

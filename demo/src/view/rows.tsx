@@ -4,23 +4,23 @@ import { useRef } from 'preact/hooks'
 import { formatBytes, formatCount, formatType, isSortable, plural } from '../model/format.ts'
 import type { SettingName } from '../model/read-settings.ts'
 import type { Result } from '../model/result.ts'
-import { withCondition } from '../model/summary.ts'
+import { withCondition } from '../model/sql-text.ts'
 import { parseRowNumber } from '../model/typed-text.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { ColumnSummary } from './column-summary.tsx'
 import { ExportControl } from './export-control.tsx'
-import { FilterBox } from './filter-box.tsx'
 import { Grid, type GridHandle } from './grid.tsx'
 import { keyOf, useDraft } from './hooks.ts'
 import { Problem } from './problem.tsx'
+import { QueryBar } from './query-bar.tsx'
 import { RowDetail } from './row-detail.tsx'
 import { TableBar } from './table-bar.tsx'
 
 const DIFFERENCES_SHOWN = 2
 
-function countText({ matches, seen, length }: Result): string {
+function countText({ matches, seen }: Result): string {
   if (matches === undefined) return seen === 0 ? '' : `${formatCount(seen)}+ rows`
-  return length < matches ? `Top ${formatCount(length)} of ${plural(matches, 'row')}` : plural(matches, 'row')
+  return plural(matches, 'row')
 }
 
 export function Rows({ viewer, onSettings }: { viewer: Viewer; onSettings(focus: SettingName): void }): JSX.Element {
@@ -37,23 +37,21 @@ export function Rows({ viewer, onSettings }: { viewer: Viewer; onSettings(focus:
     else viewer.ask({ sort: current === 'desc' ? undefined : { column, direction: current ? 'desc' : 'asc' } })
   }
 
-  let body = <p class="empty">{viewer.stopped ? 'Stopped.' : 'Opening…'}</p>
+  let body = <p class="empty">{viewer.stopped ? 'Stopped.' : opened ? 'Running…' : 'Opening…'}</p>
   if (view.lacksSecret) {
     body = (
       <p class="empty">A link leaves out keys and signatures. Enter yours above, and press Open to see its query.</p>
     )
   } else if (error !== undefined) body = <Problem error={error} viewer={viewer} onSettings={onSettings} />
-  else if (result && opened) {
+  else if (result && summaries) {
     body = (
       <Grid
-        key={keyOf(opened)}
+        key={keyOf(result.relation)}
         handle={grid}
         result={result}
         summaryOf={(field) => (
           <ColumnSummary
-            field={field}
-            state={summaries?.stateOf(result, field.name)}
-            onAsk={() => summaries?.ask([field.name])}
+            {...{ field, result, summaries }}
             onFilter={(condition) => viewer.ask({ where: withCondition(view.query.where, condition) })}
           />
         )}
@@ -67,7 +65,7 @@ export function Rows({ viewer, onSettings }: { viewer: Viewer; onSettings(focus:
   return (
     <section class="rows" aria-label="Rows">
       {opened && <TableBar key={keyOf(opened)} viewer={viewer} opened={opened} />}
-      <FilterBox viewer={viewer} />
+      <QueryBar viewer={viewer} />
       <Differences sentences={opened?.differences ?? []} />
       <p class="bar notice" role="status">
         {viewer.notice}
@@ -100,7 +98,7 @@ function RowTools({ viewer, onGoTo }: { viewer: Viewer; onGoTo(row: number): voi
   const { sort } = viewer.view.query
   const [target, setTarget] = useDraft('', result)
   const live = result && !result.stopped ? result : undefined
-  const waiting = live && summaries?.waiting()
+  const waiting = live && summaries?.waiting
 
   const goTo = (event: Event): void => {
     event.preventDefault()
@@ -124,9 +122,9 @@ function RowTools({ viewer, onGoTo }: { viewer: Viewer; onGoTo(row: number): voi
           Stop sorting by {sort.column}
         </button>
       )}
-      {waiting && waiting.names.length > 1 && (
-        <button type="button" class="quiet" onClick={() => summaries?.ask(waiting.names)}>
-          Summarise all, {formatBytes(waiting.cost)}
+      {waiting && waiting.fields.length > 1 && (
+        <button type="button" class="quiet" onClick={() => summaries?.ask(waiting.fields)}>
+          Summarise all{waiting.cost?.bytes !== undefined && `, ${formatBytes(waiting.cost.bytes)}`}
         </button>
       )}
       <form onSubmit={goTo}>

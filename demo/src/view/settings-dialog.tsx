@@ -23,7 +23,7 @@ export function SettingsDialog({ viewer, focus, onClose }: Props): JSX.Element {
   const apply = (event: Event): void => {
     event.preventDefault()
     onClose()
-    viewer.openAgain({
+    viewer.openTyped({
       read: { settings, types: Object.fromEntries(types.filter(([name]) => name)) },
       story: undefined,
     })

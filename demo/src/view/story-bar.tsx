@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { MAX_LATENCY } from '../model/limits.ts'
-import { STORIES, tell } from '../model/stories.ts'
+import { STORIES, storyOf, tell } from '../model/stories.ts'
 import { STORY_NAMES, type View } from '../model/view.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { useDraft } from './hooks.ts'
@@ -8,25 +8,25 @@ import { useDraft } from './hooks.ts'
 export function StoryBar({ viewer }: { viewer: Viewer }): JSX.Element {
   const { view } = viewer
   const [latency, setLatency] = useDraft(view.latency, view.latency)
+  const story = storyOf(view)
   const isSample = 'sample' in view.input
   const rerun = (change: Partial<View>): void => {
     // The reload story is about a warm cache, which a cold start ends.
-    const story = view.story === 'reload' ? undefined : view.story
-    void viewer.open({ ...view, ...change, story }, { cold: true })
+    void viewer.open({ ...view, ...change, story: story === 'reload' ? undefined : story }, { cold: true })
   }
   return (
     <section class="stories" aria-label="Things to try">
       <div>
         <div class="chips">
           {STORY_NAMES.map((name) => (
-            <button key={name} type="button" aria-pressed={view.story === name} onClick={() => tell(viewer, name)}>
+            <button key={name} type="button" aria-pressed={story === name} onClick={() => tell(viewer, name)}>
               {STORIES[name].title}
             </button>
           ))}
         </div>
         <p class="note">
-          {view.story
-            ? STORIES[view.story].caption(viewer.opened?.footers)
+          {story
+            ? STORIES[story].caption(viewer.opened?.footers)
             : 'See the rows, and the bytes they cost. Every figure is measured in this tab.'}
         </p>
       </div>

@@ -1,9 +1,10 @@
 import type { TableVersion } from 'parquet-fetch'
 import type { JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
-import { formatCount, messageOf, plural } from '../model/format.ts'
+import { formatCount, plural } from '../model/format.ts'
 import { MAX_LISTED } from '../model/limits.ts'
 import type { Opened } from '../model/opened.ts'
+import { explainError } from '../model/remedies.ts'
 import type { Viewer } from '../model/viewer.ts'
 import { Choice } from './choice.tsx'
 
@@ -18,7 +19,7 @@ export function TableBar({ viewer, opened: { dataset } }: { viewer: Viewer; open
     if (!dataset.table) return
     viewer.trace
       .record((onRequest) => dataset.history({ onRequest }))
-      .then(setVersions, (error) => viewer.notify(`The versions could not be listed. ${messageOf(error)}`))
+      .then(setVersions, (error) => viewer.notify(`The versions could not be listed. ${explainError(error)}`))
   }, [dataset])
   if (!dataset.table) return null
 
