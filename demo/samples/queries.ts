@@ -41,8 +41,8 @@ export const RIDES = `
     CASE WHEN roll(i, 4) < 0.35 + 0.4 * place THEN 1 + floor(roll(i, 5) * (2 + km / 3)) ELSE 0 END::DECIMAL(4, 2) AS tip
   FROM (
     SELECT *, (0.6 + (2.6 + 3 * place) * -ln(1 - roll(i, 1) * roll(i, 6) ** 0.2)) * (1.2 + 0.3 * cos(minutes / 229.183 - 0.8)) AS km
-    FROM (SELECT i, roll(i, 2) ** 1.5 AS place, even - 420 * sin(even / 1604.28) + 9000 * sin(even / 82964) AS minutes
-      FROM (SELECT i, i * 260639 / ${RIDE_COUNT} AS even FROM range(${RIDE_COUNT}) t(i))))`
+    FROM (SELECT i, roll(i, 2) ** 1.5 AS place, even - 250 * sin(even / 1604.28) + 9000 * sin(even * pi() / 262080) AS minutes
+      FROM (SELECT i, i * 262080 / ${RIDE_COUNT} AS even FROM range(${RIDE_COUNT}) t(i))))`
 
 export const CSV_ORDERS = 'SELECT * EXCLUDE (items, shipping, payment_ref), shipping.city FROM first_orders'
 

@@ -48,6 +48,20 @@ export class CachedFile implements FileCache {
     }
   }
 
+  expect(gap: ByteRange): PendingRead[] {
+    return this.findMissing(gap).map((piece) => {
+      const read = new PendingRead(piece.offset, piece.length, 'data', undefined)
+      // Whoever wants these bytes meanwhile waits for them.
+      const extent = this.#sharesRequests ? this.#add(piece, read) : undefined
+      const withdraw = (): void => extent && this.#memory.remove(extent)
+      read.result.then((bytes) => {
+        withdraw()
+        this.keep(piece.offset, bytes)
+      }, withdraw)
+      return read
+    })
+  }
+
   #reuse(read: PendingRead, piece: ByteRange, extent: Extent, bytes: Uint8Array): void {
     if (extent.run !== this.#file.counters) {
       this.#memory.protect(extent, bytes)

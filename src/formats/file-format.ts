@@ -2,6 +2,7 @@
 
 import type { Column, DataType, TableSchema } from '../arrow/types.ts'
 import type { Admit, Ledger } from '../base/ledger.ts'
+import type { ByteRange } from '../base/options.ts'
 import type { RowRange, RowSelection } from '../base/row-selection.ts'
 import type { LeafPredicate, Predicate } from '../expr/predicate.ts'
 import type { Outcomes, Statistics } from '../filter/types.ts'
@@ -70,6 +71,8 @@ export interface FileReader {
   segments(request: ReadRequest): AsyncIterable<Segment>
   /** What `segments` would read. It reads no data page. */
   explain(request: ReadRequest, outlook?: Outlook): Promise<RowGroupPlan[]>
+  /** Where the file is read from its start: the requests that would fetch all that is not cached. */
+  predictRequests?(): ByteRange[]
   pin(): PinnedFile
   /** Lets go of buffers and downloads that only served the opening. The reader stays usable. */
   trim(): void

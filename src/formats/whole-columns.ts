@@ -31,6 +31,7 @@ export function createPlainReader(
     contentTag: () => '',
     rowGroups: () => undefined,
     typeOf: ({ path }) => findPathType({ kind: 'struct', fields }, path),
+    predictRequests: () => file.predictRequests([{ offset: 0, length: file.size }]),
     explain: async () => [],
     pin: () => ({
       identity,

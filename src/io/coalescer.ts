@@ -84,11 +84,12 @@ export class Coalescer {
 
   /** `share`: the part of what the budgets have left that is these ranges'. */
   #plan<T extends Wanted>(
-    { backend, guard }: TransferSource,
+    source: TransferSource,
     ranges: readonly T[],
     share: number,
     given: Partial<PlanInput>,
   ): Merged<T>[] {
+    const { backend, guard } = source
     const { bytesWanted } = this.#budget.counters
     return planRequests(
       [...ranges].sort((a, b) => a.offset - b.offset),
@@ -96,6 +97,7 @@ export class Coalescer {
         queue: backend.queue,
         options: backend.options(),
         fileSize: guard.size,
+        isCached: (gap) => source.holdsMost(gap),
         others: 0,
         bytesWanted,
         gapBytesLeft: maxGapBytes(bytesWanted) - this.#bridged,

@@ -9,7 +9,7 @@ import type { Cancellation } from './cancellation.ts'
 import type { Coalescer } from './coalescer.ts'
 import type { Backend } from './dispatcher.ts'
 import { MAX_READ_BYTES } from './limits.ts'
-import type { Wanted } from './merge.ts'
+import { totalLength, type Wanted } from './merge.ts'
 import { PendingRead } from './pending-read.ts'
 import type { TransferSource } from './transfer.ts'
 import type { ByteFile, CachePlace, FileCache, FileRef, IoConfig, ReadHints } from './types.ts'
@@ -110,8 +110,12 @@ export class StoredFile implements ByteFile, TransferSource {
     return this.#run.coalescer.predict(this, missing).map(({ offset, length }) => ({ offset, length }))
   }
 
-  get keepsBytes(): boolean {
-    return this.#openCache() !== undefined
+  expect(gap: ByteRange): PendingRead[] {
+    return this.#openCache()?.expect(gap) ?? []
+  }
+
+  holdsMost(range: ByteRange): boolean {
+    return totalLength(this.#openCache()?.findMissing(range) ?? [range]) < range.length / 2
   }
 
   keep(offset: number, bytes: Uint8Array): void {

@@ -21,6 +21,8 @@ export interface MergeRule {
   strict: boolean
   /** The most bytes of gaps in all the requests, and in any one of them. */
   gapBytes?: { all: number; each: number }
+  /** Gaps that are bridged only if requests run short. */
+  avoids?(gap: ByteRange): boolean
   /** Requests run short, so even exact ranges are joined across gaps. */
   bridgesAll?: boolean
 }
@@ -38,7 +40,8 @@ export function mergeRanges<T extends Wanted>(sorted: readonly T[], rule: MergeR
       const gap = Math.max(0, range.offset - (last.offset + last.length))
       const exact = !rule.bridgesAll && (range.exact || last.members[last.members.length - 1].exact)
       const affordable = bridged + gap <= all && bridgedInLast + gap <= each
-      if (gap < (exact ? 1 : rule.gap) && affordable && length <= rule.maxBytes) {
+      const fits = gap < (exact ? 1 : rule.gap) && affordable && length <= rule.maxBytes
+      if (fits && (rule.bridgesAll || !rule.avoids?.({ offset: endOf(last), length: gap }))) {
         last.length = length
         last.members.push(range)
         bridged += gap

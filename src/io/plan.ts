@@ -1,4 +1,4 @@
-import type { IoOptions } from '../base/options.ts'
+import type { ByteRange, IoOptions } from '../base/options.ts'
 import type { HostQueue } from './host-queue.ts'
 import { findGaps, type Merged, type MergeRule, mergeRanges, totalLength, type Wanted } from './merge.ts'
 
@@ -6,6 +6,9 @@ import { findGaps, type Merged, type MergeRule, mergeRanges, totalLength, type W
 const GAP_ALLOWANCE = { free: 2 * 2 ** 20, perByte: 2.5 }
 /** The most gaps in one request while the link's speed is a guess. Later requests are planned again if it was wrong. */
 const GUESSED_GAP_BYTES = 384 * 1024
+
+/** A longer gap is not bridged if the cache has it, since that would fetch it again. */
+const MAX_REFETCHED_GAP = 32 * 1024
 
 /** A request and its response take about this many bytes of headers. */
 const HEADER_BYTES = 1024
@@ -19,6 +22,7 @@ export interface PlanInput {
   queue: HostQueue
   options: IoOptions
   fileSize: number
+  isCached?(gap: ByteRange): boolean
   /** Requests that this turn sends for other files. */
   others: number
   /** What the run has asked for so far, these reads included. */
@@ -38,10 +42,11 @@ export function planRequests<T extends Wanted>(sorted: readonly T[], input: Plan
 
   const maxBytes = options.maxRequestBytes ?? queue.network.requestBytes()
   const { mergeGap } = options
+  const avoids = (gap: ByteRange): boolean => gap.length > MAX_REFETCHED_GAP && input.isCached?.(gap) === true
   let rule: MergeRule = {
     maxBytes,
     strict,
-    ...(mergeGap === undefined ? chooseGaps(sorted, input) : { gap: mergeGap }),
+    ...(mergeGap === undefined ? { ...chooseGaps(sorted, input), avoids } : { gap: mergeGap }),
   }
   let requests = mergeRanges(sorted, rule)
   /** Takes the new rule unless its gaps would break the budget of bytes. */

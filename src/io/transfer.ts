@@ -1,11 +1,10 @@
 import type { ByteRange, RequestPurpose } from '../base/options.ts'
-import { quiet } from '../base/quiet.ts'
 import { collect } from '../stores/http/body.ts'
 import { type Attempt, type Meter, type RangeResponse, TransientError } from '../stores/store.ts'
 import { Cancellation } from './cancellation.ts'
 import type { Backend, Dispatcher } from './dispatcher.ts'
 import { findGaps, type Merged, wantedParts } from './merge.ts'
-import { PendingRead } from './pending-read.ts'
+import type { PendingRead } from './pending-read.ts'
 import type { RequestSpec } from './request-attempt.ts'
 import type { VersionGuard } from './version.ts'
 
@@ -24,9 +23,10 @@ export interface TransferSource {
   /** Set once the host turns out to serve no ranges. It resolves to undefined, and is unset, if that download fails. */
   whole: Promise<Uint8Array | undefined> | undefined
   downloaded(bytes: Uint8Array): void
-  /** Whether a cache takes the bytes that come without a read. */
-  readonly keepsBytes: boolean
-  keep(offset: number, bytes: Uint8Array): void
+  /** Reads by which a cache takes a bridged gap. */
+  expect(gap: ByteRange): PendingRead[]
+  /** Whether most of a range is in a cache, or on its way there. */
+  holdsMost(range: ByteRange): boolean
 }
 
 /** One merged request, through all its tries. A broken body is resumed from the first byte that did not arrive. */
@@ -58,6 +58,9 @@ export class Transfer {
   async run(dispatcher: Dispatcher, order = dispatcher.nextOrder()): Promise<void> {
     const source = this.#source
     const cancellation = this.#whenUnwanted()
+    this.#gaps ??= findGaps(this.#describe().wanted ?? [])
+      .flatMap((gap) => source.expect(gap))
+      .reverse()
     try {
       while (this.#position < this.#end) {
         if (source.whole !== undefined) {
@@ -82,6 +85,7 @@ export class Transfer {
     } catch (error) {
       for (const member of this.#members.slice(this.#first)) member.fail(error)
     }
+    for (const gap of this.#gaps) gap.fail(undefined)
   }
 
   /** If the link has proved much slower while this request waited, hands its reads to several that leave out the gaps. */
@@ -92,10 +96,11 @@ export class Transfer {
     const parts = (wanted.length > 1 && this.#replan?.(wanted)) || []
     if (parts.length < 2) return false
     for (const { offset, length } of parts) {
-      const members = this.#members.filter(
-        (read) => read.offset < offset + length && read.offset + read.length > offset,
-      )
-      new Transfer(this.#source, { offset, length, members }, this.#replan).run(dispatcher, order)
+      const overlaps = (read: ByteRange): boolean => read.offset < offset + length && read.offset + read.length > offset
+      const part = new Transfer(this.#source, { offset, length, members: this.#members.filter(overlaps) }, this.#replan)
+      part.#gaps = this.#gaps?.filter(overlaps)
+      this.#gaps = this.#gaps?.filter((gap) => !overlaps(gap))
+      part.run(dispatcher, order)
     }
     this.#position = this.#end
     return true
@@ -138,21 +143,10 @@ export class Transfer {
       throw error
     }
     if (response.whole) return this.#download(response, meter).then(() => NOTHING)
-    this.#gaps ??= this.#source.keepsBytes ? this.#readGaps() : []
     const last = await this.#receive(response, meter)
     if (last !== undefined || this.#position > range.offset) return last ?? NOTHING
     if (backend.queue.local) throw guard.changed('it has become shorter')
     throw new TransientError('the host sent an empty range')
-  }
-
-  #readGaps(): PendingRead[] {
-    return findGaps(this.#describe().wanted ?? [])
-      .reverse()
-      .map(({ offset, length }) => {
-        const gap = new PendingRead(offset, length, this.#purpose, undefined)
-        quiet(gap.result.then((bytes) => this.#source.keep(offset, bytes)))
-        return gap
-      })
   }
 
   async #receive({ body, lent }: RangeResponse, meter: Meter): Promise<Uint8Array | undefined> {

@@ -141,6 +141,8 @@ export interface FileCache {
   findMissing(range: ByteRange): ByteRange[]
   /** For bytes that came without a read. */
   keep(offset: number, bytes: Uint8Array): void
+  /** For a gap that a request bridges: reads of its missing parts, which the caller fills or fails. */
+  expect(gap: ByteRange): PendingRead[]
   /** Until it resolves, reads wait before they are fetched. */
   readonly ready: Promise<unknown> | undefined
 }

@@ -84,6 +84,22 @@ describe('in memory', () => {
     expect(store.ranges()).toEqual(['0-699', 'HEAD'])
   })
 
+  test.each([false, true])('waits for a gap that another run is fetching (which is aborted: %s)', async (aborts) => {
+    const { open, onRequest } = gate()
+    const store = await serve()
+    store.configure({ onRequest })
+    const { run } = clientOf(store, { data: {} }, undefined, NODE_LIMITS, 1000)
+    const [first, second] = [run(), run()]
+    const ends = [first.read(0, 100), first.read(600, 100)]
+    await first.file.sent()
+    const middle = second.read(200, 100)
+    if (aborts) first.abort()
+    open()
+    expect(isPattern(await middle, 200, 100)).toBe(true)
+    await Promise.allSettled(ends)
+    expect(store.ranges().includes('200-299')).toBe(aborts)
+  })
+
   test('is left out of a prediction of requests', async () => {
     const { run } = clientOf(await serve())
     await run().read(100, 100)

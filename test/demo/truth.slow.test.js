@@ -72,7 +72,7 @@ describe('costs', () => {
   const NOISY = `SELECT hash(i) % 200 AS small, hash(i, 1) AS a, md5(i::TEXT) AS pad, hash(i, 2) AS b, hash(i, 3) / 7 AS c
     FROM range(600000) t(i)`
   const takeSent = () =>
-    demo.log.splice(0).reduce((sum, { path, bytes }) => sum + (path.includes('/assets/') ? 0 : bytes), 0)
+    demo.log.splice(0).reduce((sum, { path, bytes }) => sum + (path.includes('/assets/') ? 0 : bytes || 0), 0)
 
   function readBytes(text) {
     const [, number, unit] = /([\d.]+) ([kM]?)B/.exec(text)
@@ -314,7 +314,7 @@ describe('no dead end', () => {
     const store = await serve({ 'a.parquet': await readFile(join(demo.outDir, 'a.parquet')) })
     const page = await demo.visitSettled(link({ url: store.url('a.parquet') }))
     store.configure({ onRequest: () => ({ status: 403 }) })
-    await page.getByRole('button', { name: /^Summarise/ }).click()
+    await heading(page, 'n').getByRole('button').click()
     await page.getByRole('button', { name: /^Try again/ }).waitFor()
     store.configure({ onRequest: undefined })
     await page.getByRole('button', { name: /^Try again/ }).click()

@@ -76,7 +76,7 @@ function timeBinning(column: string, type: DataType, span: number): Binning {
 }
 
 export function rangeCondition({ name, type }: Field, from: Edge, to: Edge): string {
-  const [low, high] = [from, to].map(({ text }) => (isTemporal(type) ? quoteText(text) : text))
-  // The last bar may end past the greatest float.
-  return `${quoteName(name)} >= ${low} AND ${quoteName(name)} < ${high === 'Infinity' ? "'inf'" : high}`
+  // The outer bars may end past the greatest float.
+  const [low, high] = [from, to].map(({ text }) => (isTemporal(type) || /Infinity/.test(text) ? quoteText(text) : text))
+  return `${quoteName(name)} ${from.text === '-Infinity' ? '>' : '>='} ${low} AND ${quoteName(name)} < ${high}`
 }

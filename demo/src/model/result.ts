@@ -16,6 +16,8 @@ export interface RunOptions extends Pick<StatementOptions, 'signal' | 'maxFetchB
   isPassing?: boolean
 }
 
+const ignore = (): void => {}
+
 /** The rows of one query. It reads the blocks that the grid shows, and cancels those that it no longer does. */
 export class Result extends Observable {
   readonly relation: Relation
@@ -122,8 +124,7 @@ export class Result extends Observable {
       const statement = this.relation.sql(text, { ...options, signal, onRequest })
       const rows = await statement.toArray()
       const metrics = statement.metrics()
-      this.trace.bytesFromCache += metrics.bytesFromCache
-      if (metrics.bytesFromCache > 0 && !isPassing) this.trace.plans.push(await statement.explain())
+      if (!isPassing) this.explain(text).then((plan) => this.trace.plans.push(plan), ignore)
       return { rows, metrics }
     })
   }
@@ -147,7 +148,6 @@ export class Result extends Observable {
       const offset = block * BLOCK_ROWS
       const scan = this.select(options, { offset, limit: BLOCK_ROWS })
       const rows = await scan.toArray<Row>(this.decoded.length > 0 ? { decode: this.decoded, keepInvalid: true } : {})
-      this.trace.bytesFromCache += scan.metrics().bytesFromCache
       this.trace.markFirstRows()
       this.#keep(block, rows)
       // A link may point past the last row, and then only a count tells where that is.

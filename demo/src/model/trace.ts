@@ -40,9 +40,8 @@ export const received = ({ range, bytesFetched }: TracedRequest): ByteRange[] =>
 /** Every request made for one view, over all its scans. The clock runs only while one of them does. */
 export class Trace extends Observable {
   readonly requests: TracedRequest[] = []
-  /** Of the aggregates, which tell the byte map what they took from the cache. */
+  /** Of the summaries and charts, which tell the byte map what they took from the cache. */
   readonly plans: Plan[] = []
-  bytesFromCache = 0
   firstRows: { after: number; bytes: number } | undefined
   #running = 0
   #banked = 0

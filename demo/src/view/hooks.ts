@@ -28,7 +28,8 @@ export function useSize(ref: RefObject<HTMLElement | null>): { width: number; he
     if (!element) return
     const measure = (): void => setSize({ width: element.clientWidth, height: element.clientHeight })
     measure()
-    const observer = new ResizeObserver(measure)
+    // Drawing at once could change a size again, which browsers report as an error.
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure))
     observer.observe(element)
     return () => observer.disconnect()
   }, [ref])

@@ -23,7 +23,7 @@ export function Page({ viewer }: { viewer: Viewer }): JSX.Element {
   const [setting, setSetting] = useState<SettingName>()
   const files = useMemo(
     () => (opened ? mapFiles(opened, trace, viewer.earlier, result?.plan) : []),
-    [opened, trace, trace.revision, result?.plan],
+    [opened, trace, trace.revision, trace.plans.length, result?.plan],
   )
   return (
     <>
@@ -31,7 +31,7 @@ export function Page({ viewer }: { viewer: Viewer }): JSX.Element {
       <main>
         <StoryBar viewer={viewer} />
         <section class="card" aria-label="What this view cost">
-          <Figures viewer={viewer} />
+          <Figures viewer={viewer} files={files} />
           <ByteMap
             files={files}
             partial={opened !== undefined && !opened.complete}

@@ -125,7 +125,9 @@ async function explainFile(scan: FileScan, rows: RowSelection, limit: number, ra
     .explain(scan.request(rows), outlook)
     .catch((error) => Promise.reject(inFile(error, url)))
   if (reader.numRows === undefined && scan.mayMatch) {
-    return { ...head, bytes: head.size, likely: { bytes: head.size, requests: 1 }, rowGroups }
+    const requests = reader.predictRequests?.() ?? [{ length: head.size }]
+    const likely = { bytes: sum(requests, ({ length }) => length), requests: requests.length }
+    return { ...head, bytes: head.size, likely, rowGroups }
   }
   for (const group of rowGroups) {
     const range = { start: group.firstRow, end: group.firstRow + group.numRows }
