@@ -13,6 +13,8 @@ Parts
   compute     filters, groups, sorts and rows as objects, beside DuckDB-Wasm and hyparquet, in Node
   chromium    the same jobs in Chromium
   brush       a dashboard's moves beside DuckDB-Wasm 2.0, in Chromium
+  sql         web analytics and a star schema beside DuckDB-Wasm, in Node
+  mosaic      a first visit to a Mosaic page, through our connector and through DuckDB-Wasm
   prepare     only builds the package and makes the data
   seekable    requests and bytes of openFile under four read patterns
   write       peak memory of writing 2 GB
@@ -38,7 +40,7 @@ Options
   --small            write: 100 MB; scale: twice the size; worker: 100,000 rows
   --data folder      where the files are, or are made; default .cache/bench/data
   --results file     default .cache/bench/results.json
-  --jobs pattern     publish, formats: only the jobs whose names match
+  --jobs pattern     compute, chromium, sql, publish, formats: only the jobs whose names match
   --no-build         uses dist/ as it is`
 
 const parts = {
@@ -46,6 +48,8 @@ const parts = {
   compute: async () => (await import('./parts/compute.js')).compute,
   chromium: async () => (await import('./parts/compute.js')).computeInBrowser,
   brush: async () => (await import('./parts/compute.js')).brush,
+  sql: async () => (await import('./parts/sql.js')).sql,
+  mosaic: async () => (await import('./parts/mosaic.js')).mosaic,
   prepare: async () => () => {},
   seekable: async () => (await import('./parts/seekable.js')).seekable,
   write: async () => (await import('./parts/write.js')).write,

@@ -10,7 +10,7 @@ export async function loadTable(url) {
   const database = new AsyncDuckDB(new VoidLogger(), new Worker(workerUrl))
   await database.instantiate(new URL(wasmUrl, location.href).href)
   const connection = await database.connect()
-  const stream = await new Response(scan(url, { columns: BRUSH_COLUMNS }).toStream({ format: 'arrow' })).arrayBuffer()
+  const stream = await new Response(scan(url, { columns: BRUSH_COLUMNS }).toStream('arrow')).arrayBuffer()
   await connection.insertArrowFromIPCStream(new Uint8Array(stream), { name: 't' })
   return connection
 }

@@ -8,13 +8,18 @@ import { MAY_BE_TRUE, type Outcomes } from '../../../filter/types.ts'
 import type { Leaf } from '../types.ts'
 import { type Candidates, narrow, type OpenPredicate } from './candidates.ts'
 
+/** A larger dictionary that is most of its chunk spares little, and would be decoded twice. */
+const MAX_DICTIONARY_BYTES = 64 << 10
+
 /** Only for predicates that look for particular values: a range that the statistics allow nearly always holds one. */
 export function dictionaryRanges({ open }: Candidates): Map<Leaf, ByteRange> {
   const ranges = new Map<Leaf, ByteRange>()
   for (const { predicate, leaf, chunk } of open.filter(dictionaryDecides)) {
     const { range, dataOffset = range.offset, summary } = chunk
-    if (dataOffset > range.offset && (predicate.type.kind === 'string' || soughtValues(onValues(predicate), summary))) {
-      ranges.set(leaf, { offset: range.offset, length: dataOffset - range.offset })
+    const length = dataOffset - range.offset
+    if (length > MAX_DICTIONARY_BYTES && length > 2 * (range.length - length)) continue
+    if (length > 0 && (predicate.type.kind === 'string' || soughtValues(onValues(predicate), summary))) {
+      ranges.set(leaf, { offset: range.offset, length })
     }
   }
   return ranges
