@@ -14,7 +14,6 @@ Parts
   chromium    the same jobs in Chromium
   brush       a dashboard's moves beside DuckDB-Wasm 2.0, in Chromium
   sql         web analytics and a star schema beside DuckDB-Wasm, in Node
-  mosaic      a first visit to a Mosaic page, through our connector and through DuckDB-Wasm
   prepare     only builds the package and makes the data
   seekable    requests and bytes of openFile under four read patterns
   write       peak memory of writing 2 GB
@@ -49,7 +48,6 @@ const parts = {
   chromium: async () => (await import('./parts/compute.js')).computeInBrowser,
   brush: async () => (await import('./parts/compute.js')).brush,
   sql: async () => (await import('./parts/sql.js')).sql,
-  mosaic: async () => (await import('./parts/mosaic.js')).mosaic,
   prepare: async () => () => {},
   seekable: async () => (await import('./parts/seekable.js')).seekable,
   write: async () => (await import('./parts/write.js')).write,

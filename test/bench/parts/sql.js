@@ -1,4 +1,4 @@
-// SQL beside DuckDB-Wasm: statements over local files in Node, and a first visit to a Mosaic page in Chromium.
+// SQL beside DuckDB-Wasm: statements over local files in Node.
 
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises'

@@ -6,6 +6,7 @@ import { chartOf } from './chart.js'
 import { brushTable, computeTable } from './compute.js'
 import { icebergTables } from './iceberg.js'
 import { raceRows, raceTables } from './race-tables.js'
+import { sqlTable } from './sql.js'
 import { OURS } from './standing.js'
 import {
   formatsTable,
@@ -28,6 +29,7 @@ export async function report(_options, results) {
     ...raceTables(race),
     compute: results.get(['compute']) && computeTable(results.get(['compute'])),
     brush: results.get(['brush']) && brushTable(results.get(['brush'])),
+    sql: results.get(['sql']) && sqlTable(results.get(['sql'])),
     seekable: seekable && seekableTable(seekable),
     write: write && writeTable(write),
     formats: results.get(['formats']) && formatsTable(results.get(['formats'])),

@@ -1,4 +1,4 @@
-import { hundredths, megabytes, table, whole } from './format.js'
+import { hundredths, table, whole } from './format.js'
 
 /** Added to both sides, so that a statement of a few milliseconds does not decide a mean. */
 const ALLOWANCE = 10
@@ -20,17 +20,4 @@ export function sqlTable(sets, { inFull } = {}) {
   const rows = Object.values(sets).flatMap(Object.entries)
   const all = rows.map(([name, cell]) => [name, whole(cell.time), whole(cell.peer), hundredths(ratio(cell))])
   return `${table(['statement', 'time, ms', "peer's time, ms", 'times as fast'], all)}\n\n${summary}`
-}
-
-export function mosaicTable(rows) {
-  return table(
-    ['connector', 'first chart, ms', 'all charts, ms', 'fetched, MB', 'times as long to the first chart'],
-    rows.map(({ name, first, all, bytes }) => [
-      name,
-      whole(first),
-      whole(all),
-      megabytes(bytes),
-      hundredths(first / rows[0].first),
-    ]),
-  )
 }
