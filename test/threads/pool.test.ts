@@ -23,7 +23,7 @@ function poolOfOne() {
     const { port1, port2 } = new MessageChannel()
     onTestFinished(() => port1.close())
     port1.addEventListener('message', ({ data }) => {
-      for (const job of data.jobs ?? []) state.sent.push(job.run.dictionary)
+      for (const job of data.jobs ?? []) if (job.run) state.sent.push(job.run.dictionary)
       if (data.prepare) state.announced.push(data.prepare)
     })
     servePool(port1, () => wasmModule)
