@@ -79,8 +79,14 @@ describe('stories', () => {
 
     await page.locator('.bytes').hover({ position: { x: 200, y: 5 } })
     await poll(() => page.locator('.byte-map .readout').textContent()).toMatch(/Row group 1 .*min and max rule it out/)
-    await page.locator('.waterfall ol li').last().hover()
-    await page.locator('.bytes path.hovered').waitFor()
+    // A version check has no place on the map, so the requests are tried in turn.
+    const requests = await page.locator('.waterfall ol li').all()
+    let turn = 0
+    await poll(async () => {
+      await requests[turn++ % requests.length].hover()
+      await settled(page)
+      return page.locator('.bytes path.hovered').count()
+    }).toBeGreaterThan(0)
     await tab(page, 'Plan')
     const plan = await page.getByRole('tabpanel').textContent()
     expect(plan).toMatch(/Row groups 0–9.*min and max rule it out.*Row group 10.*the page index rules it out/)
@@ -137,7 +143,6 @@ describe('the grid', () => {
       /about [\d.]+ MB · skips 14 of 16 row groups/,
     )
     await page.keyboard.press('Enter')
-    await button(page, 'Count all').click()
     const [[first, matches]] = await ask(
       `SELECT min(order_id), format('{:,}', count(*)) FROM ${orders} WHERE country = 'SE' AND epoch(placed_at) >= epoch(DATE '2025-12-01')`,
     )

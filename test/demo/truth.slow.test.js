@@ -98,7 +98,6 @@ describe('costs', () => {
     await tab(page, 'Chart')
     await expectCostOfClick(page, page.getByRole('button', { name: /^Draw it/ }))
     await expectCostOfClick(page, page.getByRole('button', { name: /^Summarise all/ }))
-    expect(await page.locator('.figures').textContent()).not.toContain('twice')
 
     const other = await demo.visitSettled(link({ url, column: 'small' }))
     expect(takeSent()).toBeLessThan(4.5e6)

@@ -10,7 +10,11 @@ import { fragmentTask } from '../../src/engine/execute/fragment-task.ts'
 import { query } from '../formats/parquet/duckdb.ts'
 
 const folder = mkdtempSync(join(tmpdir(), 'parquet-fetch-'))
-const FILES = { 'one page to a chunk': 'duckdb/*/*.parquet', 'pages that end at different rows': 'paged.parquet' }
+const FILES = {
+  'one page to a chunk': 'duckdb/*/*.parquet',
+  'pages that end at different rows': 'paged.parquet',
+  'row groups so small that they are read together': 'small.parquet',
+}
 const clients = [{ workers: 0 }, { workers: 2 }, { workers: 1, memory: 8 << 20 }].map(createClient)
 
 beforeAll(async () => {
@@ -23,6 +27,7 @@ beforeAll(async () => {
     pageBytes: 50_000,
     rowGroupRows: 400_000,
   })
+  await write(await openStore(pathToFileURL(folder)), 'small.parquet', source, { rowGroupRows: 500 })
   await clients[1].ready()
 })
 afterAll(() => rmSync(folder, { recursive: true }))

@@ -193,7 +193,7 @@ describe('the package', () => {
           : ['ParquetFetchError', 'aggregate', 'createClient', 'open', 'openFile', 'parseWhere', 'scan', 'sql'],
       )
     }
-    expect(names('cloudflare.js')).toEqual(['ExportJob', 'createHandler'])
+    expect(names('cloudflare.js')).toEqual(['ExportJob', 'Shard', 'createHandler'])
   })
 
   test('satisfies publint', async () => {

@@ -38,6 +38,8 @@ export class Result extends Observable {
   offset = 0
   error: unknown
   stopped = false
+  /** Counts the statements and exports that have fetched something, which makes others cheaper. */
+  fetches = 0
 
   readonly #blocks = new Map<number, Row[]>()
   readonly #loading = new Map<number, AbortController>()
@@ -124,9 +126,15 @@ export class Result extends Observable {
       const statement = this.relation.sql(text, { ...options, signal, onRequest })
       const rows = await statement.toArray()
       const metrics = statement.metrics()
+      if (!isPassing && metrics.bytesFetched > 0) this.noteFetch()
       if (!isPassing) this.explain(text).then((plan) => this.trace.plans.push(plan), ignore)
       return { rows, metrics }
     })
+  }
+
+  noteFetch(): void {
+    this.fetches++
+    this.changed()
   }
 
   /** That reads indexes at most, and they are counted. */

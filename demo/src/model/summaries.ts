@@ -30,6 +30,7 @@ export class Summaries extends Observable {
   /** For the filter of `#result`. */
   #states = new Map<string, SummaryState>()
   #result: Result | undefined
+  #fetches = 0
   #brush: Brush | undefined
   #brushing: 'idle' | 'running' | 'too dear' = 'idle'
   #asksAll: boolean
@@ -43,7 +44,12 @@ export class Summaries extends Observable {
 
   /** For a result that has its first rows, which shows that its filter is sound. */
   follow(result: Result): void {
-    if (result === this.#result) return
+    const hasFetched = result.fetches !== this.#fetches
+    this.#fetches = result.fetches
+    if (result === this.#result) {
+      if (hasFetched && this.waiting.fields.length > 0) void this.#priceWaiting(result)
+      return
+    }
     const isKept = result.query.where === this.#result?.query.where
     this.#states = new Map(isKept ? [...this.#states].filter(([, state]) => hasSummary(state)) : [])
     this.#result = result

@@ -171,6 +171,7 @@ export class Viewer extends Observable {
     if (!this.result) return
     this.export = this.#followed(new Export(this.result, format, raw))
     this.#connection.keepUntil(this.export.ended)
+    void this.export.ended.then(() => this.result?.noteFetch())
   }
 
   dismissExport(): void {

@@ -74,9 +74,10 @@ function PricedDrawing({ chart, pricing, result }: { chart: Chart } & Pick<Props
   const [cost, setCost] = useDraft<Cost | undefined>(undefined, owner)
   const [isAsked, setAsked] = useDraft(false, chart.statement)
   useEffect(() => {
+    if (cost?.isSmall) return
     // If the plan fails, so will the drawing, which says why.
     pricing.costOf(result, chart.statement).then(setCost, () => setCost({ bytes: undefined, isSmall: true }))
-  }, [owner])
+  }, [owner, result.fetches])
 
   if (isAsked) return <Drawing {...{ chart, result }} height={HEIGHT} />
   if (cost?.isSmall) {

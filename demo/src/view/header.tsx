@@ -22,7 +22,9 @@ export function Header({ viewer, onSettings }: { viewer: Viewer; onSettings(): v
 
   const submit = (event: Event): void => {
     event.preventDefault()
-    if (urls.length > 0) viewer.openInput({ urls })
+    // The box may have changed since the last frame was drawn.
+    const typed = splitUrls(viewer.typed)
+    if (typed.length > 0) viewer.openInput({ urls: typed })
   }
   const share = (): string => {
     if (viewer.linkLacksSecret)

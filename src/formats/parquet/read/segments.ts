@@ -107,9 +107,12 @@ function canJoin(parts: Segment[], next: Segment, { maxRows }: ReadRequest): boo
 
 function joinSegments(file: ParquetFile, parts: Segment[]): Segment {
   if (parts.length === 1) return parts[0]
+  const [{ start, fullyMatched, lateMaterialization }] = parts
   return {
-    ...parts[0],
+    start,
     end: parts[parts.length - 1].end,
+    fullyMatched,
+    lateMaterialization,
     memory: sum(parts, (part) => part.memory),
     async read(column, rows) {
       const reads = parts.filter((part) => rows.overlaps(part)).map((part) => part.read(column, rows.intersect(part)))
@@ -117,6 +120,9 @@ function joinSegments(file: ParquetFile, parts: Segment[]): Segment {
     },
     release() {
       for (const part of parts) part.release()
+    },
+    trim() {
+      for (const part of parts) part.trim?.()
     },
   }
 }
