@@ -3,7 +3,7 @@ import { hundredths, table, whole } from './format.js'
 const COLUMNS = ['Node, large', 'Chromium, large', 'Node, small', 'Chromium, small']
 
 export function computeTable(jobs) {
-  const describe = (cell) => (cell ? `${hundredths(cell.peer / cell.time)} (${whole(cell.time)} ms)` : whole())
+  const describe = (cell) => (cell ? `${hundredths(cell.peer / cell.time)} (${whole(cell.time)})` : whole())
   function mean(column) {
     const logs = Object.values(jobs).flatMap(({ [column]: cell }) => (cell ? Math.log(cell.peer / cell.time) : []))
     return logs.length > 0 ? `**${hundredths(Math.exp(logs.reduce((sum, log) => sum + log) / logs.length))}**` : whole()
@@ -15,7 +15,7 @@ export function computeTable(jobs) {
     ['**geometric mean**', ...COLUMNS.map(mean)],
     ["the page's longest stall, ms", ...COLUMNS.map(stall)],
   ]
-  return table(['times as fast (our time)', ...COLUMNS], [...rows, ...summaries])
+  return table(['times as fast (our ms)', ...COLUMNS], [...rows, ...summaries])
 }
 
 export function brushTable({ time, peer, stall }) {

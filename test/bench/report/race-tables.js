@@ -1,7 +1,7 @@
 import { links } from '../race/links.js'
 import { workloads } from '../workloads.js'
 import { hundredths, megabytes, table, whole } from './format.js'
-import { CONTENDERS, contendersOf, findWinner, isTie, OURS, standing } from './standing.js'
+import { CONTENDERS, contendersOf, findWinner, isTie, standing } from './standing.js'
 
 /** The rows of the README's second table. */
 const HEADLINE = ['lookup', 'project', 'full', 'parts', 'revisit']
@@ -42,11 +42,10 @@ export function raceTables(race) {
   const first = rows.filter(({ workload }) => workload.firstVisit)
   const grouped = rows.filter(({ workload }) => workload.aggregates)
   const loaded = rows.filter((row) => !first.includes(row) && !grouped.includes(row))
-  const before = { Name: ({ name }) => `\`${name}\``, Link: ({ link }) => link }
+  const before = { Link: ({ link }) => link }
   const ratio = { 'Times the fastest peer': (row) => describeRatio(standing(row).ratio) }
   const floor = { Floor: (row) => whole(row.floor) }
   const withBytes = ({ time, bytes }) => `${whole(time)} (${megabytes(bytes)} MB)`
-  const ours = (field, format) => (row) => format(row.cells[OURS]?.[field])
   return {
     headlineFirst: timesTable(
       first.filter(({ target }) => target),
@@ -56,21 +55,5 @@ export function raceTables(race) {
     first: timesTable(first, { cell: withBytes, before, after: ratio }),
     loaded: timesTable(loaded, { before, after: { ...floor, ...ratio } }),
     aggregates: timesTable(grouped, { cell: withBytes, before, after: ratio }),
-    costs: table(
-      ['Name', 'First rows, ms', 'Requests', 'Downloaded, MB', 'Needed, MB', 'Longest stall, ms', 'Peak memory, MB'],
-      [...loaded, ...grouped]
-        .filter(({ link }) => link === 'wan')
-        .map((row) =>
-          [
-            before.Name,
-            ours('firstRows', whole),
-            ours('requests', whole),
-            ours('bytes', megabytes),
-            ({ needed }) => megabytes(needed),
-            ours('stall', whole),
-            ours('memory', megabytes),
-          ].map((column) => column(row)),
-        ),
-    ),
   }
 }

@@ -16,7 +16,7 @@ test('the tables show every link that was raced, and mark only a clear winner', 
     .loaded.split('\n')
     .slice(2)
     .map((line) => line.split(' | '))
-  expect(rows.map((row) => [row[1], row[3], row[4], row.at(-1)])).toEqual([
+  expect(rows.map((row) => [row[0].slice(2), row[2], row[3], row.at(-1)])).toEqual([
     ['phone', '100', '105', '1.05, a tie |'],
     ['home', '**100**', '200', '2.00 |'],
     ['wan', '200', '**100**', '0.50 |'],

@@ -12,10 +12,7 @@ import {
   formatsTable,
   memoryTable,
   publishTable,
-  scaleTable,
-  seekableTable,
   workerTables,
-  writeTable,
 } from './tables.js'
 
 const DATA_FILE = 'docs/benchmarks.json'
@@ -23,19 +20,16 @@ const PAGES = ['README.md', 'docs/benchmarks.md']
 
 /** Puts the results into the data file, and from there fills the pages' blocks between `<!-- name -->` and `<!-- /name -->`. */
 export async function report(_options, results) {
-  const { machine, browser, race, seekable, write, worker, scale, memory, tables } = await publish(results.get())
+  const { machine, browser, race, worker, memory, tables } = await publish(results.get())
   const blocks = {
     machine: `Measured on ${[machine, browser].filter(Boolean).join(', ')}. ${runsOf(race)}`,
     ...raceTables(race),
     compute: results.get(['compute']) && computeTable(results.get(['compute'])),
     brush: results.get(['brush']) && brushTable(results.get(['brush'])),
     sql: results.get(['sql']) && sqlTable(results.get(['sql'])),
-    seekable: seekable && seekableTable(seekable),
-    write: write && writeTable(write),
     formats: results.get(['formats']) && formatsTable(results.get(['formats'])),
     publish: results.get(['publish']) && publishTable(results.get(['publish'])),
     worker: worker && workerTables(worker),
-    scale: scale && scaleTable(scale),
     tables: tables && icebergTables(tables),
     memory: memory && memoryTable(memory),
   }
