@@ -22,6 +22,8 @@ const TRIPS_A_DAY = 17_280
 /** What an application would have around the recipes. */
 const APPLICATION = `
 export { createElement, StrictMode } from 'react'
+export { scan } from 'parquet-fetch'
+export { openStore } from 'parquet-fetch/store'
 export { createRoot } from 'react-dom/client'
 export { AsyncDuckDB, VoidLogger } from '@duckdb/duckdb-wasm'`
 
@@ -211,6 +213,16 @@ test('Plot draws a bar for each day', async () => {
   await page.evaluate(async () => document.body.append(await (await load('tripsPerDay')).tripsPerDay()))
   const counts = (await page.locator('svg rect').allTextContents()).map((text) => Number(text.replace(',', '')))
   expect(counts).toEqual([TRIPS_A_DAY, TRIPS_A_DAY, TRIPS_A_DAY, TRIPS.length - 3 * TRIPS_A_DAY])
+})
+
+test('a dropped NDJSON file is published in the order of its times', async () => {
+  const ids = await page.evaluate(async () => {
+    const [{ openStore, scan }, { publish }] = await Promise.all([load('application'), load('publish')])
+    const lines = [3, 1, 2].map((day, id) => JSON.stringify({ id, pickup: `2024-01-0${day}T00:00:00Z` }))
+    await publish(new File([lines.join('\n')], 'trips.ndjson'), await openStore('opfs://public/'))
+    return (await scan('opfs://public/trips.parquet').toArray({ values: 'js' })).map(({ id }) => id)
+  })
+  expect(ids).toEqual([1, 2, 0])
 })
 
 test('the CSV file is downloaded, or saved as it arrives', async () => {

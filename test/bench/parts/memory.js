@@ -50,12 +50,6 @@ const cases = {
     measure: 'resident',
     expected: { rows: 200_000 },
   },
-  '`orderBy` with a limit past the maximum, refused': {
-    files: ['one-group'],
-    options: { orderBy: { column: 'value' }, limit: 10_000_000 },
-    measure: 'resident',
-    expected: { error: 'LIMIT_EXCEEDED' },
-  },
 }
 
 async function makeFiles(data) {

@@ -3,8 +3,8 @@ import { workloads } from '../workloads.js'
 import { hundredths, megabytes, table, whole } from './format.js'
 import { CONTENDERS, contendersOf, findWinner, isTie, standing } from './standing.js'
 
-/** The rows of the README's second table. */
-const HEADLINE = ['lookup', 'project', 'full', 'parts', 'revisit']
+/** The rows of the README's table. */
+const HEADLINE = ['first-head', 'first-trips', 'first-window']
 
 /** The measured rows, in the order of the workloads. `target` is undefined on a link where the workload has none. */
 export function raceRows(race) {
@@ -48,10 +48,9 @@ export function raceTables(race) {
   const withBytes = ({ time, bytes }) => `${whole(time)} (${megabytes(bytes)} MB)`
   return {
     headlineFirst: timesTable(
-      first.filter(({ target }) => target),
+      first.filter(({ name, target }) => target && HEADLINE.includes(name)),
       { cell: withBytes },
     ),
-    headlineLoaded: timesTable(loaded.filter(({ link, name }) => link === 'wan' && HEADLINE.includes(name))),
     first: timesTable(first, { cell: withBytes, before, after: ratio }),
     loaded: timesTable(loaded, { before, after: { ...floor, ...ratio } }),
     aggregates: timesTable(grouped, { cell: withBytes, before, after: ratio }),

@@ -8,12 +8,7 @@ import { icebergTables } from './iceberg.js'
 import { raceRows, raceTables } from './race-tables.js'
 import { sqlTable } from './sql.js'
 import { OURS } from './standing.js'
-import {
-  formatsTable,
-  memoryTable,
-  publishTable,
-  workerTables,
-} from './tables.js'
+import { formatsTable, memoryTable, publishTable, workerTables } from './tables.js'
 
 const DATA_FILE = 'docs/benchmarks.json'
 const PAGES = ['README.md', 'docs/benchmarks.md']

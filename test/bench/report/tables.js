@@ -50,21 +50,21 @@ export function scaleTable(rows) {
 
 export function memoryTable(rows) {
   return table(
-    ['case', 'peak, MB', 'of what', 'batches'],
-    rows.map(({ name, bytes, measure, batches }) => [name, megabytes(bytes), measure, whole(batches)]),
+    ['case', 'peak, MB', 'of what'],
+    rows.map(({ name, bytes, measure }) => [name, megabytes(bytes), measure]),
   )
 }
 
 export function workerTables({ requests = [], streaming = [], shards = [] }) {
   const cpu = table(
-    ['request', 'CPU time for 10,000 rows, ms', 'for 2,000,000 rows, ms', 'response, MB'],
-    requests.map(({ name, small, cpu, bytes }) => [name, whole(small), whole(cpu), megabytes(bytes)]),
+    ['request', 'CPU time for 10,000 rows, ms', 'for 2,000,000 rows, ms'],
+    requests.map(({ name, small, cpu }) => [name, whole(small), whole(cpu)]),
   )
   const memory = table(
-    ['at once', 'wasm heap, MB', 'buffers, MB', 'JavaScript heap, MB', 'peak, MB'],
+    ['at once', 'peak, MB'],
     streaming.map(({ name, wasm, buffers, heap, refused }) => [
       refused ? `${name} (refused)` : name,
-      ...[wasm, buffers, heap, wasm + buffers + heap].map(megabytes),
+      megabytes(wasm + buffers + heap),
     ]),
   )
   const span = (each, key, format) =>
