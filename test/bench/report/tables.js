@@ -57,7 +57,7 @@ export function memoryTable(rows) {
 
 export function workerTables({ requests = [], streaming = [], shards = [] }) {
   const cpu = table(
-    ['request', 'CPU time for 10,000 rows, ms', 'for 2,000,000 rows, ms'],
+    ['request', 'CPU time for 10,000 rows, ms', 'for 1,000,000 rows, ms'],
     requests.map(({ name, small, cpu }) => [name, whole(small), whole(cpu)]),
   )
   const memory = table(
