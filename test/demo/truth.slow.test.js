@@ -271,7 +271,7 @@ describe('nothing hidden or altered', () => {
     await page.getByLabel('Key', { exact: true }).selectOption('t')
     await page.getByLabel('Measure').selectOption('least of f')
     await poll(() => page.locator('figcaption').textContent()).toMatch(/^The value for x is NaN/)
-    expect(await page.locator('.drawing text').allTextContents()).toEqual(
+    await poll(() => page.locator('.drawing text').allTextContents()).toEqual(
       expect.arrayContaining(['null', '"null"', '0.002']),
     )
 
