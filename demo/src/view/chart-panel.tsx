@@ -74,7 +74,7 @@ function PricedDrawing({ chart, pricing, result }: { chart: Chart } & Pick<Props
   const [cost, setCost] = useDraft<Cost | undefined>(undefined, owner)
   const [isAsked, setAsked] = useDraft(false, chart.statement)
   useEffect(() => {
-    if (cost?.isSmall) return
+    if (isAsked || cost?.isSmall) return
     // If the plan fails, so will the drawing, which says why.
     pricing.costOf(result, chart.statement).then(setCost, () => setCost({ bytes: undefined, isSmall: true }))
   }, [owner, result.fetches])

@@ -22,9 +22,7 @@ export function Header({ viewer, onSettings }: { viewer: Viewer; onSettings(): v
 
   const submit = (event: Event): void => {
     event.preventDefault()
-    // The box may have changed since the last frame was drawn.
-    const typed = splitUrls(viewer.typed)
-    if (typed.length > 0) viewer.openInput({ urls: typed })
+    if (viewer.typed.trim()) viewer.openTyped()
   }
   const share = (): string => {
     if (viewer.linkLacksSecret)

@@ -15,15 +15,16 @@ const PAGES = ['README.md', 'docs/benchmarks.md']
 
 /** Puts the results into the data file, and from there fills the pages' blocks between `<!-- name -->` and `<!-- /name -->`. */
 export async function report(_options, results) {
-  const { machine, browser, race, worker, memory, tables } = await publish(results.get())
+  const published = await publish(results.get())
+  const { machine, browser, race, compute, brush, sql, formats, worker, memory, tables } = published
   const blocks = {
     machine: `Measured on ${[machine, browser].filter(Boolean).join(', ')}. ${runsOf(race)}`,
     ...raceTables(race),
-    compute: results.get(['compute']) && computeTable(results.get(['compute'])),
-    brush: results.get(['brush']) && brushTable(results.get(['brush'])),
-    sql: results.get(['sql']) && sqlTable(results.get(['sql'])),
-    formats: results.get(['formats']) && formatsTable(results.get(['formats'])),
-    publish: results.get(['publish']) && publishTable(results.get(['publish'])),
+    compute: compute && computeTable(compute),
+    brush: brush && brushTable(brush),
+    sql: sql && sqlTable(sql),
+    formats: formats && formatsTable(formats),
+    publish: published.publish && publishTable(published.publish),
     worker: worker && workerTables(worker),
     tables: tables && icebergTables(tables),
     memory: memory && memoryTable(memory),
