@@ -112,6 +112,14 @@ describe('costs', () => {
     expect(Math.abs(unasked + takeSent() - stated)).toBeLessThan(0.25 * stated)
   })
 
+  test('matches that cost much to count are counted on a click', async () => {
+    const url = await publish('noisy.parquet', NOISY, '(ROW_GROUP_SIZE 10000)')
+    const page = await demo.visitSettled(link({ url, where: 'b % 7 = 1' }))
+    await button(page, 'Count all').click()
+    const [[matches]] = (await duck.runAndReadAll(`SELECT count(*) FROM (${NOISY}) WHERE b % 7 = 1`)).getRows()
+    await poll(() => count(page)).toBe(`${matches.toLocaleString('en-US')} rows`)
+  })
+
   test('a CSV’s summaries fetch it once, and a column that the first file lacks is not free', async () => {
     const page = await demo.visitSettled(link({ url: await publish('noisy.csv', `${NOISY} LIMIT 200000`) }))
     await expectCostOfClick(page, page.getByRole('button', { name: /^Summarise all/ }))
