@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest'
 import { startBrowser } from '../support/browser.js'
 import { startLoopback } from '../support/loopback.js'
+
+const STUCK_MILLISECONDS = 10_000
 
 /**
  * One browser for the test file; a fresh page and store for each test. The page has `lib` (the package), `at(path)`
@@ -8,9 +11,12 @@ import { startLoopback } from '../support/loopback.js'
  */
 export function useBrowser(makeFiles, options) {
   const t = {}
-  beforeAll(async () => {
-    ;[t.site, t.files] = await Promise.all([startBrowser(options), makeFiles()])
+  async function start() {
+    t.site = await startBrowser(options)
     t.page = await t.site.newPage()
+  }
+  beforeAll(async () => {
+    ;[t.files] = await Promise.all([makeFiles(), start()])
   })
   afterAll(() => t.site?.close())
 
@@ -22,8 +28,12 @@ export function useBrowser(makeFiles, options) {
   afterEach(async () => {
     // Cheaper than a new context, which starts a process.
     await t.page.goto(t.site.origin)
-    await Promise.all([t.run(clearStorage), t.store.close()])
-    expect(t.page.errors.splice(0)).toEqual([])
+    // Now and then WebKitGTK cannot delete a database that the page before had open. A new browser has none.
+    const deadline = process.env.TEST_BROWSER === 'webkit' ? [sleep(STUCK_MILLISECONDS, 'stuck', { ref: false })] : []
+    const [outcome] = await Promise.all([Promise.race([t.run(clearStorage), ...deadline]), t.store.close()])
+    const errors = t.page.errors.splice(0)
+    if (outcome === 'stuck') await t.site.close().then(start)
+    expect(errors).toEqual([])
   })
 
   t.load = (page) => page.evaluate(addHelpers, t.store.origin)
