@@ -3,7 +3,7 @@
 
 import { getBit } from './bitmap.ts'
 import { fromFloat16 } from './float16.ts'
-import { byteWidth, dictionaryKeys, newValues, wordsOf } from './storage.ts'
+import { byteWidth, dictionaryKeys, isBytes, isNested, newValues, wordsOf } from './storage.ts'
 import type { Column, DataType, Values } from './types.ts'
 import { wordCount } from './words.ts'
 
@@ -13,6 +13,11 @@ export const MAX_DIVISOR = 2 ** 37
 /** Whether values are integers of several 32-bit words, the lowest first. */
 export function isWide(type: DataType): boolean {
   return type.kind !== 'float' && type.kind !== 'fixedBinary' && byteWidth(type) > 4
+}
+
+/** Whether `toDoubles` takes the type, and keeps the order of its values. */
+export function fitsDoubles(type: DataType): boolean {
+  return !isBytes(type) && !isNested(type) && type.kind !== 'interval' && type.kind !== 'null'
 }
 
 /**
@@ -45,9 +50,11 @@ export function floorDivide(type: DataType, column: Column, divisor: number): Fl
   const { length, dictionary } = column
   if (dictionary) return gather(floorDivide(type, dictionary, divisor), column)
   if (!isWide(type)) return toDoubles(type, column).map((value) => Math.floor(value / divisor))
-  const words = wordsOf(column.values as Values)
-  const out = new Float64Array(length)
-  for (let row = 0; row < length; row++) {
+  return dividePairs(wordsOf(column.values as Values), divisor, new Float64Array(length))
+}
+
+function dividePairs(words: Int32Array, divisor: number, out: Float64Array): Float64Array {
+  for (let row = 0; row < out.length; row++) {
     const low = words[row * 2] >>> 0
     const high = words[row * 2 + 1]
     if (Math.abs(high) < 2 ** 20) out[row] = Math.floor((high * WORD + low) / divisor)
@@ -91,10 +98,15 @@ function gather(entries: Float64Array, column: Column): Float64Array {
 function readWords(type: DataType, words: Int32Array, out: Float64Array): void {
   const step = byteWidth(type) / 4
   const unsigned = type.kind === 'int' && !type.signed
-  if (wordCount(type) === 2 && !unsigned) {
-    for (let row = 0; row < out.length; row++) out[row] = words[row * step + 1] * WORD + (words[row * step] >>> 0)
-    return
-  }
+  if (wordCount(type) === 2 && !unsigned) readPairs(words, step, out)
+  else readAllWords(words, step, unsigned, out)
+}
+
+function readPairs(words: Int32Array, step: number, out: Float64Array): void {
+  for (let row = 0, at = 0; row < out.length; row++, at += step) out[row] = words[at + 1] * WORD + (words[at] >>> 0)
+}
+
+function readAllWords(words: Int32Array, step: number, unsigned: boolean, out: Float64Array): void {
   for (let row = 0, first = 0; row < out.length; row++, first += step) {
     const top = words[first + step - 1]
     let value = unsigned ? top >>> 0 : top

@@ -1,55 +1,70 @@
-// The one hash table: for groups, distinct values, `IN`, dictionaries, joins and equality deletes.
+// The one table of keys: for groups, distinct values, `IN`, dictionaries, joins and equality deletes. A key is stored as
+// 32-bit words: those of each column, where a text is its id in a table of its own. From the first null on, further
+// words have a bit for each column that is null.
 
-import { free } from '../base/free.ts'
 import { Account } from '../base/ledger.ts'
-import { isValid } from './bitmap.ts'
-import { KeyRows, type PackedKeys } from './key-rows.ts'
-import { CACHED_BYTES, PREFETCH_ROWS, prefetch } from './prefetch.ts'
-import { dictionaryKeys } from './storage.ts'
-import { takeColumn } from './take.ts'
+import { getBit, newBitmap, setBit } from './bitmap.ts'
+import { nullColumn } from './build.ts'
+import { EntryIds } from './entry-ids.ts'
+import { expandColumn } from './expand.ts'
+import { listRows } from './row-lists.ts'
+import { BLOCK_ROWS } from './slots.ts'
+import { byteWidth, dictionaryKeys, evenOffsets, isBytes, isVariable, newValues, valuesOver } from './storage.ts'
+import { takeColumn, takeValues } from './take.ts'
+import { TextTable } from './text-table.ts'
 import type { Column, DataType, Keys } from './types.ts'
+import { WordTable } from './word-table.ts'
+import { normaliseFloats, toWords, type Words, wordCount } from './words.ts'
 
-export const NOT_FOUND = -1
+export { NOT_FOUND } from './slots.ts'
 
-/** Rows are packed and looked up this many at a time, so that their keys stay in the processor's cache. */
-const BLOCK_ROWS = PREFETCH_ROWS
-const FIXED_SEEDS = Int32Array.of(0x9e3779b1, 0x85ebca77, 0xc2b2ae3d)
-/** The most combinations of dictionary entries whose ids are remembered in an array. */
-const MAX_COMBINATIONS = 1 << 21
+/** One column's part of a key. */
+interface Part {
+  type: DataType
+  /** Of its first word. */
+  place: number
+  count: number
+  texts: { table: TextTable; entryIds: EntryIds } | undefined
+}
+
+/** A column's words, and which of them each row has. */
+interface Source extends Words {
+  keys: Keys | undefined
+  validity: Uint8Array | undefined
+}
 
 /**
  * Numbers the distinct keys of some rows from 0, in order of first appearance. A key is one value of each of a few
  * flat columns, encoded or not. Null is a value like any other, all NaNs are one value, and −0 is 0.
  */
 export class KeyTable {
-  readonly #types: readonly DataType[]
-  readonly #layout: KeyRows
-  readonly #account: Account
-  /** Drawn anew for each table, so that no file can be made to collide. Ids do not depend on them. */
-  readonly #seeds = Int32Array.from({ length: 3 }, () => (Math.random() * 2 ** 32) | 1)
-  /** 0 where free; else an id plus one in the bits that number the slots, and the key's hash in the bits above. */
-  #slots = new Int32Array(64)
-  #words = new Int32Array(0)
-  /** Where each key starts in `#words`. Unused if all keys are of one length. */
-  #starts = new Int32Array(1)
-  #size = 0
-  /** For `#prefetch`. */
-  readonly #ids = new Int32Array(BLOCK_ROWS)
-  /** For the latest dictionaries: each combination's id plus two, or 0 if it has not been looked up. */
-  #known: { dictionaries: Column[]; ids: Int32Array; adds: boolean } | undefined
+  readonly #parts: Part[]
+  readonly #valueWords: number
+  readonly #entryIds = new EntryIds()
+  #table: WordTable
+  #packed = new Int32Array(0)
 
   constructor(types: readonly DataType[], account = new Account()) {
-    this.#types = types
-    this.#layout = new KeyRows(types)
-    this.#account = account
+    let place = 0
+    this.#parts = types.map((type) => {
+      const texts = isBytes(type) ? { table: new TextTable(account), entryIds: new EntryIds() } : undefined
+      const part = { type, place, count: texts ? 1 : Math.max(1, wordCount(type)), texts }
+      place += part.count
+      return part
+    })
+    this.#valueWords = place
+    this.#table = new WordTable(place, account)
   }
 
   get size(): number {
-    return this.#size
+    return this.#table.size
   }
 
   /** Gives each row's id, and adds the keys that are new. There is at least one column. */
   add(columns: readonly Column[]): Int32Array {
+    this.#entryIds.forgetMisses()
+    for (const { texts } of this.#parts) texts?.entryIds.forgetMisses()
+    this.#table.expect(columns[0].length)
     return this.#lookUp(columns, true)
   }
 
@@ -59,188 +74,186 @@ export class KeyTable {
   }
 
   /** Gives the keys of these ids, or else all of them in order, as plain columns: all, or the first `count`. */
-  keys(ids?: Uint32Array, count?: number): Column[] {
-    return this.#layout.unpack({ words: this.#words, starts: this.#starts, length: this.#size }, ids, count)
+  keys(ids: Uint32Array = listRows(0, this.size), count?: number): Column[] {
+    const { words, width } = this.#table
+    return this.#parts.slice(0, count).map((part, at): Column => {
+      if (part.type.kind === 'null') return nullColumn(part.type, ids.length)
+      const nulls = this.#valueWords + (at >>> 5)
+      const validity = nulls < width ? unpackValidity(words.subarray(nulls), width, 1 << at, ids) : undefined
+      const column = unpackValues(part, words.subarray(part.place), width, ids, validity)
+      return validity ? { ...column, validity } : column
+    })
   }
 
   #lookUp(columns: readonly Column[], adds: boolean): Int32Array {
-    // What `find` has not found, `add` may add.
-    if (this.#known?.adds !== adds) this.#known = undefined
-    const dictionaries = columns.flatMap(({ dictionary }) => dictionary ?? [])
-    if (dictionaries.length < columns.length) return this.#hash(columns, adds)
-    if (!this.#known || dictionaries.some((dictionary, at) => dictionary !== this.#known?.dictionaries[at])) {
-      const combinations = dictionaries.reduce((count, { length }) => count * (length + 1), 1)
-      if (combinations > Math.min(MAX_COMBINATIONS, 16 * columns[0].length)) return this.#hash(columns, adds)
-      this.#known = { dictionaries, ids: new Int32Array(combinations), adds }
-    }
-    const known = this.#known
-    // Only the first row of each combination is hashed.
-    const combinations = combineEntries(columns)
-    const ids = new Int32Array(combinations.length)
-    const firsts = translate(combinations, known.ids, ids)
-    if (firsts.length === 0) return ids
-    const taken = columns.map((column, at) => takeColumn(this.#types[at], column, firsts))
-    const found = this.#hash(taken, adds)
-    for (let at = 0; at < firsts.length; at++) known.ids[combinations[firsts[at]]] = found[at] + 2
-    translate(combinations, known.ids, ids)
-    return ids
+    const take = (rows: Uint32Array): Column[] => this.#parts.map(({ type }, at) => takeColumn(type, columns[at], rows))
+    return (
+      this.#entryIds.lookUp(columns, adds, (rows) => this.#lookUpRows(take(rows), adds)) ??
+      this.#lookUpRows(columns, adds)
+    )
   }
 
-  #hash(columns: readonly Column[], adds: boolean): Int32Array {
+  #lookUpRows(columns: readonly Column[], adds: boolean): Int32Array {
+    const sources = this.#parts.map((part, at) => readSource(part, columns[at], adds))
+    if (this.#table.width === this.#valueWords && sources.some(({ validity }) => validity)) {
+      this.#table = this.#table.widen(this.#valueWords + Math.ceil(sources.length / 32))
+    }
+    const table = this.#table
+    const { width } = table
     const ids = new Int32Array(columns[0].length)
-    const prepared = this.#layout.prepare(columns)
-    for (let start = 0; start < ids.length; start += BLOCK_ROWS) {
-      const block = ids.subarray(start, start + BLOCK_ROWS)
-      const keys = this.#layout.pack(prepared, start, block.length)
-      if (adds) this.#makeRoom(keys)
-      hashKeys(keys.words, keys.starts, 0, this.#seeds, block)
-      if (this.#slots.byteLength > CACHED_BYTES) this.#prefetch(block)
-      this.#probe(keys, block, adds)
+    const [{ words, stride, keys }] = sources
+    const isPacked = sources.length === 1 && !keys && stride === width && width === this.#valueWords
+    for (let first = 0; first < ids.length; first += BLOCK_ROWS) {
+      const end = Math.min(ids.length, first + BLOCK_ROWS)
+      const packed = isPacked ? words.subarray(first * width, end * width) : this.#pack(sources, first, end)
+      table.lookUp(packed, ids.subarray(first, end), adds)
     }
     return ids
   }
 
-  /** Loads each hash's slot, and then the key that it names. */
-  #prefetch(hashes: Int32Array): void {
-    const [slots, ids, { width }] = [this.#slots, this.#ids.subarray(0, hashes.length), this.#layout]
-    const mask = slots.length - 1
-    prefetch(slots, hashes, 1, mask)
-    for (let at = 0; at < ids.length; at++) {
-      const entry = slots[hashes[at] & mask]
-      // The first key stands in where the slot is another hash's. A branch would go wrong half the time.
-      const id = entry & mask & -Number(((entry ^ hashes[at]) & ~mask) === 0)
-      ids[at] = id - Number(id !== 0)
-    }
-    if (width === 0) for (let at = 0; at < ids.length; at++) ids[at] = this.#starts[ids[at]]
-    prefetch(this.#words, ids, width || 1)
-  }
-
-  /** Turns the hashes in `ids` into ids. */
-  #probe({ words: sought, starts: soughtStarts }: PackedKeys, ids: Int32Array, adds: boolean): void {
-    const slots = this.#slots
-    const words = this.#words
-    const starts = this.#starts
-    const { width } = this.#layout
-    const mask = slots.length - 1
-    let size = this.#size
-    for (let row = 0; row < ids.length; row++) {
-      const hash = ids[row]
-      const from = soughtStarts[row]
-      const length = soughtStarts[row + 1] - from
-      let id = NOT_FOUND
-      let slot = hash & mask
-      for (let entry = slots[slot]; entry !== 0; entry = slots[slot]) {
-        if (((entry ^ hash) & ~mask) === 0) {
-          // A key states its own length, so two of different lengths differ before the shorter one ends.
-          const start = width > 0 ? ((entry & mask) - 1) * width : starts[(entry & mask) - 1]
-          let same = 0
-          while (same < length && words[start + same] === sought[from + same]) same++
-          if (same === length) id = (entry & mask) - 1
-          if (same === length) break
-        }
-        slot = (slot + 1) & mask
+  /** The keys of some rows. They last until the next call. */
+  #pack(sources: Source[], first: number, end: number): Int32Array {
+    const { width } = this.#table
+    const length = (end - first) * width
+    if (this.#packed.length < length) this.#packed = new Int32Array(length)
+    const packed = this.#packed.subarray(0, length)
+    if (width > this.#valueWords) packed.fill(0)
+    for (const [at, { words, stride, keys, validity }] of sources.entries()) {
+      const { place, count } = this.#parts[at]
+      for (let word = 0; word < count; word++) {
+        if (validity) packPresent(words, stride, word, keys, validity, first, packed, width, place + word)
+        else if (keys) packEntries(words, stride, word, keys, first, packed, width, place + word)
+        else packWords(words, stride, first * stride + word, packed, width, place + word)
       }
-      if (id === NOT_FOUND && adds) {
-        id = size++
-        const start = width > 0 ? id * width : starts[id]
-        for (let at = 0; at < length; at++) words[start + at] = sought[from + at]
-        if (width === 0) starts[size] = start + length
-        slots[slot] = (hash & ~mask) | size
-      }
-      ids[row] = id
+      if (validity) packNulls(validity, first, packed, width, this.#valueWords + (at >>> 5), 1 << at)
     }
-    this.#size = size
+    return packed
   }
+}
 
-  /** Grows everything as if all these keys were new. At most five eighths of the slots are taken. */
-  #makeRoom({ starts, length }: PackedKeys): void {
-    const { width } = this.#layout
-    const size = this.#size
-    this.#words = this.#account.grow(this.#words, (width > 0 ? size * width : this.#starts[size]) + starts[length])
-    if (width === 0) this.#starts = this.#account.grow(this.#starts, size + length + 1)
-    let count = this.#slots.length
-    while ((size + length) * 8 > count * 5) count *= count < 1 << 22 ? 4 : 2
-    if (count === this.#slots.length) return
-    this.#account.charge((count - this.#slots.length) * 4)
-    free([this.#slots.buffer])
-    this.#slots = new Int32Array(count)
-    const hashes = new Int32Array(BLOCK_ROWS)
-    for (let first = 0; first < size; first += BLOCK_ROWS) {
-      const block = hashes.subarray(0, Math.min(BLOCK_ROWS, size - first))
-      hashKeys(this.#words.subarray(first * width), this.#starts.subarray(first), width, this.#seeds, block)
-      prefetch(this.#slots, block, 1, count - 1)
-      fillSlots(this.#slots, block, first)
+function readSource({ type, texts }: Part, column: Column, adds: boolean): Source {
+  const { dictionary, validity } = column
+  if (type.kind === 'null') return { words: new Int32Array(1), stride: 0, keys: undefined, validity: undefined }
+  if (texts) {
+    const lookUp = (rows: Column): Int32Array => {
+      const { length, values, offsets = evenOffsets(length, byteWidth(type)) } = expandColumn(type, rows)
+      return texts.table.lookUp(values as Uint8Array, offsets, length, adds)
     }
+    const words = texts.entryIds.lookUp([column], adds, (rows) => lookUp(takeColumn(type, column, rows)))
+    return { words: words ?? lookUp(column), stride: 1, keys: undefined, validity }
+  }
+  // A few rows must not pay for all the entries.
+  const entries = dictionary && dictionary.length <= column.length ? dictionary : expandColumn(type, column)
+  const { words, stride } = toWords(type, entries)
+  return {
+    words: type.kind === 'float' ? normaliseFloats(type.bits, words) : words,
+    stride,
+    keys: entries === dictionary ? dictionaryKeys(column) : undefined,
+    validity,
   }
 }
 
-/** Gives equal keys equal hashes, in every run. A file could make them collide, so they serve no table. */
-export function hashRows(types: readonly DataType[], columns: readonly Column[]): Int32Array {
-  const layout = new KeyRows(types)
-  const prepared = layout.prepare(columns)
-  const hashes = new Int32Array(columns[0].length)
-  for (let start = 0; start < hashes.length; start += BLOCK_ROWS) {
-    const block = hashes.subarray(start, start + BLOCK_ROWS)
-    const { words, starts } = layout.pack(prepared, start, block.length)
-    hashKeys(words, starts, layout.width, FIXED_SEEDS, block)
-  }
-  return hashes
+function packWords(
+  words: Int32Array,
+  stride: number,
+  start: number,
+  packed: Int32Array,
+  width: number,
+  place: number,
+): void {
+  for (let from = start, to = place; to < packed.length; from += stride, to += width) packed[to] = words[from]
 }
 
-/**
- * Hashes keys of `width` words each, or else those that `starts` marks. Each word's upper half is multiplied by a seed
- * of its own: a product alone would let a flip of the top bit cancel out under every seed.
- */
-function hashKeys(words: Int32Array, starts: Int32Array, width: number, seeds: Int32Array, hashes: Int32Array): void {
-  const [state, low, high] = seeds
-  for (let key = 0, at = width > 0 ? 0 : starts[0]; key < hashes.length; key++) {
-    let hash = state
-    for (const end = width > 0 ? at + width : starts[key + 1]; at < end; at++) {
-      const word = words[at]
-      hash = (Math.imul(hash ^ (hash >>> 15), state) + Math.imul(word, low) + Math.imul(word >>> 16, high)) | 0
-    }
-    hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b)
-    hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35)
-    hashes[key] = hash ^ (hash >>> 16)
+function packEntries(
+  words: Int32Array,
+  stride: number,
+  word: number,
+  keys: Keys,
+  first: number,
+  packed: Int32Array,
+  width: number,
+  place: number,
+): void {
+  for (let row = first, to = place; to < packed.length; row++, to += width)
+    packed[to] = words[keys[row] * stride + word]
+}
+
+function packPresent(
+  words: Int32Array,
+  stride: number,
+  word: number,
+  keys: Keys | undefined,
+  validity: Uint8Array,
+  first: number,
+  packed: Int32Array,
+  width: number,
+  place: number,
+): void {
+  for (let row = first, to = place; to < packed.length; row++, to += width) {
+    if (getBit(validity, row)) packed[to] = words[(keys ? keys[row] : row) * stride + word]
   }
 }
 
-function fillSlots(slots: Int32Array, hashes: Int32Array, firstId: number): void {
-  const mask = slots.length - 1
-  for (let at = 0; at < hashes.length; at++) {
-    let slot = hashes[at] & mask
-    while (slots[slot] !== 0) slot = (slot + 1) & mask
-    slots[slot] = (hashes[at] & ~mask) | (firstId + at + 1)
-  }
+function packNulls(
+  validity: Uint8Array,
+  first: number,
+  packed: Int32Array,
+  width: number,
+  place: number,
+  bit: number,
+): void {
+  for (let row = first, to = place; to < packed.length; row++, to += width)
+    if (!getBit(validity, row)) packed[to] |= bit
 }
 
-/** Numbers each row's combination of dictionary entries. Null counts as one more entry. */
-function combineEntries(columns: readonly Column[]): Keys | Int32Array {
-  const [{ length, validity }] = columns
-  if (columns.length === 1 && !validity) return dictionaryKeys(columns[0]).subarray(0, length)
-  const combined = new Int32Array(length)
-  for (const column of columns) {
-    const keys = dictionaryKeys(column)
-    const nullKey = (column.dictionary as Column).length
-    if (!column.validity)
-      for (let row = 0; row < length; row++) combined[row] = Math.imul(combined[row], nullKey + 1) + keys[row]
-    else {
-      for (let row = 0; row < length; row++)
-        combined[row] = combined[row] * (nullKey + 1) + (isValid(column, row) ? keys[row] : nullKey)
-    }
-  }
-  return combined
-}
-
-/** Fills in the ids that are known, and gives the first row of each combination that is not. */
-function translate(combinations: Keys | Int32Array, known: Int32Array, ids: Int32Array): Uint32Array {
-  const firsts: number[] = []
+function unpackValidity(words: Int32Array, width: number, bit: number, ids: Uint32Array): Uint8Array | undefined {
+  const validity = newBitmap(ids.length)
+  let hasNulls = false
   for (let row = 0; row < ids.length; row++) {
-    const id = known[combinations[row]]
-    ids[row] = id - 2
-    if (id !== 0) continue
-    known[combinations[row]] = 1
-    firsts.push(row)
+    if (words[ids[row] * width] & bit) hasNulls = true
+    else setBit(validity, row)
   }
-  return new Uint32Array(firsts)
+  return hasNulls ? validity : undefined
+}
+
+function unpackValues(
+  { type, count, texts }: Part,
+  words: Int32Array,
+  width: number,
+  ids: Uint32Array,
+  validity: Uint8Array | undefined,
+): Column {
+  const { length } = ids
+  const stride = texts ? 1 : Math.max(1, byteWidth(type) / 4)
+  const unpacked = new Int32Array(length * stride)
+  for (let word = 0; word < stride; word++) {
+    // A short decimal's further words repeat its sign.
+    unpackWords(words.subarray(Math.min(word, count - 1)), width, word < count ? 0 : 31, ids, unpacked, stride, word)
+  }
+  if (texts) {
+    const { offsets, ...entries } = texts.table.entries()
+    return takeValues(
+      type,
+      isVariable(type) ? { ...entries, offsets } : entries,
+      new Uint32Array(unpacked.buffer),
+      validity,
+    )
+  }
+  if (byteWidth(type) >= 4) return { length, values: valuesOver(type, unpacked.buffer) }
+  const values = newValues(type, length)
+  if (type.kind !== 'bool') (values as Int16Array).set(unpacked)
+  else for (let row = 0; row < length; row++) if (unpacked[row]) setBit(values as Uint8Array, row)
+  return { length, values }
+}
+
+function unpackWords(
+  words: Int32Array,
+  width: number,
+  shift: number,
+  ids: Uint32Array,
+  out: Int32Array,
+  stride: number,
+  word: number,
+): void {
+  for (let row = 0; row < ids.length; row++) out[row * stride + word] = words[ids[row] * width] >> shift
 }

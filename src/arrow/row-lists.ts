@@ -1,5 +1,18 @@
+/** Most lists lie within a frame's first so many rows, and are copied from one that is kept. */
+const KEPT_ROWS = 1 << 18
+
+let kept = new Uint32Array(0)
+
 /** Fills a list with consecutive row numbers. */
 export function countFrom(first: number, rows: Uint32Array): Uint32Array {
+  const end = first + rows.length
+  if (end > KEPT_ROWS) return fillRows(first, rows)
+  if (end > kept.length) kept = fillRows(0, new Uint32Array(Math.min(KEPT_ROWS, 2 * end)))
+  rows.set(kept.subarray(first, end))
+  return rows
+}
+
+function fillRows<T extends Uint32Array>(first: number, rows: T): T {
   for (let at = 0; at < rows.length; at++) rows[at] = first + at
   return rows
 }

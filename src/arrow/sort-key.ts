@@ -3,7 +3,17 @@
 
 import { isValid } from './bitmap.ts'
 import { checkOffset } from './limits.ts'
-import { byteWidth, childFields, childOf, dictionaryKeys, isBytes, isNested, viewOf } from './storage.ts'
+import {
+  byteWidth,
+  childFields,
+  childOf,
+  dictionaryKeys,
+  evenOffsets,
+  isBytes,
+  isNested,
+  offsetsOf,
+  viewOf,
+} from './storage.ts'
 import type { Column, DataType, Keys } from './types.ts'
 import { normaliseFloats, toWords, wordCount } from './words.ts'
 
@@ -69,6 +79,12 @@ export class Digits {
 
   /** Compares a row with one of a column of the same type and order: below 0 if it comes first, 0 if they are equal. */
   compare(row: number, other: Digits, otherRow: number): number {
+    if (this.#bytes && isValid(this.#column, row) && isValid(other.#column, otherRow)) {
+      const entry = this.#keys ? this.#keys[row] : row
+      const otherEntry = other.#keys ? other.#keys[otherRow] : otherRow
+      const order = compareTexts(this.#bytes, this.#words, entry, other.#bytes as Uint8Array, other.#words, otherEntry)
+      return this.#flip ? 0 - order : order
+    }
     for (let place = this.hasNulls || other.hasNulls ? 0 : 1; this.has(row, place); place++) {
       const digit = this.at(row, place)
       const otherDigit = other.at(otherRow, place)
@@ -136,14 +152,25 @@ export function encodeSortKeys(columns: readonly SortColumn[]): Column {
 
 /** Compares two rows of what `encodeSortKeys` gave: below 0 if the first comes first, and 0 if they are equal. */
 export function compareSortKeys(a: Column, rowA: number, b: Column, rowB: number): number {
-  const bytesA = a.values as Uint8Array
-  const bytesB = b.values as Uint8Array
-  const end = (a.offsets as Int32Array)[rowA + 1]
-  // No key is the start of another, so they differ before the shorter one ends.
-  for (let at = (a.offsets as Int32Array)[rowA], other = (b.offsets as Int32Array)[rowB]; at < end; at++, other++) {
-    if (bytesA[at] !== bytesB[other]) return bytesA[at] - bytesB[other]
+  return compareTexts(a.values as Uint8Array, offsetsOf(a), rowA, b.values as Uint8Array, offsetsOf(b), rowB)
+}
+
+function compareTexts(
+  a: Uint8Array,
+  startsA: Int32Array,
+  rowA: number,
+  b: Uint8Array,
+  startsB: Int32Array,
+  rowB: number,
+): number {
+  const from = startsA[rowA]
+  const other = startsB[rowB]
+  const length = startsA[rowA + 1] - from
+  const otherLength = startsB[rowB + 1] - other
+  for (let at = 0, shared = Math.min(length, otherLength); at < shared; at++) {
+    if (a[from + at] !== b[other + at]) return a[from + at] - b[other + at]
   }
-  return 0
+  return length - otherLength
 }
 
 /** Lists compare item by item, and structs field by field. Within them, null is the greatest value. */
@@ -158,10 +185,6 @@ function encodeNested(type: DataType, column: Column): Column {
     values: inner.values,
     offsets: items.map((item) => (inner.offsets as Int32Array)[item]),
   }
-}
-
-function evenOffsets(length: number, step: number): Int32Array {
-  return new Int32Array(length + 1).map((_, row) => row * step)
 }
 
 /** Turns floats into signed integers of the same order. */

@@ -1,9 +1,11 @@
 // A radix sort that takes the most significant digit first, and so can leave alone whatever lies outside a window.
 
 import { free } from '../base/free.ts'
+import { fitsDoubles, toDoubles } from './doubles.ts'
 import { countFrom, listRows } from './row-lists.ts'
 import { compareSortKeys, Digits, encodeSortKeys, type SortColumn } from './sort-key.ts'
-import type { DataType } from './types.ts'
+import { dictionaryKeys } from './storage.ts'
+import type { DataType, Keys } from './types.ts'
 
 /** A pass sorts by this many bits at most, so that its counts and the places that it writes to stay in the cache. */
 const PASS_BITS = 11
@@ -31,11 +33,20 @@ export function sortRows(columns: readonly SortColumn[], from = 0, to = Number.P
   return window
 }
 
-/** The rows that do not come after the one row of `bound`, ascending. */
+/** The rows that do not come after the one row of `bound`, ascending. NaNs and numbers very near it may be there too. */
 export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
-  const { length } = key.column
-  const [source, limit] = [new Digits(key), new Digits(bound)]
+  const { type, column } = key
+  const { length, dictionary } = column
   const found = new Uint32Array(length)
+  if (fitsDoubles(type) && !column.validity && !bound.column.validity) {
+    const sign = key.descending ? -1 : 1
+    const most = sign * toDoubles(type, bound.column)[0]
+    const [numbers, keys] = [toDoubles(type, dictionary ?? column), dictionary && dictionaryKeys(column)]
+    // Wide integers are rounded on their way.
+    if (Number.isFinite(most))
+      return found.subarray(0, listUpTo(numbers, keys, sign, most + Math.abs(most) / 2 ** 50, found))
+  }
+  const [source, limit] = [new Digits(key), new Digits(bound)]
   const tied = new Uint32Array(Math.min(length, BLOCK_ROWS))
   const digits = new Int32Array(tied.length)
   const passes = new Uint8Array(tied.length)
@@ -63,6 +74,19 @@ export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
     passes.fill(0)
   }
   return found.subarray(0, count)
+}
+
+function listUpTo(
+  numbers: Float64Array,
+  keys: Keys | undefined,
+  sign: number,
+  most: number,
+  found: Uint32Array,
+): number {
+  let count = 0
+  for (let row = 0; row < found.length; row++)
+    if (!(sign * numbers[keys ? keys[row] : row] > most)) found[count++] = row
+  return count
 }
 
 class RadixSort {

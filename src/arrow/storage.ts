@@ -44,6 +44,13 @@ export function offsetsOf(column: Column): Int32Array {
   return column.offsets as Int32Array
 }
 
+/** The offsets of so many values of one size. */
+export function evenOffsets(length: number, step: number): Int32Array {
+  const offsets = new Int32Array(length + 1)
+  for (let row = 1; row <= length; row++) offsets[row] = row * step
+  return offsets
+}
+
 export function dictionaryKeys(column: Column): Keys {
   return column.values as Keys
 }

@@ -1,7 +1,8 @@
 // From an expression to a function of frames. The function remembers what it learns of dictionaries, so an operator
 // compiles once and keeps it. Compiling loads only the code that the expression needs.
 
-import { type Building, conditionBuilder, countFrom } from './conditions.ts'
+import { countFrom } from '../arrow/row-lists.ts'
+import { type Building, conditionBuilder } from './conditions.ts'
 import type { Evaluate, Expr, Select } from './expr.ts'
 import { isLogic, someNode } from './walk.ts'
 

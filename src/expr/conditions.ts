@@ -1,5 +1,6 @@
 // The row filter. It narrows a list of rows, and copies no column.
 
+import { listRows } from '../arrow/row-lists.ts'
 import { childOf } from '../arrow/storage.ts'
 import type { Column, DataType, Keys } from '../arrow/types.ts'
 import { boundNarrower, type NarrowValues } from './bounds.ts'
@@ -24,16 +25,6 @@ export interface Building {
 
 /** Up to this many values of an `IN` are compared in turn, which spares loading the hash table. */
 const SHORT_LIST = 4
-
-/** Fills the list with the rows from `first` on. */
-export function countFrom(first: number, rows: Uint32Array): Uint32Array {
-  for (let at = 0; at < rows.length; at++) rows[at] = first + at
-  return rows
-}
-
-export function allRows(length: number): Uint32Array {
-  return countFrom(0, new Uint32Array(length))
-}
 
 /** Overwrites `rows` with those that are not in `subset`. */
 export function withoutRows(rows: Uint32Array, subset: Uint32Array): Uint32Array {
@@ -68,7 +59,7 @@ export function conditionBuilder(building: Building): (condition: Expr) => Narro
     const evaluate = building.buildValue?.(arg) as Evaluate
     const narrow = build(checked(column('', arg.type), check))
     return (frame, rows, wanted) => {
-      const kept = narrow(frameOfOne(evaluate({ ...frame, selection: rows })), allRows(rows.length), wanted)
+      const kept = narrow(frameOfOne(evaluate({ ...frame, selection: rows })), listRows(0, rows.length), wanted)
       for (let i = 0; i < kept.length; i++) kept[i] = rows[kept[i]]
       rows.set(kept)
       return rows.subarray(0, kept.length)
@@ -197,21 +188,45 @@ function byEntry(name: string, type: DataType, narrow: Narrow): Narrow {
     if (!values.dictionary) return narrow(frame, rows, wanted)
     judges[Number(wanted)] ??= entryComputer(name, type, (entries) => {
       const verdicts = new Uint8Array(entries.length)
-      for (const entry of narrow(entries, allRows(entries.length), wanted)) verdicts[entry] = 1
+      for (const entry of narrow(entries, listRows(0, entries.length), wanted)) verdicts[entry] = 1
       return verdicts
     })
     const { result, keys } = judges[Number(wanted)](values, rows)
-    return rows.subarray(0, keepByKey(result, keys, values.validity, rows))
+    const { validity } = values
+    return rows.subarray(0, validity ? keepByNullableKey(result, keys, validity, rows) : keepByKey(result, keys, rows))
   }
 }
 
-function keepByKey(verdicts: Uint8Array, keys: Keys, validity: Uint8Array | undefined, rows: Uint32Array): number {
+/** Four rows a turn, since a turn of the loop costs as much as a row, and dashboards spend much of their time here. */
+function keepByKey(verdicts: Uint8Array, keys: Keys, rows: Uint32Array): number {
+  let count = 0
+  let i = 0
+  for (const end = rows.length - 3; i < end; i += 4) {
+    const a = rows[i]
+    const b = rows[i + 1]
+    const c = rows[i + 2]
+    const d = rows[i + 3]
+    rows[count] = a
+    count += verdicts[keys[a]]
+    rows[count] = b
+    count += verdicts[keys[b]]
+    rows[count] = c
+    count += verdicts[keys[c]]
+    rows[count] = d
+    count += verdicts[keys[d]]
+  }
+  for (; i < rows.length; i++) if (verdicts[keys[rows[i]]]) rows[count++] = rows[i]
+  return count
+}
+
+/** The last verdict is null's. */
+function keepByNullableKey(verdicts: Uint8Array, keys: Keys, validity: Uint8Array, rows: Uint32Array): number {
   const last = verdicts.length - 1
   let count = 0
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i]
     rows[count] = row
-    count += verdicts[validity === undefined || (validity[row >>> 3] >>> (row & 7)) & 1 ? keys[row] : last]
+    count += verdicts[(validity[row >>> 3] >>> (row & 7)) & 1 ? keys[row] : last]
   }
   return count
 }

@@ -3,11 +3,12 @@
 import { bitmapBytes, countBits, getBit, isValid, newBitmap, setBit } from '../arrow/bitmap.ts'
 import { columnOf, nullColumn } from '../arrow/build.ts'
 import { expandColumn } from '../arrow/expand.ts'
+import { listRows } from '../arrow/row-lists.ts'
 import { sliceColumn } from '../arrow/slice.ts'
 import { dictionaryKeys, isNested } from '../arrow/storage.ts'
 import { takeColumn } from '../arrow/take.ts'
 import type { Column, DataType } from '../arrow/types.ts'
-import { allRows, conditionBuilder, type Narrow, withoutRows } from './conditions.ts'
+import { conditionBuilder, type Narrow, withoutRows } from './conditions.ts'
 import { entryComputer } from './entries.ts'
 import type { Call, Evaluate, Expr, Frame } from './expr.ts'
 import type { Builder, FunctionTable, Kernel } from './function.ts'
@@ -66,7 +67,7 @@ export function bothSet(a: Uint8Array | undefined, b: Uint8Array | undefined, le
 
 /** A list of the frame's selected rows that the caller may overwrite. */
 export function selectedRows(frame: Frame): Uint32Array {
-  return frame.selection?.slice() ?? allRows(frame.length)
+  return frame.selection?.slice() ?? listRows(0, frame.length)
 }
 
 function selected(type: DataType, values: Column, { selection }: Frame): Column {
@@ -86,7 +87,7 @@ function repeated(type: DataType, evaluate: Evaluate): Evaluate {
     if (!single || !isValid(single, 0)) return nullColumn(type, length)
     if (!isEncodable(type)) return takeColumn(type, single, new Uint32Array(length))
     single.validity = undefined
-    return { length, values: new Int32Array(length), dictionary: single }
+    return { length, values: new Uint8Array(length), dictionary: single }
   }
 }
 

@@ -1,14 +1,17 @@
 import { countBits } from '../arrow/bitmap.ts'
+import { listRows } from '../arrow/row-lists.ts'
 import { compareBytes, compareScalars } from '../arrow/scalar.ts'
 import type { Column, Scalar } from '../arrow/types.ts'
 import { firstWhere } from '../base/search.ts'
-import { allRows, conditionBuilder } from '../expr/conditions.ts'
+import { conditionBuilder } from '../expr/conditions.ts'
 import type { Pattern } from '../expr/like.ts'
 import type { ValueCheck } from '../expr/predicate.ts'
 import { type LeafPredicate, type Predicate, passes } from '../expr/predicate.ts'
 import { mayHoldMatch } from '../geo/box.ts'
 import { lowerPredicate } from './lower.ts'
 import { ANY_OUTCOME, MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE, type Outcomes, type Statistics } from './types.ts'
+
+const FIRST_VALUES = 256
 
 /** Every value that the predicate can take when each of its tests takes one of its own outcomes. */
 export function outcomesOf(predicate: Predicate, ofTest: (test: LeafPredicate) => Outcomes): Outcomes {
@@ -51,10 +54,16 @@ export function valueOutcomes(test: LeafPredicate, values: Column): Outcomes {
   if (test.kind === 'bbox') return ANY_OUTCOME
   const narrow = conditionBuilder({})(lowerPredicate(test))
   const frame = { length: values.length, columns: new Map([[test.column, values]]) }
-  const holding = narrow(frame, allRows(values.length), true).length
   const known =
     test.type.kind === 'null' ? 0 : values.validity ? countBits(values.validity, values.length) : values.length
   const nulls = test.kind === 'isNull' ? 0 : values.length - known
+  let holding = 0
+  // Once the test has both held and failed, further values tell no more.
+  for (let start = 0, end = 0; start < values.length; start = end) {
+    end = Math.min(values.length, 4 * start + FIRST_VALUES)
+    holding += narrow(frame, listRows(start, end), true).length
+    if (holding > 0 && holding + nulls < end) break
+  }
   return either(holding > 0, holding + nulls < values.length) | (nulls > 0 ? MAY_BE_NULL : 0)
 }
 

@@ -40,6 +40,10 @@ export interface Offload {
   readonly threads: number
 }
 
+export function countRunBytes(run: PageRun): number {
+  return run.pages.reduce((sum, page) => sum + page.length, run.dictionary?.length ?? 0)
+}
+
 export function createLocalOffload(tools: ThreadTools): Offload {
   async function run<Input, Output>(
     task: Task<Input, Output>,

@@ -6,6 +6,7 @@ import { sortRows } from '../../src/arrow/sort.ts'
 import { compareSortKeys, encodeSortKeys } from '../../src/arrow/sort-key.ts'
 import { isNested } from '../../src/arrow/storage.ts'
 import { parseType } from '../../src/arrow/type-names.ts'
+import { seeded } from '../engine/queries/random-tables.ts'
 import { build, fieldOf, read, sampleValues, TYPES } from './tables.ts'
 
 const text = fieldOf('string')
@@ -106,4 +107,44 @@ test('a table keeps its ids while it grows', () => {
     table.add(keys)
     expect(table.find(keys).every((id, row) => id === row)).toBe(true)
   }
+})
+
+test.each([1, 2, 3, 4, 5, 6])('ids equal those of a Map while keys spread and nulls turn up (seed %i)', (seed) => {
+  const { below } = seeded(seed)
+  const random = () => below(1e9) / 1e9
+  const types = ['int64', 'string', 'int32', 'decimal(30,0)']
+    .map(parseType)
+    .filter((_, at) => at === 0 || random() < 0.5)
+  const [table, known] = [new KeyTable(types), new Map()]
+  // The grid widens at both ends, and is given up in the last rounds.
+  for (const [round, spread] of [1, 3, 40, 41, 900, 2 ** 20, 2 ** 40].entries()) {
+    const draw = ({ kind, bits }) => {
+      const number = Math.round((random() - 0.4) * Math.min(spread, bits === 32 ? 2 ** 31 : spread))
+      if (round > seed && random() < 0.05) return null
+      return kind === 'string' ? `${number}`.repeat(Math.abs(number) % 7) : bits === 32 ? number | 0 : BigInt(number)
+    }
+    for (const adds of [false, true, false]) {
+      const rows = Array.from({ length: 1500 }, () => types.map(draw))
+      const columns = types.map((type, at) =>
+        build(
+          type,
+          rows.map((row) => row[at]),
+          random() < 0.5,
+        ),
+      )
+      const names = rows.map((row) => row.map(String).join())
+      for (const name of adds ? names : []) if (!known.has(name)) known.set(name, known.size)
+      const ids = adds ? table.add(columns) : table.find(columns)
+      expect([...ids]).toEqual(names.map((name) => known.get(name) ?? NOT_FOUND))
+    }
+  }
+  expect([...table.find(table.keys())]).toEqual([...known.values()])
+})
+
+test('an entry that was not found is found once it has been added', () => {
+  const encoded = build(text.type, ['a', 'b', 'a'], true)
+  const table = new KeyTable([text.type])
+  expect([...table.find([encoded])]).toEqual([NOT_FOUND, NOT_FOUND, NOT_FOUND])
+  table.add([build(text.type, ['b'])])
+  expect([...table.find([encoded])]).toEqual([NOT_FOUND, 0, NOT_FOUND])
 })

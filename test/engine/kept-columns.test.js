@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { Ledger } from '../../src/base/ledger.ts'
 import { KeptColumns } from '../../src/engine/execute/kept-columns.ts'
+import { checked, column, INT32 } from '../../src/expr/expr.ts'
 import { dataMeter, idsOf, ints, noise, parquetOf, range, serve } from './support.js'
 
 const ids = range(0, 300_000)
@@ -50,6 +51,37 @@ test('only the column that is new is fetched, and kept rows can be handed out tw
   const sorted = () => new Response(dataset.scan({ columns: ['a'], orderBy: { column: 'a' } }).toStream('csv')).text()
   expect(await sorted()).toBe(await sorted())
   await brush(dataset, 0)
+})
+
+test('charts that share a filter, or a computed key, each get their own answer', async () => {
+  const { client, urls } = await serve({ 'a.parquet': file })
+  const dataset = await client.open(urls[0])
+  const widths = [2000, 3000, 5000, 7000, 11_000, 2000]
+  for (const from of [-3e9, 0, 0, 2e9, 1e9]) {
+    const passing = ids.filter((id) => columns.a[id] >= from)
+    const draw = async (width) => {
+      const query = { where: { a: { $gte: from } }, groupBy: [{ column: 'id', width }], select: { n: { $count: '*' } } }
+      const expected = new Array(Math.ceil(ids.length / width)).fill(0)
+      for (const id of passing) expected[Math.floor(id / width)]++
+      expect((await dataset.aggregate(query).toArray({ values: 'js' })).map(({ n }) => n)).toEqual(expected)
+    }
+    await Promise.all(widths.map(draw))
+  }
+})
+
+test('what is computed from kept columns is counted, and gives way before them', () => {
+  const cache = new KeptColumns(new Ledger(1_000_000))
+  const block = { length: 10_000, values: new Int32Array(10_000) }
+  cache.set('a', 'first', block)
+  const alone = cache.bytes
+  const above = (value) => checked(column('a', INT32), { kind: 'compare', operator: '$gt', value })
+  const select = vi.fn(() => new Uint32Array(5))
+  for (const value of [1, 1, 2, 2]) cache.recallSelection(above(value), [block], select)
+  expect(select).toHaveBeenCalledTimes(2)
+  expect(cache.bytes - alone).toBeGreaterThan(40_000)
+  expect(cache.bytes - alone).toBeLessThan(80_000)
+  cache.shrinkTo(alone)
+  expect([cache.bytes, cache.get('a', 'first')]).toEqual([alone, block])
 })
 
 test('columns that do not fit lose only a part, however often they are read in turn', () => {

@@ -8,6 +8,8 @@ export interface GroupedRows {
   groups: Int32Array
   /** How many groups there are so far. */
   size: number
+  /** The same rows, counted: how many lie in each of some groups, which may repeat. */
+  tally?: { groups: Int32Array; counts: Float64Array }
 }
 
 /** What an accumulator has learnt, as rows of plain data. A group may have any number of them, or none. */

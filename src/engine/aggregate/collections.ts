@@ -2,12 +2,12 @@
 
 import { columnOf, nullColumn } from '../../arrow/build.ts'
 import { concatColumns } from '../../arrow/concat.ts'
-import { toDoubles } from '../../arrow/doubles.ts'
+import { fitsDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { Digits } from '../../arrow/sort-key.ts'
-import { byteWidth, dictionaryKeys, isBytes, isNested } from '../../arrow/storage.ts'
+import { byteWidth, dictionaryKeys, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
-import type { Column, DataType } from '../../arrow/types.ts'
+import type { Column, DataType, Keys } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { INT32 } from '../../expr/expr.ts'
 import type { Statistics } from '../../filter/types.ts'
@@ -112,23 +112,44 @@ export class BestRows extends Collection {
 /** Replaces each group's row by any that is better. Numbers settle most comparisons as doubles. */
 function improve(best: Int32Array, groups: Int32Array, type: DataType, column: Column, descending: boolean): void {
   const keys = column.dictionary && dictionaryKeys(column)
-  const isNumber = !isBytes(type) && !isNested(type) && type.kind !== 'interval'
-  const numbers = isNumber ? toDoubles(type, column.dictionary ?? column) : undefined
+  const numbers = fitsDoubles(type) ? toDoubles(type, column.dictionary ?? column) : undefined
   const exactUpTo = type.kind === 'float' || byteWidth(type) <= 4 ? Number.POSITIVE_INFINITY : Number.MAX_SAFE_INTEGER
   let digits: Digits | undefined
   for (let row = 0; row < groups.length; row++) {
+    if (numbers) row = improveByNumbers(best, groups, numbers, keys, descending ? 1 : -1, exactUpTo, row)
+    if (row === groups.length) break
     const known = best[groups[row]] - 1
-    const entry = keys ? keys[row] : row
-    const knownEntry = keys ? keys[known] : known
-    if (entry === knownEntry) continue
-    if (numbers) {
-      const gain = descending ? numbers[entry] - numbers[knownEntry] : numbers[knownEntry] - numbers[entry]
-      if (gain > 0) best[groups[row]] = row + 1
-      if (gain < 0 || gain > 0 || (gain === 0 && Math.abs(numbers[entry]) <= exactUpTo)) continue
-    }
+    if (keys ? keys[row] === keys[known] : row === known) continue
     digits ??= new Digits({ type, column, descending })
     if (digits.compare(row, digits, known) < 0) best[groups[row]] = row + 1
   }
+}
+
+/** Goes on from a row until one that the doubles do not settle, or the end, and gives its number. */
+function improveByNumbers(
+  best: Int32Array,
+  groups: Int32Array,
+  numbers: Float64Array,
+  keys: Keys | undefined,
+  sign: number,
+  exactUpTo: number,
+  first: number,
+): number {
+  let group = -1
+  let known = 0
+  for (let row = first; row < groups.length; row++) {
+    if (groups[row] !== group) {
+      group = groups[row]
+      known = sign * numbers[keys ? keys[best[group] - 1] : best[group] - 1]
+    }
+    const value = sign * numbers[keys ? keys[row] : row]
+    if (value < known) continue
+    if (value > known) {
+      best[group] = row + 1
+      known = value
+    } else if (value !== known || Math.abs(value) > exactUpTo) return row
+  }
+  return groups.length
 }
 
 /** Puts each value in the row of its group, and null in the others. */

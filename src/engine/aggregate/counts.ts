@@ -23,10 +23,8 @@ export class Count implements Accumulator {
     this.#account = account
   }
 
-  update({ groups, size }: GroupedRows): void {
-    const counts = this.#grow(size)
-    if (size === 1) counts[0] += groups.length
-    else for (let row = 0; row < groups.length; row++) counts[groups[row]]++
+  update(rows: GroupedRows): void {
+    countRows(this.#grow(rows.size), rows)
   }
 
   state(size: number): State {
@@ -34,9 +32,7 @@ export class Count implements Accumulator {
   }
 
   merge({ groups, size }: GroupedRows, columns: Column[]): void {
-    const counts = this.#grow(size)
-    const others = doublesOfState(columns)
-    for (let row = 0; row < groups.length; row++) counts[groups[row]] += others[row]
+    addToGroups(this.#grow(size), groups, doublesOfState(columns))
   }
 
   finish(size: number): Column {
@@ -54,14 +50,26 @@ export class Count implements Accumulator {
   }
 }
 
+export function countRows(counts: Float64Array, rows: GroupedRows): void {
+  if (rows.tally) addToGroups(counts, rows.tally.groups, rows.tally.counts)
+  else if (rows.size === 1) counts[0] += rows.groups.length
+  else countGroups(counts, rows.groups)
+}
+
+function countGroups(counts: Float64Array, groups: Int32Array): void {
+  for (let row = 0; row < groups.length; row++) counts[groups[row]]++
+}
+
+export function addToGroups(totals: Float64Array, groups: Int32Array, values: Float64Array): void {
+  for (let row = 0; row < groups.length; row++) totals[groups[row]] += values[row]
+}
+
 /** Passes each distinct row of arguments on to another accumulator once for each group. */
 export class Distinct implements Accumulator {
   readonly #inner: Accumulator
   readonly #types: readonly DataType[]
   /** Of the group and the arguments. */
   readonly #table: DistinctRows
-  /** The groups as a dictionary, with which the table finds a pair of a group and an entry without hashing. */
-  #groups: Column = { length: 0 }
 
   constructor(inner: Accumulator, types: readonly DataType[], account: Account) {
     this.#inner = inner
@@ -69,13 +77,8 @@ export class Distinct implements Accumulator {
     this.#table = new DistinctRows([INT32, ...types], account)
   }
 
-  update({ groups, size }: GroupedRows, args: Column[]): void {
-    const isEncoded = size < groups.length && args.every(({ dictionary }) => dictionary)
-    if (isEncoded && this.#groups.length < size) this.#groups = { length: size, values: allGroups(size) }
-    this.#table.add([
-      { length: groups.length, values: groups, ...(isEncoded && { dictionary: this.#groups }) },
-      ...args,
-    ])
+  update({ groups }: GroupedRows, args: Column[]): void {
+    this.#table.add([{ length: groups.length, values: groups }, ...args])
   }
 
   state(): State {

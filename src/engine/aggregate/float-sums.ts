@@ -68,18 +68,13 @@ export abstract class FloatSums implements Accumulator {
   }
 
   /** Adds a value of each row to a lane, and counts the rows if it is the first. `keys` point into `values`. */
-  protected add(
-    { groups, size }: GroupedRows,
-    lane: number,
-    values: Float64Array,
-    keys?: Keys,
-    counts = lane === 0,
-  ): void {
+  protected add(rows: GroupedRows, lane: number, values: Float64Array, keys?: Keys): void {
     const stride = this.#stride
-    const places = this.#grow(size)
-    const step = Number(counts)
+    const places = this.#grow(rows.size)
+    const { groups } = rows
+    const step = Number(lane === 0)
     for (let row = 0; row < groups.length; row++) {
-      const first = groups[row] * stride
+      const first = Math.imul(groups[row], stride)
       places[first] += step
       this.#addAt(places, first + 1 + 2 * lane, values[keys ? keys[row] : row])
     }

@@ -4,13 +4,16 @@ import { takeColumn } from '../../arrow/take.ts'
 import type { Batch, Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
-import type { Evaluate, Frame, Select } from '../../expr/expr.ts'
+import type { Evaluate, Expr, Frame, Select } from '../../expr/expr.ts'
+import { isVolatile, usedColumns } from '../../expr/walk.ts'
+import type { KeptColumns } from '../execute/kept-columns.ts'
 import { findContendingRows } from '../operators/best-rows.ts'
 import { FRAME_ROWS } from '../operators/frames.ts'
 import type { AggregateNode, Measure } from '../plan/nodes.ts'
 import type { Accumulator, GroupedRows, State } from './accumulator.ts'
 import { DistinctRows } from './distinct-rows.ts'
 import { createAccumulator, dropNulls } from './functions.ts'
+import { groupByEntries } from './tally.ts'
 
 /** A partial aggregate, as plain data: a row of keys for each group, and each measure's state. */
 export interface GroupingState {
@@ -34,17 +37,23 @@ interface CompiledMeasure {
   filter: Select | undefined
 }
 
+/** Gives a column of the frame's length in which rows with equal values have one group, if there is one at hand. */
+type Classify = (frame: Frame) => Column | undefined
+
 /** The groups of an aggregate while they are being built, in order of first appearance. */
 export class Grouping {
-  readonly keys: Evaluate[]
   readonly measures: CompiledMeasure[]
+  readonly keys: Evaluate[]
+  readonly #classify: Classify
   /** Undefined without keys, when there is one group. */
   readonly #groups: DistinctRows | undefined
   #zeros = new Int32Array(0)
 
+  /** With `kept`, a key that is computed from a kept column is kept too. */
   static async create(
     { keys, measures }: Pick<AggregateNode, 'keys' | 'measures'>,
     account: Account,
+    kept?: KeptColumns,
   ): Promise<Grouping> {
     const compile = async (measure: Measure): Promise<CompiledMeasure> => ({
       measure,
@@ -52,20 +61,25 @@ export class Grouping {
       args: await Promise.all([...measure.args, ...(measure.orderBy ?? []).map(({ expr }) => expr)].map(compileValue)),
       filter: measure.filter && (await compileCondition(measure.filter)),
     })
+    const exprs = keys.map(({ expr }) => expr)
+    const evaluators = await Promise.all(exprs.map(compileValue))
+    const types = exprs.map(({ type }) => type)
     return new Grouping(
-      await Promise.all(keys.map(({ expr }) => compileValue(expr))),
+      evaluators,
+      createClassifier(exprs, evaluators, kept),
       await Promise.all(measures.map(compile)),
-      keys.length > 0
-        ? new DistinctRows(
-            keys.map(({ expr }) => expr.type),
-            account,
-          )
-        : undefined,
+      keys.length > 0 ? new DistinctRows(types, account) : undefined,
     )
   }
 
-  private constructor(keys: Evaluate[], measures: CompiledMeasure[], groups: DistinctRows | undefined) {
+  private constructor(
+    keys: Evaluate[],
+    classify: Classify,
+    measures: CompiledMeasure[],
+    groups: DistinctRows | undefined,
+  ) {
     this.keys = keys
+    this.#classify = classify
     this.measures = measures
     this.#groups = groups
   }
@@ -80,21 +94,19 @@ export class Grouping {
   }
 
   update(frame: Frame): void {
-    const rows = this.#assign(
-      this.keys.map((key) => key(frame)),
-      (frame.selection ?? frame).length,
-    )
+    const assign = (selection: Uint32Array | undefined): GroupedRows =>
+      this.#assign(
+        this.keys.map((key) => key({ ...frame, selection })),
+        (selection ?? frame).length,
+      )
+    const classes = this.#classify(frame)
+    const rows = (classes && groupByEntries(classes, frame.selection, assign)) ?? assign(frame.selection)
     for (const { measure, accumulator, args, filter } of this.measures) {
       const own = filter ? { ...frame, selection: filter(frame) } : frame
+      if ((own.selection ?? own).length === 0) continue
       const ownRows = filter ? narrowGroups(rows, frame.selection, own.selection as Uint32Array) : rows
-      if (ownRows.groups.length > 0)
-        accumulator.update(
-          ...dropNulls(
-            measure,
-            ownRows,
-            args.map((arg) => arg(own)),
-          ),
-        )
+      const values = args.map((arg) => arg(own))
+      accumulator.update(...dropNulls(measure, ownRows, values))
     }
   }
 
@@ -137,21 +149,26 @@ export class Grouping {
   }
 }
 
-/** With its keys first. */
-export function listInputColumns(input: GroupingInput): Column[] {
-  if (!('keys' in input)) return [...input.columns.values()]
-  return [
-    ...input.keys,
-    ...input.measures.flatMap(({ groups, columns }) => [{ length: groups.length, values: groups }, ...columns]),
-  ]
+function createClassifier(keys: Expr[], [evaluate]: Evaluate[], kept: KeptColumns | undefined): Classify {
+  const [name, other] = new Set(keys.flatMap((key) => [...usedColumns(key).keys()]))
+  if (name === undefined || other !== undefined || keys.some(isVolatile)) return () => undefined
+  return (frame) => {
+    const column = frame.columns.get(name) as Column
+    if (column.dictionary || keys.length > 1 || keys[0].kind === 'column') return column
+    return kept?.recallKeys(keys[0], column, frame.selection, () => evaluate({ ...frame, selection: undefined }))
+  }
 }
 
 /** The groups of the `kept` rows. `rows` has those of the selected rows, of which they are a part. */
-function narrowGroups(rows: GroupedRows, selection: Uint32Array | undefined, kept: Uint32Array): GroupedRows {
+function narrowGroups(
+  { groups: all, size }: GroupedRows,
+  selection: Uint32Array | undefined,
+  kept: Uint32Array,
+): GroupedRows {
   const groups = new Int32Array(kept.length)
   for (let at = 0, rank = 0; at < kept.length; at++) {
     if (selection) while (selection[rank] < kept[at]) rank++
-    groups[at] = rows.groups[selection ? rank : kept[at]]
+    groups[at] = all[selection ? rank : kept[at]]
   }
-  return { groups, size: rows.size }
+  return { groups, size }
 }

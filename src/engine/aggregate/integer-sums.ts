@@ -3,105 +3,111 @@ import { fromDoubles } from '../../arrow/doubles.ts'
 import { dictionaryKeys } from '../../arrow/storage.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType, Keys } from '../../arrow/types.ts'
-import { toWords, type Words, wordCount } from '../../arrow/words.ts'
+import { toWords, wordCount } from '../../arrow/words.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import type { Account } from '../../base/ledger.ts'
+import { FLOAT64 } from '../../expr/expr.ts'
 import type { Measure } from '../plan/nodes.ts'
-import {
-  type Accumulator,
-  allGroups,
-  doublesOfState,
-  type GroupedRows,
-  type State,
-  stateOfDoubles,
-  withNulls,
-} from './accumulator.ts'
+import { type Accumulator, allGroups, type GroupedRows, type State, withNulls } from './accumulator.ts'
+import { addToGroups, countRows } from './counts.ts'
 
 const WORD = 2 ** 32
 /** A double holds the sum of this many 32-bit words, and one more, exactly. */
 const ROWS_BETWEEN_CARRIES = 1 << 20
 
 /**
- * `sum` and `avg` of integers, decimals and times. Each 32-bit word of the values is summed apart, in a double. A group
- * has its count of rows, then those sums from the lowest on, and then a place for what is carried out of them.
+ * `sum` and `avg` of integers, decimals and times. Each 32-bit word of the values is summed apart, in a lane of doubles,
+ * and a last lane takes what is carried out of those. A lane takes no memory until it is needed, and most never are.
  */
 export class IntegerSums implements Accumulator {
   readonly #measure: Measure
   readonly #type: DataType
   readonly #account: Account
-  readonly #stride: number
-  #places = new Float64Array(0)
+  /** The groups' counts of rows, and then their sums from the lowest word on. A lane may end before the groups do. */
+  readonly #lanes: Float64Array[]
   #rowsUntilCarry = ROWS_BETWEEN_CARRIES
 
   constructor(measure: Measure, account: Account) {
     this.#measure = measure
     this.#type = measure.args[0].type
     this.#account = account
-    this.#stride = wordCount(this.#type) + 2
+    this.#lanes = Array.from({ length: wordCount(this.#type) + 2 }, () => new Float64Array(0))
   }
 
-  update({ groups, size }: GroupedRows, [column]: Column[]): void {
+  update(rows: GroupedRows, [column]: Column[]): void {
+    const { groups, size } = rows
     const type = this.#type
-    const words = toWords(type, column.dictionary ?? column)
+    const { words, stride } = toWords(type, column.dictionary ?? column)
     const keys = column.dictionary && dictionaryKeys(column)
     const isSigned = type.kind !== 'int' || type.signed
-    this.#inRuns(groups.length, size, (start, end) =>
-      addWords(this.#places, this.#stride, groups.subarray(0, end), start, words, keys, isSigned),
-    )
+    let top = wordCount(type) - 1
+    while (isSigned && top > 0 && repeatsSign(words, stride, top)) top--
+    countRows(this.#lane(0, size), rows)
+    this.#inRuns(groups.length, (start, end) => {
+      const [own, ownKeys] = [groups.subarray(start, end), keys?.subarray(start, end)]
+      for (let word = 0; word <= top; word++) {
+        const values = words.subarray(keys ? word : start * stride + word)
+        const wrap = isSigned && word === top ? 0 : WORD
+        const lane = this.#lane(1 + word, size)
+        if (size === 1) lane[0] += sumWords(values, stride, ownKeys, own.length, wrap === 0)
+        else addWords(lane, own, values, stride, ownKeys, wrap)
+      }
+    })
   }
 
   state(size: number): State {
-    this.#carry(size)
-    return stateOfDoubles(allGroups(size), this.#places, this.#stride)
+    this.#carry()
+    const columns = this.#lanes.map((lane, at) => {
+      const values = lane.length > 0 ? this.#lane(at, size).subarray(0, size) : new Float64Array(size)
+      return { length: size, values }
+    })
+    return { groups: allGroups(size), types: columns.map(() => FLOAT64), columns }
   }
 
   merge({ groups, size }: GroupedRows, columns: Column[]): void {
-    const others = doublesOfState(columns)
-    const stride = this.#stride
-    this.#inRuns(groups.length, size, (start, end) => {
-      const places = this.#places
-      for (let row = start; row < end; row++) {
-        for (let at = 0; at < stride; at++) places[groups[row] * stride + at] += others[row * stride + at]
+    this.#inRuns(groups.length, (start, end) => {
+      for (const [at, { values }] of columns.entries()) {
+        const sums = (values as Float64Array).subarray(start, end)
+        if (hasAny(sums)) addToGroups(this.#lane(at, size), groups.subarray(start, end), sums)
       }
     })
   }
 
   finish(size: number): Column {
-    this.#carry(size)
     const { type, function: name } = this.#measure
-    const places = this.#places
-    const stride = this.#stride
-    const one = name === 'avg' && this.#type.kind === 'decimal' ? 10 ** this.#type.scale : 1
+    const counts = this.#lane(0, size)
+    // With one lane, the totals are exact as they stand.
+    if (this.#lanes.slice(2).some(({ length }) => length > 0)) this.#carry()
     const totals = new Float64Array(size)
-    let areExact = name === 'sum' || type.kind === 'float'
-    for (let group = 0, first = 0; group < size; group++, first += stride) {
-      let total = 0
-      for (let at = first + stride - 1; at > first; at--) total = total * WORD + places[at]
-      const isExact = Math.abs(total) <= Number.MAX_SAFE_INTEGER
-      if (type.kind === 'float') total = (isExact ? total : Number(this.#total(group))) / (places[first] * one)
-      else areExact &&= isExact
-      totals[group] = total
+    let areExact = true
+    for (let at = this.#lanes.length - 1; at > 0; at--) {
+      if (this.#lanes[at].length > 0) areExact = addLane(totals, this.#lane(at, size), WORD ** (at - 1)) && areExact
     }
-    const column = areExact
-      ? fromDoubles(type, totals)
-      : columnOf(
-          type,
-          Array.from(totals, (_, group) => this.#exactResult(group)),
-        )
-    return withNulls(column, (group) => places[group * stride] > 0)
+    let column: Column
+    if (type.kind === 'float') {
+      const one = this.#type.kind === 'decimal' ? 10 ** this.#type.scale : 1
+      for (let group = 0; group < size; group++) {
+        totals[group] = (areExact ? totals[group] : Number(this.#total(group))) / (counts[group] * one)
+      }
+      column = fromDoubles(type, totals)
+    } else if (name === 'sum' && areExact) column = fromDoubles(type, totals)
+    else {
+      column = columnOf(
+        type,
+        Array.from(totals, (_, group) => this.#exactResult(group)),
+      )
+    }
+    return counts.subarray(0, size).includes(0) ? withNulls(column, (group) => counts[group] > 0) : column
   }
 
   #total(group: number): bigint {
-    let total = 0n
-    for (let at = this.#stride - 1; at > 0; at--)
-      total = (total << 32n) + BigInt(this.#places[group * this.#stride + at])
-    return total
+    return this.#lanes.slice(1).reduceRight((total, lane) => (total << 32n) + BigInt(lane[group] ?? 0), 0n)
   }
 
   #exactResult(group: number): bigint {
     const { type, function: name, args } = this.#measure
     const total = this.#total(group)
-    const rows = BigInt(this.#places[group * this.#stride] || 1)
+    const rows = BigInt(this.#lanes[0][group] || 1)
     if (name === 'avg') return (2n * total + (total < 0n ? -rows : rows)) / (2n * rows)
     const bound = type.kind === 'decimal' ? 10n ** BigInt(type.precision) : 2n ** 63n
     if (total < bound && total >= (type.kind === 'decimal' ? 1n - bound : -bound)) return total
@@ -112,47 +118,96 @@ export class IntegerSums implements Accumulator {
     throw new ParquetFetchError('LIMIT_EXCEEDED', message)
   }
 
-  /** Has `add` take rows in runs that cannot overflow a place. */
-  #inRuns(length: number, size: number, add: (start: number, end: number) => void): void {
-    this.#places = this.#account.grow(this.#places, size * this.#stride)
+  #lane(at: number, size: number): Float64Array {
+    this.#lanes[at] = this.#account.grow(this.#lanes[at], size)
+    return this.#lanes[at]
+  }
+
+  /** Has `add` take rows in runs that cannot overflow a lane. */
+  #inRuns(length: number, add: (start: number, end: number) => void): void {
     for (let start = 0, end = 0; start < length; start = end) {
       end = Math.min(length, start + this.#rowsUntilCarry)
       add(start, end)
       this.#rowsUntilCarry -= end - start
-      if (this.#rowsUntilCarry === 0) this.#carry(size)
+      if (this.#rowsUntilCarry === 0) this.#carry()
     }
   }
 
-  #carry(size: number): void {
-    const stride = this.#stride
-    this.#places = this.#account.grow(this.#places, size * stride)
-    const places = this.#places
-    for (let first = 0; first < size * stride; first += stride) {
-      for (let at = first + 1; at < first + stride - 1; at++) {
-        const carried = Math.floor(places[at] / WORD)
-        places[at] -= carried * WORD
-        places[at + 1] += carried
+  /** Leaves less than a word in every lane but the last. */
+  #carry(): void {
+    for (let at = 1; at < this.#lanes.length - 1; at++) {
+      const lane = this.#lanes[at]
+      for (let group = findLarge(lane, 0); group < lane.length; group = findLarge(lane, group + 1)) {
+        const carried = Math.trunc(lane[group] / WORD)
+        lane[group] -= carried * WORD
+        this.#lane(at + 1, lane.length)[group] += carried
       }
     }
     this.#rowsUntilCarry = ROWS_BETWEEN_CARRIES
   }
 }
 
-function addWords(
-  places: Float64Array,
+/** Whether this word of every value only repeats the sign of the one below. */
+function repeatsSign(words: Int32Array, stride: number, word: number): boolean {
+  let at = word
+  while (at < words.length && words[at] === words[at - 1] >> 31) at += stride
+  return at >= words.length
+}
+
+function sumWords(
+  words: Int32Array,
   stride: number,
-  groups: Int32Array,
-  start: number,
-  { words, stride: step }: Words,
   keys: Keys | undefined,
+  length: number,
   isSigned: boolean,
-): void {
-  const top = stride - 3
-  for (let row = start; row < groups.length; row++) {
-    const from = (keys ? keys[row] : row) * step
-    const to = groups[row] * stride
-    places[to]++
-    for (let at = 0; at < top; at++) places[to + 1 + at] += words[from + at] >>> 0
-    places[to + 1 + top] += isSigned ? words[from + top] : words[from + top] >>> 0
+): number {
+  const mask = isSigned ? -1 : 0xffff
+  // Halves of words add up as integers, which is quicker, and so many cannot overflow.
+  let total = 0
+  for (let start = 0; start < length; start += 1 << 14) {
+    let [lows, highs] = [0, 0]
+    for (let row = start, end = Math.min(length, start + (1 << 14)); row < end; row++) {
+      const word = words[Math.imul(keys ? keys[row] : row, stride)]
+      lows = (lows + (word & 0xffff)) | 0
+      highs = (highs + ((word >> 16) & mask)) | 0
+    }
+    total += lows + highs * 0x10000
   }
+  return total
+}
+
+/** `wrap` is added to a negative word, which makes it unsigned. */
+function addWords(
+  lane: Float64Array,
+  groups: Int32Array,
+  words: Int32Array,
+  stride: number,
+  keys: Keys | undefined,
+  wrap: number,
+): void {
+  for (let row = 0; row < groups.length; row++) {
+    const word = words[(keys ? keys[row] : row) * stride]
+    lane[groups[row]] += word + (word >>> 31) * wrap
+  }
+}
+
+function hasAny(sums: Float64Array): boolean {
+  for (let at = 0; at < sums.length; at++) if (sums[at] !== 0) return true
+  return false
+}
+
+function findLarge(lane: Float64Array, first: number): number {
+  let group = first
+  while (group < lane.length && Math.abs(lane[group]) < WORD) group++
+  return group
+}
+
+/** False if a total may have been rounded. */
+function addLane(totals: Float64Array, lane: Float64Array, weight: number): boolean {
+  let areExact = true
+  for (let group = 0; group < totals.length; group++) {
+    totals[group] += lane[group] * weight
+    if (Math.abs(totals[group]) > Number.MAX_SAFE_INTEGER) areExact = false
+  }
+  return areExact
 }

@@ -2,12 +2,29 @@
 
 import { columnBytes } from '../../arrow/size.ts'
 import type { Column } from '../../arrow/types.ts'
+import { ParquetFetchError } from '../../base/errors.ts'
 import type { Evictable, Ledger } from '../../base/ledger.ts'
+import { sum } from '../../base/sum.ts'
+import type { Expr } from '../../expr/expr.ts'
+import { isVolatile, sameExpr } from '../../expr/walk.ts'
 
 /** Raw bytes and pages give way before decoded columns, and footers after them. */
 const WORTH = 2
 /** The objects around a block's buffers. */
 const BLOCK_BYTES = 512
+/** Each move of a brush has a new filter, which all its charts share. Their keys stay from move to move. */
+const MOST_DERIVED = { selection: 1, keys: 4 }
+/** A key is computed for a whole block only by a query that needs this share of it anyway. */
+const LEAST_SHARE = 1 / 8
+
+/** What was computed from some kept blocks. It goes with the first of them. */
+interface Derived {
+  kind: keyof typeof MOST_DERIVED
+  expr: Expr
+  sources: Column[]
+  /** Undefined where it is not worth keeping. */
+  result: Column | undefined
+}
 
 /**
  * The column that was used longest ago loses its newest block first. So a set of columns that does not fit loses only
@@ -17,6 +34,8 @@ export class KeptColumns implements Evictable {
   /** Reads under way, which other queries may wait for. */
   readonly reads = new Map<string, Promise<Column>>()
   readonly #columns = new Map<string, Map<string, Column>>()
+  /** Every kept block is a key. */
+  readonly #derived = new Map<Column, Derived[]>()
   readonly #ledger: Ledger
   #bytes = 0
 
@@ -37,19 +56,80 @@ export class KeptColumns implements Evictable {
     const blocks = this.#use(column) ?? new Map()
     if (blocks.has(block)) return
     this.#columns.set(column, blocks.set(block, values))
+    this.#derived.set(values, this.#derived.get(values) ?? [])
     this.#bytes += columnBytes(values) + BLOCK_BYTES
     this.#ledger.evict()
   }
 
+  /** The rows that pass a condition on these columns. It is tested once for the queries that follow each other. */
+  recallSelection(condition: Expr, sources: Column[], select: () => Uint32Array): Uint32Array {
+    const compute = (): Column => {
+      const values = select()
+      return { length: values.length, values }
+    }
+    return (this.#recall('selection', condition, sources, compute)?.values as Uint32Array | undefined) ?? select()
+  }
+
+  /** A key for all the rows of a column, if that is a kept block and the key has few values. */
+  recallKeys(
+    key: Expr,
+    source: Column,
+    selection: Uint32Array | undefined,
+    evaluate: () => Column,
+  ): Column | undefined {
+    const compute = (): Column | undefined => {
+      try {
+        const keys = evaluate()
+        return keys.dictionary && keys
+      } catch (error) {
+        // It may be a row that no query selects.
+        if (error instanceof ParquetFetchError) return undefined
+        throw error
+      }
+    }
+    return this.#recall(
+      'keys',
+      key,
+      [source],
+      (selection ?? source).length >= source.length * LEAST_SHARE ? compute : undefined,
+    )
+  }
+
   shrinkTo(bytes: number): void {
+    for (const all of this.#derived.values()) {
+      if (this.#bytes <= bytes) return
+      this.#bytes -= sum(all.splice(0), countBytes)
+    }
     for (const [column, blocks] of this.#columns) {
       for (const [block, values] of [...blocks].reverse()) {
         if (this.#bytes <= bytes) return
         this.#bytes -= columnBytes(values) + BLOCK_BYTES
         blocks.delete(block)
+        this.#derived.delete(values)
       }
       this.#columns.delete(column)
     }
+  }
+
+  #recall(
+    kind: Derived['kind'],
+    expr: Expr,
+    sources: Column[],
+    compute?: () => Column | undefined,
+  ): Column | undefined {
+    const all = this.#derived.get(sources[0])
+    if (!all || !sources.every((source) => this.#derived.has(source)) || isVolatile(expr)) return undefined
+    const alike = all.filter((other) => other.kind === kind)
+    const known = alike.find(
+      (other) => sameExpr(other.expr, expr) && other.sources.every((source, at) => source === sources[at]),
+    )
+    if (known || !compute) return known?.result
+    const derived = { kind, expr, sources, result: compute() }
+    if (alike.length === MOST_DERIVED[kind]) this.#bytes -= sum(all.splice(all.indexOf(alike[0]), 1), countBytes)
+    all.push(derived)
+    this.#bytes += countBytes(derived)
+    this.#ledger.evict()
+    return derived.result
   }
 
   #use(column: string): Map<string, Column> | undefined {
@@ -57,4 +137,9 @@ export class KeptColumns implements Evictable {
     if (blocks && this.#columns.delete(column)) this.#columns.set(column, blocks)
     return blocks
   }
+}
+
+/** A selection is a view of a list that had room for every row. */
+function countBytes({ kind, result, sources }: Derived): number {
+  return BLOCK_BYTES + (kind === 'selection' ? 4 * sources[0].length : result ? columnBytes(result) : 0)
 }

@@ -7,6 +7,7 @@ import type { Place } from '../plan/row-window.ts'
 import type { QueryColumn } from '../plan/table.ts'
 import type { BoundFile, Stored } from './bound-file.ts'
 import type { FragmentOutput } from './fragment-task.ts'
+import type { KeptColumns } from './kept-columns.ts'
 
 /** Decoded. Writers aim at a hundred times as much. */
 const LEAST_PAGE_BYTES = 8192
@@ -31,6 +32,8 @@ export interface SegmentRead {
   fullyMatched: boolean
   /** The result may have a selection. */
   selects: boolean
+  /** Where the segment may be served from kept columns. */
+  kept?: KeptColumns
 }
 
 /** Reads the filter's columns, then `columns` for the rows that pass it and lie in the window. */
@@ -54,7 +57,8 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
     ]),
   )
   const values = new Map(await testing)
-  const passed = filter.select({ length: read.rows.size, columns: values })
+  const select = (): Uint32Array => filter.select({ length: read.rows.size, columns: values })
+  const passed = read.kept?.recallSelection(filter.condition, [...values.values()], select) ?? select()
   const { start, end } = await place(passed.length)
   const ranks = end - start === read.rows.size ? undefined : passed.subarray(start, end)
   const rows = ranks ? read.rows.pick(ranks) : read.rows

@@ -4,6 +4,7 @@ import { type RowRange, RowSelection } from '../../base/row-selection.ts'
 import { firstWhere } from '../../base/search.ts'
 import { sum } from '../../base/sum.ts'
 import { cutColumn, type FetchedColumn } from '../../formats/fetched-column.ts'
+import { countRunBytes } from '../../formats/tasks.ts'
 import type { ScanPlan } from '../plan/scan-plan.ts'
 import type { BoundFile } from './bound-file.ts'
 import { type FragmentInput, fragmentTask } from './fragment-task.ts'
@@ -38,7 +39,7 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
       fields: columns.map(({ field }) => field),
       reduction: plan.reduction?.(),
     }
-    const work = sum(runs, ({ pages }) => sum(pages, ({ length }) => length) + WORK_PER_VALUE * own.size)
+    const work = sum(runs, (run) => countRunBytes(run) + WORK_PER_VALUE * own.size)
     const { ranks, ...output } = await engine.offload(fragmentTask, input, { work, signal, runs })
     return { ...output, rows: ranks ? own.pick(ranks) : own }
   }

@@ -61,7 +61,8 @@ export async function* readSegments(
       if (!isNeeded(planned)) return place(0).then(() => ({ planned }))
       giveBack = await attempt.admit(memory)
       if (columns.length > 0 || !fullyMatched) metrics.filesRead.add(planned.index)
-      const wanted = { segment, rows, columns, fullyMatched, selects: policy.computes }
+      const kept = plan.segments && attempt.engine.keptColumns
+      const wanted = { segment, rows, columns, fullyMatched, selects: policy.computes, kept }
       const offloaded =
         paysWorkers(plan, wanted) &&
         (await (await import('./offloaded-matches.ts')).offloadMatches(plan, scan.file, wanted))

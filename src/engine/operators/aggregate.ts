@@ -1,10 +1,8 @@
-import { isNested } from '../../arrow/storage.ts'
 import { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
 import { type BestGroups, Grouping, type GroupingInput, type GroupingState } from '../aggregate/grouping.ts'
-import type { Partitions } from '../aggregate/partitions.ts'
 import type { Reduction } from '../execute/fragment-task.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
@@ -16,33 +14,18 @@ import { compileSteps, inlineSteps, splitPipeline } from './pipeline.ts'
 
 const DEMAND = { computes: true, expectsMatches: true }
 
-/** Past this many, a hash table and its measures no longer fit the processor's cache. */
-const MAX_CACHED_GROUPS = 1 << 17
-
 export async function* aggregateFrames(
   execution: Execution,
   node: AggregateNode,
   best?: BestGroups,
 ): AsyncGenerator<Frame> {
-  let account = openGroupsAccount(execution)
+  const account = openGroupsAccount(execution)
   const direct = withoutRenaming(node)
-  let grouping = await Grouping.create(direct, account)
-  let partitions: Partitions | undefined
+  const grouping = await Grouping.create(direct, account, execution.run.engine.keptColumns)
   const scattered = await execution.run.scatter?.(execution, direct)
-  for await (const input of scattered ? listStates(scattered) : readGroupingInputs(execution, direct)) {
-    if (partitions) await partitions.add(input)
-    else grouping.add(input)
-    // The same data always ends up here or never, so the order of the groups depends on nothing else.
-    if (grouping.size <= MAX_CACHED_GROUPS || node.keys.some(({ expr }) => isNested(expr.type))) continue
-    const state = grouping.state()
-    account.close()
-    account = openGroupsAccount(execution)
-    grouping = await Grouping.create(direct, account)
-    partitions = new (await import('../aggregate/partitions.ts')).Partitions(execution, direct, grouping.keys, account)
-    await partitions.add(state)
-  }
-  for await (const batch of (partitions ?? grouping).finish(best))
-    yield makeFrame([...node.keys, ...node.measures], batch)
+  for await (const input of scattered ? listStates(scattered) : readGroupingInputs(execution, direct))
+    grouping.add(input)
+  for (const batch of grouping.finish(best)) yield makeFrame([...node.keys, ...node.measures], batch)
   account.close()
 }
 

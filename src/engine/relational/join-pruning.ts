@@ -2,9 +2,11 @@
 
 import { scalarAt, sortedSet } from '../../arrow/scalar.ts'
 import { sortRows } from '../../arrow/sort.ts'
+import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType, Scalar } from '../../arrow/types.ts'
 import { checked, type Expr } from '../../expr/expr.ts'
 import { allOf, isVolatile, substitute, usedColumns } from '../../expr/walk.ts'
+import { findContendingRows } from '../operators/best-rows.ts'
 import { outputColumns } from '../plan/fields.ts'
 import type { JoinNode, NamedExpr, PlanNode } from '../plan/nodes.ts'
 import type { JoinTable } from './join-table.ts'
@@ -32,7 +34,9 @@ function testKeys(expr: Expr, type: DataType, column: Column): Expr {
     return checked(expr, { kind: 'in', values: sortedSet(values.filter((value) => value !== null)) })
   }
   const [least, greatest] = [false, true].map((descending) => {
-    return scalarAt(type, column, sortRows([{ type, column, descending }], 0, 1)[0]) as Scalar
+    const rows = findContendingRows({ type, column, descending }, 1)
+    const contenders = rows ? takeColumn(type, column, rows) : column
+    return scalarAt(type, contenders, sortRows([{ type, column: contenders, descending }], 0, 1)[0]) as Scalar
   })
   if (least === null) return checked(expr, { kind: 'in', values: [] })
   return allOf([

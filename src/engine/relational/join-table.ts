@@ -33,6 +33,11 @@ export class JoinTable {
     this.keys = types.length > 0 ? new KeyTable(types, account) : undefined
   }
 
+  /** Each row has a key of its own, whose id is then the row's number. */
+  get isUnique(): boolean {
+    return this.keys?.size === this.length
+  }
+
   /** `keys` have a value for each selected row. */
   add(frame: Frame, keys: Column[]): void {
     const { selection } = frame
@@ -60,7 +65,7 @@ export class JoinTable {
     if (ids) this.#account.charge(5 * this.length + 4 * size)
     return {
       columns: new Map(this.#columns.map(({ name }, at) => [name, columns[at]])),
-      buckets: ids ? fillBuckets(ids.values as Int32Array, size) : fillBuckets(new Int32Array(0), 0),
+      buckets: ids && !this.isUnique ? fillBuckets(ids.values as Int32Array, size) : fillBuckets(new Int32Array(0), 0),
     }
   }
 

@@ -130,12 +130,15 @@ class Join {
 
   /** Gives the pairs with equal keys, a frame's worth at a time. Each is valid until the next. */
   *#pair(frame: Frame, rows: Uint32Array, ids: Int32Array): Generator<Pairs> {
-    const size = fitRows([...frame.columns.values(), ...this.#held.columns.values()])
+    const fitting = fitRows([...frame.columns.values(), ...this.#held.columns.values()])
+    const size = this.#table.isUnique ? Math.min(fitting, rows.length) : fitting
     const pairs = { probe: new Uint32Array(size), build: new Uint32Array(size) }
     // Where the keys alone decide, a held row that has had a partner needs no other.
     const isDone = !this.#select && /^right[SA]/.test(this.#node.type) ? this.#isMatched : undefined
     for (const place = { at: 0, partner: 0 }; place.at < rows.length; ) {
-      const count = fillPairs(pairs, place, rows, ids, this.#held.buckets, isDone)
+      const count = this.#table.isUnique
+        ? fillUniquePairs(pairs, place, rows, ids)
+        : fillPairs(pairs, place, rows, ids, this.#held.buckets, isDone)
       yield { probe: pairs.probe.subarray(0, count), build: pairs.build.subarray(0, count) }
     }
   }
@@ -148,12 +151,10 @@ class Join {
 
   #gather(wanted: ColumnExpr[], frame: Frame, { probe, build }: Pairs): Frame {
     const columns = new Map<string, Column>()
+    const isWhole = this.#table.isUnique && probe.length === frame.length
     for (const { name, type } of wanted) {
-      const held = this.#held.columns.get(name)
-      columns.set(
-        name,
-        held ? repeatRows(type, held, build) : takeColumn(type, frame.columns.get(name) as Column, probe),
-      )
+      const [held, own] = [this.#held.columns.get(name), frame.columns.get(name) as Column]
+      columns.set(name, held ? repeatRows(type, held, build) : isWhole ? own : takeColumn(type, own, probe))
     }
     return { length: probe.length, columns }
   }
@@ -179,6 +180,19 @@ class Join {
     const mark = withNulls({ length: frame.length, values }, (row) => isUnknown[row] === 0)
     return { ...frame, columns: new Map([...frame.columns, [this.#node.mark as string, mark]]) }
   }
+}
+
+/** As `fillPairs`, where a key's id is the number of its one row. */
+function fillUniquePairs({ probe, build }: Pairs, place: { at: number }, rows: Uint32Array, ids: Int32Array): number {
+  const first = place.at
+  place.at = Math.min(rows.length, first + probe.length)
+  let count = 0
+  for (let at = first, end = place.at; at < end; at++) {
+    probe[count] = rows[at]
+    build[count] = ids[at]
+    count += ~ids[at] >>> 31
+  }
+  return count
 }
 
 /** Goes on from `place`, which it moves, until the arrays are full. Gives how many pairs they hold. */

@@ -10,7 +10,7 @@ import type { Column, DataType } from '../../arrow/types.ts'
 import { sum } from '../../base/sum.ts'
 import type { Frame } from '../../expr/expr.ts'
 import { withNulls } from '../aggregate/accumulator.ts'
-import { listRows } from '../operators/frames.ts'
+import { FRAME_ROWS, listRows } from '../operators/frames.ts'
 import type { Demand } from '../plan/policy.ts'
 
 /** In a list of rows: a row of nulls. */
@@ -19,8 +19,7 @@ export const NO_ROW = 2 ** 32 - 1
 /** What an operator asks of an input that it reads to the end before it gives anything. */
 export const WHOLE: Demand = { expectsMatches: true }
 
-/** A frame that these operators make ends at either bound, so that an abort is seen soon. */
-const FRAME_ROWS = 32_768
+/** A frame that these operators make ends here or at FRAME_ROWS, so that an abort is seen soon. */
 const FRAME_BYTES = 8 << 20
 
 /** How many rows a frame may have, if each is copied from these columns. */

@@ -62,8 +62,11 @@ export async function layOutRows(
   const digits = keys.map((key) => new Digits(key))
   const samePartition = (a: number, b: number): boolean => ids[a] === ids[b]
   const partitions = findRuns(order, samePartition)
-  const arePeers = (a: number, b: number): boolean =>
-    samePartition(a, b) && digits.every((key) => key.compare(a, key, b) === 0)
+  const arePeers = (a: number, b: number): boolean => {
+    if (!samePartition(a, b)) return false
+    for (let at = 0; at < digits.length; at++) if (digits[at].compare(a, digits[at], b) !== 0) return false
+    return true
+  }
   return { order, partitions, peers: keys.length > 0 ? findRuns(order, arePeers) : partitions }
 }
 

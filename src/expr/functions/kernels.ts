@@ -6,7 +6,7 @@ import { concatColumns } from '../../arrow/concat.ts'
 import { fromDoubles, isWide, toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
-import { byteWidth, isNested, isVariable, offsetsOf } from '../../arrow/storage.ts'
+import { byteWidth, evenOffsets, isNested, isVariable, offsetsOf } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType, Scalar, Values } from '../../arrow/types.ts'
@@ -203,8 +203,7 @@ export function takeAcross(type: DataType, columns: Column[], places: Uint32Arra
 
 /** Where each row's items start, with the end of the last. */
 export function listOffsets(type: DataType, list: Column): Int32Array {
-  if (type.kind !== 'fixedList') return offsetsOf(list)
-  return Int32Array.from({ length: list.length + 1 }, (_, row) => row * type.size)
+  return type.kind === 'fixedList' ? evenOffsets(list.length, type.size) : offsetsOf(list)
 }
 
 export function roundHalfAway(value: number): number {

@@ -5,11 +5,11 @@ import { nullColumn } from '../../arrow/build.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { KeyTable } from '../../arrow/key-table.ts'
 import { checkOffset } from '../../arrow/limits.ts'
+import { listRows } from '../../arrow/row-lists.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import { childFields, childOf, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
-import { allRows } from '../conditions.ts'
 import {
   BOOL,
   checked,
@@ -187,7 +187,7 @@ export const FUNCTIONS: FunctionTable = {
     build({ args, type }, builder) {
       const narrow = builder.buildCondition((args[1] as Lambda).args[0])
       return overItems(args, builder, (list, offsets, items) => {
-        const kept = items.length > 0 ? narrow(items, allRows(items.length), true) : []
+        const kept = items.length > 0 ? narrow(items, listRows(0, items.length), true) : []
         let next = 0
         return assemble(type, [childOf(list)], list.length, undefined, (row, take) => {
           while (next < kept.length && kept[next] < offsets[row + 1]) take(kept[next++])

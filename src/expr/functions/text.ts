@@ -2,7 +2,7 @@
 
 import { fromDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
-import { offsetsOf } from '../../arrow/storage.ts'
+import { offsetsOf, viewOf } from '../../arrow/storage.ts'
 import { type Expr, STRING, textConstant } from '../expr.ts'
 import type { FunctionTable, MakeCall, ScalarFunction } from '../function.ts'
 import { castTo } from './cast.ts'
@@ -13,12 +13,8 @@ import { perRow, signature } from './signature.ts'
 const SPACES = ' \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000'
 
 export const FUNCTIONS: FunctionTable = {
-  length: measure('length len char_length character_length', (bytes, from, to) => {
-    let count = 0
-    for (let at = from; at < to; at++) count += Number((bytes[at] & 0xc0) !== 0x80)
-    return count
-  }),
-  strlen: measure('strlen octet_length', (_, from, to) => to - from),
+  length: measure('length len char_length character_length', true),
+  strlen: measure('strlen octet_length', false),
   lower: perRow('text -> text', (text: string) => changeCase(text, false), 'lower lcase'),
   upper: perRow('text -> text', (text: string) => changeCase(text, true), 'upper ucase'),
   trim: perRow('text text? -> text', (text: string, set = SPACES) => trim(text, set, true, true)),
@@ -145,8 +141,8 @@ function asText(args: Expr[]): { args: Expr[]; type: typeof STRING } {
   return { args: args.map((arg) => castTo(arg, STRING)), type: STRING }
 }
 
-/** Counts something in each value's bytes, which are never decoded. */
-function measure(names: string, count: (bytes: Uint8Array, from: number, to: number) => number): ScalarFunction {
+/** Counts each value's bytes, or those that start a character. */
+function measure(names: string, countsCharacters: boolean): ScalarFunction {
   const bindText = signature('text -> int')
   return {
     names,
@@ -160,10 +156,22 @@ function measure(names: string, count: (bytes: Uint8Array, from: number, to: num
         const plain = expandColumn(STRING, column)
         const offsets = offsetsOf(plain)
         const counts = new Float64Array(length)
-        for (let row = 0; row < length; row++)
-          counts[row] = count(plain.values as Uint8Array, offsets[row], offsets[row + 1])
+        for (let row = 0; row < length; row++) counts[row] = offsets[row + 1] - offsets[row]
+        if (countsCharacters) dropContinuations(viewOf(plain.values as Uint8Array), offsets, counts)
         return fromDoubles(type, counts)
       },
+  }
+}
+
+/** Takes the bytes that only continue a character off each row's count. Most text has few, and is passed eight bytes at a time. */
+function dropContinuations(view: DataView, offsets: Int32Array, counts: Float64Array): void {
+  const end = offsets[counts.length]
+  for (let at = 0, row = 0; at < end; at += 8) {
+    if (at + 8 <= end && ((view.getInt32(at, true) | view.getInt32(at + 4, true)) & 0x80808080) === 0) continue
+    for (let byte = at; byte < Math.min(end, at + 8); byte++) {
+      while (offsets[row + 1] <= byte) row++
+      counts[row] -= Number((view.getUint8(byte) & 0xc0) === 0x80)
+    }
   }
 }
 

@@ -6,6 +6,7 @@ import type { Column, Values } from '../../arrow/types.ts'
 import { Lru } from '../../base/lru.ts'
 import { sum } from '../../base/sum.ts'
 import type { Decoder, PageRows, PageRun, RunSpan, SpanResult } from '../../formats/parquet/types.ts'
+import { countRunBytes } from '../../formats/tasks.ts'
 import type { Outcome } from '../outcome.ts'
 
 /** As they are stored. Holds those of a few chunks. */
@@ -57,10 +58,6 @@ export type PoolMessage = JobBatch | { prepare: string } | { warmUp: true } | { 
 export function perform(decoder: Decoder, { call, run }: Job, signal: AbortSignal): Promise<JobResult> {
   if (call.method === 'decode') return decoder.decode(run, call.rows, signal)
   return call.method === 'decodeSpan' ? decoder.decodeSpan(run, call.span, signal) : decoder[call.method](run, signal)
-}
-
-export function countRunBytes(run: PageRun): number {
-  return run.pages.reduce((sum, page) => sum + page.length, run.dictionary?.length ?? 0)
 }
 
 export function listColumns({ method }: Call, result: unknown): Column[] {

@@ -5,8 +5,15 @@ import type { Evictable } from '../../base/ledger.ts'
 import { quiet } from '../../base/quiet.ts'
 import { canDecodePrefix, LIGHT_CODECS } from '../../formats/parquet/decode/choice.ts'
 import type { Decoder } from '../../formats/parquet/types.ts'
-import { createLocalOffload, type Offload, type Task, type TaskOptions, type ThreadTools } from '../../formats/tasks.ts'
-import { countRunBytes, DictionaryIds, type Job, perform, shareDictionary } from './decode-jobs.ts'
+import {
+  countRunBytes,
+  createLocalOffload,
+  type Offload,
+  type Task,
+  type TaskOptions,
+  type ThreadTools,
+} from '../../formats/tasks.ts'
+import { DictionaryIds, type Job, perform, shareDictionary } from './decode-jobs.ts'
 import { IDLE_MILLISECONDS, PoolWorker, type Waiting } from './pool-worker.ts'
 import { TASKS } from './tasks.ts'
 

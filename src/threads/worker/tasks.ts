@@ -4,7 +4,6 @@ import type { TextFormat } from '../../formats/text/format.ts'
 /** Loads each task that the pool's workers can run, by its name. Any other task runs on the thread that asks for it. */
 export const TASKS: Record<string, () => Promise<Task<never, unknown>>> = {
   fragment: async () => (await import('../../engine/execute/fragment-task.ts')).fragmentTask,
-  groups: async () => (await import('../../engine/aggregate/group-task.ts')).groupTask,
 
   csv: () => loadParseTask(import('../../formats/text/csv/read.ts')),
   log: () => loadParseTask(import('../../formats/text/httpd-log/read.ts')),

@@ -1,4 +1,5 @@
 import { wordsOf } from '../../../../arrow/storage.ts'
+import type { Keys } from '../../../../arrow/types.ts'
 import { grown } from './buffers.ts'
 import { VARIABLE, type ValueBuffer } from './value-buffer.ts'
 
@@ -13,7 +14,10 @@ export function spread(buffer: ValueBuffer, validity: Uint8Array, slots: number)
     spreadOffsets(buffer.offsets, count, validity, slots)
   } else {
     buffer.reserve(slots - count)
-    if (width === 4) spreadWords(wordsOf(buffer.bytes), count, validity, slots)
+    const { buffer: memory, byteOffset } = buffer.bytes
+    if (width === 1) spreadNumbers(buffer.bytes, count, validity, slots)
+    else if (width === 2) spreadNumbers(new Uint16Array(memory, byteOffset, slots), count, validity, slots)
+    else if (width === 4) spreadNumbers(wordsOf(buffer.bytes), count, validity, slots)
     else if (width === 8) spreadPairs(wordsOf(buffer.bytes), count, validity, slots)
     else spreadBytes(buffer.bytes, width, count, validity, slots)
   }
@@ -27,11 +31,11 @@ function spreadOffsets(offsets: Int32Array, count: number, validity: Uint8Array,
   }
 }
 
-function spreadWords(words: Int32Array, count: number, validity: Uint8Array, slots: number): void {
+function spreadNumbers(numbers: Keys, count: number, validity: Uint8Array, slots: number): void {
   for (let slot = slots - 1, from = count; slot >= from; slot--) {
     const bit = (validity[slot >> 3] >> (slot & 7)) & 1
     from -= bit
-    words[slot] = words[from] & -bit
+    numbers[slot] = numbers[from] & -bit
   }
 }
 
