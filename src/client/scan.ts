@@ -1,7 +1,7 @@
 import { type RecordBatch, type Schema, Table } from 'apache-arrow'
-import { toRows } from '../arrow/rows.ts'
 import { toArrowSchema, toRecordBatch } from '../arrow/to-arrow.ts'
 import type { Batch, Column, TableSchema } from '../arrow/types.ts'
+import { objectReader } from '../arrow/values.ts'
 import { checkOptionNames, refuseOptions } from '../base/known-options.ts'
 import { OUTPUT_OPTIONS, type OutputFormat, type OutputOptions } from '../base/options.ts'
 import { formatCursor, parseCursor } from '../engine/plan/cursor.ts'
@@ -9,6 +9,7 @@ import type { Metrics, Plan } from '../engine/reports.ts'
 import type { RowPlaces } from '../engine/types.ts'
 import { contentType } from '../export/content-types.ts'
 import { checkChoice, checkOutput } from '../export/options.ts'
+import { Breaks } from '../io/next-turn.ts'
 import { type ActiveRun, noMetrics } from './active-run.ts'
 import { closeIfDropped, type RunHolder } from './dropped.ts'
 import type { HostRequest, HostResults, Operation } from './host.ts'
@@ -20,6 +21,11 @@ type RunForm = Pick<HostRequest, 'output' | 'rowCursors'>
 export type ScanTarget = Omit<HostRequest, 'operation' | keyof RunForm>
 export type EncodedRun = ActiveRun<HostResults['encode']>
 type StartRun = <Name extends Operation>(operation: Name, form?: RunForm) => ActiveRun<HostResults[Name]>
+
+interface ObjectRows {
+  length: number
+  read(row: number): unknown
+}
 
 export class LazyScan implements Scan {
   readonly #start: StartRun
@@ -77,8 +83,13 @@ export class LazyScan implements Scan {
 
   async toArray<Row>(options: RowOptions = {}): Promise<Row[]> {
     const all: Row[] = []
-    for await (const rows of this.#batches(await objectMaker('toArray', options)))
-      for (const row of rows) all.push(row as Row)
+    const breaks = new Breaks()
+    for await (const { length, read } of this.#batches(await objectMaker('toArray', options))) {
+      for (let row = 0; row < length; row++) {
+        if (breaks.isDue(row)) await breaks.rest()
+        all.push(read(row) as Row)
+      }
+    }
     return all
   }
 
@@ -135,12 +146,17 @@ export class LazyScan implements Scan {
     const paging = new RowPaging(run)
     this.#paging = paging
     try {
-      let convert!: (batch: Batch) => unknown[]
+      let convert!: (batch: Batch) => ObjectRows
+      const breaks = new Breaks()
       for (let rows = await run.next(); rows; rows = await run.next()) {
         paging.places = rows.places
         paging.handed = 0
         if (rows.schema) convert = converterFor(rows.schema)
-        for (const row of rows.batch ? convert(rows.batch) : []) {
+        if (!rows.batch) continue
+        const { length, read } = convert(rows.batch)
+        while (paging.handed < length) {
+          if (breaks.isDue(paging.handed)) await breaks.rest()
+          const row = read(paging.handed)
           paging.handed++
           yield row as Row
         }
@@ -190,14 +206,14 @@ class RowPaging {
 async function objectMaker(
   call: string,
   options: RowOptions,
-): Promise<(schema: TableSchema) => (batch: Batch) => unknown[]> {
+): Promise<(schema: TableSchema) => (batch: Batch) => ObjectRows> {
   checkOptionNames(call, options, ROW_OPTIONS)
   const { values = 'exact', decode } = options
   checkChoice('values', values, ['exact', 'json', 'js'])
   const decoders = decode ? await import('./decode/decoders.ts') : undefined
   return (schema) => {
     const decoder = decoders?.decoderOf(schema, values, options)
-    return (batch) => toRows(schema, batch, values, decoder)
+    return ({ length, columns }) => ({ length, read: objectReader(schema.fields, columns, values, decoder) })
   }
 }
 

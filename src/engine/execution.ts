@@ -1,7 +1,7 @@
 import { hasCode } from '../base/errors.ts'
 import type { Account, Admit, Ledger } from '../base/ledger.ts'
 import type { Frame } from '../expr/expr.ts'
-import { onNextTurn } from '../io/next-turn.ts'
+import { Breaks } from '../io/next-turn.ts'
 import type { FileRef, IoSession } from '../io/types.ts'
 import { openSource } from '../sources/registry.ts'
 import type { DataFile, SourceEntry, SourceOptions, TableSource } from '../sources/table-source.ts'
@@ -18,9 +18,6 @@ import { checkOptions } from './plan/validate.ts'
 import type { QueryOptions, ReadOptions } from './query.ts'
 import { sourceContextOf } from './source-context.ts'
 import type { Consumer, DatasetInfo, Engine, Scatter } from './types.ts'
-
-/** Operators let other work run, and an abort arrive, at least this often. */
-const BUSY_MILLISECONDS = 20
 
 /** What the attempts of one run share. */
 export interface RunState {
@@ -58,7 +55,7 @@ export class Execution {
   readonly #attempts: ScanAttempt[] = []
   readonly #accounts: Account[] = []
   #opened = 0
-  #restedAt = performance.now()
+  readonly #breaks = new Breaks()
 
   /** `revalidate`: a cached footer has misled this run, so each file's version is checked before its footer is used. */
   constructor(run: RunState, controller: AbortController, session: IoSession, revalidate: boolean) {
@@ -141,10 +138,7 @@ export class Execution {
 
   /** To be awaited between steps of long work. Throws once the run is aborted. */
   async rest(): Promise<void> {
-    if (performance.now() - this.#restedAt > BUSY_MILLISECONDS) {
-      await new Promise<void>(onNextTurn)
-      this.#restedAt = performance.now()
-    }
+    if (this.#breaks.isDue()) await this.#breaks.rest()
     this.signal.throwIfAborted()
   }
 

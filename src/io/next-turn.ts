@@ -19,3 +19,22 @@ export function onNextTurn(task: () => void): void {
   if (setImmediate) setImmediate(task)
   else setTimeout(task, 0)
 }
+
+/** Long work lets other work run at least this often, such as a page's drawing or an abort. */
+const BUSY_MILLISECONDS = 15
+/** Reading the clock costs as much as a small step. */
+const STEPS_A_LOOK = 128
+
+export class Breaks {
+  #restedAt = performance.now()
+
+  /** A loop of small steps gives the number of its step. */
+  isDue(step = 0): boolean {
+    return step % STEPS_A_LOOK === 0 && performance.now() - this.#restedAt > BUSY_MILLISECONDS
+  }
+
+  async rest(): Promise<void> {
+    await new Promise<void>(onNextTurn)
+    this.#restedAt = performance.now()
+  }
+}

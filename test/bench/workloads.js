@@ -81,14 +81,14 @@ export const workloads = {
     files: trips.files,
     columns: ['payment', 'origin', 'total'],
     aggregates: [{ payment: 1, by: 'origin' }],
-    target: { wan: 2 },
+    target: { wan: 3.5 },
   },
   dashboard: {
     title: 'That and the same by day, under four filters in turn',
     files: trips.files,
     columns: ['payment', 'origin', 'pickup', 'total'],
     aggregates: [1, 2, 3, 4].flatMap((payment) => ['origin', 'day'].map((by) => ({ payment, by }))),
-    target: { wan: 1.3 },
+    target: { wan: 2.2 },
   },
 }
 

@@ -11,6 +11,7 @@ import { runPython } from '../../support/python.js'
 import { listJobs, listObjectJobs, SIZES, timeJob } from '../compute/jobs.js'
 import { scratch } from '../paths.js'
 import { links } from '../race/links.js'
+import { profiled } from '../race/profile.js'
 import { buildSite } from '../race/site.js'
 import { startStore } from '../race/store.js'
 import { brushTable, computeTable } from '../report/compute.js'
@@ -88,9 +89,10 @@ async function withBrowser({ data }, link, work) {
 export const computeInBrowser = (options, results) =>
   withBrowser(options, 'lan', async (openPage, store) => {
     const page = await openPage()
-    await raceJobs('Chromium', options, results, ({ size, name, file }, isOurs) =>
-      page.evaluate((args) => bench.runJob(...args), [size, name, store.url(file), isOurs]),
-    )
+    await raceJobs('Chromium', options, results, ({ size, name, file }, isOurs) => {
+      const run = () => page.evaluate((args) => bench.runJob(...args), [size, name, store.url(file), isOurs])
+      return options.profile && isOurs ? profiled(page, run) : run()
+    })
   })
 
 export const brush = (options, results) =>
