@@ -8,7 +8,7 @@ import { DEFAULT_IDLE_TIMEOUT, DEFAULT_RETRIES, MAX_RETRY_AFTER, UNANSWERED_RETR
 import { totalLength } from './merge.ts'
 import { RequestAttempt, type RequestSpec, type Send } from './request-attempt.ts'
 
-const GUESSED_GAP_WEIGHT = 2
+const GUESSED_GAP_WEIGHT = 3
 const FIRST_BACKOFF = 80
 const MAX_BACKOFF = 10_000
 /** An upload shows no progress until it is answered, so it gets this many idle time-outs. */

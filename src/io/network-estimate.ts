@@ -9,11 +9,15 @@ const MEMORY_BYTES = 16 * MIB
 const MAX_PAUSE = 250
 /** A reader that keeps up gets no larger chunks than this. */
 const MAX_FRESH_CHUNK = 64 * KIB
+/** What one more request costs: on a machine that would otherwise wait, and among many in CPU time. */
+const REQUEST_MILLISECONDS = { alone: 1, crowded: 4 }
 /**
- * What one more request costs: on a machine that would otherwise wait, among many in CPU time, that spread over
- * its cores, and what is left of that where the link is the bottleneck.
+ * The same, spread over the cores; and what is left of that where the link is the bottleneck. A browser does not say
+ * which HTTP it speaks, so until a host has served many requests at once, each may also wait for a connection.
  */
-const REQUEST_MILLISECONDS = { alone: 1, crowded: 4, spread: 1.5, hidden: 0.75 }
+const SPREAD_MILLISECONDS = { unknown: { busy: 1.5, hidden: 0.75 }, multiplexed: { busy: 1.2, hidden: 0.15 } }
+/** What a browser opens for HTTP/1.1. */
+const HTTP1_CONNECTIONS = 6
 /** Receiving this many bytes takes as much CPU time as one more request. */
 const REQUEST_AS_BYTES = 256 * KIB
 /** What it costs in CPU time to decode a byte. */
@@ -35,6 +39,8 @@ export class NetworkEstimate {
   #milliseconds = 0
   #bodies = 0
   #lastByteAt = 0
+  /** The host has served more requests at once than HTTP/1.1's connections could. */
+  multiplexes = false
 
   constructor(connections: number) {
     this.#connections = connections
@@ -44,6 +50,9 @@ export class NetworkEstimate {
   responded(milliseconds: number, ahead: number): void {
     if (milliseconds <= 0) return
     const latency = this.#latency ?? milliseconds
+    // Those connections would have taken so many round trips for the requests ahead. Some of those may have ended unseen.
+    const rounds = Math.floor(ahead / HTTP1_CONNECTIONS)
+    if (this.#latency && rounds >= 3 && milliseconds < (rounds * latency) / 2) this.multiplexes = true
     // Queueing only ever adds time, so only a request on an idle link may raise the estimate.
     if (milliseconds <= latency) this.#latency = milliseconds
     else if (ahead === 0) this.#latency = latency + (Math.min(milliseconds, 2 * latency) - latency) / 8
@@ -92,11 +101,14 @@ export class NetworkEstimate {
 
   /** Whether one more gap pays, because these requests would wait for the processor or for connections, not for the link. */
   paysGap(gap: number, requests: number, wanted: number, bridged: number): boolean {
-    if (gap < this.bandwidth() * REQUEST_MILLISECONDS.hidden) return true
+    const { busy, hidden } = SPREAD_MILLISECONDS[this.multiplexes ? 'multiplexed' : 'unknown']
+    if (gap < this.bandwidth() * hidden) return true
     const link = (wanted + bridged) / this.bandwidth()
-    const processor = requests * REQUEST_MILLISECONDS.spread + wanted * BYTE_MILLISECONDS
+    const processor = requests * busy + wanted * BYTE_MILLISECONDS
     const connections = (requests * (this.#latency ?? ASSUMED_LATENCY)) / this.#connections
-    return connections > link || (processor > link && gap < REQUEST_AS_BYTES)
+    // The link and the processor never overlap fully, so a gap that takes longer than its request would is a loss.
+    const most = Math.min(REQUEST_AS_BYTES, this.multiplexes ? this.bandwidth() * busy : Infinity)
+    return connections > link || (processor > link && gap < most)
   }
 
   isMeasured(): boolean {

@@ -38,14 +38,15 @@ export class Transfer {
   #position: number
   /** Members before this one need nothing more. */
   #first = 0
-  /** The link's bandwidth when this request was planned; 0 once the request has to stay as it is. */
-  #plannedBandwidth: number
+  /** What was known of the link when this request was planned; undefined once the request has to stay as it is. */
+  #planned: { bandwidth: number; multiplexes: boolean } | undefined
   readonly #replan: Replan | undefined
   /** The bridged gaps that have not arrived yet, last first, if a cache wants them. */
   #gaps: PendingRead[] | undefined
 
   constructor(source: TransferSource, { offset, length, members }: Merged<PendingRead>, replan?: Replan) {
-    this.#plannedBandwidth = source.backend.queue.network.bandwidth()
+    const { network } = source.backend.queue
+    this.#planned = { bandwidth: network.bandwidth(), multiplexes: network.multiplexes }
     this.#replan = replan
     this.#source = source
     this.#members = members
@@ -88,11 +89,13 @@ export class Transfer {
     for (const gap of this.#gaps) gap.fail(undefined)
   }
 
-  /** If the link has proved much slower while this request waited, hands its reads to several that leave out the gaps. */
+  /** If bytes have proved dearer while this request waited, or requests cheaper, hands its reads to several without gaps. */
   #divide(dispatcher: Dispatcher, order: number): boolean {
-    const isSlower = this.#source.backend.queue.network.bandwidth() < MUCH_SLOWER * this.#plannedBandwidth
-    this.#plannedBandwidth = 0
-    const { wanted = [] } = isSlower ? this.#describe() : {}
+    const [{ network }, planned] = [this.#source.backend.queue, this.#planned]
+    const isStale =
+      planned && (network.bandwidth() < MUCH_SLOWER * planned.bandwidth || network.multiplexes !== planned.multiplexes)
+    this.#planned = undefined
+    const { wanted = [] } = isStale ? this.#describe() : {}
     const parts = (wanted.length > 1 && this.#replan?.(wanted)) || []
     if (parts.length < 2) return false
     for (const { offset, length } of parts) {

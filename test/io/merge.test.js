@@ -104,6 +104,15 @@ test('the defaults follow bandwidth, latency and the connection limit', () => {
   expect(measured(Infinity, 50_000, 100).window()).toBeCloseTo(15_000_000, -5)
 })
 
+test('long gaps stop paying once the host has answered more at once than six connections could', () => {
+  const link = measured(Infinity, 50_000, 40)
+  const pays = () => [20_000, 150_000].map((gap) => link.paysGap(gap, 300, 3_000_000, 0))
+  for (let ahead = 0; ahead < 128; ahead++) link.responded(40 * (1 + Math.floor(ahead / 6)), ahead)
+  expect(pays()).toEqual([true, true])
+  link.responded(70, 60)
+  expect(pays()).toEqual([true, false])
+})
+
 test('a busy machine is not taken for a slow link', () => {
   const busy = measured(Infinity, 50_000, 40)
   for (let body = 1; body <= 100; body++) {
