@@ -26,6 +26,6 @@ declare module 'virtual:worker' {
   export const source: string
   /** The scripts that one of its lazy imports needs. */
   export function loadPart(name: string): Promise<string[]>
-  /** Those that any filter needs. */
-  export function loadFilterParts(): Promise<unknown>
+  /** Those that any filter needs, or any SQL. */
+  export function loadEarlyParts(use: 'filters' | 'sql'): Promise<unknown>
 }

@@ -11,7 +11,8 @@ const ID = 'virtual:worker'
 const SCRIPT_ID = 'virtual:worker-'
 /** The scripts' folder in a stack trace. The folder of that name in dist/ has their source maps. */
 const FOLDER = 'parquet-fetch-worker'
-const FILTER_MODULES = ['engine/plan/filters.ts', 'formats/parquet/read/pruner.ts']
+/** What the page may download while the worker starts. */
+const EARLY_MODULES = { filters: ['engine/plan/filters.ts', 'formats/parquet/read/pruner.ts'], sql: ['client/sql-host.ts'] }
 
 /**
  * Just enough of CommonJS to link scripts that arrive one by one. No format of Rolldown's can: a worker made from a blob
@@ -97,14 +98,14 @@ export async function workerAsText(root: string, hash: string, dir: string): Pro
       `./${name}`,
       withImports(name, chunks).flatMap((other) => (core.includes(other) ? [] : scripts.indexOf(other))),
     ])
-  const filterParts = FILTER_MODULES.map((path) => `./${nameModule(`/src/${path}`)}.js`)
+  const early = Object.entries(EARLY_MODULES).map(([use, paths]) => [use, paths.map((path) => `./${nameModule(`/src/${path}`)}.js`)] as const)
   const needsText = JSON.stringify(Object.fromEntries(needs))
-  relyOn('The worker', needsText, filterParts)
+  relyOn('The worker', needsText, early.flatMap(([, parts]) => parts))
   const module = `export const source = ${asText(`${core.map(codeOf).join('\n')}\nrequirePart('./${main}')`, main)}
 const scripts = [${scripts.map((name) => `() => import('${SCRIPT_ID}${name}')`)}]
 const needs = ${needsText}
 export const loadPart = (name) => Promise.all(needs[name].map(async (at) => (await scripts[at]()).default))
-export const loadFilterParts = () => Promise.all(${JSON.stringify(filterParts)}.map(loadPart))`
+export const loadEarlyParts = (use) => Promise.all(${JSON.stringify(Object.fromEntries(early))}[use].map(loadPart))`
 
   return {
     name: 'worker-as-text',

@@ -3,19 +3,20 @@ import type { Batch, TableSchema } from '../arrow/types.ts'
 import { free } from '../base/free.ts'
 import { inBrowser } from '../base/runtime.ts'
 import type { Consumer, Rows, Run, RunItem } from '../engine/types.ts'
-import { encode, type OutputChunk } from '../export/encode.ts'
+import { encode, type OutputChunk, prefetchEncoder } from '../export/encode.ts'
 import { type EncodeOptions, reordersRows } from '../export/options.ts'
+import { checkSameCrs } from '../geo/crs.ts'
 import type { Output } from './host.ts'
 
 /** An encoder is slower than a scan, so rows that are read far ahead of it would only wait in memory. */
-export async function encoderAsConsumer({ format }: Output, memory: number): Promise<Consumer> {
+export function encoderAsConsumer({ format }: Output, memory: number): Consumer {
   const statesCrs = format !== 'csv' && format !== 'ndjson'
   return {
     readAheadBytes: Math.max(16 << 20, memory / (inBrowser() ? 2 : 4)),
     batchBytes: (columns) => Math.max(2 << 20, columns * (8 << 10)),
     borrowsBatches: true,
     keepsDictionaries: format !== 'arrow',
-    checkFile: statesCrs ? (await import('../geo/crs.ts')).checkSameCrs : undefined,
+    checkFile: statesCrs ? checkSameCrs : undefined,
   }
 }
 
@@ -25,6 +26,7 @@ export async function* encodedRun(
   { format, options }: Output,
   { cursor, ...tools }: Pick<EncodeOptions, 'wasm' | 'sortSpace' | 'workers'> & { cursor: string | undefined },
 ): Run<OutputChunk | undefined> {
+  prefetchEncoder(format)
   // Most errors show by the first batch, so no header goes out before it.
   let latest = (await rows.next()).value as RunItem<Rows>
   // A batch may be only partly encoded, so the cursor of a chunk is the one from before that batch.

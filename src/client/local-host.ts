@@ -89,7 +89,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     }
     if (output) {
       const { encodedRun, encoderAsConsumer } = await import('./encoded-run.ts')
-      const consumer = await encoderAsConsumer(output, engine.memory.total)
+      const consumer = encoderAsConsumer(output, engine.memory.total)
       const rows = start({ ...request, operation: 'rows', consumer }) as Run<Rows>
       const sortSpace = { memory: ledger, openScratch: platform.openScratch, signal: hooks.signal }
       const workers = { offload: engine.offload, signal: hooks.signal }

@@ -3,13 +3,14 @@
 import type { Batch, Field } from '../arrow/types.ts'
 import { invalidQuery } from '../base/errors.ts'
 import type { OutputFormat } from '../base/options.ts'
+import { quiet } from '../base/quiet.ts'
 import { runOperation } from '../engine/run.ts'
 import type { DatasetInfo, Engine, Run, RunHooks, RunRequest } from '../engine/types.ts'
 import type { SourceEntry } from '../sources/table-source.ts'
 import type { Parameters } from '../sql/bind/context.ts'
 import { Catalog, type Entry, type Locate } from '../sql/catalog.ts'
 import { parseStatements } from '../sql/parse/statements.ts'
-import { answerQuery, execute, type StatementContext, takeOnlyStatement } from '../sql/statements.ts'
+import { answerQuery, type StatementContext, takeOnlyStatement } from '../sql/statements.ts'
 import { sourceEntries } from './source.ts'
 
 export interface SqlRequest<Dataset = DatasetInfo> {
@@ -46,6 +47,7 @@ export class SqlHost {
       return
     }
     const statements = parseStatements(sql.text ?? '')
+    prefetchOperators(sql)
     const context = this.#prepareContext(sql, options)
     if (action === 'query') {
       const statement = takeOnlyStatement(statements)
@@ -57,6 +59,7 @@ export class SqlHost {
     // Each statement is a run of its own, so that none is repeated when a later one needs a second attempt.
     for (const statement of statements) {
       yield* runOperation(this.#engine, request, hooks, async function* (execution) {
+        const { execute } = await import('../sql/execute.ts')
         yield { value: await execute(statement, { ...context, execution }) }
       })
     }
@@ -67,6 +70,21 @@ export class SqlHost {
     if (!catalog) throw invalidQuery('The connection is closed, or its worker was lost. Connect again.')
     return { catalog, params: sql.params ?? {}, options: { prune } }
   }
+}
+
+/** In a browser each of these is a round trip, which would otherwise follow the footers', and each other. */
+function prefetchOperators({ text = '', connection }: SqlRequest): void {
+  // Most of what a connection is asked are aggregates of the tables that it creates.
+  const lasts = connection !== undefined
+  quiet(
+    Promise.all([
+      import('../engine/operators/operators.ts'),
+      (lasts || /\b(group|distinct)\b|\w\(/i.test(text)) && import('../engine/operators/aggregate.ts'),
+      (lasts || /\border\b/i.test(text)) && import('../engine/operators/sort.ts'),
+      /\bjoin\b/i.test(text) && import('../engine/relational/join.ts'),
+      lasts && import('../engine/execute/kept-segments.ts'),
+    ]),
+  )
 }
 
 function makeCatalog({ tables, addresses, base, locate }: SqlRequest): Catalog {

@@ -1,7 +1,6 @@
 // SQL on the caller's side of a client: its options as a request.
 
 import type { RecordBatch } from 'apache-arrow'
-import { fromArrowSchema, fromRecordBatch } from '../arrow/from-arrow.ts'
 import type { Batch, Field } from '../arrow/types.ts'
 import { invalidQuery } from '../base/errors.ts'
 import { isRecord } from '../base/is-record.ts'
@@ -81,6 +80,7 @@ async function takeTable(name: string, table: SqlTable, { datasets, urlOfPath }:
   if (dataset) return { from: dataset }
   if (isRecord(table) && 'batches' in table && 'schema' in table) {
     const { schema, batches } = table as unknown as { schema: RecordBatch['schema']; batches: RecordBatch[] }
+    const { fromArrowSchema, fromRecordBatch } = await import('../arrow/from-arrow.ts')
     return { from: [], rows: { fields: fromArrowSchema(schema).fields, batches: batches.map(fromRecordBatch) } }
   }
   if (Array.isArray(table) && (table.length === 0 || !table.every(isFile)))

@@ -81,8 +81,8 @@ function workerGroupConfig(options: ClientOptions, wasm: LoadWasm | undefined): 
       return compiledWasm
     },
     part: async (name) => (await import('virtual:worker')).loadPart(name).catch(notLoaded),
-    prefetchFilters() {
-      if (!options.createWorker) quiet(import('virtual:worker').then(({ loadFilterParts }) => loadFilterParts()))
+    prefetch(use) {
+      if (!options.createWorker) quiet(import('virtual:worker').then(({ loadEarlyParts }) => loadEarlyParts(use)))
     },
   }
 }

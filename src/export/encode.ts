@@ -1,5 +1,6 @@
 import type { Batch, TableSchema } from '../arrow/types.ts'
 import type { OutputFormat } from '../base/options.ts'
+import { quiet } from '../base/quiet.ts'
 import { checkOutput, type EncodeOptions, reordersRows } from './options.ts'
 
 /** Bytes of the output. With `partitionBy`, text is the folder of a file, whose bytes follow. */
@@ -24,16 +25,30 @@ export async function* encode(
   else yield* (await load(schema))(batches)
 }
 
+/** The code of each format's encoder. */
+const ENCODERS = {
+  ndjson: () => import('./text-rows.ts'),
+  csv: () => import('./text-rows.ts'),
+  arrow: () => import('./ipc.ts'),
+  parquet: () => import('./parquet/write.ts'),
+  geojson: () => import('./geojson.ts'),
+}
+
+/** Has that code arrive while the first rows do. */
+export function prefetchEncoder(format: OutputFormat): void {
+  quiet<unknown>(ENCODERS[format]())
+}
+
 async function loadEncoder(schema: TableSchema, format: OutputFormat, options: EncodeOptions): Promise<FileEncoder> {
   switch (format) {
     case 'ndjson':
     case 'csv':
-      return (await import('./text-rows.ts')).encodeText.bind(undefined, format, schema, options)
+      return (await ENCODERS[format]()).encodeText.bind(undefined, format, schema, options)
     case 'arrow':
-      return (await import('./ipc.ts')).encodeIpc.bind(undefined, schema, options)
+      return (await ENCODERS.arrow()).encodeIpc.bind(undefined, schema, options)
     case 'parquet':
-      return (await import('./parquet/write.ts')).loadParquetEncoder(schema, options)
+      return (await ENCODERS.parquet()).loadParquetEncoder(schema, options)
     case 'geojson':
-      return (await import('./geojson.ts')).encodeGeoJson.bind(undefined, schema)
+      return (await ENCODERS.geojson()).encodeGeoJson.bind(undefined, schema)
   }
 }

@@ -1,6 +1,7 @@
 import { joinBytes } from '../base/bytes.ts'
 import { invalidQuery } from '../base/errors.ts'
 import { checkOptionNames, type OptionNames } from '../base/known-options.ts'
+import { quiet } from '../base/quiet.ts'
 import type { Client, Connection, ConnectOptions } from '../client/types.ts'
 
 export interface MosaicOptions extends ConnectOptions {
@@ -26,11 +27,22 @@ export function buildConnector(options: MosaicOptions, createClient: () => Clien
   const { client = createClient(), tables, addresses } = options
   const connection = client.connect({ tables, addresses })
 
+  let isWarm = false
+
+  /** Has the code that writes Arrow arrive while Mosaic's first statement opens its files. */
+  function warmUp(): void {
+    if (!isWarm) quiet(new Response(client.sql('SELECT 1').toStream('arrow')).arrayBuffer())
+    isWarm = true
+  }
+
   async function query(
     { type = 'arrow', sql }: { type?: string; sql: string },
     { signal }: { signal?: AbortSignal } = {},
   ): Promise<unknown> {
-    if (type === 'exec') return connection.exec(sql, { signal })
+    if (type === 'exec') {
+      warmUp()
+      return connection.exec(sql, { signal })
+    }
     if (type !== 'arrow') throw invalidQuery(`A Mosaic query is of the type 'arrow' or 'exec', and not '${type}'.`)
     // A Response's body would put a TypeError in the place of an error that comes after the first chunk.
     const reader = connection.sql(sql, { signal }).toStream('arrow').getReader()

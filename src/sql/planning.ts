@@ -14,7 +14,6 @@ import type { Query } from '../engine/plan/lower.ts'
 import type { PlanNode } from '../engine/plan/nodes.ts'
 import { call, cast, folded } from '../expr/call.ts'
 import { constant, type Expr, INT32, textConstant } from '../expr/expr.ts'
-import { loadRegexCompiler } from '../expr/functions/regex.ts'
 import { allOf, conjuncts, someNode } from '../expr/walk.ts'
 import {
   Binding,
@@ -147,7 +146,8 @@ export class Planning {
     )
     const opened = await Promise.allSettled(opening)
     const tables = new Map([...references.keys()].map((key, at) => [key, opened[at]]))
-    const compileRegex = /\bcolumns\b/i.test(view.query.at.sql) ? await loadRegexCompiler() : undefined
+    const regexes = /\bcolumns\b/i.test(view.query.at.sql) ? await import('../expr/functions/regex.ts') : undefined
+    const compileRegex = await regexes?.loadRegexCompiler()
     return { ...view, kind: 'view', tables, compileRegex }
   }
 }

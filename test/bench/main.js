@@ -13,6 +13,7 @@ Parts
   compute     filters, groups, sorts and rows as objects, beside DuckDB-Wasm and hyparquet, in Node
   chromium    the same jobs in Chromium
   brush       a dashboard's moves beside DuckDB-Wasm 2.0, in Chromium
+  mosaic      a first visit to a Mosaic page beside DuckDB-Wasm, in Chromium on home
   sql         web analytics and a star schema beside DuckDB-Wasm, in Node
   prepare     only builds the package and makes the data
   seekable    requests and bytes of openFile under four read patterns
@@ -47,6 +48,7 @@ const parts = {
   compute: async () => (await import('./parts/compute.js')).compute,
   chromium: async () => (await import('./parts/compute.js')).computeInBrowser,
   brush: async () => (await import('./parts/compute.js')).brush,
+  mosaic: async () => (await import('./parts/compute.js')).mosaic,
   sql: async () => (await import('./parts/sql.js')).sql,
   prepare: async () => () => {},
   seekable: async () => (await import('./parts/seekable.js')).seekable,

@@ -9,7 +9,7 @@ import { startLoopback } from '../support/loopback.js'
 import { serveFiles } from '../support/site.js'
 import { openOracle } from './oracle.js'
 
-const SQL_BUDGET = 84_000
+const SQL_BUDGET = 70_000
 const TRIPS = `SELECT i::INTEGER AS id, TIMESTAMP '2024-01-01' + to_seconds(i * 600) AS pickup, ['Berlin', 'Oslo', 'Rome'][i % 3 + 1] AS city,
   i * 7919 % 10007 / 500 AS distance, (i * 104729 % 40009 * 0.01)::DECIMAL(10, 2) AS total FROM range(1500) t (i)`
 
@@ -39,7 +39,7 @@ async function openApp(name) {
   return { page, errors, takeCode: () => site.requests.splice(0).map((path) => files[path]) }
 }
 
-test('SQL adds at most 84 kB of code when it is used, and none before', async () => {
+test('SQL adds at most 70 kB of code when it is used, and none before', async () => {
   const { page, takeCode } = await openApp('size-app.js')
   const url = store.url('file.parquet')
   await page.evaluate((url) => Promise.all([runScan(url), runAggregate(url)]), url)

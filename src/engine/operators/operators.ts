@@ -30,8 +30,16 @@ export async function runNode(execution: Execution, node: PlanNode, demand: Dema
       return (await import('./take.ts')).takeFrames(execution, node)
     case 'sort':
       return (await import('./sort.ts')).sortFrames(execution, node)
-    default:
-      return (await import('../relational/operators.ts')).runRelationalNode(execution, node, demand)
+    case 'join':
+      return (await import('../relational/join.ts')).joinFrames(execution, node, demand)
+    case 'window':
+      return (await import('../relational/window.ts')).windowFrames(execution, node)
+    case 'unnest':
+      return (await import('../relational/unnest.ts')).unnestFrames(execution, node, demand)
+    case 'range':
+      return (await import('../relational/numbers.ts')).rangeFrames(node)
+    case 'draw':
+      return (await import('../relational/numbers.ts')).drawFrames(execution, node, demand)
   }
 }
 

@@ -69,7 +69,8 @@ export function choosePolicy(
     computes,
     maxRequests: options.maxRequests ?? Number.POSITIVE_INFINITY,
     segmentBytes: Math.max(MIN_SEGMENT_BYTES, Math.min(memory / SEGMENTS_IN_BUDGET, consumer?.segmentBytes ?? memory)),
-    readAheadBytes: Math.min(memory, consumer?.readAheadBytes ?? memory),
+    // An aggregate or a join takes all its rows before the consumer sees one.
+    readAheadBytes: Math.min(memory, (expectsMatches ? undefined : consumer?.readAheadBytes) ?? memory),
     // A filter hides how far a limit reaches, so start with little and double it each round.
     segmentsAhead: (consumed) => (stopsEarly && isFiltered ? 2 + consumed : Number.POSITIVE_INFINITY),
     filesAhead(next, started, finished) {

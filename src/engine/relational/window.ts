@@ -11,7 +11,6 @@ import { listRows, takeSelected } from '../operators/frames.ts'
 import { outputFields } from '../plan/fields.ts'
 import type { WindowCall, WindowNode } from '../plan/nodes.ts'
 import { fitRows, WHOLE } from './rows.ts'
-import { aggregateSpans } from './window-aggregates.ts'
 import { pickValues, RANKS, rankRows } from './window-functions.ts'
 import { type EvaluateAll, findFrames, layOutRows } from './window-layout.ts'
 
@@ -57,6 +56,7 @@ export async function* windowFrames(execution: Execution, node: WindowNode): Asy
         for (const row of (await compileCondition(call.filter))(all)) byRow[row] = 1
         passes = byRow.map((_, place) => byRow[order[place]])
       }
+      const { aggregateSpans } = await import('./window-aggregates.ts')
       return aggregateSpans({ call, args, passes, openAccount, rest: () => execution.rest() }, frames)
     }
 

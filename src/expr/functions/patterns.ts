@@ -5,7 +5,7 @@ import { type Call, checked, type Expr, STRING } from '../expr.ts'
 import { constantText, type FunctionTable, type Kernel, type ScalarFunction } from '../function.ts'
 import { matchesPattern, parsePattern } from '../like.ts'
 import { checkGrowth, MAX_GROWTH, type RowValue, rowKernel } from './kernels.ts'
-import { loadRegexCompiler, type Match, type Regex } from './regex.ts'
+import type { Match, Regex } from './regex.ts'
 import { perRow, signature } from './signature.ts'
 
 export const FUNCTIONS: FunctionTable = {
@@ -121,6 +121,7 @@ function withRegex(
     async kernel(call: Call): Promise<Kernel> {
       const how = { options: constantText(call.args[optionsAt]) ?? '', whole: call.name === 'regexp_full_match' }
       const only = constantText(call.args[1])
+      const { loadRegexCompiler } = await import('./regex.ts')
       const compile = await loadRegexCompiler(only === undefined ? undefined : { ...how, pattern: only })
       let last = { pattern: only ?? '', regex: compile({ ...how, pattern: only ?? '' }) }
       return rowKernel(call, (text: string, pattern: string, third?: string | number, fourth?: string) => {

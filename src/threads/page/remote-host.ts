@@ -80,7 +80,8 @@ export function createRemoteHost(config: WorkerGroupConfig): Omit<Host, 'openFil
     const url = current || early ? undefined : plainFileOf(request, config.options)
     const opening = url === undefined ? undefined : new EarlyOpen(url, request, config.options, hooks.signal)
     early ??= opening
-    if (!current && request.options.where !== undefined) config.prefetchFilters()
+    if (!current && request.options.where !== undefined) config.prefetch('filters')
+    if (!current && sql) config.prefetch('sql')
     try {
       if (operation === 'open') return yield* open(request, hooks, undefined, url)
       const toWire = async <T extends Pick<HostRequest, 'from'>>(part: T) => ({

@@ -13,8 +13,8 @@ export interface WorkerGroupConfig {
   /** `compile` unpacks the bundled decoder in a worker. */
   wasm(compile: (packed: string) => Promise<WebAssembly.Module>): Promise<WebAssembly.Module>
   part(name: string): Promise<string[]>
-  /** Downloads the parts that a filter needs while the worker starts, which would ask for them a round trip later. */
-  prefetchFilters(): void
+  /** Downloads the parts that a filter or SQL needs while the worker starts, which would ask for them a round trip later. */
+  prefetch(use: 'filters' | 'sql'): void
 }
 
 /** Milliseconds for a worker to load and answer. */

@@ -14,7 +14,8 @@ import { links } from '../race/links.js'
 import { profiled } from '../race/profile.js'
 import { buildSite } from '../race/site.js'
 import { startStore } from '../race/store.js'
-import { brushTable, computeTable } from '../report/compute.js'
+import { traceOf } from '../race/trace.js'
+import { brushTable, computeTable, mosaicTable } from '../report/compute.js'
 import { median, startPeer } from './timing.js'
 
 async function findFile(data, shape, size) {
@@ -36,7 +37,8 @@ async function compare(name, rounds, run) {
   const answers = new Set([...ours, ...theirs].map(({ answer }) => answer))
   if (answers.size > 1) throw new Error(`${name}: the answers differ: ${[...answers].join('; ').slice(0, 1000)}`)
   const middle = (runs, key) => median(runs.map((one) => one[key]))
-  return { time: middle(ours, 'time'), peer: middle(theirs, 'time'), stall: middle(ours, 'stall') }
+  const sizes = ours[0].bytes && { bytes: middle(ours, 'bytes'), peerBytes: middle(theirs, 'bytes') }
+  return { time: middle(ours, 'time'), peer: middle(theirs, 'time'), stall: middle(ours, 'stall'), ...sizes }
 }
 
 async function raceJobs(runtime, { data, runs, jobs = '' }, results, run) {
@@ -68,9 +70,9 @@ export async function compute(options, results) {
   })
 }
 
-async function withBrowser({ data }, link, work) {
+async function withBrowser({ data }, link, work, entry = 'compute.js') {
   const site = scratch('compute-site')
-  await buildSite(site, undefined, 'compute.js')
+  await buildSite(site, undefined, entry)
   const store = await startStore({ ...links[link], folder: data, site })
   const browser = await launchChromium(['--ignore-certificate-errors'])
   async function openPage() {
@@ -105,3 +107,20 @@ export const brush = (options, results) =>
     results.set(['brush'], row)
     console.log(brushTable(row))
   })
+
+export function mosaic(options, results) {
+  async function race(openPage, store) {
+    const row = await compare('mosaic', options.runs, async (isOurs) => {
+      await store.takeLog()
+      const page = await openPage()
+      const args = [isOurs ? 'ours' : 'peer', store.url('trips.parquet')]
+      const result = await page.evaluate((given) => bench.visit(...given), args).finally(() => page.close())
+      const log = await store.takeLog()
+      if (options.trace) console.log(traceOf({ log, ...result }))
+      return { ...result, bytes: log.reduce((bytes, { bytesSent }) => bytes + bytesSent, 0) }
+    })
+    results.set(['mosaic'], row)
+    console.log(mosaicTable(row))
+  }
+  return withBrowser(options, 'home', race, 'mosaic.js')
+}

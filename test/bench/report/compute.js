@@ -1,4 +1,4 @@
-import { hundredths, table, whole } from './format.js'
+import { hundredths, megabytes, table, whole } from './format.js'
 
 const COLUMNS = ['Node, large', 'Chromium, large', 'Node, small', 'Chromium, small']
 
@@ -22,5 +22,18 @@ export function brushTable({ time, peer, stall }) {
   return table(
     ['a move, ms', 'DuckDB-Wasm 2.0, ms', 'times as fast', 'longest stall, ms'],
     [[whole(time), whole(peer), hundredths(peer / time), whole(stall)]],
+  )
+}
+
+export function mosaicTable({ time, peer, bytes, peerBytes }) {
+  return table(
+    ['the first chart, ms', 'with DuckDB-Wasm 1.28, ms', 'times as soon'],
+    [
+      [
+        `${whole(time)} (${megabytes(bytes)} MB)`,
+        `${whole(peer)} (${megabytes(peerBytes)} MB)`,
+        hundredths(peer / time),
+      ],
+    ],
   )
 }

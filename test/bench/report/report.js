@@ -3,7 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { root } from '../paths.js'
 import { chartOf } from './chart.js'
-import { brushTable, computeTable } from './compute.js'
+import { brushTable, computeTable, mosaicTable } from './compute.js'
 import { icebergTables } from './iceberg.js'
 import { raceRows, raceTables } from './race-tables.js'
 import { sqlTable } from './sql.js'
@@ -22,6 +22,7 @@ export async function report(_options, results) {
     ...raceTables(race),
     compute: compute && computeTable(compute),
     brush: brush && brushTable(brush),
+    mosaic: published.mosaic && mosaicTable(published.mosaic),
     sql: sql && sqlTable(sql),
     formats: formats && formatsTable(formats),
     publish: published.publish && publishTable(published.publish),
