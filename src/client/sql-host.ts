@@ -82,7 +82,7 @@ function prefetchOperators({ text = '', connection }: SqlRequest): void {
       (lasts || /\b(group|distinct)\b|\w\(/i.test(text)) && import('../engine/operators/aggregate.ts'),
       (lasts || /\border\b/i.test(text)) && import('../engine/operators/sort.ts'),
       /\bjoin\b/i.test(text) && import('../engine/relational/join.ts'),
-      lasts && import('../engine/execute/kept-segments.ts'),
+      lasts ? import('../engine/execute/kept-segments.ts') : import('../engine/execute/offloaded-matches.ts'),
     ]),
   )
 }

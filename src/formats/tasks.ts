@@ -19,6 +19,8 @@ export type ThreadTools = Omit<TaskTools, 'signal' | 'runs'>
 export interface Task<Input, Output> {
   readonly name: string
   run(input: Input, tools: TaskTools): Output | Promise<Output>
+  /** Loads the code that `run` would have to wait for. */
+  load?(input: Input): Promise<unknown>
   /** The output's buffers that are moved back, and not copied. */
   transfer?(output: Output): ArrayBuffer[]
 }
@@ -38,6 +40,8 @@ export interface Offload {
   <Input, Output>(task: Task<Input, Output>, input: Input, options: TaskOptions): Promise<Output>
   /** How many tasks can run at once. It takes about twice as many under way to keep every thread busy. */
   readonly threads: number
+  /** Has the workers load the code for such an input, while its bytes are on their way. */
+  prepare?<Input>(task: Task<Input, unknown>, input: Input): void
 }
 
 export function countRunBytes(run: PageRun): number {

@@ -10,7 +10,7 @@ import { compileCondition } from '../../expr/compile.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type ColumnJob, decodeColumn } from '../../formats/fetched-column.ts'
 import type { Task } from '../../formats/tasks.ts'
-import type { GroupingInput } from '../aggregate/grouping.ts'
+import type { Grouping, GroupingInput } from '../aggregate/grouping.ts'
 import { sliceFrame, takeSelected } from '../operators/frames.ts'
 import type { Step } from '../operators/pipeline.ts'
 import type { AggregateNode, SortKey } from '../plan/nodes.ts'
@@ -55,6 +55,11 @@ export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
     free(buffersOf([...columns.values()], listColumns(output)))
     return output
   },
+  load: ({ condition, reduction }) =>
+    Promise.all([
+      condition && compileCondition(condition),
+      reduction?.kind === 'aggregate' && createGrouping(reduction),
+    ]),
   transfer: (output) => buffersOf(listColumns(output)),
 }
 
@@ -76,21 +81,23 @@ async function reduce(frame: Frame, fields: Field[], reduction: Reduction | unde
 }
 
 async function aggregate(input: Frame, node: Reduction & { kind: 'aggregate' }): Promise<GroupingInput> {
-  const [{ Grouping }, { compileSteps }] = await Promise.all([
-    import('../aggregate/grouping.ts'),
-    import('../operators/pipeline.ts'),
-  ])
+  const { compileSteps } = await import('../operators/pipeline.ts')
   const frame = (await compileSteps(node.steps))(input)
   const { length } = frame.selection ?? frame
   if (length <= TRIAL_ROWS) return frame
-  const trial = await Grouping.create(node, new Account())
+  const trial = await createGrouping(node)
   trial.update(sliceFrame(frame, 0, TRIAL_ROWS))
   const stateRows = Math.max(trial.size, ...trial.state().measures.map(({ groups }) => groups.length))
   if (stateRows > TRIAL_ROWS * 0.6) return frame
   // Going on from the trial would need a selection, and with it a copy of each column.
-  const grouping = await Grouping.create(node, new Account())
+  const grouping = await createGrouping(node)
   grouping.update(frame)
   return grouping.state()
+}
+
+async function createGrouping(node: Pick<AggregateNode, 'keys' | 'measures'>): Promise<Grouping> {
+  const [{ Grouping }] = await Promise.all([import('../aggregate/grouping.ts'), import('../operators/pipeline.ts')])
+  return Grouping.create(node, new Account())
 }
 
 function listColumns({ columns, ranks, partial }: FragmentOutput): Column[] {

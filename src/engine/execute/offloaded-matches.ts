@@ -44,6 +44,14 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
     return { ...output, rows: ranks ? own.pick(ranks) : own }
   }
 
+  engine.offload.prepare?.(fragmentTask, {
+    length: 0,
+    jobs: [],
+    constants: [],
+    condition,
+    fields: [],
+    reduction: plan.reduction?.(),
+  })
   return Promise.all(fetchers.map((fetch) => fetch(rows))).then((fetched) =>
     Promise.all(cutRows(rows, fetched).map((part) => runFragment(fetched, part))),
   )

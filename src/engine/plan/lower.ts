@@ -32,6 +32,7 @@ export async function lowerRequest(execution: Execution, request: RunRequest): P
         import('../operators/operators.ts'),
         import('../operators/sort.ts'),
         import('../../expr/values.ts'),
+        execution.run.engine.offload.threads > 1 && import('../execute/offloaded-matches.ts'),
         aggregation && import('../operators/aggregate.ts'),
       ]),
     )

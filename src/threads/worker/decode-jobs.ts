@@ -53,7 +53,10 @@ export interface WorkerMessage {
   spare: ArrayBuffer | undefined
 }
 
-export type PoolMessage = JobBatch | { prepare: string } | { warmUp: true } | { forget: true }
+/** What a worker will need soon: a codec, or the code of a task. */
+export type Need = { codec: string } | Omit<TaskCall, 'runs'>
+
+export type PoolMessage = JobBatch | { prepare: Need } | { warmUp: true } | { forget: true }
 
 export function perform(decoder: Decoder, { call, run }: Job, signal: AbortSignal): Promise<JobResult> {
   if (call.method === 'decode') return decoder.decode(run, call.rows, signal)

@@ -1,5 +1,6 @@
 import { buffersOf } from '../../arrow/transfer.ts'
 import { kernelHeaps } from '../../base/kernel.ts'
+import { quiet } from '../../base/quiet.ts'
 import type { LoadWasm } from '../../client/wasm.ts'
 import { createDecoder } from '../../formats/parquet/decode/decoder.ts'
 import { type Outcome, outcomeOf } from '../outcome.ts'
@@ -8,6 +9,7 @@ import {
   type JobBatch,
   keptDictionaries,
   listColumns,
+  type Need,
   type PoolMessage,
   perform,
   type TaskCall,
@@ -36,6 +38,11 @@ export function servePool(port: MessagePort, wasm: LoadWasm): void {
     return result
   }
 
+  async function prepare(need: Need): Promise<void> {
+    if ('codec' in need) decoder.prepare({ ...need, bytes: 0 })
+    else await (await TASKS[need.task]()).load?.(need.input as never)
+  }
+
   async function answer(batch: JobBatch): Promise<void> {
     const outcomes: Outcome<unknown>[] = []
     const transfer = [batch.bytes.buffer]
@@ -49,14 +56,14 @@ export function servePool(port: MessagePort, wasm: LoadWasm): void {
     port.postMessage({ outcomes, spare: transfer[0], heapBytes: kernelHeaps.bytes } satisfies WorkerMessage, transfer)
   }
 
-  async function handle(message: Exclude<PoolMessage, { prepare: string }>): Promise<void> {
+  async function handle(message: Exclude<PoolMessage, { prepare: Need }>): Promise<void> {
     if ('warmUp' in message) reply([await outcomeOf(decoder.ready)])
     else if ('forget' in message) dictionaries.clear()
     else await answer(message)
   }
 
   port.onmessage = ({ data }: MessageEvent<PoolMessage>) => {
-    if ('prepare' in data) decoder.prepare({ codec: data.prepare, bytes: 0 })
+    if ('prepare' in data) quiet(prepare(data.prepare))
     else previous = previous.then(() => handle(data))
   }
 }

@@ -4,6 +4,7 @@ import {
   type DictionaryIds,
   type Job,
   keptDictionaries,
+  type Need,
   type PoolMessage,
   packJobs,
   type TaskCall,
@@ -70,8 +71,8 @@ export class PoolWorker {
     return this.#batches.length < (this.work < AMPLE_WORK ? MAX_BATCHES : MAX_BATCHES - 1)
   }
 
-  prepare(codec: string): void {
-    this.#port.postMessage({ prepare: codec } satisfies PoolMessage)
+  prepare(need: Need): void {
+    this.#port.postMessage({ prepare: need } satisfies PoolMessage)
   }
 
   warmUp(): Promise<unknown> {

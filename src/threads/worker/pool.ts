@@ -13,7 +13,7 @@ import {
   type TaskOptions,
   type ThreadTools,
 } from '../../formats/tasks.ts'
-import { DictionaryIds, type Job, perform, shareDictionary } from './decode-jobs.ts'
+import { DictionaryIds, type Job, type Need, perform, shareDictionary } from './decode-jobs.ts'
 import { IDLE_MILLISECONDS, PoolWorker, type Waiting } from './pool-worker.ts'
 import { TASKS } from './tasks.ts'
 
@@ -49,7 +49,8 @@ export interface Pool {
 export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig): Pool {
   const queue: Waiting[] = []
   const workers = new Set<PoolWorker>()
-  const codecs = new Set<string>()
+  /** By the name of the codec or the task. */
+  const needs = new Map<string, Need>()
   /** Decoded dictionaries, by their page's bytes. */
   const dictionaries = new WeakMap<Uint8Array, Column>()
   const dictionaryIds = new DictionaryIds()
@@ -64,7 +65,7 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     started ??= spawn().then(
       (ports) => {
         for (const port of ports) workers.add(new PoolWorker(port, dictionaryIds, dispatch, remove))
-        for (const worker of workers) for (const codec of codecs) worker.prepare(codec)
+        for (const worker of workers) for (const need of needs.values()) worker.prepare(need)
         dispatch()
       },
       (error: unknown) => {
@@ -82,6 +83,12 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     workers.delete(worker)
     if (workers.size === 0) started = undefined
     dispatch()
+  }
+
+  function announce(name: string, need: Need): void {
+    if (needs.has(name)) return
+    needs.set(name, need)
+    for (const worker of workers) worker.prepare(need)
   }
 
   /** Counts work, and starts the workers once it repays them. */
@@ -177,8 +184,7 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     prepare({ codec, bytes }) {
       if (decodesHere(codec)) tools.decoder.prepare({ codec, bytes })
       else start()
-      if (!codecs.has(codec)) for (const worker of workers) worker.prepare(codec)
-      codecs.add(codec)
+      announce(codec, { codec })
       count('announced', bytes)
     },
     decode: (run, rows, signal) => decode({ call: { method: 'decode', rows }, run }, rows, signal),
@@ -188,7 +194,10 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
   }
   return {
     decoder,
-    offload: Object.assign(offload, { threads: size + (defer ? 1 : 0) }),
+    offload: Object.assign(offload, {
+      threads: size + (defer ? 1 : 0),
+      prepare: <Input>({ name }: Task<Input, unknown>, input: Input) => announce(name, { task: name, input }),
+    }),
     heaps: {
       get bytes() {
         return [...workers].reduce((bytes, worker) => bytes + worker.heapBytes, 0)
