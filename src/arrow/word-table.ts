@@ -72,6 +72,7 @@ export class WordTable {
       wider.lookUp(keys.subarray(0, count * width), ids.subarray(0, count), true)
     }
     this.#account.charge(-this.words.byteLength - this.#index.byteLength)
+    free([this.words.buffer, this.#index.buffer])
     return wider
   }
 

@@ -139,6 +139,7 @@ type Growable = Uint8Array | Int32Array | Uint32Array | Float64Array
 export class Account {
   #book: ((bytes: number) => void) | undefined
   #bytes = 0
+  readonly #grown = new Set<ArrayBufferLike>()
 
   /** Without `book` nothing limits it, which suits what is no larger than its input. */
   constructor(book?: (bytes: number) => void) {
@@ -163,12 +164,20 @@ export class Account {
     const longer = new (array.constructor as new (length: number) => T)(capacity)
     longer.set(array)
     free([array.buffer])
+    this.#grown.delete(array.buffer)
+    this.#grown.add(longer.buffer)
     return longer
+  }
+
+  /** Frees the arrays that `grow` gave, of which nothing may be in use. */
+  freeArrays(): void {
+    free([...this.#grown])
   }
 
   /** Gives everything back. Work that is still winding down is no longer charged. */
   close(): void {
     this.charge(-this.#bytes)
     this.#book = undefined
+    this.#grown.clear()
   }
 }

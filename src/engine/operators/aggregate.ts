@@ -26,6 +26,8 @@ export async function* aggregateFrames(
   for await (const input of scattered ? listStates(scattered) : readGroupingInputs(execution, direct))
     grouping.add(input)
   for (const batch of grouping.finish(best)) yield makeFrame([...node.keys, ...node.measures], batch)
+  // The frames are copies, and a sort of them is about to need as much again.
+  account.freeArrays()
   account.close()
 }
 

@@ -39,3 +39,6 @@ write("many-columns.parquet", {f"c{column}": random.random(20_000) for column in
 
 texts = "SELECT i AS id, repeat(md5(i::VARCHAR), 25) AS text FROM range(122880) t(i)"
 duckdb.sql(f"COPY ({texts}) TO '{folder / 'large-page.parquet'}' (COMPRESSION uncompressed)")
+
+keys = random.permutation(5_000_000) * 2_654_435_761
+write("many-groups.parquet", {"key": keys, "value": random.random(len(keys))})

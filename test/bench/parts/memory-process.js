@@ -3,7 +3,7 @@
 import { createClient } from 'parquet-fetch'
 import { peakResidentBytes } from '../process-usage.js'
 
-const { sources, options, memory, paused, measure } = JSON.parse(process.argv[2])
+const { sources, options, memory, paused, measure, method = 'scan' } = JSON.parse(process.argv[2])
 const client = createClient({ memory })
 const SAMPLE_MILLISECONDS = 30
 let peak = 0
@@ -18,7 +18,7 @@ function sample(always) {
   sampledAt = performance.now()
 }
 
-const scan = () => client.scan(sources, { ...options, onRequest: () => sample() })
+const scan = () => client[method](sources, { ...options, onRequest: () => sample() })
 const result = { rows: 0, batches: 0 }
 try {
   if (paused) {

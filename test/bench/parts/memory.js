@@ -50,6 +50,14 @@ const cases = {
     measure: 'resident',
     expected: { rows: 200_000 },
   },
+  'the top 10 of five million groups, default `memory`': {
+    files: ['many-groups'],
+    method: 'aggregate',
+    options: { groupBy: ['key'], select: { total: { $sum: 'value' } }, orderBy: { column: 'total' }, limit: 10 },
+    memory: undefined,
+    measure: 'resident',
+    expected: { rows: 10 },
+  },
 }
 
 async function makeFiles(data) {
