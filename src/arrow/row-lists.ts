@@ -1,7 +1,7 @@
 /** Most lists lie within a frame's first so many rows, and are copied from one that is kept. */
 const KEPT_ROWS = 1 << 18
 
-let kept = new Uint32Array(0)
+let kept: Uint32Array = new Uint32Array(0)
 
 /** Fills a list with consecutive row numbers. */
 export function countFrom(first: number, rows: Uint32Array): Uint32Array {
@@ -12,7 +12,7 @@ export function countFrom(first: number, rows: Uint32Array): Uint32Array {
   return rows
 }
 
-function fillRows<T extends Uint32Array>(first: number, rows: T): T {
+function fillRows(first: number, rows: Uint32Array): Uint32Array {
   for (let at = 0; at < rows.length; at++) rows[at] = first + at
   return rows
 }

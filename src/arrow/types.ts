@@ -74,7 +74,7 @@ export interface Column {
   children?: Column[]
   /**
    * Any column without children may be encoded, at any depth and whatever its field says: `values` is then an
-   * Int32Array of keys into this column, which has no nulls. A null row's key is arbitrary. Columns share
+   * array of `Keys` into this column, which has no nulls. A null row's key is arbitrary. Columns share
    * dictionaries, so they are never changed or transferred.
    */
   dictionary?: Column

@@ -6,7 +6,7 @@ import type { Account } from '../base/ledger.ts'
 import { CACHED_BYTES, prefetch } from './prefetch.ts'
 import { BLOCK_ROWS, getSeeds, growSlots, guessIds, NOT_FOUND, prefetchSlots } from './slots.ts'
 
-/** A grid may have so many cells for each row that has come, up to `FREE_CELLS`, or else so many for each key. */
+/** A grid may have so many cells for each row that has come, within `FREE_CELLS` and its leeway, or else so many for each key. */
 const CELLS_PER_ROW = 32
 const FREE_CELLS = 1 << 20
 const CELLS_PER_KEY = 8
@@ -88,7 +88,10 @@ export class WordTable {
 
   /** Makes a grid that has room for these keys too, or gives it up. */
   #widenGrid(old: Axis[], keys: Int32Array): void {
-    const most = Math.max(Math.min(CELLS_PER_ROW * this.#rows, FREE_CELLS), CELLS_PER_KEY * this.size)
+    const most = Math.max(
+      Math.min(CELLS_PER_ROW * this.#rows, FREE_CELLS, this.#account.leeway / 4),
+      CELLS_PER_KEY * this.size,
+    )
     // Room to spare keeps the grids few while keys ascend. It multiplies where several words vary.
     const slacks = old.filter(({ span }) => span > 1).length > 1 ? [1 / 4] : [1, 1 / 4]
     const axes = slacks

@@ -17,6 +17,9 @@ export interface Evictable {
   shrinkTo(bytes: number): void
 }
 
+/** Small enough that the many tables of one query leave the limit to what they cannot do without. */
+const LEEWAY_SHARE = 1 / 256
+
 export interface LedgerLimits {
   /** What the caches keep even while scans use all of their share. */
   cacheBytes?: number
@@ -87,7 +90,7 @@ export class Ledger {
       this.#charged += bytes
       if (bytes > 0) this.evict()
       else this.#announceRelease()
-    })
+    }, this.stateLimit * LEEWAY_SHARE)
     signal?.addEventListener('abort', () => account.close())
     return account
   }
@@ -137,12 +140,15 @@ type Growable = Uint8Array | Int32Array | Uint32Array | Float64Array
 
 /** What one operator or table plan holds. It is charged before the memory is taken. */
 export class Account {
+  /** What one table may take only to be quicker. */
+  readonly leeway: number
   #book: ((bytes: number) => void) | undefined
   #bytes = 0
   readonly #grown = new Set<ArrayBufferLike>()
 
   /** Without `book` nothing limits it, which suits what is no larger than its input. */
-  constructor(book?: (bytes: number) => void) {
+  constructor(book?: (bytes: number) => void, leeway = Number.POSITIVE_INFINITY) {
+    this.leeway = leeway
     this.#book = book
   }
 

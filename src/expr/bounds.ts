@@ -1,6 +1,6 @@
-// The commonest test, a column of numbers against one value, in loops that call nothing for a row.
+// The commonest test, a column against one value, in loops that call nothing for a row.
 
-import { byteWidth, wordsOf } from '../arrow/storage.ts'
+import { byteWidth, isVariable, offsetsOf, wordsOf } from '../arrow/storage.ts'
 import type { Column, DataType, Values } from '../arrow/types.ts'
 import { passes, type ValueCheck } from './predicate.ts'
 
@@ -19,6 +19,13 @@ export function boundNarrower(check: ValueCheck, type: DataType): NarrowValues |
   if (typeof bound === 'number' && !(type.kind === 'float' && type.bits === 16)) {
     return ({ values }, rows, wanted) =>
       rows.subarray(0, keepNumbers(values as ArrayLike<number>, bound, wanted ? passing : ~passing, rows))
+  }
+  if (check.kind === 'in' && isVariable(type)) {
+    return (column, rows, wanted) =>
+      rows.subarray(
+        0,
+        keepEqualTexts(column.values as Uint8Array, offsetsOf(column), bound as Uint8Array, wanted, rows),
+      )
   }
   if (typeof bound !== 'bigint') return undefined
   // A decimal of up to 18 digits lies in its first two words.
@@ -40,6 +47,24 @@ function keepNumbers(values: ArrayLike<number>, bound: number, kept: number, row
     const value = values[row]
     rows[count] = row
     count += (kept >>> (Number(value < bound) + 2 * Number(value >= bound) + Number(value > bound))) & 1
+  }
+  return count
+}
+
+function keepEqualTexts(
+  bytes: Uint8Array,
+  offsets: Int32Array,
+  bound: Uint8Array,
+  wanted: boolean,
+  rows: Uint32Array,
+): number {
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i]
+    const from = offsets[row]
+    let isEqual = offsets[row + 1] - from === bound.length
+    for (let at = 0; isEqual && at < bound.length; at++) isEqual = bytes[from + at] === bound[at]
+    if (isEqual === wanted) rows[count++] = row
   }
   return count
 }

@@ -24,10 +24,7 @@ export function checkMatcher(check: ValueCheck, type: DataType): Matcher {
   const holds = (order: number): boolean => (check.kind === 'in' ? order === 0 : passes(check.operator, order))
   if (bounds.length === 1 && isBytes(type)) {
     const bound = bounds[0] as Uint8Array
-    const isEquality = check.kind === 'in'
-    return onBytes(
-      (bytes, from, to) => (!isEquality || to - from === bound.length) && holds(compareRange(bytes, from, to, bound)),
-    )
+    return onBytes((bytes, from, to) => holds(compareRange(bytes, from, to, bound)))
   }
   if (bounds.length === 1 && type.kind === 'decimal') {
     const bound = wordsOf(columnOf(type, bounds).values as Values)

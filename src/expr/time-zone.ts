@@ -5,6 +5,8 @@ import { invalidQuery } from '../base/errors.ts'
 const FARTHEST = 8.6e12
 /** Nearly 180 years. Days that lie a multiple of this apart share a slot. */
 const REMEMBERED_DAYS = 1 << 16
+/** Each fragment starts anew, and most see few days. */
+const FIRST_DAYS = 1 << 10
 const OFFSET = /([+-])(\d\d):?(\d\d)?(?::(\d\d))?$/
 
 /** All times are in seconds since 1970. */
@@ -63,13 +65,14 @@ export function findTimeZone(name: string): TimeZone {
 
 /** For a function of a day's number. */
 export function remembered<T>(compute: (day: number) => T): (day: number) => T {
-  let known: ({ day: number; value: T } | undefined)[] | undefined
+  let known: ({ day: number; value: T } | undefined)[] = new Array(FIRST_DAYS)
   return (day) => {
-    known ??= new Array(REMEMBERED_DAYS)
-    const slot = day & (REMEMBERED_DAYS - 1)
-    const entry = known[slot]?.day === day ? known[slot] : { day, value: compute(day) }
-    known[slot] = entry
-    return entry.value
+    const entry = known[day & (known.length - 1)]
+    if (entry?.day === day) return entry.value
+    if (entry && known.length < REMEMBERED_DAYS) known = new Array(REMEMBERED_DAYS)
+    const value = compute(day)
+    known[day & (known.length - 1)] = { day, value }
+    return value
   }
 }
 

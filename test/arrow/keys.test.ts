@@ -6,6 +6,7 @@ import { sortRows } from '../../src/arrow/sort.ts'
 import { compareSortKeys, encodeSortKeys } from '../../src/arrow/sort-key.ts'
 import { isNested } from '../../src/arrow/storage.ts'
 import { parseType } from '../../src/arrow/type-names.ts'
+import { Ledger } from '../../src/base/ledger.ts'
 import { seeded } from '../engine/queries/random-tables.ts'
 import { build, fieldOf, read, sampleValues, TYPES } from './tables.ts'
 
@@ -139,6 +140,14 @@ test.each([1, 2, 3, 4, 5, 6])('ids equal those of a Map while keys spread and nu
     }
   }
   expect([...table.find(table.keys())]).toEqual([...known.values()])
+})
+
+test('two keys that lie far apart take little of a small budget', () => {
+  const account = new Ledger(32 << 20).openAccount('', '')
+  const values = Int32Array.from({ length: 100_000 }, (_, row) => (row % 2) * 990_000)
+  const ids = new KeyTable([parseType('int32')], account).add([{ length: values.length, values }])
+  expect([...ids.slice(-3)]).toEqual([1, 0, 1])
+  expect(account.bytes).toBeLessThan(100_000)
 })
 
 test('an entry that was not found is found once it has been added', () => {

@@ -62,7 +62,7 @@ export class JoinTable {
   finish(): { columns: Map<string, Column>; buckets: Buckets } {
     const size = this.keys?.size ?? 1
     const [ids, ...columns] = this.#held?.columns() ?? []
-    if (ids) this.#account.charge(5 * this.length + 4 * size)
+    if (ids) this.#account.charge(this.length + (this.isUnique ? 0 : 4 * (this.length + size)))
     return {
       columns: new Map(this.#columns.map(({ name }, at) => [name, columns[at]])),
       buckets: ids && !this.isUnique ? fillBuckets(ids.values as Int32Array, size) : fillBuckets(new Int32Array(0), 0),

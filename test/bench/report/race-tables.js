@@ -6,6 +6,8 @@ import { CONTENDERS, contendersOf, findWinner, isTie, standing } from './standin
 /** The rows of the README's table. */
 const HEADLINE = ['first-head', 'first-trips', 'first-window']
 
+const SLOW_LINKS = ['home', 'phone']
+
 /** The measured rows, in the order of the workloads. `target` is undefined on a link where the workload has none. */
 export function raceRows(race) {
   return Object.entries(workloads).flatMap(([name, workload]) =>
@@ -36,9 +38,18 @@ function describeRatio(ratio) {
   return `${hundredths(ratio)}${isTie(ratio) ? ', a tie' : ''}`
 }
 
+/** Every workload's standing on the slow links. */
+function slowTable(rows) {
+  const lines = Object.entries(workloads).map(([name, { title, firstVisit }]) => {
+    const own = SLOW_LINKS.map((link) => rows.find((row) => row.name === name && row.link === link))
+    return [`${title}${firstVisit ? ', first visit' : ''}`, ...own.map((row) => hundredths(row && standing(row).ratio))]
+  })
+  return table(['Times the fastest peer', ...SLOW_LINKS], lines)
+}
+
 /** The race's tables, by the names of their blocks in the docs. */
 export function raceTables(race) {
-  const rows = raceRows(race)
+  const rows = raceRows(race).filter(({ link, target }) => target || !SLOW_LINKS.includes(link))
   const first = rows.filter(({ workload }) => workload.firstVisit)
   const grouped = rows.filter(({ workload }) => workload.aggregates)
   const loaded = rows.filter((row) => !first.includes(row) && !grouped.includes(row))
@@ -53,6 +64,7 @@ export function raceTables(race) {
     ),
     first: timesTable(first, { cell: withBytes, before, after: ratio }),
     loaded: timesTable(loaded, { before, after: { ...floor, ...ratio } }),
+    slow: slowTable(raceRows(race)),
     aggregates: timesTable(grouped, { cell: withBytes, before, after: ratio }),
   }
 }

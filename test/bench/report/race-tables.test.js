@@ -10,6 +10,7 @@ test('the tables show every link that was raced, and mark only a clear winner', 
     phone: { column: cells(100, 105) },
     home: { column: cells(100, 200) },
     wan: { column: cells(200, 100) },
+    lan: { column: cells(100, 105) },
     h1: { column: cells(100) },
   }
   const rows = raceTables(race)
@@ -17,9 +18,10 @@ test('the tables show every link that was raced, and mark only a clear winner', 
     .slice(2)
     .map((line) => line.split(' | '))
   expect(rows.map((row) => [row[0].slice(2), row[2], row[3], row.at(-1)])).toEqual([
-    ['phone', '100', '105', '1.05, a tie |'],
     ['home', '**100**', '200', '2.00 |'],
     ['wan', '200', '**100**', '0.50 |'],
     ['h1', '100', '–', '– |'],
+    ['lan', '100', '105', '1.05, a tie |'],
   ])
+  expect(raceTables(race).slow).toContain('10,000 rows | 2.00 | 1.05 |')
 })
