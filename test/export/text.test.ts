@@ -1,6 +1,6 @@
 import { scan } from 'parquet-fetch'
 import { afterEach, expect, test, vi } from 'vitest'
-import { toRows } from '../../src/arrow/rows.ts'
+import { objectReader } from '../../src/arrow/values.ts'
 import { contentType, formatOfPath } from '../../src/export/content-types.ts'
 import { build, fieldOf, sampleValues, schemaOf, TYPES } from '../arrow/tables.ts'
 import { writtenByDuckDb } from '../formats/parquet/duckdb.ts'
@@ -12,7 +12,10 @@ const batches = [150, 0, 50].map((length, seed) => ({
   length,
   columns: fields.map((field) => build(field.type, sampleValues(field, length, seed), seed === 2)),
 }))
-const rows = batches.flatMap((batch) => toRows(schema, batch, 'json', readShortFloat32))
+const rows = batches.flatMap(({ length, columns }) => {
+  const read = objectReader(schema.fields, columns, 'json', readShortFloat32)
+  return Array.from({ length }, (_, row) => read(row))
+})
 
 /** The fewest digits that give the same float32, found by trying each count. */
 function readShortFloat32({ type }, { values, dictionary }) {

@@ -24,7 +24,7 @@ function poolOfOne() {
     onTestFinished(() => port1.close())
     port1.addEventListener('message', ({ data }) => {
       for (const job of data.jobs ?? []) if (job.run) state.sent.push(job.run.dictionary)
-      if (data.prepare) state.announced.push(data.prepare)
+      if (data.prepare) state.announced.push(data.prepare.codec)
     })
     servePool(port1, () => wasmModule)
     state.port = port1

@@ -28,7 +28,9 @@ export interface State {
  * must not depend on how many workers there are, or on where the memory budget cut a file.
  */
 export interface Accumulator {
-  /** `args` have one value for each row, and may be encoded. They are never changed, so they may be kept. */
+  /** It keeps the very buffers that `update` and `merge` are given. */
+  readonly holdsRows?: boolean
+  /** `args` have one value for each row, and may be encoded. */
   update(rows: GroupedRows, args: Column[]): void
   /** The result may share buffers with the accumulator, so it is valid until the next `update` or `merge`. */
   state(size: number): State

@@ -19,6 +19,7 @@ export type Conclude = (rows: GroupedRows, columns: Column[]) => Column
 
 /** Keeps every row until the end. */
 export class Collection implements Accumulator {
+  readonly holdsRows: boolean = true
   protected readonly held: HeldRows
   readonly #conclude: Conclude
 
@@ -51,6 +52,7 @@ export type Choice = 'least' | 'greatest' | 'first' | 'last'
 
 /** Gives the first argument of one row of each group: `min`, `max`, `arg_min`, `first` and their kin. */
 export class BestRows extends Collection {
+  override readonly holdsRows = false
   readonly #types: DataType[]
   readonly #choice: Choice
   readonly #account: Account

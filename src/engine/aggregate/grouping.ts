@@ -1,7 +1,9 @@
 import { listRows } from '../../arrow/row-lists.ts'
 import type { SortOrder } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { buffersOf } from '../../arrow/transfer.ts'
 import type { Batch, Column } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
 import type { Account } from '../../base/ledger.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
 import type { Evaluate, Expr, Frame, Select } from '../../expr/expr.ts'
@@ -88,6 +90,10 @@ export class Grouping {
     return this.#groups?.size ?? 1
   }
 
+  get holdsRows(): boolean {
+    return this.measures.some(({ accumulator }) => accumulator.holdsRows)
+  }
+
   add(input: GroupingInput): void {
     if ('keys' in input) this.merge(input)
     else if ((input.selection ?? input).length > 0) this.update(input)
@@ -107,7 +113,9 @@ export class Grouping {
       const ownRows = filter ? narrowGroups(rows, frame.selection, own.selection as Uint32Array) : rows
       const values = args.map((arg) => arg(own))
       accumulator.update(...dropNulls(measure, ownRows, values))
+      if (!accumulator.holdsRows) free(buffersOf(values, [...frame.columns.values()]))
     }
+    if (this.#groups && !rows.tally && !this.holdsRows) free([rows.groups.buffer])
   }
 
   state(): GroupingState {

@@ -14,6 +14,7 @@ import type { Grouping, GroupingInput } from '../aggregate/grouping.ts'
 import { sliceFrame, takeSelected } from '../operators/frames.ts'
 import type { Step } from '../operators/pipeline.ts'
 import type { AggregateNode, SortKey } from '../plan/nodes.ts'
+import { listPartialColumns } from './matching-rows.ts'
 
 /** These first rows tell whether grouping makes the rows fewer. */
 const TRIAL_ROWS = 4096
@@ -101,7 +102,5 @@ async function createGrouping(node: Pick<AggregateNode, 'keys' | 'measures'>): P
 }
 
 function listColumns({ columns, ranks, partial }: FragmentOutput): Column[] {
-  if (!partial) return [...columns, { length: 0, values: ranks }]
-  if ('columns' in partial) return [...partial.columns.values(), { length: 0, values: partial.selection }]
-  return [...partial.keys, ...partial.measures.flatMap((state) => state.columns)]
+  return [...columns, { length: 0, values: ranks }, ...listPartialColumns(partial)]
 }

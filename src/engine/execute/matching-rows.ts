@@ -25,6 +25,12 @@ export function countRows({ length, selection }: Matches): number {
   return selection?.length ?? length
 }
 
+export function listPartialColumns(partial: Matches['partial']): Column[] {
+  if (!partial) return []
+  if ('columns' in partial) return [...partial.columns.values(), { length: 0, values: partial.selection }]
+  return [...partial.keys, ...partial.measures.flatMap((state) => state.columns)]
+}
+
 export interface SegmentRead {
   segment: Segment
   rows: RowSelection

@@ -1,4 +1,6 @@
+import { buffersOf } from '../../arrow/transfer.ts'
 import { inFile } from '../../base/errors.ts'
+import { free } from '../../base/free.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
 import { primed, wave } from '../../base/wave.ts'
@@ -6,7 +8,7 @@ import type { Segment } from '../../formats/file-format.ts'
 import { RowWindow } from '../plan/row-window.ts'
 import type { PlannedFile, ScanPlan } from '../plan/scan-plan.ts'
 import { FileScan } from './file-scan.ts'
-import { countRows, type Matches, readMatches, type SegmentRead } from './matching-rows.ts'
+import { countRows, listPartialColumns, type Matches, readMatches, type SegmentRead } from './matching-rows.ts'
 import { runAhead, type Step } from './run-ahead.ts'
 
 /** What an open file holds until the consumer is through with it. */
@@ -115,7 +117,10 @@ export async function* readSegments(
       if (!policy.revisits) attempt.close(planned.file)
     }
     rowsLeft -= sum(matches, countRows)
-    yield* matches
+    for (const rows of matches) {
+      yield rows
+      if (policy.borrows && !plan.segments) free(buffersOf([...rows.columns, ...listPartialColumns(rows.partial)]))
+    }
     if (rowsLeft <= 0) break
   }
   metrics.filesPassed = plan.files.length

@@ -8,11 +8,14 @@ import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
 import type { FragmentResult } from '../fragments.ts'
 import type { AggregateNode, PlanNode, ScanNode } from '../plan/nodes.ts'
+import type { Demand } from '../plan/policy.ts'
 import { knownMatches, type OpenedRows, type PlannedFile, planScan, type ScanPlan } from '../plan/scan-plan.ts'
 import { makeFrame } from './frames.ts'
 import { compileSteps, inlineSteps, splitPipeline } from './pipeline.ts'
 
-const DEMAND = { computes: true, expectsMatches: true }
+function describeDemand(grouping: Grouping): Demand {
+  return { computes: true, expectsMatches: true, borrows: !grouping.holdsRows }
+}
 
 export async function* aggregateFrames(
   execution: Execution,
@@ -44,12 +47,12 @@ export function openGroupsAccount(execution: Execution): Account {
 export async function* readGroupingInputs(execution: Execution, node: AggregateNode): AsyncGenerator<GroupingInput> {
   yield* node.states ?? []
   const { source: input, steps } = splitPipeline(node.input)
-  if (input.kind !== 'scan') return yield* execution.frames(node.input, DEMAND)
   const grouping = await Grouping.create(node, new Account())
+  if (input.kind !== 'scan') return yield* execution.frames(node.input, describeDemand(grouping))
   const isDirect = steps.length === 0
   const { plan, answered } = isDirect
     ? await planUnanswered(execution, node, input, grouping)
-    : { plan: await planScan(execution.tables[input.table], input, DEMAND), answered: [] }
+    : { plan: await planScan(execution.tables[input.table], input, describeDemand(grouping)), answered: [] }
   // A table's metadata may count a file's rows, and then it need not be opened for a count.
   const reads: PlannedFile[] = []
   for (const planned of plan.reads) {
@@ -80,7 +83,10 @@ export async function planUnanswered(
     answered[opened.planned.index] = findAnsweredRows(opened, node, grouping)
     return opened.rows.subtract(RowSelection.ofRanges(answered[opened.planned.index]))
   }
-  return { plan: { ...(await planScan(execution.tables[scan.table], scan, DEMAND)), rowsToRead }, answered }
+  return {
+    plan: { ...(await planScan(execution.tables[scan.table], scan, describeDemand(grouping))), rowsToRead },
+    answered,
+  }
 }
 
 /** The same aggregate, directly over the scan if only projections that rename columns lie between them. */

@@ -20,7 +20,9 @@ export interface Window {
 export const ALL_ROWS: Window = { offset: 0, limit: Number.POSITIVE_INFINITY }
 
 /** What the operator above a scan says of its needs. Whatever it leaves out is false. */
-export type Demand = Partial<Pick<ScanPolicy, 'stopsEarly' | 'streams' | 'revisits' | 'expectsMatches' | 'computes'>>
+export type Demand = Partial<
+  Pick<ScanPolicy, 'stopsEarly' | 'streams' | 'revisits' | 'expectsMatches' | 'computes' | 'borrows'>
+>
 
 /** How rows are handed to the consumer. */
 export interface Batching {
@@ -41,6 +43,8 @@ export interface ScanPolicy extends Batching {
   readonly expectsMatches: boolean
   /** The rows go to an operator, which takes encoded columns and a selection, and changes neither. */
   readonly computes: boolean
+  /** The operator keeps nothing of a frame but its dictionaries, so the rest is freed once it asks for the next. */
+  readonly borrows: boolean
   /** The scan's whole budget of requests. */
   readonly maxRequests: number
   readonly segmentBytes: number
@@ -67,6 +71,7 @@ export function choosePolicy(
     revisits: revisits || (dataset !== undefined && stopsEarly),
     expectsMatches,
     computes,
+    borrows: demand.borrows === true,
     maxRequests: options.maxRequests ?? Number.POSITIVE_INFINITY,
     segmentBytes: Math.max(MIN_SEGMENT_BYTES, Math.min(memory / SEGMENTS_IN_BUDGET, consumer?.segmentBytes ?? memory)),
     // An aggregate or a join takes all its rows before the consumer sees one.

@@ -4,7 +4,9 @@ import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
 import { NOT_FOUND } from '../../arrow/key-table.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { buffersOf } from '../../arrow/transfer.ts'
 import type { Column } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
 import type { ColumnExpr, Frame, Select } from '../../expr/expr.ts'
 import { markRows } from '../../expr/functions/kernels.ts'
@@ -45,6 +47,7 @@ export async function* joinFrames(execution: Execution, node: JoinNode, demand: 
         probeKeys.map((evaluate) => evaluate(frame)),
       )) {
         yield joined
+        if (demand.borrows) free(buffersOf([...joined.columns.values()], [...frame.columns.values()]))
       }
     }
     yield* join.finish()

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
-import { aggregate, scan } from 'parquet-fetch'
+import { aggregate, scan, sql } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { afterAll, describe, expect, test } from 'vitest'
 import { dataMeter, failure, ints, numbered, parquetOf, range, serve, strings } from '../support.js'
@@ -16,8 +16,8 @@ afterAll(() => {
   rmSync(folder, { recursive: true })
 })
 
-async function fileOf(sql) {
-  await db.run(`COPY (${sql}) TO '${join(folder, 'a.parquet')}'`)
+async function fileOf(query) {
+  await db.run(`COPY (${query}) TO '${join(folder, 'a.parquet')}'`)
   return new Blob([readFileSync(join(folder, 'a.parquet'))])
 }
 
@@ -105,6 +105,23 @@ describe('exact results', () => {
     const groupBy = [{ column: 'v', unit: 'month', timeZone: 'America/St_Johns' }]
     const result = await aggregate(await valuesOf('TIMESTAMP', instants), { groupBy, select: { rows } }).toArray()
     expect(result.map((group) => group.rows)).toEqual(counts)
+  })
+
+  test('frames that are freed behind an aggregate are never those that a measure or a join still holds', async () => {
+    const source =
+      await fileOf(`SELECT i::INTEGER AS id, (hash(i) % 50)::INTEGER AS key, (hash(i, 1) % 1000000)::INTEGER AS v
+      FROM range(300000) t (i)`)
+    await db.run(`CREATE OR REPLACE VIEW t AS FROM '${join(folder, 'a.parquet')}'`)
+    const joined = 't JOIN (SELECT id AS other, v AS w FROM t) ON id = other'
+    for (const [measures, from] of [
+      ['sum(v)::BIGINT, max(v + 1), count(DISTINCT v)', 't'],
+      ['median(v), sum(v)::BIGINT, first(v ORDER BY id)', 't'],
+      ['sum(v - w)::BIGINT, min(w)', joined],
+      ['median(w), median(v)', joined],
+    ]) {
+      const text = `SELECT key, ${measures} FROM ${from} GROUP BY 1 ORDER BY 1`
+      expect(await tuples(sql(text, { tables: { t: source } }))).toEqual((await db.runAndReadAll(text)).getRows())
+    }
   })
 
   test('a million groups', async () => {
