@@ -18,6 +18,8 @@ import { listPartialColumns } from './matching-rows.ts'
 
 /** These first rows tell whether grouping makes the rows fewer. */
 const TRIAL_ROWS = 4096
+/** With more groups for each of them, making a state and merging it costs more than grouping the rows once. */
+const MOST_STATE_SHARE = 0.25
 
 /** What the operator above a scan would do with its rows first. */
 export type Reduction =
@@ -89,7 +91,7 @@ async function aggregate(input: Frame, node: Reduction & { kind: 'aggregate' }):
   const trial = await createGrouping(node)
   trial.update(sliceFrame(frame, 0, TRIAL_ROWS))
   const stateRows = Math.max(trial.size, ...trial.state().measures.map(({ groups }) => groups.length))
-  if (stateRows > TRIAL_ROWS * 0.6) return frame
+  if (stateRows > TRIAL_ROWS * MOST_STATE_SHARE) return frame
   // Going on from the trial would need a selection, and with it a copy of each column.
   const grouping = await createGrouping(node)
   grouping.update(frame)

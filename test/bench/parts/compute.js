@@ -102,7 +102,8 @@ export const brush = (options, results) =>
     const row = await compare('brush', options.runs, async (isOurs) => {
       const page = await openPage()
       const args = [isOurs ? 'ours' : 'peer', store.url('trips.parquet')]
-      return page.evaluate((given) => bench.runBrush(...given), args).finally(() => page.close())
+      const run = () => page.evaluate((given) => bench.runBrush(...given), args)
+      return (options.profile && isOurs ? profiled(page, run) : run()).finally(() => page.close())
     })
     results.set(['brush'], row)
     console.log(brushTable(row))

@@ -41,7 +41,11 @@ export async function report(_options, results) {
 }
 
 function runsOf(race) {
-  const runs = Math.min(...raceRows(race).map(({ cells }) => cells[OURS]?.times.length ?? Infinity))
+  const runs = Math.min(
+    ...raceRows(race)
+      .filter(({ target }) => target)
+      .map(({ cells }) => cells[OURS]?.times.length ?? Infinity),
+  )
   return runs === 1 ? 'Each time of the race is a single run.' : `Each time of the race is the median of ${runs} runs.`
 }
 
