@@ -102,12 +102,15 @@ export class NetworkEstimate {
   /** Whether one more gap pays, because these requests would wait for the processor or for connections, not for the link. */
   paysGap(gap: number, requests: number, wanted: number, bridged: number): boolean {
     const { busy, hidden } = SPREAD_MILLISECONDS[this.multiplexes ? 'multiplexed' : 'unknown']
-    if (gap < this.bandwidth() * hidden) return true
-    const link = (wanted + bridged) / this.bandwidth()
+    // A crowd of short requests is never timed, so it would not correct what is left of the assumed rate.
+    const timed = this.multiplexes && this.#milliseconds > 0 ? this.#bytes / this.#milliseconds : Infinity
+    const bandwidth = Math.min(this.bandwidth(), timed)
+    if (gap < bandwidth * hidden) return true
+    const link = (wanted + bridged) / bandwidth
     const processor = requests * busy + wanted * BYTE_MILLISECONDS
     const connections = (requests * (this.#latency ?? ASSUMED_LATENCY)) / this.#connections
     // The link and the processor never overlap fully, so a gap that takes longer than its request would is a loss.
-    const most = Math.min(REQUEST_AS_BYTES, this.multiplexes ? this.bandwidth() * busy : Infinity)
+    const most = Math.min(REQUEST_AS_BYTES, this.multiplexes ? bandwidth * busy : Infinity)
     return connections > link || (processor > link && gap < most)
   }
 
