@@ -38,13 +38,16 @@ function describeRatio(ratio) {
   return `${hundredths(ratio)}${isTie(ratio) ? ', a tie' : ''}`
 }
 
-/** Every workload's standing on the slow links. */
+/** How the races on each slow link went. */
 function slowTable(rows) {
-  const lines = Object.entries(workloads).map(([name, { title, firstVisit }]) => {
-    const own = SLOW_LINKS.map((link) => rows.find((row) => row.name === name && row.link === link))
-    return [`${title}${firstVisit ? ', first visit' : ''}`, ...own.map((row) => hundredths(row && standing(row).ratio))]
+  const lines = SLOW_LINKS.map((link) => {
+    const own = rows.filter((row) => row.link === link).map((row) => ({ ...row, ...standing(row) }))
+    const [worst] = own.toSorted((a, b) => a.ratio - b.ratio)
+    const count = (test) => own.filter(({ ratio }) => test(ratio)).length
+    const outcomes = [(ratio) => ratio > 1 && !isTie(ratio), isTie, (ratio) => ratio < 1 && !isTie(ratio)].map(count)
+    return [link, ...outcomes, worst ? `${hundredths(worst.ratio)}: ${worst.workload.title}` : whole()]
   })
-  return table(['Times the fastest peer', ...SLOW_LINKS], lines)
+  return table(['Link', 'Won', 'Tied', 'Lost', 'Worst'], lines)
 }
 
 /** The race's tables, by the names of their blocks in the docs. */

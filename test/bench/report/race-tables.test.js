@@ -23,5 +23,5 @@ test('the tables show every link that was raced, and mark only a clear winner', 
     ['h1', '100', '–', '– |'],
     ['lan', '100', '105', '1.05, a tie |'],
   ])
-  expect(raceTables(race).slow).toContain('10,000 rows | 2.00 | 1.05 |')
+  expect(raceTables(race).slow).toMatch(/home \| 1 \| 0 \| 0 \| 2.00: One.*\n\| phone \| 0 \| 1 \| 0 \| 1.05: One/)
 })

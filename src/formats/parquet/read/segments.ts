@@ -14,6 +14,8 @@ import type { ReadCounts } from './read-counts.ts'
 const CHUNK_OVERHEAD_BYTES = 8 << 10
 /** Row groups of fewer rows are joined with their neighbours. */
 const TINY_ROWS = 256
+/** So are those of a full scan that take less than this, after its first, since each batch costs a message to the page. */
+const SMALL_BYTES = 128 << 10
 /** Nearly all that a tiny row group takes is objects, and a heap grows to several times those that are alive. */
 const TINY_OVERHEAD_BYTES = 8 * CHUNK_OVERHEAD_BYTES
 
@@ -39,7 +41,9 @@ export async function* cutSegments(
     let looksAhead = plan.split && !request.filter && !request.stopsEarly && fits(reader)
     for (const piece of cutPieces(plan, request)) {
       const segment = reader.segment(piece, estimateMemory(plan, piece))
-      const isTiny = plan.group.numRows < TINY_ROWS && !plan.split && !piece.isHead
+      const isSmall =
+        segment.memory < SMALL_BYTES && !request.filter && !request.stopsEarly && piece.start > request.rows.start
+      const isTiny = (plan.group.numRows < TINY_ROWS || isSmall) && !plan.split && !piece.isHead
       const hasRoom = tinyMemory + segment.memory <= request.segmentBytes
       if (tiny.length > 0 && !(isTiny && hasRoom && canJoin(tiny, segment, request))) {
         yield joinSegments(file, tiny.splice(0))
