@@ -57,6 +57,7 @@ export function raceTables(race) {
   const grouped = rows.filter(({ workload }) => workload.aggregates)
   const loaded = rows.filter((row) => !first.includes(row) && !grouped.includes(row))
   const before = { Link: ({ link }) => link }
+  const linkIfMany = (some) => (some.some(({ link }) => link !== some[0].link) ? before : {})
   const ratio = { 'Times the fastest peer': (row) => describeRatio(standing(row).ratio) }
   const floor = { Floor: (row) => whole(row.floor) }
   const withBytes = ({ time, bytes }) => `${whole(time)} (${megabytes(bytes)} MB)`
@@ -65,9 +66,9 @@ export function raceTables(race) {
       first.filter(({ name, target }) => target && HEADLINE.includes(name)),
       { cell: withBytes },
     ),
-    first: timesTable(first, { cell: withBytes, before, after: ratio }),
+    first: timesTable(first, { cell: withBytes, before: linkIfMany(first), after: ratio }),
     loaded: timesTable(loaded, { before, after: { ...floor, ...ratio } }),
     slow: slowTable(raceRows(race)),
-    aggregates: timesTable(grouped, { cell: withBytes, before, after: ratio }),
+    aggregates: timesTable(grouped, { cell: withBytes, before: linkIfMany(grouped), after: ratio }),
   }
 }
