@@ -12,7 +12,10 @@ const SCRIPT_ID = 'virtual:worker-'
 /** The scripts' folder in a stack trace. The folder of that name in dist/ has their source maps. */
 const FOLDER = 'parquet-fetch-worker'
 /** What the page may download while the worker starts. */
-const EARLY_MODULES = { filters: ['engine/plan/filters.ts', 'formats/parquet/read/pruner.ts'], sql: ['client/sql-host.ts'] }
+const EARLY_MODULES = {
+  filters: ['engine/plan/filters.ts', 'formats/parquet/read/pruner.ts'],
+  sql: ['client/sql-host.ts'],
+}
 
 /**
  * Just enough of CommonJS to link scripts that arrive one by one. No format of Rolldown's can: a worker made from a blob
@@ -98,9 +101,15 @@ export async function workerAsText(root: string, hash: string, dir: string): Pro
       `./${name}`,
       withImports(name, chunks).flatMap((other) => (core.includes(other) ? [] : scripts.indexOf(other))),
     ])
-  const early = Object.entries(EARLY_MODULES).map(([use, paths]) => [use, paths.map((path) => `./${nameModule(`/src/${path}`)}.js`)] as const)
+  const early = Object.entries(EARLY_MODULES).map(
+    ([use, paths]) => [use, paths.map((path) => `./${nameModule(`/src/${path}`)}.js`)] as const,
+  )
   const needsText = JSON.stringify(Object.fromEntries(needs))
-  relyOn('The worker', needsText, early.flatMap(([, parts]) => parts))
+  relyOn(
+    'The worker',
+    needsText,
+    early.flatMap(([, parts]) => parts),
+  )
   const module = `export const source = ${asText(`${core.map(codeOf).join('\n')}\nrequirePart('./${main}')`, main)}
 const scripts = [${scripts.map((name) => `() => import('${SCRIPT_ID}${name}')`)}]
 const needs = ${needsText}
