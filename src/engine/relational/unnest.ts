@@ -1,5 +1,5 @@
 import { isValid } from '../../arrow/bitmap.ts'
-import { childFields, childOf } from '../../arrow/storage.ts'
+import { childFields, childOf, evenOffsets } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { compileValue } from '../../expr/compile.ts'
@@ -49,7 +49,7 @@ function locateItems(
   list: Column,
 ): { type: DataType; items: Column; starts: Int32Array; lengths: Int32Array } {
   const size = type.kind === 'fixedList' ? type.size : 0
-  const starts = list.offsets ?? new Int32Array(list.length + 1).map((_, row) => row * size)
+  const starts = list.offsets ?? evenOffsets(list.length, size)
   const lengths = new Int32Array(list.length).map((_, row) => (isValid(list, row) ? starts[row + 1] - starts[row] : 0))
   return { type: childFields(type)[0].type, items: childOf(list), starts, lengths }
 }
