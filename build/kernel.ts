@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path'
 import type { Plugin } from 'vite'
 import { patch } from './patch.ts'
 
-const ID = /^\0?virtual:kernel-(core|full|script)$/
+const ID = /^\0?virtual:kernel-(core|full|compute)(-script)?$/
 const OPTIONS = ['-O3', '--runtime', 'stub', '--noAssert']
 const SIMD = ['--enable', 'simd']
 const { resolve } = createRequire(import.meta.url)
@@ -16,10 +16,10 @@ export function kernelBinary(root: string, part: string, features = SIMD): Buffe
   return runOnce(root, args, (out) => [resolve('assemblyscript/bin/asc.js'), ...args, '-o', out])
 }
 
-/** The full kernel without SIMD, as a module of JavaScript whose default export makes an instance. */
-function kernelScript(root: string): string {
-  const code = runOnce(root, ['wasm2js'], (out) => {
-    writeFileSync(out, kernelBinary(root, 'full', []))
+/** A part without SIMD, as a module of JavaScript whose default export makes an instance. */
+function kernelScript(root: string, part: string): string {
+  const code = runOnce(root, ['wasm2js', part], (out) => {
+    writeFileSync(out, kernelBinary(root, part, []))
     return [
       join(dirname(resolve('binaryen/package.json')), 'bin/wasm2js'),
       out,
@@ -49,14 +49,14 @@ function runOnce(root: string, key: string[], command: (out: string) => string[]
   return readFileSync(path)
 }
 
-/** Serves the kernel's builds as modules: each binary in base64, and the script. */
+/** Serves the kernel's builds as modules: each part's binary in base64, and its script. */
 export function kernelModule(root: string): Plugin {
   return {
     name: 'kernel',
     resolveId: (id) => (ID.test(id) ? `\0${id}` : undefined),
     load(id) {
-      const part = ID.exec(id)?.[1]
-      if (part === 'script') return kernelScript(root)
+      const [, part, isScript] = ID.exec(id) ?? []
+      if (isScript) return kernelScript(root, part)
       return part && `export default '${kernelBinary(root, part).toString('base64')}'`
     },
   }

@@ -2,9 +2,6 @@
 // This is the part that every scan needs. A routine may touch up to 32 bytes past the end of any region.
 
 export { gatherEntries, markNulls, readHybrid } from './hybrid'
-export { BATCH, RESULTS, STAGE } from './memory'
+export { BATCH, HEAP, RESULTS, STAGE } from './memory'
 export { snappy } from './snappy'
 export { checkUtf8, joinByteArrays } from './text'
-
-/** Memory from here on is the caller's. */
-export const HEAP: usize = (__heap_base + 47) & ~15

@@ -9,6 +9,8 @@ export const STAGE = (memory.data(GUARD_BYTES + 129 * 1024, 16) as u32) + GUARD_
 export const BATCH = (memory.data(4 * 4096 + 96, 16) as u32) + 32
 /** What a routine reports beside its return value. */
 export const RESULTS: usize = memory.data(16, 16)
+/** Memory from here on is the caller's. */
+export const HEAP: usize = (__heap_base + 47) & ~15
 
 export function report(first: u32, second: u32, third: u32, fourth: u32 = 0): void {
   store<u32>(RESULTS, first)

@@ -2,6 +2,8 @@ import { ParquetFetchError } from '../base/errors.ts'
 
 /** Arrow's offsets are int32: the most bytes of text, or list items, in one column of one batch. */
 export const MAX_OFFSET = 2 ** 31 - 1
+/** The most that one hash table takes, with its keys. */
+export const MAX_TABLE_BYTES = 2 ** 31 - 2 ** 20
 /** The most characters in a type's name, which also bounds how deeply it can nest. */
 export const MAX_TYPE_NAME_LENGTH = 4096
 /** The largest size that a type's name may give to a fixed binary or a fixed list. */

@@ -1,17 +1,30 @@
 // Numbers keys of a few 32-bit words each. While every word stays within a narrow range, as counters, dates and the ids
 // of texts do, a key's cell in a grid is computed from its words. Otherwise keys are hashed.
 
-import { free } from '../base/free.ts'
+import { BATCH } from '../base/kernel.ts'
 import type { Account } from '../base/ledger.ts'
-import { CACHED_BYTES, prefetch } from './prefetch.ts'
-import { BLOCK_ROWS, getSeeds, growSlots, guessIds, NOT_FOUND, prefetchSlots } from './slots.ts'
+import { sum } from '../base/sum.ts'
+import { HashTable } from './hash-table.ts'
+import { ENTRIES, INDEX, KEYS } from './table-memory.ts'
+import type { Keys } from './types.ts'
+import type { Words } from './words.ts'
 
-/** A grid may have so many cells for each row that has come, within `FREE_CELLS` and its leeway, or else so many for each key. */
-const CELLS_PER_ROW = 32
-const FREE_CELLS = 1 << 20
+/** A grid may always have so many cells for each key. */
 const CELLS_PER_KEY = 8
+/** Within its account's leeway, it may have so many, and more for each row that is looked up at once. */
+const SPARE_CELLS_PER_KEY = 64
+const CELLS_PER_ROW = 4
+/** The axes of a wider key would not fit the stage. */
+const MOST_AXES = 4096
 
-const scratch = /* @__PURE__ */ new Int32Array(BLOCK_ROWS)
+/** One column's part of the keys. */
+export interface Source extends Words {
+  /** How many words of each value count. */
+  count: number
+  /** Which of the values each row has, if not its own. */
+  keys?: Keys
+  validity?: Uint8Array
+}
 
 /** The values of one word that a grid has room for. */
 interface Axis {
@@ -19,244 +32,170 @@ interface Axis {
   span: number
 }
 
-export class WordTable {
-  readonly width: number
-  size = 0
-  /** The keys, in the order of their ids. */
-  words: Int32Array = new Int32Array(0)
+export class WordTable extends HashTable {
   readonly #account: Account
   /** Undefined once keys are hashed. */
   #axes: Axis[] | undefined
-  /** The grid, each cell with an id plus one or 0; or else the hash table's slots. */
-  #index: Int32Array = new Int32Array(0)
-  #rows = 0
+  /** While keys are hashed: a grid is not tried again until it may have so many cells. */
+  #leastCells = Number.POSITIVE_INFINITY
 
-  constructor(width: number, account: Account) {
-    this.width = width
+  constructor(words: number, account: Account) {
+    super(4 * words, account)
     this.#account = account
-    this.#axes = Array.from({ length: width }, () => ({ least: 0, span: 0 }))
+    if (words <= MOST_AXES) this.#axes = emptyAxes(words)
   }
 
-  /** Says that so many rows are about to be added. */
-  expect(rows: number): void {
-    this.#rows += rows
+  /** The words of one key. */
+  get stride(): number {
+    return this.width / 4
   }
 
-  /** Fills in the ids of a block of keys. One that is new is added, or else NOT_FOUND. */
-  lookUp(keys: Int32Array, ids: Int32Array, adds: boolean): void {
-    const { width, size } = this
-    if (adds) this.words = this.#account.grow(this.words, (size + ids.length) * width)
-    while (this.#axes && !findCells(keys, this.#axes, ids) && adds) this.#widenGrid(this.#axes, keys)
-    if (this.#axes) {
-      if (adds) this.size = addToGrid(this.#index, this.words, width, size, keys, ids)
-      else findInGrid(this.#index, ids)
-      return
-    }
-    if (adds) this.#makeRoom(ids.length)
-    const slots = this.#index
-    prefetchSlots(slots, hashKeys(keys, width, ids))
-    if (size * width * 4 > CACHED_BYTES) prefetch(this.words, guessIds(slots, ids, scratch), width)
-    this.size = probe(slots, this.words, width, size, keys, ids, adds)
+  /** The keys, in the order of their ids. Valid until any table is used. */
+  get words(): Int32Array {
+    return this.memory.open().words(this.memory.address(KEYS), this.size * this.stride)
   }
 
-  /** Gives a table of the same keys, filled up with zeros to a greater width. This one is of no further use. */
-  widen(width: number): WordTable {
-    const wider = new WordTable(width, this.#account)
-    wider.expect(this.#rows)
-    const [keys, ids] = [new Int32Array(BLOCK_ROWS * width), new Int32Array(BLOCK_ROWS)]
-    for (let first = 0; first < this.size; first += BLOCK_ROWS) {
-      const count = Math.min(BLOCK_ROWS, this.size - first)
-      for (let key = 0, from = first * this.width; key < count; key++) {
-        for (let at = 0; at < this.width; at++) keys[key * width + at] = this.words[from++]
+  /**
+   * Gives each row's id. A key that is new is added, or else NOT_FOUND. Any words after those of the sources have a bit
+   * for each source that is null.
+   */
+  lookUp(sources: Source[], length: number, adds: boolean): Int32Array {
+    const { memory, width } = this
+    const ids = new Int32Array(length)
+    const entries = this.#holdEntries(sources)
+    const most = this.#allowCells(length)
+    if (!this.#axes && most >= this.#leastCells) this.#widenGrid(this.words, most)
+    for (let first = 0; first < length; first += BATCH) {
+      const count = Math.min(BATCH, length - first)
+      const block = this.reserveBlock(this.size * width, count * width)
+      this.#pack(sources, entries, first, count, block)
+      while (this.#axes && !this.#findCells(block, count) && adds) {
+        this.#widenGrid(memory.open().words(block, count * this.stride), this.#allowCells(length))
       }
-      wider.lookUp(keys.subarray(0, count * width), ids.subarray(0, count), true)
+      if (this.#axes) this.#probeCells(block, count, adds)
+      else {
+        this.reserveSlots(adds ? count : 0)
+        this.probeSlots(block, 0, count, adds)
+      }
+      ids.set(memory.open().batch.subarray(0, count), first)
     }
-    this.#account.charge(-this.words.byteLength - this.#index.byteLength)
-    free([this.words.buffer, this.#index.buffer])
+    return ids
+  }
+
+  /** Gives a table of the same keys, filled up with zeros to so many words. This one is of no further use. */
+  widen(words: number): WordTable {
+    const wider = new WordTable(words, this.#account)
+    const { stride } = this
+    for (let first = 0; first < this.size; first += BATCH) {
+      const keys = this.words.slice(first * stride, (first + BATCH) * stride)
+      const count = keys.length / stride
+      const own = Int32Array.from({ length: count }, (_, row) => row)
+      wider.lookUp([{ words: keys, stride, count: stride, keys: own }], count, true)
+    }
+    this.memory.free()
     return wider
   }
 
-  #block(first: number, end: number): Int32Array {
-    return this.words.subarray(first * this.width, end * this.width)
+  /** Copies the dictionaries to where the kernel can reach them, and gives the place of each in their region. */
+  #holdEntries(sources: Source[]): number[] {
+    const { memory } = this
+    let end = 0
+    return sources.map(({ words, keys }) => {
+      if (!keys) return 0
+      memory.reserve(ENTRIES, end + words.byteLength)
+      memory
+        .open()
+        .words(memory.address(ENTRIES) + end, words.length)
+        .set(words)
+      end += words.byteLength
+      return end - words.byteLength
+    })
   }
 
-  #makeRoom(more: number): void {
-    this.#index = growSlots(this.#index, this.size, more, this.#account, (first, end) =>
-      hashKeys(this.#block(first, end), this.width, scratch.subarray(0, end - first)),
-    )
+  #pack(sources: Source[], entries: number[], first: number, rows: number, block: number): void {
+    const { memory, width } = this
+    const workspace = memory.open()
+    const { routines, stage, batch } = workspace
+    const flags = 4 * sum(sources, ({ count }) => count)
+    if (flags < width) workspace.bytes.fill(0, block, block + rows * width)
+    let to = block
+    for (const [at, { words, stride, count, keys, validity }] of sources.entries()) {
+      const isWhole = !keys && 4 * stride === width && 4 * count === width
+      const from = keys ? memory.address(ENTRIES) + entries[at] : isWhole ? block : stage.byteOffset
+      if (keys) batch.set(keys.subarray(first, first + rows))
+      else workspace.words(from, rows * stride).set(words.subarray(first * stride, (first + rows) * stride))
+      const lastEntry = keys ? Math.max(0, words.length / stride - 1) : -1
+      for (let word = 0; word < count && !isWhole; word++) {
+        routines.packWords(from + 4 * word, 4 * stride, lastEntry, to + 4 * word, width, rows)
+      }
+      if (validity) {
+        stage.set(validity.subarray(first / 8, (first + BATCH) / 8))
+        routines.packNulls(to, 4 * count, block + flags + 4 * (at >>> 5), 1 << at, width, rows)
+      }
+      to += 4 * count
+    }
+  }
+
+  #findCells(block: number, count: number): boolean {
+    const workspace = this.memory.open()
+    const axes = (this.#axes as Axis[]).flatMap(({ least, span }) => [least, span])
+    workspace.words(workspace.stage.byteOffset, axes.length).set(axes)
+    return workspace.routines.findCells(block, this.width, count)
+  }
+
+  #probeCells(block: number, count: number, adds: boolean): void {
+    const { memory, width, size } = this
+    const { routines } = memory.open()
+    this.size = routines.probeCells(memory.address(KEYS), width, size, memory.address(INDEX), block, count, adds)
+  }
+
+  #allowCells(rows: number): number {
+    const spare = Math.min(SPARE_CELLS_PER_KEY * this.size + CELLS_PER_ROW * rows, this.#account.leeway / 4)
+    return Math.max(CELLS_PER_KEY * this.size, spare)
   }
 
   /** Makes a grid that has room for these keys too, or gives it up. */
-  #widenGrid(old: Axis[], keys: Int32Array): void {
-    const most = Math.max(
-      Math.min(CELLS_PER_ROW * this.#rows, FREE_CELLS, this.#account.leeway / 4),
-      CELLS_PER_KEY * this.size,
-    )
+  #widenGrid(keys: Int32Array, most: number): void {
+    const { memory, stride } = this
+    const old = this.#axes ?? emptyAxes(stride)
     // Room to spare keeps the grids few while keys ascend. It multiplies where several words vary.
     const slacks = old.filter(({ span }) => span > 1).length > 1 ? [1 / 4] : [1, 1 / 4]
-    const axes = slacks
-      .map((slack) => old.map((axis, at) => widenAxis(axis, slack, keys, at, this.width)))
-      .find((wider) => countCells(wider) <= most)
-    const cells = axes ? countCells(axes) : 0
-    this.#account.charge((cells - this.#index.length) * 4)
-    free([this.#index.buffer])
-    this.#axes = axes
-    this.#index = new Int32Array(cells)
-    for (let first = 0; axes && first < this.size; first += BLOCK_ROWS) {
-      const places = scratch.subarray(0, Math.min(BLOCK_ROWS, this.size - first))
-      findCells(this.#block(first, first + places.length), axes, places)
-      fillGrid(this.#index, places, first)
-    }
+    const ranges = old.map((axis, word) => findRange(axis, keys, word, stride))
+    const grids = slacks.map((slack) => old.map((axis, word) => widenAxis(axis, slack, ranges[word])))
+    this.#axes = grids.find((axes) => countCells(axes) <= most)
+    this.#leastCells = Math.max(1.5 * most, countCells(grids[grids.length - 1]))
+    if (!this.#axes) return
+    this.slots = 0
+    memory.clear(INDEX, 4 * countCells(this.#axes))
+    this.reindex((first, known) => {
+      const own = memory.address(KEYS) + first * this.width
+      this.#findCells(own, known)
+      this.#probeCells(own, known, true)
+    })
   }
+}
+
+function emptyAxes(words: number): Axis[] {
+  return Array.from({ length: words }, () => ({ least: 0, span: 0 }))
 }
 
 function countCells(axes: Axis[]): number {
   return axes.reduce((cells, { span }) => cells * span, 1)
 }
 
-function widenAxis({ least, span }: Axis, slack: number, keys: Int32Array, word: number, width: number): Axis {
-  let [low, high] = span > 0 ? [least, least + span - 1] : [keys[word], keys[word]]
-  for (let at = word; at < keys.length; at += width) {
+function findRange({ least, span }: Axis, keys: Int32Array, word: number, stride: number): [number, number] {
+  let low = span > 0 ? least : keys[word]
+  let high = span > 0 ? least + span - 1 : low
+  for (let at = word; at < keys.length; at += stride) {
     low = Math.min(low, keys[at])
     high = Math.max(high, keys[at])
   }
+  return [low, high]
+}
+
+function widenAxis({ least, span }: Axis, slack: number, [low, high]: [number, number]): Axis {
   const spare = Math.floor(span * slack)
-  if (high >= least + span) high = Math.min(2 ** 31 - 1, high + spare)
-  if (low < least) low = Math.max(-(2 ** 31), low - spare)
-  return { least: low, span: high - low + 1 }
-}
-
-/** Fills in each key's cell, or NOT_FOUND outside the grid. False if there is any such key. */
-function findCells(keys: Int32Array, axes: Axis[], cells: Int32Array): boolean {
-  let outside = 0
-  for (let word = 0; word < axes.length; word += 2) {
-    const { least, span } = axes[word]
-    // An odd word out is paired with itself, and counts once.
-    const other = Math.min(word + 1, axes.length - 1)
-    outside = addAxes(keys, axes.length, word, least, span, other, axes[other].least, axes[other].span, cells)
-  }
-  return outside >= 0
-}
-
-/** A pass takes two words, since a loop costs as much as its work. Gives the bits of all cells together. */
-function addAxes(
-  keys: Int32Array,
-  width: number,
-  word: number,
-  least: number,
-  span: number,
-  other: number,
-  otherLeast: number,
-  otherSpan: number,
-  cells: Int32Array,
-): number {
-  const [keeps, step] = [word === 0 ? 0 : -1, other === word ? 0 : span]
-  const factor = step === 0 ? span : span * otherSpan
-  let all = 0
-  for (let row = 0, at = 0; row < cells.length; row++, at += width) {
-    const before = cells[row] & keeps
-    const a = (keys[at + word] - least) >>> 0
-    const b = (keys[at + other] - otherLeast) >>> 0
-    // All bits are set if the key is outside. Whether it is follows no pattern in a join.
-    const outside = (Number(a < span) & Number(b < otherSpan)) - 1
-    const cell = (Math.imul(before, factor) + Math.imul(b, step) + a) | outside | (before >> 31)
-    cells[row] = cell
-    all |= cell
-  }
-  return all
-}
-
-function fillGrid(grid: Int32Array, cells: Int32Array, firstId: number): void {
-  for (let at = 0; at < cells.length; at++) grid[cells[at]] = firstId + at + 1
-}
-
-/** Turns cells into ids. */
-function findInGrid(grid: Int32Array, ids: Int32Array): void {
-  if (grid.length === 0) return
-  for (let row = 0; row < ids.length; row++) {
-    const outside = ids[row] >> 31
-    ids[row] = (grid[ids[row] & ~outside] - 1) | outside
-  }
-}
-
-/** Turns cells into ids, and gives the new size. */
-function addToGrid(
-  grid: Int32Array,
-  words: Int32Array,
-  width: number,
-  known: number,
-  keys: Int32Array,
-  ids: Int32Array,
-): number {
-  let size = known
-  for (let row = 0; row < ids.length; row++) {
-    let entry = grid[ids[row]]
-    if (entry === 0) {
-      for (let at = 0; at < width; at++) words[size * width + at] = keys[row * width + at]
-      entry = ++size
-      grid[ids[row]] = entry
-    }
-    ids[row] = entry - 1
-  }
-  return size
-}
-
-/** Each word's upper half has a seed of its own: a product alone would let a flip of the top bit cancel out. */
-function hashKeys(keys: Int32Array, width: number, hashes: Int32Array): Int32Array {
-  for (let word = 0; word < width; word += 2) mixWords(keys, width, word, getSeeds(), hashes)
-  return hashes
-}
-
-function mixWords(keys: Int32Array, width: number, word: number, seeds: Int32Array, hashes: Int32Array): void {
-  const [state, low, high, otherLow, otherHigh] = [word === 0 ? 0 : seeds[0], seeds[1], seeds[2], seeds[3], seeds[4]]
-  const [next, keeps] = word + 1 < width ? [1, -1] : [0, 0]
-  for (let row = 0, at = word; row < hashes.length; row++, at += width) {
-    const a = keys[at]
-    const b = keys[at + next] & keeps
-    let hash = (Math.imul(hashes[row], state) + Math.imul(a, low) + Math.imul(a >>> 16, high)) | 0
-    hash = (hash + Math.imul(b, otherLow) + Math.imul(b >>> 16, otherHigh)) | 0
-    hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b)
-    hashes[row] = hash ^ (hash >>> 15)
-  }
-}
-
-/** Turns hashes into ids, and gives the new size. The first and the last word need no loop, and most keys have no others. */
-function probe(
-  slots: Int32Array,
-  words: Int32Array,
-  width: number,
-  known: number,
-  keys: Int32Array,
-  ids: Int32Array,
-  adds: boolean,
-): number {
-  const mask = slots.length - 1
-  const last = width - 1
-  let size = known
-  for (let row = 0, from = 0; row < ids.length; row++, from += width) {
-    const hash = ids[row]
-    let id = NOT_FOUND
-    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
-      const entry = slots[slot]
-      if (entry === 0) {
-        if (!adds) break
-        id = size++
-        const start = id * width
-        words[start] = keys[from]
-        words[start + last] = keys[from + last]
-        for (let at = 1; at < last; at++) words[start + at] = keys[from + at]
-        slots[slot] = (hash & ~mask) | size
-        break
-      }
-      if (((entry ^ hash) & ~mask) !== 0) continue
-      const start = ((entry & mask) - 1) * width
-      let differs = (words[start] ^ keys[from]) | (words[start + last] ^ keys[from + last])
-      for (let at = 1; at < last; at++) differs |= words[start + at] ^ keys[from + at]
-      if (differs !== 0) continue
-      id = (entry & mask) - 1
-      break
-    }
-    ids[row] = id
-  }
-  return size
+  const top = high >= least + span ? Math.min(2 ** 31 - 1, high + spare) : high
+  const bottom = low < least ? Math.max(-(2 ** 31), low - spare) : low
+  return { least: bottom, span: top - bottom + 1 }
 }

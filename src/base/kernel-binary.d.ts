@@ -10,8 +10,13 @@ declare module 'virtual:kernel-full' {
   export default base64
 }
 
-declare module 'virtual:kernel-script' {
-  /** Gives the exports of a new instance of the full kernel, compiled to JavaScript. */
+declare module 'virtual:kernel-compute' {
+  const base64: string
+  export default base64
+}
+
+declare module 'virtual:kernel-*-script' {
+  /** Gives the exports of a new instance of a part, compiled to JavaScript. */
   export default function instantiate(): unknown
 }
 

@@ -11,7 +11,7 @@ export const STAGE_BYTES = 128 * 1024
 /** Routines move whole vectors, and so may touch this many bytes past the end of a region. */
 export const SLACK = 32
 
-const WASM_PAGE_BYTES = 2 ** 16
+export const WASM_PAGE_BYTES = 2 ** 16
 /** Holds the pages of nearly every writer. Wasm memory never shrinks, so a larger heap serves only one page. */
 const MAX_KEPT_BYTES = 4 * 2 ** 20
 
@@ -47,10 +47,12 @@ interface Routines {
   encodeSnappy(inputBytes: number, output: number): number
 }
 
-type Exports = Routines & { memory: WebAssembly.Memory } & Record<
-    'HEAP' | 'STAGE' | 'BATCH' | 'RESULTS',
-    WebAssembly.Global
-  >
+export type Instance = { memory: WebAssembly.Memory } & Record<
+  'HEAP' | 'STAGE' | 'BATCH' | 'RESULTS',
+  WebAssembly.Global
+>
+
+type Exports = Routines & Instance
 
 /** One instance of the kernel. Its memory never grows once it is made, so views of it stay valid. */
 export class Heap {
@@ -110,6 +112,7 @@ export type KernelPart = 'core' | 'full'
 
 const kernels: Partial<Record<KernelPart, Promise<Kernel>>> = {}
 let loaded: Kernel | undefined
+export let providedModule: WebAssembly.Module | undefined
 
 export function loadKernel(part: KernelPart = 'core'): Promise<Kernel> {
   if (kernels.full) return kernels.full
@@ -128,8 +131,9 @@ export function loadKernel(part: KernelPart = 'core'): Promise<Kernel> {
   return kernels[part]
 }
 
-/** For a runtime that compiles no bytes, but is given the full kernel as a module. */
+/** For a runtime that compiles no bytes, but is given all parts as one module. */
 export function provideKernel(module: WebAssembly.Module): void {
+  providedModule = module
   loaded = wrapModule(module)
   kernels.full = Promise.resolve(loaded)
 }
@@ -147,7 +151,7 @@ async function compileKernel(part: KernelPart): Promise<Kernel> {
   try {
     return wrapModule(await WebAssembly.compile(fromBase64(base64)))
   } catch {
-    return new Kernel((await import('virtual:kernel-script')).default)
+    return new Kernel((await import('virtual:kernel-full-script')).default)
   }
 }
 

@@ -18,7 +18,7 @@ export interface Evictable {
 }
 
 /** Small enough that the many tables of one query leave the limit to what they cannot do without. */
-const LEEWAY_SHARE = 1 / 256
+const LEEWAY_SHARE = 1 / 64
 
 export interface LedgerLimits {
   /** What the caches keep even while scans use all of their share. */
@@ -136,6 +136,11 @@ export class Ledger {
 /** Each copy costs fresh memory, so arrays grow fast until the room to spare begins to matter. */
 const SMALL_BYTES = 2 << 20
 
+/** How many bytes to take in place of `bytes`, which must grow to `needed`. */
+export function growCapacity(bytes: number, needed: number): number {
+  return Math.max(needed, Math.ceil(bytes * (bytes < SMALL_BYTES ? 4 : 1.5)))
+}
+
 type Growable = Uint8Array | Int32Array | Uint32Array | Float64Array
 
 /** What one operator or table plan holds. It is charged before the memory is taken. */
@@ -145,6 +150,7 @@ export class Account {
   #book: ((bytes: number) => void) | undefined
   #bytes = 0
   readonly #grown = new Set<ArrayBufferLike>()
+  readonly #owners: (() => void)[] = []
 
   /** Without `book` nothing limits it, which suits what is no larger than its input. */
   constructor(book?: (bytes: number) => void, leeway = Number.POSITIVE_INFINITY) {
@@ -165,7 +171,9 @@ export class Account {
   /** Gives `array` if it has room for `length` items. Otherwise it frees it, and gives a longer copy, filled up with zeros. */
   grow<T extends Growable>(array: T, length: number): T {
     if (length <= array.length) return array
-    const capacity = Math.max(length, Math.ceil(array.length * (array.byteLength < SMALL_BYTES ? 4 : 1.5)))
+    const capacity = Math.ceil(
+      growCapacity(array.byteLength, length * array.BYTES_PER_ELEMENT) / array.BYTES_PER_ELEMENT,
+    )
     this.charge((capacity - array.length) * array.BYTES_PER_ELEMENT)
     const longer = new (array.constructor as new (length: number) => T)(capacity)
     longer.set(array)
@@ -175,9 +183,16 @@ export class Account {
     return longer
   }
 
-  /** Frees the arrays that `grow` gave, of which nothing may be in use. */
-  freeArrays(): void {
+  /** Has `free` call back, for memory that did not come from `grow`. */
+  onFree(callback: () => void): void {
+    this.#owners.push(callback)
+  }
+
+  /** Frees what it holds, of which nothing may be in use, and closes. */
+  free(): void {
     free([...this.#grown])
+    for (const callback of this.#owners) callback()
+    this.close()
   }
 
   /** Gives everything back. Work that is still winding down is no longer charged. */
@@ -185,5 +200,6 @@ export class Account {
     this.charge(-this.#bytes)
     this.#book = undefined
     this.#grown.clear()
+    this.#owners.length = 0
   }
 }

@@ -2,7 +2,7 @@
 import { deepStrictEqual, ok } from 'node:assert'
 import { isUtf8 } from 'node:buffer'
 import fullKernel from 'virtual:kernel-full'
-import instantiateScript from 'virtual:kernel-script'
+import instantiateScript from 'virtual:kernel-full-script'
 import { decompress as unzstd } from 'fzstd'
 import { snappyUncompress } from 'hyparquet'
 import { expect, test } from 'vitest'

@@ -30,8 +30,7 @@ export async function* aggregateFrames(
     grouping.add(input)
   for (const batch of grouping.finish(best)) yield makeFrame([...node.keys, ...node.measures], batch)
   // The frames are copies, and a sort of them is about to need as much again.
-  account.freeArrays()
-  account.close()
+  account.free()
 }
 
 async function* listStates(results: AsyncIterable<FragmentResult>): AsyncGenerator<GroupingState> {

@@ -51,6 +51,7 @@ export async function* joinFrames(execution: Execution, node: JoinNode, demand: 
       }
     }
     yield* join.finish()
+    account.free()
   } finally {
     account.close()
   }
