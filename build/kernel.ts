@@ -25,6 +25,7 @@ function kernelScript(root: string, part: string): string {
       out,
       '-O',
       '--enable-bulk-memory',
+      '--enable-nontrapping-float-to-int',
       '-o',
       out,
     ]

@@ -21,7 +21,13 @@ export function nodeWorker(root: string): Plugin {
         transform: { target: 'es2022' },
         plugins: [wasmGlue(), kernelModule(root)] as Plugin[],
         write: false,
-        output: { format: 'cjs', strict: true, codeSplitting: false, comments: false, minify: { mangle: false } },
+        output: {
+          format: 'cjs',
+          strict: true,
+          codeSplitting: false,
+          comments: false,
+          minify: { mangle: false, compress: false },
+        },
       })
       return `export default ${JSON.stringify(`${output[0].code}\n//# sourceURL=parquet-fetch-thread.js`)}`
     },

@@ -70,7 +70,7 @@ export function buildPackage(root: string): Promise<void> {
             comments: { jsdoc: false, legal: false },
             // Names and line breaks stay, so that a stack trace can be read.
             minify: {
-              compress: { keepNames: { function: true, class: true } },
+              compress: false,
               mangle: { keepNames: { function: true, class: true } },
               codegen: { removeWhitespace: false },
             },

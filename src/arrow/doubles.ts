@@ -2,6 +2,7 @@
 // are exact up to 2^53, and written back.
 
 import { getBit } from './bitmap.ts'
+import { gatherByKey, mapBlocks, runBlocks } from './blocks.ts'
 import { fromFloat16 } from './float16.ts'
 import { byteWidth, dictionaryKeys, isBytes, isNested, newValues, wordsOf } from './storage.ts'
 import type { Column, DataType, Values } from './types.ts'
@@ -30,7 +31,7 @@ export function toDoubles(type: DataType, column: Column): Float64Array {
   if (values instanceof Float64Array) return values
   const out = new Float64Array(length)
   if (type.kind === 'bool') for (let row = 0; row < length; row++) out[row] = Number(getBit(values as Uint8Array, row))
-  else if (isWide(type)) readWords(type, wordsOf(values as Values), out)
+  else if (isWide(type)) readWide(type, values as Values, out)
   else if (values) out.set((values as Int32Array).subarray(0, length))
   return type.kind === 'float' && type.bits === 16 ? out.map(fromFloat16) : out
 }
@@ -40,7 +41,9 @@ export function fromDoubles(type: DataType, numbers: Float64Array): Column {
   const { length } = numbers
   if (type.kind === 'float' && type.bits === 64) return { length, values: numbers }
   const values = newValues(type, length)
-  if (isWide(type)) writeWords(numbers, byteWidth(type) / 4, wordsOf(values))
+  const step = byteWidth(type)
+  const blocks = { rows: length, inputs: [[numbers, 8] as const], output: [values, step] as const }
+  if (isWide(type)) runBlocks(blocks, (routines, count) => routines.writeWide(count, step))
   else (values as Int32Array).set(numbers)
   return { length, values }
 }
@@ -50,22 +53,9 @@ export function floorDivide(type: DataType, column: Column, divisor: number): Fl
   const { length, dictionary } = column
   if (dictionary) return gather(floorDivide(type, dictionary, divisor), column)
   if (!isWide(type)) return toDoubles(type, column).map((value) => Math.floor(value / divisor))
-  return dividePairs(wordsOf(column.values as Values), divisor, new Float64Array(length))
-}
-
-function dividePairs(words: Int32Array, divisor: number, out: Float64Array): Float64Array {
-  for (let row = 0; row < out.length; row++) {
-    const low = words[row * 2] >>> 0
-    const high = words[row * 2 + 1]
-    if (Math.abs(high) < 2 ** 20) out[row] = Math.floor((high * WORD + low) / divisor)
-    else {
-      // A double cannot hold this value, so it is divided in two steps, each of them exact.
-      const upper = high * 2 ** 16 + (low >>> 16)
-      const quotient = Math.floor(upper / divisor)
-      out[row] = quotient * 2 ** 16 + Math.floor(((upper - quotient * divisor) * 2 ** 16 + (low & 0xffff)) / divisor)
-    }
-  }
-  return out
+  return mapBlocks(new Float64Array(length), [[column.values, 8]], (routines, count) =>
+    routines.divideWide(count, divisor),
+  )
 }
 
 /** Each whole number times a factor below 2^37, as a 64-bit or narrower type that holds the exact products. */
@@ -88,38 +78,11 @@ export function fromProducts(type: DataType, numbers: Float64Array, factor: numb
 }
 
 function gather(entries: Float64Array, column: Column): Float64Array {
-  const out = new Float64Array(column.length)
-  if (entries.length <= 1) return out.fill(entries[0] ?? 0)
-  const keys = dictionaryKeys(column)
-  for (let row = 0; row < out.length; row++) out[row] = entries[keys[row]]
-  return out
+  if (entries.length <= 1) return new Float64Array(column.length).fill(entries[0] ?? 0)
+  return gatherByKey(entries, dictionaryKeys(column), undefined, column.length)
 }
 
-function readWords(type: DataType, words: Int32Array, out: Float64Array): void {
-  const step = byteWidth(type) / 4
-  const unsigned = type.kind === 'int' && !type.signed
-  if (wordCount(type) === 2 && !unsigned) readPairs(words, step, out)
-  else readAllWords(words, step, unsigned, out)
-}
-
-function readPairs(words: Int32Array, step: number, out: Float64Array): void {
-  for (let row = 0, at = 0; row < out.length; row++, at += step) out[row] = words[at + 1] * WORD + (words[at] >>> 0)
-}
-
-function readAllWords(words: Int32Array, step: number, unsigned: boolean, out: Float64Array): void {
-  for (let row = 0, first = 0; row < out.length; row++, first += step) {
-    const top = words[first + step - 1]
-    let value = unsigned ? top >>> 0 : top
-    for (let at = first + step - 2; at >= first; at--) value = value * WORD + (words[at] >>> 0)
-    out[row] = value
-  }
-}
-
-function writeWords(numbers: Float64Array, step: number, words: Int32Array): void {
-  for (let row = 0, first = 0; row < numbers.length; row++, first += step) {
-    const high = Math.floor(numbers[row] / WORD)
-    words[first] = numbers[row] - high * WORD
-    words[first + 1] = high
-    if (high < 0) for (let at = 2; at < step; at++) words[first + at] = -1
-  }
+function readWide(type: DataType, values: Values, out: Float64Array): void {
+  const [step, words, isSigned] = [byteWidth(type), wordCount(type), type.kind !== 'int' || type.signed]
+  mapBlocks(out, [[values, step]], (routines, count) => routines.readWide(count, step, words, isSigned))
 }

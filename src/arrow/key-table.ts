@@ -2,6 +2,7 @@
 // 32-bit words: those of each column, where a text is its id in a table of its own. From the first null on, further
 // words have a bit for each column that is null.
 
+import { free } from '../base/free.ts'
 import { Account } from '../base/ledger.ts'
 import { newBitmap, setBit } from './bitmap.ts'
 import { nullColumn } from './build.ts'
@@ -90,7 +91,9 @@ export class KeyTable {
     if (this.#table.stride === this.#valueWords && sources.some(({ validity }) => validity)) {
       this.#table = this.#table.widen(this.#valueWords + Math.ceil(sources.length / 32))
     }
-    return this.#table.lookUp(sources, columns[0].length, adds)
+    const ids = this.#table.lookUp(sources, columns[0].length, adds)
+    free(sources.flatMap(({ words }, at) => (this.#parts[at].texts ? words.buffer : [])))
+    return ids
   }
 }
 

@@ -40,7 +40,7 @@ export function takeValues(type: DataType, column: Column, indices: Uint32Array,
   return { length, offsets: taken, children: [items] }
 }
 
-function takeBits(bits: Uint8Array, indices: Uint32Array): Uint8Array {
+export function takeBits(bits: Uint8Array, indices: Uint32Array): Uint8Array {
   const out = newBitmap(indices.length)
   for (let i = 0; i < indices.length; i++) {
     const row = indices[i]

@@ -1,3 +1,4 @@
+import { free } from '../base/free.ts'
 import type { Batch, Column } from './types.ts'
 
 /** Each buffer once, for `postMessage`. Dictionaries are left out, to be copied, since other columns may share them. */
@@ -14,4 +15,9 @@ export function buffersOf(data: Batch | readonly Column[], except: readonly Colu
   for (const column of 'columns' in data ? data.columns : data) visit(column, buffers)
   for (const column of except) visit(column, shared)
   return [...buffers].filter((buffer) => !shared.has(buffer))
+}
+
+/** Frees columns that were made from `sources`, but for what they share with those. */
+export function freeColumns(columns: Iterable<Column>, sources: Iterable<Column> = []): void {
+  free(buffersOf([...columns], [...sources]))
 }

@@ -14,6 +14,8 @@ const CELLS_PER_KEY = 8
 /** Within its account's leeway, it may have so many, and more for each row that is looked up at once. */
 const SPARE_CELLS_PER_KEY = 64
 const CELLS_PER_ROW = 4
+/** A sparse grid that is larger leaves the processor's cache, and is no quicker than hashing. */
+const MOST_SPARE_CELLS = 1 << 21
 /** The axes of a wider key would not fit the stage. */
 const MOST_AXES = 4096
 
@@ -64,7 +66,7 @@ export class WordTable extends HashTable {
     const ids = new Int32Array(length)
     const entries = this.#holdEntries(sources)
     const most = this.#allowCells(length)
-    if (!this.#axes && most >= this.#leastCells) this.#widenGrid(this.words, most)
+    if (!this.#axes && Math.min(most, MOST_SPARE_CELLS) >= this.#leastCells) this.#widenGrid(this.words, most)
     for (let first = 0; first < length; first += BATCH) {
       const count = Math.min(BATCH, length - first)
       const block = this.reserveBlock(this.size * width, count * width)
@@ -150,7 +152,11 @@ export class WordTable extends HashTable {
   }
 
   #allowCells(rows: number): number {
-    const spare = Math.min(SPARE_CELLS_PER_KEY * this.size + CELLS_PER_ROW * rows, this.#account.leeway / 4)
+    const spare = Math.min(
+      SPARE_CELLS_PER_KEY * this.size + CELLS_PER_ROW * rows,
+      MOST_SPARE_CELLS,
+      this.#account.leeway / 4,
+    )
     return Math.max(CELLS_PER_KEY * this.size, spare)
   }
 

@@ -13,7 +13,7 @@ export const SLACK = 32
 
 export const WASM_PAGE_BYTES = 2 ** 16
 /** Holds the pages of nearly every writer. Wasm memory never shrinks, so a larger heap serves only one page. */
-const MAX_KEPT_BYTES = 4 * 2 ** 20
+export const MAX_KEPT_BYTES = 4 * 2 ** 20
 
 /** Addresses are places in the heap's `bytes`. "Reports" means that it leaves numbers in `results`. */
 interface Routines {

@@ -4,42 +4,7 @@ import compute from 'virtual:kernel-compute'
 import instantiateScript from 'virtual:kernel-compute-script'
 import { fromBase64 } from './bytes.ts'
 import { BATCH, type Instance, providedModule, SLACK, STAGE_BYTES, WASM_PAGE_BYTES } from './kernel.ts'
-
-/** Addresses are places in the workspace's `bytes`, and widths and steps are in bytes. */
-interface Routines {
-  /**
-   * Puts the ids of a block of keys in the batch, or -1 for those that it does not find or add, and returns how many
-   * keys there are now. `starts` are to the block what `offsets` are to the known keys.
-   */
-  probeSlots(
-    keys: number,
-    offsets: number,
-    width: number,
-    known: number,
-    slots: number,
-    mask: number,
-    block: number,
-    starts: number,
-    count: number,
-    adds: boolean,
-  ): number
-  /** Puts each key's cell in the batch, by the staged least value and span of each word. False if any is outside. */
-  findCells(block: number, width: number, count: number): boolean
-  /** As `probeSlots`, for the cells in the batch. */
-  probeCells(
-    keys: number,
-    width: number,
-    known: number,
-    grid: number,
-    block: number,
-    count: number,
-    adds: boolean,
-  ): number
-  /** Copies a word into each key: that of its row or, unless `lastEntry` is -1, of the entry that the batch names. */
-  packWords(from: number, step: number, lastEntry: number, to: number, width: number, count: number): void
-  /** In the keys that the staged bitmap calls null, clears so many bytes at `words` and sets a flag. */
-  packNulls(words: number, bytes: number, flags: number, flag: number, width: number, count: number): void
-}
+import type { Routines } from './routines.ts'
 
 type Exports = Routines & Instance & { SEEDS: WebAssembly.Global }
 

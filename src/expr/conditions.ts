@@ -1,8 +1,9 @@
 // The row filter. It narrows a list of rows, and copies no column.
 
+import { describeKeys, narrowBlocks } from '../arrow/blocks.ts'
 import { listRows } from '../arrow/row-lists.ts'
 import { childOf } from '../arrow/storage.ts'
-import type { Column, DataType, Keys } from '../arrow/types.ts'
+import type { Column, DataType } from '../arrow/types.ts'
 import { boundNarrower, type NarrowValues } from './bounds.ts'
 import { entryComputer } from './entries.ts'
 import { type Call, type CheckExpr, checked, column, type Evaluate, type Expr, type Frame } from './expr.ts'
@@ -192,41 +193,9 @@ function byEntry(name: string, type: DataType, narrow: Narrow): Narrow {
       return verdicts
     })
     const { result, keys } = judges[Number(wanted)](values, rows)
-    const { validity } = values
-    return rows.subarray(0, validity ? keepByNullableKey(result, keys, validity, rows) : keepByKey(result, keys, rows))
+    const { inputs, args } = describeKeys(keys, values.validity, result)
+    return narrowBlocks({ rows, inputs, table: result }, (routines, count, base) =>
+      routines.keepByKey(count, base, ...args),
+    )
   }
-}
-
-/** Four rows a turn, since a turn of the loop costs as much as a row, and dashboards spend much of their time here. */
-function keepByKey(verdicts: Uint8Array, keys: Keys, rows: Uint32Array): number {
-  let count = 0
-  let i = 0
-  for (const end = rows.length - 3; i < end; i += 4) {
-    const a = rows[i]
-    const b = rows[i + 1]
-    const c = rows[i + 2]
-    const d = rows[i + 3]
-    rows[count] = a
-    count += verdicts[keys[a]]
-    rows[count] = b
-    count += verdicts[keys[b]]
-    rows[count] = c
-    count += verdicts[keys[c]]
-    rows[count] = d
-    count += verdicts[keys[d]]
-  }
-  for (; i < rows.length; i++) if (verdicts[keys[rows[i]]]) rows[count++] = rows[i]
-  return count
-}
-
-/** The last verdict is null's. */
-function keepByNullableKey(verdicts: Uint8Array, keys: Keys, validity: Uint8Array, rows: Uint32Array): number {
-  const last = verdicts.length - 1
-  let count = 0
-  for (let i = 0; i < rows.length; i++) {
-    const row = rows[i]
-    rows[count] = row
-    count += verdicts[(validity[row >>> 3] >>> (row & 7)) & 1 ? keys[row] : last]
-  }
-  return count
 }

@@ -1,6 +1,6 @@
 // LIKE '%text%' in one pass over a column's bytes. Only the rows that hold the pattern's longest plain piece are matched.
 
-import { viewOf } from '../arrow/storage.ts'
+import { holdTable } from '../arrow/blocks.ts'
 import type { NarrowValues } from './bounds.ts'
 import { ANY_RUN, matchesPattern, type Pattern } from './like.ts'
 
@@ -9,7 +9,8 @@ const MAX_NEEDLE = 16
 const SAMPLE_BYTES = 4096
 /** The bit that tells an ASCII letter's two cases apart. */
 const LOWER = 0x20
-const EACH_BYTE = 0x01010101
+/** So much text stays in the processor's first cache between its copy and its search. */
+const STRETCH_BYTES = 16 * 1024
 /** The two letters outside ASCII whose lower case is in it: İ and the Kelvin sign, in UTF-8. */
 const WIDE_CAPITALS: Record<string, number[]> = { i: [0xc4, 0xb0], k: [0xe2, 0x84, 0xaa] }
 
@@ -42,17 +43,16 @@ export function searchNarrower(pattern: Pattern, byRow: NarrowValues): NarrowVal
     const lastRow = rows[rows.length - 1]
     if (!offsets || rows.length * 4 < lastRow - rows[0]) return byRow(column, rows, wanted)
     const bytes = column.values as Uint8Array
-    const view = viewOf(bytes)
     const end = offsets[lastRow + 1]
-    if (capitals.some((capital) => search(view, offsets[rows[0]], end, capital) < end))
+    if (capitals.some((capital) => createSearch(bytes, end, capital)(offsets[rows[0]]) < end))
       return byRow(column, rows, wanted)
-    const needle = makeNeedle(sought, fold, bytes.subarray(offsets[rows[0]], end))
+    const search = createSearch(bytes, end, makeNeedle(sought, fold, bytes.subarray(offsets[rows[0]], end)))
     let found = -1
     let count = 0
     for (let i = 0; i < rows.length; i++) {
       const from = offsets[rows[i]]
       const to = offsets[rows[i] + 1]
-      if (found < from) found = search(view, from, end, needle)
+      if (found < from) found = search(from)
       const matches = found + sought.length <= to && (isAllOfIt || matchesPattern(pattern, bytes, from, to))
       if (matches === wanted) rows[count++] = rows[i]
     }
@@ -81,35 +81,20 @@ function makeNeedle(bytes: Uint8Array, fold: number, text: Uint8Array): Needle {
   return { bytes, fold, first, second }
 }
 
-/** Where the needle first stands, or else `end`. */
-function search(view: DataView, from: number, end: number, needle: Needle): number {
-  const { bytes, fold } = needle
-  const last = end - bytes.length
-  for (let at = from; at <= last; ) {
-    at = skipWords(view, at, last - 7, needle)
-    for (const stop = Math.min(last, at + 7); at <= stop; at++) {
-      let same = 0
-      while (same < bytes.length && (view.getUint8(at + same) | fold) === bytes[same]) same++
-      if (same === bytes.length) return at
+/** The search gives where the needle next stands, or else `end`. It goes forward, and no other loop may run meanwhile. */
+function createSearch(text: Uint8Array, end: number, { bytes, fold, first, second }: Needle): (from: number) => number {
+  const { routines, stage } = holdTable(bytes)
+  let [start, stop] = [0, 0]
+  return (from) => {
+    for (let at = from; at + bytes.length <= end; at = stop - bytes.length + 1) {
+      if (at + bytes.length > stop) {
+        start = at
+        stop = Math.min(end, at + STRETCH_BYTES)
+        stage.set(text.subarray(start, stop))
+      }
+      const found = start + routines.findNeedle(at - start, stop - start, bytes.length, fold, first, second)
+      if (found < stop) return found
     }
+    return end
   }
-  return end
-}
-
-/** Passes eight places at a time, until one of them has both rare bytes or `last` is passed. */
-function skipWords(view: DataView, from: number, last: number, { bytes, fold, first, second }: Needle): number {
-  const folds = Math.imul(fold, EACH_BYTE)
-  const firsts = Math.imul(bytes[first], EACH_BYTE)
-  const seconds = Math.imul(bytes[second], EACH_BYTE)
-  let at = from
-  for (; at <= last; at += 8) {
-    const a =
-      ((view.getInt32(at + first, true) | folds) ^ firsts) | ((view.getInt32(at + second, true) | folds) ^ seconds)
-    const b =
-      ((view.getInt32(at + first + 4, true) | folds) ^ firsts) |
-      ((view.getInt32(at + second + 4, true) | folds) ^ seconds)
-    // Whether either word has a zero byte.
-    if ((((a - EACH_BYTE) & ~a) | ((b - EACH_BYTE) & ~b)) & 0x80808080) break
-  }
-  return at
 }

@@ -7,6 +7,8 @@ import { listRows } from '../arrow/row-lists.ts'
 import { sliceColumn } from '../arrow/slice.ts'
 import { dictionaryKeys, isNested } from '../arrow/storage.ts'
 import { takeColumn } from '../arrow/take.ts'
+import { takeAscending } from '../arrow/take-ascending.ts'
+import { freeColumns } from '../arrow/transfer.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import { conditionBuilder, type Narrow, withoutRows } from './conditions.ts'
 import { entryComputer } from './entries.ts'
@@ -50,7 +52,9 @@ export function valueBuilder(functions: FunctionTable): Builder {
         undefined,
       )
       const out = (kernel as Kernel)(columns, length, validity)
-      return validity ? { ...out, validity: bothSet(validity, out.validity, length) } : out
+      const result = validity ? { ...out, validity: bothSet(validity, out.validity, length) } : out
+      freeColumns(columns, [result, ...frame.columns.values()])
+      return result
     }
   }
 
@@ -75,7 +79,7 @@ function selected(type: DataType, values: Column, { selection }: Frame): Column 
   if (!selection || selection.length === values.length) return values
   const [first] = selection
   const isRun = selection[selection.length - 1] - first === selection.length - 1
-  return isRun ? sliceColumn(type, values, first, first + selection.length) : takeColumn(type, values, selection)
+  return isRun ? sliceColumn(type, values, first, first + selection.length) : takeAscending(type, values, selection)
 }
 
 /** Computes a constant when a row first asks for it, since it may be an error. */

@@ -1,10 +1,10 @@
-import { type BigIntStats, constants } from 'node:fs'
+import { type BigIntStats, closeSync, constants, fstatSync, open as openFile, read as readFile } from 'node:fs'
 import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, unlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import { type ErrorCode, ParquetFetchError } from '../base/errors.ts'
 import type { ByteRange } from '../base/options.ts'
-import { quiet } from '../base/quiet.ts'
 import { isTemporaryName, temporaryName } from '../base/token.ts'
 import { alreadyExists, cannotRefuseOverwrite, notFound } from './failures.ts'
 import { folderOf, pathBelow, urlBelow } from './location.ts'
@@ -64,20 +64,19 @@ function identityOf(url: string, stats: BigIntStats): FileIdentity {
 
 /** Reads that start while a file is being opened share it, since each call into the system costs more than a small read. */
 interface SharedFile {
-  opened: Promise<FileHandle>
-  size: Promise<number>
+  opened: Promise<number>
   reads: number
 }
 
 function openShared(url: string, opening: Map<string, SharedFile>): SharedFile {
   // Without O_NONBLOCK, opening a named pipe waits for a writer.
-  const opened = open(pathOf(url), constants.O_RDONLY | constants.O_NONBLOCK).finally(() => opening.delete(url))
-  const size = quiet(opened.then(async (file) => identityOf(url, await file.stat({ bigint: true })).size))
-  const shared = { opened, size, reads: 0 }
+  const opened = promisify(openFile)(pathOf(url), constants.O_RDONLY | constants.O_NONBLOCK)
+  const shared = { opened: opened.finally(() => opening.delete(url)), reads: 0 }
   opening.set(url, shared)
   return shared
 }
 
+/** Only what may wait for a disk goes to another thread. An open file's size is known already. */
 async function readRange(
   url: string,
   { offset, length }: ByteRange,
@@ -86,24 +85,21 @@ async function readRange(
   const shared = opening.get(url) ?? openShared(url, opening)
   shared.reads++
   const file = await shared.opened
+  const identify = (): FileIdentity => identityOf(url, fstatSync(file, { bigint: true }))
   try {
-    const size = await shared.size
+    const { size } = identify()
     const bytes = new Uint8Array(Math.max(0, Math.min(length, size - offset)))
     let filled = 0
     while (filled < bytes.length) {
-      const { bytesRead } = await file.read(
-        bytes,
-        filled,
-        Math.min(bytes.length - filled, MAX_READ_BYTES),
-        offset + filled,
-      )
+      const most = Math.min(bytes.length - filled, MAX_READ_BYTES)
+      const { bytesRead } = await promisify(readFile)(file, bytes, filled, most, offset + filled)
       if (bytesRead === 0) break
       filled += bytesRead
     }
     // Taken after the bytes, so that a write in between shows as another version.
-    return { identity: identityOf(url, await file.stat({ bigint: true })), body: [bytes.subarray(0, filled)] }
+    return { identity: identify(), body: [bytes.subarray(0, filled)] }
   } finally {
-    if (--shared.reads === 0) await file.close()
+    if (--shared.reads === 0) closeSync(file)
   }
 }
 

@@ -10,6 +10,8 @@ export interface GroupedRows {
   size: number
   /** The same rows, counted: how many lie in each of some groups, which may repeat. */
   tally?: { groups: Int32Array; counts: Float64Array }
+  /** Frees `groups`. */
+  free?(): void
 }
 
 /** What an accumulator has learnt, as rows of plain data. A group may have any number of them, or none. */

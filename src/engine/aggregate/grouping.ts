@@ -1,8 +1,8 @@
 import { listRows } from '../../arrow/row-lists.ts'
 import type { SortOrder } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
-import { buffersOf } from '../../arrow/transfer.ts'
-import type { Batch, Column } from '../../arrow/types.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
+import type { Batch, Column, Field } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
 import type { Account } from '../../base/ledger.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
@@ -10,7 +10,7 @@ import type { Evaluate, Expr, Frame, Select } from '../../expr/expr.ts'
 import { isVolatile, usedColumns } from '../../expr/walk.ts'
 import type { KeptColumns } from '../execute/kept-columns.ts'
 import { findContendingRows } from '../operators/best-rows.ts'
-import { FRAME_ROWS } from '../operators/frames.ts'
+import { FRAME_ROWS, makeFrame, takeSelected } from '../operators/frames.ts'
 import type { AggregateNode, Measure } from '../plan/nodes.ts'
 import type { Accumulator, GroupedRows, State } from './accumulator.ts'
 import { DistinctRows } from './distinct-rows.ts'
@@ -49,6 +49,8 @@ export class Grouping {
   readonly #classify: Classify
   /** Undefined without keys, when there is one group. */
   readonly #groups: DistinctRows | undefined
+  /** The columns of the measures, if they read any twice. Their selected rows are then taken once for all. */
+  readonly #fields: Field[] | undefined
   #zeros = new Int32Array(0)
 
   /** With `kept`, a key that is computed from a kept column is kept too. */
@@ -84,6 +86,7 @@ export class Grouping {
     this.#classify = classify
     this.measures = measures
     this.#groups = groups
+    this.#fields = findRereadFields(measures.map(({ measure }) => measure))
   }
 
   get size(): number {
@@ -100,22 +103,26 @@ export class Grouping {
   }
 
   update(frame: Frame): void {
-    const assign = (selection: Uint32Array | undefined): GroupedRows =>
-      this.#assign(
-        this.keys.map((key) => key({ ...frame, selection })),
-        (selection ?? frame).length,
-      )
+    const assign = (selection: Uint32Array | undefined): GroupedRows => {
+      const keys = this.keys.map((key) => key({ ...frame, selection }))
+      const assigned = this.#assign(keys, (selection ?? frame).length)
+      freeColumns(keys, frame.columns.values())
+      return assigned
+    }
     const classes = this.#classify(frame)
     const rows = (classes && groupByEntries(classes, frame.selection, assign)) ?? assign(frame.selection)
+    const input = frame.selection && this.#fields ? makeFrame(this.#fields, takeSelected(this.#fields, frame)) : frame
     for (const { measure, accumulator, args, filter } of this.measures) {
-      const own = filter ? { ...frame, selection: filter(frame) } : frame
+      const own = filter ? { ...input, selection: filter(input) } : input
       if ((own.selection ?? own).length === 0) continue
-      const ownRows = filter ? narrowGroups(rows, frame.selection, own.selection as Uint32Array) : rows
+      const ownRows = filter ? narrowGroups(rows, input.selection, own.selection as Uint32Array) : rows
       const values = args.map((arg) => arg(own))
       accumulator.update(...dropNulls(measure, ownRows, values))
-      if (!accumulator.holdsRows) free(buffersOf(values, [...frame.columns.values()]))
+      if (!accumulator.holdsRows) freeColumns(values, input.columns.values())
     }
-    if (this.#groups && !rows.tally && !this.holdsRows) free([rows.groups.buffer])
+    if (this.holdsRows) return
+    freeColumns(input.columns.values(), frame.columns.values())
+    rows.free?.()
   }
 
   state(): GroupingState {
@@ -151,10 +158,23 @@ export class Grouping {
   }
 
   #assign(keys: Column[], length: number): GroupedRows {
-    if (this.#groups) return { groups: this.#groups.add(keys), size: this.size }
+    const groups = this.#groups?.add(keys)
+    if (groups) return { groups, size: this.size, free: () => free([groups.buffer]) }
     if (this.#zeros.length < length) this.#zeros = new Int32Array(length)
     return { groups: this.#zeros.subarray(0, length), size: 1 }
   }
+}
+
+function findRereadFields(measures: Measure[]): Field[] | undefined {
+  const exprs = measures.flatMap(({ args, filter = [], orderBy = [] }) =>
+    args.concat(
+      filter,
+      orderBy.map(({ expr }) => expr),
+    ),
+  )
+  const used = exprs.flatMap((expr) => [...usedColumns(expr)])
+  const fields = [...new Map(used)].map(([name, type]) => ({ name, type, nullable: true }))
+  return fields.length < used.length ? fields : undefined
 }
 
 function createClassifier(keys: Expr[], [evaluate]: Evaluate[], kept: KeptColumns | undefined): Classify {

@@ -2,9 +2,8 @@
 // stands for them.
 
 import { expandColumn } from '../../arrow/expand.ts'
-import { buffersOf } from '../../arrow/transfer.ts'
+import { buffersOf, freeColumns } from '../../arrow/transfer.ts'
 import type { Column, Field } from '../../arrow/types.ts'
-import { free } from '../../base/free.ts'
 import { Account } from '../../base/ledger.ts'
 import { compileCondition } from '../../expr/compile.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
@@ -55,7 +54,7 @@ export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
       columns.set(job.name, await decodeColumn(decoder, { ...job, run: runs[at] }, signal))
     const selection = condition && (await compileCondition(condition))({ length, columns })
     const output = await reduce({ length, columns, selection }, fields, reduction)
-    free(buffersOf([...columns.values()], listColumns(output)))
+    freeColumns([...columns.values(), { length, values: selection }], listColumns(output))
     return output
   },
   load: ({ condition, reduction }) =>

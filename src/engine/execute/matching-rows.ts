@@ -1,4 +1,5 @@
 import { takeColumn } from '../../arrow/take.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
 import type { Batch, Column } from '../../arrow/types.ts'
 import { quiet } from '../../base/quiet.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
@@ -72,6 +73,11 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
   if (rows.size === 0) await Promise.all(early.values())
   const readsAll = !segment.lateMaterialization || (ranks !== undefined && meetsEveryPage(ranks, read))
 
+  const decoded = [...values.values()]
+  const freeDecoded = (matches: Matches): Matches => {
+    if (!read.kept) freeColumns(decoded, matches.columns)
+    return matches
+  }
   // A cast must not see the rows that are left out.
   const casts = columns.some(({ path }) => source.overridden.has(path[0]))
   if (read.selects && ranks && rows.size > 0 && !casts && (readsAll || others.length === 0)) {
@@ -80,7 +86,7 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
         early.get(column) ?? file.readStored(column, segment, read.rows)
       return values.get(column.field.name) ?? file.conform(column, await stored(), read.rows)
     })
-    return { ...all, selection: ranks }
+    return freeDecoded({ ...all, selection: ranks })
   }
 
   return collectMatches(rows, columns, async (column) => {
@@ -90,8 +96,9 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
     // Cast after the filter, so that a value in a row that is left out is never an error.
     const stored = await (early.get(column) ?? file.readStored(column, segment, read.rows))
     const taken = stored && ranks ? { ...stored, column: takeColumn(stored.type, stored.column, ranks) } : stored
+    if (stored) decoded.push(stored.column)
     return file.conform(column, taken, rows)
-  })
+  }).then(freeDecoded)
 }
 
 /** Whether every page is likely to hold one of these rows. Reading all rows then costs less than picking them out. */

@@ -1,6 +1,5 @@
-import { buffersOf } from '../../arrow/transfer.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
 import { inFile } from '../../base/errors.ts'
-import { free } from '../../base/free.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
 import { primed, wave } from '../../base/wave.ts'
@@ -119,7 +118,8 @@ export async function* readSegments(
     rowsLeft -= sum(matches, countRows)
     for (const rows of matches) {
       yield rows
-      if (policy.borrows && !plan.segments) free(buffersOf([...rows.columns, ...listPartialColumns(rows.partial)]))
+      if (policy.borrows && !plan.segments)
+        freeColumns([...rows.columns, { length: 0, values: rows.selection }, ...listPartialColumns(rows.partial)])
     }
     if (rowsLeft <= 0) break
   }

@@ -1,5 +1,5 @@
 import { listRows } from '../../arrow/row-lists.ts'
-import { takeColumn } from '../../arrow/take.ts'
+import { takeAscending } from '../../arrow/take-ascending.ts'
 import type { Batch, Column, Field } from '../../arrow/types.ts'
 import type { Frame } from '../../expr/expr.ts'
 import type { Window } from '../plan/policy.ts'
@@ -16,7 +16,7 @@ export function makeFrame(fields: readonly Pick<Field, 'name'>[], rows: Batch & 
 export function takeSelected(fields: readonly Field[], { length, columns, selection }: Frame): Batch {
   const take = ({ name, type }: Field): Column => {
     const column = columns.get(name) as Column
-    return selection ? takeColumn(type, column, selection) : column
+    return selection ? takeAscending(type, column, selection) : column
   }
   return { length: selection?.length ?? length, columns: fields.map(take) }
 }

@@ -1,5 +1,6 @@
 // The operator of each kind of plan node. Those that not every query needs load when they first run.
 
+import { freeColumns } from '../../arrow/transfer.ts'
 import type { Frame } from '../../expr/expr.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
@@ -61,7 +62,11 @@ function valuesFrames({ fields, batches }: ValuesNode): Frame[] {
 async function* pipelineFrames(execution: Execution, node: PlanNode, demand: Demand): AsyncGenerator<Frame> {
   const { source, steps } = splitPipeline(node)
   const apply = await compileSteps(steps)
-  for await (const frame of execution.frames(source, demand)) yield apply(frame)
+  for await (const frame of execution.frames(source, demand)) {
+    const result = apply(frame)
+    yield result
+    if (demand.borrows) freeColumns(result.columns.values(), frame.columns.values())
+  }
 }
 
 async function* unionFrames(execution: Execution, inputs: PlanNode[], demand: Demand): AsyncGenerator<Frame> {

@@ -1,6 +1,6 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { KeyTable, NOT_FOUND } from '../../arrow/key-table.ts'
-import { takeColumn } from '../../arrow/take.ts'
+import { takeAscending } from '../../arrow/take-ascending.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { type ColumnExpr, type Frame, INT32 } from '../../expr/expr.ts'
@@ -53,7 +53,7 @@ export class JoinTable {
     for (let row = 0; row < ids.length; row++) if (ids[row] >= 0) this.#isPresent[ids[row]] = 1
     const columns = this.#columns.map(({ name, type }) => {
       const column = frame.columns.get(name) as Column
-      return selection ? takeColumn(type, column, selection) : column
+      return selection ? takeAscending(type, column, selection) : column
     })
     this.#held?.add([{ length: ids.length, values: ids }, ...columns])
   }

@@ -3,8 +3,8 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
 import { NOT_FOUND } from '../../arrow/key-table.ts'
-import { takeColumn } from '../../arrow/take.ts'
-import { buffersOf } from '../../arrow/transfer.ts'
+import { takeAscending } from '../../arrow/take-ascending.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
 import type { Column } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
@@ -47,7 +47,7 @@ export async function* joinFrames(execution: Execution, node: JoinNode, demand: 
         probeKeys.map((evaluate) => evaluate(frame)),
       )) {
         yield joined
-        if (demand.borrows) free(buffersOf([...joined.columns.values()], [...frame.columns.values()]))
+        if (demand.borrows) freeColumns(joined.columns.values(), frame.columns.values())
       }
     }
     yield* join.finish()
@@ -119,6 +119,8 @@ class Join {
       if (/semi|anti/.test(type)) yield { ...frame, selection: kept }
       else yield this.#alone(frame.columns, kept)
     }
+    free(frame.selection ? [ids.buffer] : [ids.buffer, rows.buffer])
+    freeColumns(keys, frame.columns.values())
   }
 
   /** The held rows that had a partner, or had none. */
@@ -145,6 +147,7 @@ class Join {
         : fillPairs(pairs, place, rows, ids, this.#held.buckets, isDone)
       yield { probe: pairs.probe.subarray(0, count), build: pairs.build.subarray(0, count) }
     }
+    free([pairs.probe.buffer, pairs.build.buffer])
   }
 
   #test(frame: Frame, pairs: Pairs): Pairs {
@@ -158,7 +161,7 @@ class Join {
     const isWhole = this.#table.isUnique && probe.length === frame.length
     for (const { name, type } of wanted) {
       const [held, own] = [this.#held.columns.get(name), frame.columns.get(name) as Column]
-      columns.set(name, held ? repeatRows(type, held, build) : isWhole ? own : takeColumn(type, own, probe))
+      columns.set(name, held ? repeatRows(type, held, build) : isWhole ? own : takeAscending(type, own, probe))
     }
     return { length: probe.length, columns }
   }
@@ -168,7 +171,7 @@ class Join {
     const columns = new Map<string, Column>()
     for (const { name, type } of this.#output) {
       const column = side.get(name)
-      columns.set(name, column ? takeColumn(type, column, rows) : nullColumn(type, rows.length))
+      columns.set(name, column ? takeAscending(type, column, rows) : nullColumn(type, rows.length))
     }
     return { length: rows.length, columns }
   }

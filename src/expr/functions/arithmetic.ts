@@ -1,8 +1,10 @@
 // The operators on numbers. Integers and decimals lose no digit, and fail on overflow.
 
+import { type Lane, mapBlocks } from '../../arrow/blocks.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { byteWidth } from '../../arrow/storage.ts'
-import type { DataType } from '../../arrow/types.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
+import type { Column, DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 import { type Call, constant, type Expr, FLOAT64, INT64 } from '../expr.ts'
 import type { FunctionTable, Kernel, ScalarFunction } from '../function.ts'
@@ -27,30 +29,15 @@ const TOO_LARGE = 1n << 256n
 
 export const FUNCTIONS: FunctionTable = {
   '+': {
-    ...arithmetic('+ add', {
-      onDoubles(a, b, out) {
-        for (let row = 0; row < out.length; row++) out[row] = a[row] + b[row]
-      },
-      onBigInts: (a, b) => a + b,
-    }),
+    ...arithmetic('+ add', { onDoubles: combine(0), onBigInts: (a, b) => a + b }),
     isMonotone: ({ args }) => args.every(isFiniteOperand),
   },
   '-': {
-    ...arithmetic('- subtract', {
-      onDoubles(a, b, out) {
-        for (let row = 0; row < out.length; row++) out[row] = a[row] - b[row]
-      },
-      onBigInts: (a, b) => a - b,
-    }),
+    ...arithmetic('- subtract', { onDoubles: combine(1), onBigInts: (a, b) => a - b }),
     isMonotone: ({ args }) => args[1].kind === 'constant' && isFiniteOperand(args[1]),
   },
   '*': {
-    ...arithmetic('* multiply', {
-      onDoubles(a, b, out) {
-        for (let row = 0; row < out.length; row++) out[row] = a[row] * b[row]
-      },
-      onBigInts: (a, b) => a * b,
-    }),
+    ...arithmetic('* multiply', { onDoubles: combine(2), onBigInts: (a, b) => a * b }),
     isMonotone: ({ args }) => args.some(isPositive),
   },
   '/': {
@@ -109,6 +96,23 @@ export const FUNCTIONS: FunctionTable = {
   },
 }
 
+function combine(operator: number): Operator['onDoubles'] {
+  return (a, b, out) =>
+    mapBlocks(
+      out,
+      [a, b].map((numbers): Lane => [numbers, 8]),
+      (routines, count) => routines.combine(count, operator),
+    )
+}
+
+/** Frees the doubles that were made on the way from these columns. */
+function freeDoubles(doubles: Doubles[], columns: Column[]): void {
+  freeColumns(
+    doubles.map((values) => ({ length: values.length, values })),
+    columns,
+  )
+}
+
 function divide(a: Doubles, b: Doubles, out: Doubles, areWhole: boolean): void {
   if (areWhole) for (let row = 0; row < out.length; row++) out[row] = Math.trunc(a[row] / b[row])
   else for (let row = 0; row < out.length; row++) out[row] = a[row] / b[row]
@@ -161,10 +165,11 @@ function decimalResult(symbol: string, args: Expr[], common: DataType & { kind: 
 function floatKernel({ name, type }: Call, operator: Operator): Kernel {
   return ([a, b], length) => {
     const results = new Float64Array(length)
-    const divisors = toDoubles(type, b)
-    operator.onDoubles(toDoubles(type, a), divisors, results, false)
+    const [dividends, divisors] = [toDoubles(type, a), toDoubles(type, b)]
+    operator.onDoubles(dividends, divisors, results, false)
     const out = fromDoubles(type, results)
     if (name === '//') for (let row = 0; row < length; row++) if (divisors[row] === 0) clearRow(out, row)
+    freeDoubles([dividends, divisors, results], [a, b, out])
     return out
   }
 }
@@ -176,12 +181,14 @@ function exactKernel({ name, args, type }: Call, operator: Operator): Kernel {
     const results = new Float64Array(length)
     operator.onDoubles(operands[0], operands[1], results, true)
     const read = (at: number, row: number): bigint => readBigInt(args[at].type, columns[at], row) * factors[at]
-    return exactColumn(type, {
+    const out = exactColumn(type, {
       results,
       operands,
       validity,
       recompute: (row) => operator.onBigInts(read(0, row), read(1, row)),
     })
+    freeDoubles([...operands, results], columns)
+    return out
   }
 }
 

@@ -1,6 +1,7 @@
 // The loops that kernels are made of.
 
 import { copyBits, getBit, newBitmap, setBit } from '../../arrow/bitmap.ts'
+import { holdTable, type Lane, runBlocks } from '../../arrow/blocks.ts'
 import { columnOf } from '../../arrow/build.ts'
 import { concatColumns } from '../../arrow/concat.ts'
 import { fromDoubles, isWide, toDoubles } from '../../arrow/doubles.ts'
@@ -147,10 +148,11 @@ export function exactColumn(type: DataType, rows: ExactRows): Column {
 
 function findDoubtful(results: Float64Array, low: number, high: number, a: Float64Array, b: Float64Array): number[] {
   const rows: number[] = []
-  for (let row = 0; row < results.length; row++) {
-    const value = results[row]
-    if (!(value >= low && value <= high && Math.abs(a[row]) <= SAFE && Math.abs(b[row]) <= SAFE)) rows.push(row)
-  }
+  const workspace = holdTable()
+  const inputs = [results, a, b].map((numbers): Lane => [numbers, 8])
+  runBlocks({ rows: results.length, inputs }, (routines, count, _, done) => {
+    for (const row of workspace.batch.subarray(0, routines.findDoubtful(count, low, high))) rows.push(done + row)
+  })
   return rows
 }
 
