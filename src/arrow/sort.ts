@@ -5,6 +5,7 @@ import { fitsDoubles, toDoubles } from './doubles.ts'
 import { countFrom, listRows } from './row-lists.ts'
 import { compareSortKeys, Digits, encodeSortKeys, type SortColumn } from './sort-key.ts'
 import { dictionaryKeys } from './storage.ts'
+import { freeColumns } from './transfer.ts'
 import type { DataType, Keys } from './types.ts'
 
 /** A pass sorts by this many bits at most, so that its counts and the places that it writes to stay in the cache. */
@@ -27,10 +28,7 @@ export function sortRows(columns: readonly SortColumn[], from = 0, to = Number.P
   const { length } = columns[0].column
   const rows = listRows(0, length)
   if (from < Math.min(to, length)) new RadixSort(columns, rows, from, to).run()
-  if (from === 0 && to >= length) return rows
-  const window = rows.slice(from, to)
-  free([rows.buffer])
-  return window
+  return keepPart(rows, from, to)
 }
 
 /** The rows that do not come after the one row of `bound`, ascending. NaNs and numbers very near it may be there too. */
@@ -43,8 +41,9 @@ export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
     const most = sign * toDoubles(type, bound.column)[0]
     const [numbers, keys] = [toDoubles(type, dictionary ?? column), dictionary && dictionaryKeys(column)]
     // Wide integers are rounded on their way.
-    if (Number.isFinite(most))
-      return found.subarray(0, listUpTo(numbers, keys, sign, most + Math.abs(most) / 2 ** 50, found))
+    const count = Number.isFinite(most) ? listUpTo(numbers, keys, sign, most + Math.abs(most) / 2 ** 50, found) : -1
+    freeColumns([{ length, values: numbers }], [column])
+    if (count >= 0) return keepPart(found, 0, count)
   }
   const [source, limit] = [new Digits(key), new Digits(bound)]
   const tied = new Uint32Array(Math.min(length, BLOCK_ROWS))
@@ -73,7 +72,15 @@ export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
     }
     passes.fill(0)
   }
-  return found.subarray(0, count)
+  return keepPart(found, 0, count)
+}
+
+/** Frees the rest. */
+function keepPart(rows: Uint32Array, from: number, to: number): Uint32Array {
+  if (from === 0 && to >= rows.length) return rows
+  const part = rows.slice(from, to)
+  free([rows.buffer])
+  return part
 }
 
 function listUpTo(

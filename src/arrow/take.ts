@@ -1,9 +1,16 @@
 import { newBitmap } from './bitmap.ts'
 import { checkOffset } from './limits.ts'
-import { CACHED_BYTES, PREFETCH_ROWS, prefetch } from './prefetch.ts'
 import { bytesOf, byteWidth, childFields, childOf, isVariable, newValues, wordsOf } from './storage.ts'
 import { takeBytes } from './take-bytes.ts'
 import type { Column, DataType, Values } from './types.ts'
+
+/** A larger array does not stay in the processor's cache. */
+const CACHED_BYTES = 1 << 20
+/** So many places are still in the cache, and their pages in its table, when they are used. */
+const PREFETCH_ROWS = 512
+
+/** Written only so that the loads are not optimised away. */
+const sink = new Int32Array(1)
 
 /** Copies the rows in the order given, and keeps any encoding. */
 export function takeColumn(type: DataType, column: Column, indices: Uint32Array): Column {
@@ -68,6 +75,16 @@ function takeFixed(values: Values, width: number, indices: Uint32Array, out: Val
     takeNarrow(bytesOf(values), width, indices, bytesOf(out))
   }
   return out
+}
+
+/** JavaScript has no prefetch, but loads that lie so close wait for memory side by side, and fill the cache. */
+function prefetch(words: Int32Array, indices: Uint32Array, step: number): void {
+  let seen = 0
+  for (let i = 3; i < indices.length; i += 4) {
+    seen |= words[Math.imul(indices[i - 3], step)] | words[Math.imul(indices[i - 2], step)]
+    seen |= words[Math.imul(indices[i - 1], step)] | words[Math.imul(indices[i], step)]
+  }
+  sink[0] = seen
 }
 
 function takeWords(words: Int32Array, step: number, indices: Uint32Array, out: Int32Array): void {

@@ -13,6 +13,8 @@ export interface FetchedColumn {
   readonly run: PageRun
   /** The first row of each page, and then the end of the last. */
   readonly borders: readonly number[]
+  /** Present if nothing else reads the chunk. To be called once no job needs the pages. */
+  release?(): void
 }
 
 export interface ColumnJob extends DecodeJob {

@@ -1,4 +1,5 @@
 import { ParquetFetchError } from '../base/errors.ts'
+import { free } from '../base/free.ts'
 import { hashText } from '../base/hash.ts'
 import type { Lru } from '../base/lru.ts'
 import type { ByteRange, RequestPurpose } from '../base/options.ts'
@@ -99,6 +100,10 @@ export class StoredFile implements ByteFile, TransferSource {
       read.fail(error)
     }
     return read.result
+  }
+
+  recycle(bytes: Uint8Array): void {
+    if (this.backend.store.readsCopies && this.backend.queue.local && !this.whole) free([bytes.buffer])
   }
 
   predictRequests(ranges: readonly Wanted[]): ByteRange[] {

@@ -52,23 +52,24 @@ export class PendingRead implements Wanted {
     return part
   }
 
-  /** Takes what it needs of `chunk`, which lies at `at` in the file. Each byte must be offered once only. */
-  fill(chunk: Uint8Array, at: number, lent = false): void {
+  /** Takes what it needs of `chunk`, which lies at `at` in the file. Each byte must be offered once only. True if it keeps a view. */
+  fill(chunk: Uint8Array, at: number, lent = false): boolean {
     const start = Math.max(at, this.offset)
     const end = Math.min(at + chunk.length, this.offset + this.length)
-    if (end <= start || this.#missing === 0) return
+    if (end <= start || this.#missing === 0) return false
     const part = new Uint8Array(chunk.buffer, chunk.byteOffset + start - at, end - start)
     this.#missing -= part.length
     // A view saves a copy, but keeps its whole buffer alive.
     if (!lent && part.length === this.length && part.length * 2 >= chunk.buffer.byteLength) {
       this.#settle.resolve(part)
-      return
+      return true
     }
     this.#bytes ??= new Uint8Array(this.length)
     this.#bytes.set(part, start - this.offset)
-    if (this.#missing > 0) return
+    if (this.#missing > 0) return false
     this.#settle.resolve(this.#bytes)
     this.#bytes = undefined
+    return false
   }
 
   /** Also how a read is given up: a request ends once none of its reads is wanted. */

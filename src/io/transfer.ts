@@ -199,7 +199,8 @@ export class Transfer {
     for (let index = this.#first; index < members.length; index++) {
       const member = members[index] as PendingRead
       if (member.offset >= this.#position) break
-      member.fill(chunk, at, lent)
+      // No two reads share a buffer, so that each may free its own.
+      lent = member.fill(chunk, at, lent) || lent
       if (index === this.#first && member.offset + member.length <= this.#position) this.#first++
     }
   }

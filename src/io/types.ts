@@ -59,6 +59,8 @@ export interface ByteFile extends FileIdentity {
    * never change or transfer it.
    */
   read(offset: number, length: number, purpose: RequestPurpose, hints?: ReadHints): Promise<Uint8Array>
+  /** Frees what `read` gave, unless a cache or the store has it too. Nothing may use it again. */
+  recycle(bytes: Uint8Array): void
   /** The requests that reading these ranges now would take, after the cache and merging. Sends nothing. */
   predictRequests(ranges: readonly (ByteRange & ReadHints)[]): ByteRange[]
   /** Resolves once the reads asked for so far are on their way: later ones will not merge with them. */

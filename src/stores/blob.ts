@@ -19,6 +19,7 @@ export function createBlobStore(blob: Blob): ByteStore {
 
   return {
     host: () => undefined,
+    readsCopies: true,
     stat: async () => ({ size: blob.size, version: undefined }),
     async read(url, range) {
       try {
@@ -44,6 +45,7 @@ export function createFolderStore(prefix: string, files: readonly File[]): ByteS
   return {
     host: () => undefined,
     namesNoBucket: true,
+    readsCopies: true,
     stat: async (url, requester) => find(url).stat(url, requester),
     read: async (url, range, attempt) => find(url).read(url, range, attempt),
     async *list(start) {

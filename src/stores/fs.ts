@@ -31,6 +31,7 @@ export function createFileStore(): ByteStore {
   const opening = new Map<string, SharedFile>()
   return {
     host: () => undefined,
+    readsCopies: true,
     stat: (url) => explained(url, async () => identityOf(url, await stat(pathOf(url), { bigint: true }))),
     read: (url, range) => explained(url, () => readRange(url, range, opening)),
     list: (prefix, _, depth = Number.POSITIVE_INFINITY) =>

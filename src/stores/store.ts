@@ -111,6 +111,8 @@ export interface ByteStore {
   access?(url: string): Access
   /** Another client may give the same URLs to another bucket, so even a table's cached files are checked. */
   namesNoBucket?: boolean
+  /** Nothing else has the bytes that a read gives, so they may be freed. */
+  readsCopies?: boolean
   /** The store's own options, with those that its current credentials bring laid over them. */
   io?(): IoOptions | undefined
   stat(url: string, requester: Requester): Promise<FileIdentity>

@@ -1,6 +1,6 @@
 import { toDoubles } from '../../arrow/doubles.ts'
-import { dictionaryKeys } from '../../arrow/storage.ts'
-import type { Column, DataType, Keys } from '../../arrow/types.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
+import type { Column, DataType } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import {
   type Accumulator,
@@ -67,16 +67,16 @@ export abstract class FloatSums implements Accumulator {
     }
   }
 
-  /** Adds a value of each row to a lane, and counts the rows if it is the first. `keys` point into `values`. */
-  protected add(rows: GroupedRows, lane: number, values: Float64Array, keys?: Keys): void {
+  /** Adds a value of each row to a lane, and counts the rows if it is the first. */
+  protected add({ groups, size }: GroupedRows, lane: number, values: Float64Array): void {
     const stride = this.#stride
-    const places = this.#grow(rows.size)
-    const { groups } = rows
+    const places = this.#grow(size)
     const step = Number(lane === 0)
+    const offset = 1 + 2 * lane
     for (let row = 0; row < groups.length; row++) {
       const first = Math.imul(groups[row], stride)
       places[first] += step
-      this.#addAt(places, first + 1 + 2 * lane, values[keys ? keys[row] : row])
+      this.#addAt(places, (first + offset) | 0, values[row])
     }
   }
 
@@ -145,8 +145,9 @@ export class FloatSum extends FloatSums {
   }
 
   update(rows: GroupedRows, [column]: Column[]): void {
-    const { dictionary } = column
-    this.add(rows, 0, toDoubles(this.#type, dictionary ?? column), dictionary && dictionaryKeys(column))
+    const values = toDoubles(this.#type, column)
+    this.add(rows, 0, values)
+    freeColumns([{ length: values.length, values }], [column])
   }
 
   finish(size: number): Column {

@@ -27,8 +27,8 @@ export type Reduction =
 
 export interface FragmentInput {
   length: number
-  /** Beside the task's runs of pages. */
-  jobs: ({ name: string } & Omit<ColumnJob, 'run'>)[]
+  /** Beside the task's runs of pages. `isSole`: no other job has the chunk's dictionary. */
+  jobs: ({ name: string; isSole: boolean } & Omit<ColumnJob, 'run'>)[]
   /** The columns that no page holds. */
   constants: [string, Column][]
   condition: Expr | undefined
@@ -55,6 +55,10 @@ export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
     const selection = condition && (await compileCondition(condition))({ length, columns })
     const output = await reduce({ length, columns, selection }, fields, reduction)
     freeColumns([...columns.values(), { length, values: selection }], listColumns(output))
+    freeColumns(
+      jobs.flatMap(({ name, isSole }) => (isSole && columns.get(name)?.dictionary) || []),
+      listColumns(output),
+    )
     return output
   },
   load: ({ condition, reduction }) =>

@@ -27,11 +27,17 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
 
   async function runFragment(fetched: FetchedColumn[], part: RowRange): Promise<Matches> {
     const own = RowSelection.range(part.start, part.end)
+    const isWhole = own.size === read.rows.size
     const jobs = fetched.map((column) => cutColumn(column, part))
     const runs = jobs.map(({ run }) => run)
     const input: FragmentInput = {
       length: own.size,
-      jobs: jobs.map(({ assembly, rows }, at) => ({ name: stored[at].field.name, assembly, rows })),
+      jobs: jobs.map(({ assembly, rows }, at) => ({
+        name: stored[at].field.name,
+        assembly,
+        rows,
+        isSole: isWhole && !!fetched[at].release,
+      })),
       constants: needed
         .filter((column) => !stored.includes(column))
         .map((column) => [column.field.name, file.conform(column, undefined, own)]),
@@ -52,9 +58,11 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
     fields: [],
     reduction: plan.reduction?.(),
   })
-  return Promise.all(fetchers.map((fetch) => fetch(rows))).then((fetched) =>
-    Promise.all(cutRows(rows, fetched).map((part) => runFragment(fetched, part))),
-  )
+  return Promise.all(fetchers.map((fetch) => fetch(rows))).then(async (fetched) => {
+    const parts = await Promise.all(cutRows(rows, fetched).map((part) => runFragment(fetched, part)))
+    for (const column of fetched) column.release?.()
+    return parts
+  })
 }
 
 /** Cuts where the longest pages end, since a page that is cut is decompressed twice. */

@@ -1,5 +1,6 @@
 import { expandColumn } from '../../arrow/expand.ts'
 import { listRows } from '../../arrow/row-lists.ts'
+import { cloneColumn } from '../../arrow/slice.ts'
 import { findRowsUpTo, sortRows } from '../../arrow/sort.ts'
 import type { SortColumn } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
@@ -18,6 +19,9 @@ import { FRAME_ROWS } from './frames.ts'
 const SORT_ROW_BYTES = 24
 /** Where each row comes from, as a number that grows with the rows' order in their source. */
 export const PLACE: DataType = { kind: 'int', bits: 64, signed: false }
+
+/** A buffer of at most so many rows finds its bound anew after each frame, and keeps copies of the few that it holds. */
+const FEW_ROWS = 4096
 
 type PlacedKey = SortKey & BatchSortKey
 
@@ -68,6 +72,11 @@ export class SortBuffer {
     this.#account = account
   }
 
+  /** It keeps nothing of a frame but its dictionaries. */
+  get borrows(): boolean {
+    return this.size <= FEW_ROWS
+  }
+
   /** The first key of `bound`. */
   get boundKey(): Column | undefined {
     return this.#bound?.[this.#keys[0].at]
@@ -84,7 +93,8 @@ export class SortBuffer {
     if (this.held.length >= this.#nextBoundAt) this.#tighten()
     const narrowed = this.#selectBest(frame, this.size, this.boundKey)
     if (narrowed.selection?.length === 0) return
-    const columns = this.#evaluators.map((evaluate) => evaluate(narrowed))
+    const selected = this.#evaluators.map((evaluate) => evaluate(narrowed))
+    const columns = this.borrows ? selected.map(cloneColumn) : selected
     this.held.add(findPlaces ? [...columns, findPlaces(narrowed.selection ?? listRows(0, frame.length))] : columns)
     if (this.size <= FRAME_ROWS && this.held.length >= this.#nextBoundAt) this.#tighten()
   }
@@ -113,7 +123,7 @@ export class SortBuffer {
     const kept = !upTo ? order : upTo.length <= 1.5 * size ? upTo : this.#sort(keys, 0, size)
     held.clear()
     held.add(this.#take(columns, kept))
-    this.#nextBoundAt = size <= 4096 ? size + 1 : kept.length + size
+    this.#nextBoundAt = size <= FEW_ROWS ? size + 1 : kept.length + size
   }
 
   #sort(keys: SortColumn[], from: number, to: number): Uint32Array {

@@ -48,14 +48,18 @@ async function* topFrames(execution: Execution, node: SortNode, window: Window):
     const fields = outputFields(node.input)
     const buffer = await SortBuffer.create(fields, node.keys, size, account)
     if (parts) for await (const { batches } of parts) for (const batch of batches) buffer.add(makeFrame(fields, batch))
-    else for await (const frame of findContenders(execution, node, size)) buffer.add(frame)
+    else for await (const frame of findContenders(execution, node, buffer)) buffer.add(frame)
     for (const batch of buffer.finish(window.offset)) yield makeFrame(fields, batch)
   }
   account.close()
 }
 
 /** The rows of a sort's input, but for the groups of an aggregate that a measure shows not to be among the first `size`. */
-async function* findContenders(execution: Execution, { input, keys }: SortNode, size: number): AsyncGenerator<Frame> {
+async function* findContenders(
+  execution: Execution,
+  { input, keys }: SortNode,
+  { size, borrows }: SortBuffer,
+): AsyncGenerator<Frame> {
   const { source, steps } = splitPipeline(input, 'project')
   const [{ expr: key, ...order }] = keys
   const expr = inlineSteps(key, steps)
@@ -63,7 +67,7 @@ async function* findContenders(execution: Execution, { input, keys }: SortNode, 
     source.kind === 'aggregate' && expr.kind === 'column'
       ? source.measures.findIndex(({ name }) => name === expr.name)
       : -1
-  if (source.kind !== 'aggregate' || at < 0) return yield* execution.frames(input)
+  if (source.kind !== 'aggregate' || at < 0) return yield* execution.frames(input, { borrows })
   const [{ aggregateFrames }, apply] = await Promise.all([import('./aggregate.ts'), compileSteps(steps)])
   for await (const frame of aggregateFrames(execution, source, { at, order, size })) {
     yield apply(frame)

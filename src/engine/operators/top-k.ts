@@ -186,6 +186,7 @@ async function readCandidates(
 
   const policy = {
     ...plan.policy,
+    borrows: buffer.borrows,
     // The first segment goes alone: on sorted data it rules out all the others.
     segmentsAhead: (consumed: number) => 1 + 2 * consumed,
     filesAhead: (_next: unknown, started: number) => Math.min(MAX_CANDIDATES_AHEAD, started),

@@ -10,6 +10,7 @@ interface Block {
   end: number
   bytes: Promise<Uint8Array>
   arrived?: Uint8Array
+  isFetched: boolean
 }
 
 /** The parts of one chunk that have been asked for and not dropped. It never asks twice for a byte that it holds. */
@@ -67,6 +68,11 @@ export class ChunkBytes {
     })
   }
 
+  /** What its own requests have brought. */
+  listFetched(): Uint8Array[] {
+    return this.#blocks.flatMap(({ arrived, isFetched }) => (arrived && isFetched ? [arrived] : []))
+  }
+
   /** Lets go of the requests that lie wholly within the range. */
   drop(range: ByteRange): void {
     this.#blocks = this.#blocks.filter(({ offset, end }) => offset < range.offset || end > endOf(range))
@@ -77,7 +83,7 @@ export class ChunkBytes {
     for (let offset = range.offset, at = this.#findBlock(offset); offset < endOf(range); offset = blocks[at++].end) {
       const end = Math.min(endOf(range), blocks[at]?.offset ?? Number.POSITIVE_INFINITY)
       if (end <= offset) continue
-      const block: Block = { offset, end, bytes: load(between(offset, end)) }
+      const block: Block = { offset, end, bytes: load(between(offset, end)), isFetched: load === this.#fetch }
       quiet(block.bytes.then((bytes) => Object.assign(block, { arrived: bytes })))
       blocks.splice(at, 0, block)
     }

@@ -33,6 +33,7 @@ export class ChunkReader {
   readonly #walk: PageWalk
   /** The offsets of the pages that `onPages` knows of. */
   readonly #counted = new Set<number>()
+  #reads = 0
   #dictionary: { length: number; bytes: Promise<Uint8Array> } | undefined
 
   constructor(input: ChunkReaderInput) {
@@ -58,6 +59,7 @@ export class ChunkReader {
   async locate(rows: RowSelection, mode: SegmentMode): Promise<ReadMode> {
     const { group, plan } = this.#input
     const { ranges } = planReads(this.layout, rows, mode)
+    this.#reads++
     const sized = ranges.map((range) => sizeRequest(plan, this.layout, range, rows, mode, this.#bytes.furthest))
     // In a split row group the dictionary outlasts the pages, so it must not share their buffer.
     for (const range of group.split ? sized : joinRanges(sized)) this.#bytes.request(range)
@@ -71,15 +73,16 @@ export class ChunkReader {
   async decode(read: PageRead, shortfalls = 0): Promise<Column> {
     const { file, onPages } = this.#input
     const job = await this.#fetch(read)
-    const { leaf, kind, dictionary, rows } = this.layout
+    const { leaf, kind, dictionary } = this.layout
     const end = endOf(read.pages[read.pages.length - 1])
     // Bytes should not outlast their decoding, unless the next rows of a list may start in them.
-    if (job.rows === rows.end - rows.start) this.trim()
-    else if (!read.isSpan && !(leaf.repeated && kind === 'walked')) {
+    const release = this.#handOver(job.rows)
+    if (!release && !read.isSpan && !(leaf.repeated && kind === 'walked')) {
       for (const range of joinRanges(read.pages)) this.#bytes.drop(range)
     }
     const dictionaryBytes = job.run.dictionary?.length ?? dictionary.length
     const { column, needs } = await decodeJob(file.input.decoder, job, file.input.signal)
+    release?.()
     if (column) {
       onPages(0, Number(read.end < end) + Number(dictionaryBytes < dictionary.length))
       return column
@@ -93,12 +96,12 @@ export class ChunkReader {
   async fetchPages(rows: RowSelection, mode: SegmentMode): Promise<Omit<FetchedColumn, 'assembly'>> {
     const located = await this.locate(rows, mode)
     const [read] = planReads(this.layout, rows, located).reads
-    const { run, pageValues } = await this.#fetch(read)
+    const { run, pageValues, rows: fetched } = await this.#fetch(read)
     const borders = [read.pages[0].start]
     for (const values of pageValues) borders.push(borders[borders.length - 1] + values)
     if (borders.at(-1) !== read.pages.at(-1)?.end)
       throw damagedChunk(run.leaf, 'its pages do not hold the rows that it states')
-    return { run, borders }
+    return { run, borders, release: this.#handOver(fetched) }
   }
 
   /** Asks for those of the plan's bytes that lie beyond what reads have asked for. */
@@ -125,6 +128,16 @@ export class ChunkReader {
   trim(): void {
     this.#bytes.drop(this.layout.chunk.range)
     this.#dictionary = undefined
+  }
+
+  /** If a job has all of the chunk's rows, and no other read has used the chunk, lets go of the bytes, and gives what to call once the job is done. */
+  #handOver(rows: DecodeJob['rows']): (() => void) | undefined {
+    if (rows !== this.layout.rows.end - this.layout.rows.start || this.#reads > 1) return undefined
+    const spent = this.#bytes.listFetched()
+    this.trim()
+    return () => {
+      for (const bytes of spent) this.#input.file.input.bytes.recycle(bytes)
+    }
   }
 
   async #fetch({

@@ -2,6 +2,7 @@
 
 import { columnBytes } from '../../../arrow/size.ts'
 import { cloneColumn } from '../../../arrow/slice.ts'
+import { freeColumns } from '../../../arrow/transfer.ts'
 import { typeName } from '../../../arrow/type-names.ts'
 import type { Column } from '../../../arrow/types.ts'
 import type { Lru } from '../../../base/lru.ts'
@@ -51,6 +52,8 @@ export class CachingReader {
   readonly #spans = new Map<number, number>()
   /** Whole pages that are decoded, or being decoded, and not yet released. */
   #shared: PendingRows[] = []
+  /** Decoded pages that a caller got as they were, and owns. */
+  readonly #handedOver = new WeakSet<PendingRows['column']>()
 
   constructor(input: Omit<ChunkReaderInput, 'layout' | 'held'>, cache: PageCache | undefined) {
     const { layout, encoded } = input.plan
@@ -83,13 +86,20 @@ export class CachingReader {
     }
     const pieces = await Promise.all(pending.map(async (piece) => ({ ...piece, column: await piece.column })))
     const column = gatherRows(this.#planned.leaf.decodedType, pieces, rows)
+    const whole = pending.find((_, at) => pieces[at].column === column)
+    if (whole) this.#handedOver.add(whole.column)
     // The caller may transfer what it gets, so the cache's own column must not leave.
-    return this.#cache && pieces.some((piece) => piece.column === column) ? cloneColumn(column) : column
+    return this.#cache && whole ? cloneColumn(column) : column
   }
 
   /** Forgets the pages that end at or before this row. */
   release(row: number): void {
+    const spent = new Set(this.#shared.map(({ column }) => column))
     this.#shared = this.#shared.filter(({ end }) => end > row)
+    for (const { column } of this.#shared) spent.delete(column)
+    for (const column of this.#cache ? [] : spent) {
+      if (!this.#handedOver.has(column)) quiet(Promise.resolve(column).then((decoded) => freeColumns([decoded])))
+    }
     this.reader.release(row)
   }
 
