@@ -1,5 +1,6 @@
 // Takes columns through the kernel's loops, a block at a time. A copy in and out costs a tenth of a loop in JavaScript.
 
+import { type ArrayType, allocate } from '../base/free.ts'
 import { BATCH, MAX_KEPT_BYTES, STAGE_BYTES } from '../base/kernel.ts'
 import type { KeyArguments, Routines } from '../base/routines.ts'
 import { firstWhere } from '../base/search.ts'
@@ -107,7 +108,7 @@ export function gatherByKey<T extends Int32Array | Float64Array>(
   validity: Uint8Array | undefined,
   rows: Blocks['rows'],
 ): T {
-  const out = new (table.constructor as new (length: number) => T)(typeof rows === 'number' ? rows : rows.length)
+  const out = allocate(table.constructor as unknown as ArrayType<T>, typeof rows === 'number' ? rows : rows.length)
   const { inputs, args } = describeKeys(keys, validity, table)
   runBlocks({ rows, inputs, output: [out, out.BYTES_PER_ELEMENT], table }, (routines, count, base) =>
     routines.gatherByKey(count, base, ...args, out.BYTES_PER_ELEMENT === 8),

@@ -1,6 +1,7 @@
 // Arithmetic on 64-bit integers and decimals without a bigint for each row: their words are read as doubles, which
 // are exact up to 2^53, and written back.
 
+import { allocate } from '../base/free.ts'
 import { getBit } from './bitmap.ts'
 import { gatherByKey, mapBlocks, runBlocks } from './blocks.ts'
 import { fromFloat16 } from './float16.ts'
@@ -29,7 +30,7 @@ export function toDoubles(type: DataType, column: Column): Float64Array {
   const { length, values, dictionary } = column
   if (dictionary) return gather(toDoubles(type, dictionary), column)
   if (values instanceof Float64Array) return values
-  const out = new Float64Array(length)
+  const out = allocate(Float64Array, length)
   if (type.kind === 'bool') for (let row = 0; row < length; row++) out[row] = Number(getBit(values as Uint8Array, row))
   else if (isWide(type)) readWide(type, values as Values, out)
   else if (values) out.set((values as Int32Array).subarray(0, length))
@@ -53,7 +54,7 @@ export function floorDivide(type: DataType, column: Column, divisor: number): Fl
   const { length, dictionary } = column
   if (dictionary) return gather(floorDivide(type, dictionary, divisor), column)
   if (!isWide(type)) return toDoubles(type, column).map((value) => Math.floor(value / divisor))
-  return mapBlocks(new Float64Array(length), [[column.values, 8]], (routines, count) =>
+  return mapBlocks(allocate(Float64Array, length), [[column.values, 8]], (routines, count) =>
     routines.divideWide(count, divisor),
   )
 }
@@ -78,7 +79,7 @@ export function fromProducts(type: DataType, numbers: Float64Array, factor: numb
 }
 
 function gather(entries: Float64Array, column: Column): Float64Array {
-  if (entries.length <= 1) return new Float64Array(column.length).fill(entries[0] ?? 0)
+  if (entries.length <= 1) return allocate(Float64Array, column.length).fill(entries[0] ?? 0)
   return gatherByKey(entries, dictionaryKeys(column), undefined, column.length)
 }
 

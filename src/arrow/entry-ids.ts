@@ -1,4 +1,4 @@
-import { free } from '../base/free.ts'
+import { allocate, free } from '../base/free.ts'
 import { isValid } from './bitmap.ts'
 import { gatherByKey, tallyKeys } from './blocks.ts'
 import { dictionaryKeys } from './storage.ts'
@@ -51,7 +51,7 @@ export class EntryIds {
 function combineEntries(columns: readonly Column[]): Keys {
   const [{ length, validity }] = columns
   if (columns.length === 1 && !validity) return dictionaryKeys(columns[0])
-  const combined = new Int32Array(length)
+  const combined = allocate(Int32Array, length)
   for (const column of columns) {
     const [keys, nullKey] = [dictionaryKeys(column), (column.dictionary as Column).length]
     if (column.validity) addNullableKeys(combined, column, keys, nullKey)

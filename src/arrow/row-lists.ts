@@ -1,3 +1,5 @@
+import { allocate } from '../base/free.ts'
+
 /** Most lists lie within a frame's first so many rows, and are copied from one that is kept. */
 const KEPT_ROWS = 1 << 18
 
@@ -18,5 +20,5 @@ function fillRows(first: number, rows: Uint32Array): Uint32Array {
 }
 
 export function listRows(from: number, to: number): Uint32Array {
-  return countFrom(from, new Uint32Array(to - from))
+  return countFrom(from, allocate(Uint32Array, to - from))
 }

@@ -1,6 +1,6 @@
 // A radix sort that takes the most significant digit first, and so can leave alone whatever lies outside a window.
 
-import { free } from '../base/free.ts'
+import { allocate, free } from '../base/free.ts'
 import { fitsDoubles, toDoubles } from './doubles.ts'
 import { countFrom, listRows } from './row-lists.ts'
 import { compareSortKeys, Digits, encodeSortKeys, type SortColumn } from './sort-key.ts'
@@ -35,7 +35,7 @@ export function sortRows(columns: readonly SortColumn[], from = 0, to = Number.P
 export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
   const { type, column } = key
   const { length, dictionary } = column
-  const found = new Uint32Array(length)
+  const found = allocate(Uint32Array, length)
   if (fitsDoubles(type) && !column.validity && !bound.column.validity) {
     const sign = key.descending ? -1 : 1
     const most = sign * toDoubles(type, bound.column)[0]

@@ -1,3 +1,4 @@
+import { allocate } from '../base/free.ts'
 import { newBitmap } from './bitmap.ts'
 import type { Column, DataType, Field, Keys, Values } from './types.ts'
 
@@ -93,7 +94,9 @@ export function byteWidth(type: DataType): number {
 
 /** Zeroed `values` for a flat type; empty for strings and binaries. */
 export function newValues(type: DataType, length: number): Values {
-  return type.kind === 'bool' ? newBitmap(length) : valuesOver(type, new ArrayBuffer(byteWidth(type) * length))
+  return type.kind === 'bool'
+    ? newBitmap(length)
+    : valuesOver(type, allocate(Uint8Array, byteWidth(type) * length).buffer)
 }
 
 /** A buffer as the `values` of a flat type other than bool. */

@@ -1,7 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import { SLACK } from '../base/kernel.ts'
 import { type Account, growCapacity } from '../base/ledger.ts'
-import { sum } from '../base/sum.ts'
+import { Lingering } from '../base/linger.ts'
 import { Workspace } from '../base/workspace.ts'
 import { MAX_TABLE_BYTES } from './limits.ts'
 
@@ -21,14 +21,9 @@ const MOST_SHARED_BYTES = 1 << 20
 const residents = new Set<TableMemory>()
 const spares: Workspace[] = []
 
-/** Fresh memory costs as much as filling it, so the workspaces of freed tables wait so long for the next query. */
-const LINGER_MILLISECONDS = 1000
-/** Together they are at most so many times an account's leeway. */
+/** The workspaces of freed tables. Together they are at most so many times an account's leeway. */
+const lingering = /* @__PURE__ */ new Lingering<Workspace>(({ bytes }) => bytes.length)
 const LINGERING_LEEWAYS = 8
-
-/** The largest is at the end. */
-const lingering: Workspace[] = []
-let timer: ReturnType<typeof setTimeout> | undefined
 
 /** The memory of one hash table, where the kernel can reach it. */
 export class TableMemory {
@@ -76,7 +71,7 @@ export class TableMemory {
   /** The table is of no further use. */
   free(): void {
     if (residents.delete(this)) spares.push(this.#workspace as Workspace)
-    else if (this.#workspace) linger(this.#workspace, LINGERING_LEEWAYS * this.#account.leeway)
+    else if (this.#workspace) lingering.add(this.#workspace, LINGERING_LEEWAYS * this.#account.leeway)
     this.#workspace = undefined
     this.#account.charge(-this.#starts[END])
     this.#starts.fill(0)
@@ -92,7 +87,7 @@ export class TableMemory {
     }
     this.#account.charge(more)
     let workspace = this.open()
-    const own = size > MOST_SHARED_BYTES && residents.delete(this) && lingering.pop()
+    const own = size > MOST_SHARED_BYTES && residents.delete(this) && lingering.take((bytes) => bytes)
     if (own) {
       own.bytes.set(workspace.bytes.subarray(workspace.start, this.address(END)), own.start)
       spares.push(workspace)
@@ -111,14 +106,4 @@ export class TableMemory {
     spares.push(workspace)
     this.#workspace = undefined
   }
-}
-
-function linger(workspace: Workspace, most: number): void {
-  if (sum([workspace, ...lingering], ({ bytes }) => bytes.length) > most) return
-  lingering.push(workspace)
-  lingering.sort((a, b) => a.bytes.length - b.bytes.length)
-  clearTimeout(timer)
-  timer = setTimeout(() => lingering.splice(0), LINGER_MILLISECONDS)
-  // In Node it must not keep the process alive.
-  timer.unref?.()
 }

@@ -1,3 +1,4 @@
+import { allocate } from '../base/free.ts'
 import { runBlocks } from './blocks.ts'
 import { byteWidth, newValues } from './storage.ts'
 import { takeBits, takeColumn } from './take.ts'
@@ -15,7 +16,7 @@ export function takeAscending(type: DataType, column: Column, rows: Uint32Array)
   const step = dictionary ? values.BYTES_PER_ELEMENT : byteWidth(type)
   const isDense = length > LEAST_SHARE * (rows[length - 1] - rows[0])
   if (!isDense || step > MOST_BYTES || MOST_BYTES % step !== 0) return takeColumn(type, column, rows)
-  const taken = dictionary ? new (values.constructor as typeof Int32Array)(length) : newValues(type, length)
+  const taken = dictionary ? allocate(values.constructor as typeof Int32Array, length) : newValues(type, length)
   runBlocks({ rows, inputs: [[values, step]], output: [taken, step] }, (routines, count, base) =>
     routines.takeValues(count, base, step),
   )

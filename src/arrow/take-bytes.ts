@@ -1,5 +1,6 @@
 // Copies strings and binaries by index. Values move a word at a time; what spills past one is overwritten by the next.
 
+import { allocateLoosely } from '../base/free.ts'
 import { firstWhere } from '../base/search.ts'
 import { viewOf } from './storage.ts'
 
@@ -13,7 +14,7 @@ const LEAST_REPEATS = 8
 
 /** `taken` holds the result's offsets. */
 export function takeBytes(bytes: Uint8Array, offsets: Int32Array, indices: Uint32Array, taken: Int32Array): Uint8Array {
-  const out = new Uint8Array(taken[indices.length])
+  const out = allocateLoosely(taken[indices.length])
   const repeats = offsets.length * LEAST_REPEATS <= indices.length
   const done = repeats ? takePadded(bytes, offsets, indices, taken, out) : 0
   takeEach(bytes, offsets, indices.subarray(done), taken.subarray(done), out)

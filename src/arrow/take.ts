@@ -1,3 +1,4 @@
+import { allocate } from '../base/free.ts'
 import { newBitmap } from './bitmap.ts'
 import { checkOffset } from './limits.ts'
 import { bytesOf, byteWidth, childFields, childOf, isVariable, newValues, wordsOf } from './storage.ts'
@@ -27,7 +28,7 @@ export function takeValues(type: DataType, column: Column, indices: Uint32Array,
   const values = column.values as Values
   if (type.kind === 'null') return { length }
   if (dictionary) {
-    const keys = new (values.constructor as typeof Int32Array)(length)
+    const keys = allocate(values.constructor as typeof Int32Array, length)
     return { length, values: takeFixed(values, keys.BYTES_PER_ELEMENT, indices, keys), dictionary }
   }
   if (type.kind === 'bool') return { length, values: takeBits(values as Uint8Array, indices) }
@@ -126,7 +127,7 @@ function takeNarrow(bytes: Uint8Array, step: number, indices: Uint32Array, out: 
 }
 
 function takeOffsets(offsets: Int32Array, indices: Uint32Array, wanted: Uint8Array | undefined): Int32Array {
-  const out = new Int32Array(indices.length + 1)
+  const out = allocate(Int32Array, indices.length + 1)
   let total = 0
   for (let i = 0; i < indices.length; i++) {
     if (wanted === undefined || (wanted[i >>> 3] >>> (i & 7)) & 1) {

@@ -1,3 +1,4 @@
+import { allocate } from '../base/free.ts'
 import { BATCH } from '../base/kernel.ts'
 import type { Account } from '../base/ledger.ts'
 import { firstWhere } from '../base/search.ts'
@@ -26,7 +27,7 @@ export class TextTable extends HashTable {
   /** Gives the id of each of so many texts. One that is new is added, or else NOT_FOUND. */
   lookUp(bytes: Uint8Array, offsets: Int32Array, length: number, adds: boolean): Int32Array {
     const { memory } = this
-    const ids = new Int32Array(length)
+    const ids = allocate(Int32Array, length)
     for (let first = 0, count = 0; first < length; first += count) {
       const start = offsets[first]
       count = firstWhere(Math.min(BATCH, length - first), (row) => offsets[first + row] - start > BLOCK_BYTES)

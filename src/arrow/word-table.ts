@@ -1,6 +1,7 @@
 // Numbers keys of a few 32-bit words each. While every word stays within a narrow range, as counters, dates and the ids
 // of texts do, a key's cell in a grid is computed from its words. Otherwise keys are hashed.
 
+import { allocate } from '../base/free.ts'
 import { BATCH } from '../base/kernel.ts'
 import type { Account } from '../base/ledger.ts'
 import { sum } from '../base/sum.ts'
@@ -63,7 +64,7 @@ export class WordTable extends HashTable {
    */
   lookUp(sources: Source[], length: number, adds: boolean): Int32Array {
     const { memory, width } = this
-    const ids = new Int32Array(length)
+    const ids = allocate(Int32Array, length)
     const entries = this.#holdEntries(sources)
     const most = this.#allowCells(length)
     if (!this.#axes && Math.min(most, MOST_SPARE_CELLS) >= this.#leastCells) this.#widenGrid(this.words, most)

@@ -1,9 +1,16 @@
+import { Lingering } from './linger.ts'
+import { inBrowser } from './runtime.ts'
+
 /** Collecting a smaller buffer costs less than freeing it. */
 const LEAST_BYTES = 4096
+/** A browser gives larger buffers back to the system, and each of their pages then costs a fault. So some are used again. */
+const LEAST_REUSED_BYTES = 64 << 10
+const SPARE_BYTES = 16 << 20
 
 /** Newer than the language version that the package is built for. */
-type Shrinkable = ArrayBuffer & { transfer?(length: number): ArrayBuffer }
+type Shrinkable = ArrayBuffer & { transfer?(length?: number): ArrayBuffer }
 
+const spares = /* @__PURE__ */ new Lingering<ArrayBuffer>(({ byteLength }) => byteLength)
 let closedPort: MessagePort | undefined
 
 /**
@@ -13,9 +20,33 @@ let closedPort: MessagePort | undefined
 export function free(buffers: ArrayBufferLike[]): void {
   for (const buffer of buffers as Shrinkable[]) {
     if (buffer.byteLength < LEAST_BYTES) continue
-    if (buffer.transfer) buffer.transfer(0)
-    else sendNowhere(buffer)
+    const isReused = buffer.byteLength >= LEAST_REUSED_BYTES && buffer.byteLength <= SPARE_BYTES / 2 && inBrowser()
+    if (!buffer.transfer) sendNowhere(buffer)
+    else if (isReused) spares.add(buffer.transfer(), SPARE_BYTES)
+    else buffer.transfer(0)
   }
+}
+
+export interface ArrayType<T> {
+  new (buffer: ArrayBuffer): T
+  readonly BYTES_PER_ELEMENT: number
+}
+
+/** Gives an array of zeros that is the whole of its buffer. */
+export function allocate<T>(Type: ArrayType<T>, length: number): T {
+  const bytes = length * Type.BYTES_PER_ELEMENT
+  return new Type(takeBuffer(bytes, bytes))
+}
+
+/** Gives zeros at the start of a buffer that may be half as long again. No two columns of text have one size. */
+export function allocateLoosely(bytes: number): Uint8Array<ArrayBuffer> {
+  return new Uint8Array(takeBuffer(bytes, 1.5 * bytes), 0, bytes)
+}
+
+function takeBuffer(least: number, most: number): ArrayBuffer {
+  const spare =
+    least >= LEAST_REUSED_BYTES && spares.take((size) => (size >= least && size <= most ? -size : -Infinity))
+  return spare ? new Uint8Array(spare).fill(0).buffer : new ArrayBuffer(least)
 }
 
 /** Node 20 has no `transfer`, but drops what is sent through a closed port. */

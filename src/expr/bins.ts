@@ -7,6 +7,7 @@ import { isWide, toDoubles } from '../arrow/doubles.ts'
 import { roundFinite } from '../arrow/parse.ts'
 import { scalarAt } from '../arrow/scalar.ts'
 import type { Column, DataType } from '../arrow/types.ts'
+import { allocate } from '../base/free.ts'
 import type { Kernel } from './function.ts'
 import { computeByRange } from './ranges.ts'
 
@@ -51,7 +52,7 @@ export function binKernel(type: DataType, width: number, origin: number): Kernel
 
   return ([values], length, validity) => {
     const stored = toDoubles(type, values)
-    const indexes = new Float64Array(length)
+    const indexes = allocate(Float64Array, length)
     const unsure: number[] = []
     for (const row of guessIndexes(stored, 1 / one / width, origin / width, error, indexes)) {
       if (!isValid(values, row)) continue

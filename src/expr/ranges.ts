@@ -1,6 +1,6 @@
 import { holdTable, type Lane, mapBlocks, runBlocks } from '../arrow/blocks.ts'
 import type { Column } from '../arrow/types.ts'
-import { free } from '../base/free.ts'
+import { allocate, free } from '../base/free.ts'
 
 /** The most entries, and the fewest rows for each, with which a dictionary pays. */
 const MAX_ENTRIES = 1 << 16
@@ -20,7 +20,7 @@ export function computeByRange(
   const [least, most] = findRange(numbers, validity)
   const count = most - least + 1
   if (!(count > 0 && count <= Math.min(MAX_ENTRIES, length / ROWS_PER_ENTRY))) return compute(numbers, validity)
-  const keys = mapBlocks(new Uint16Array(length), [[numbers, 8]], (routines, rows) =>
+  const keys = mapBlocks(allocate(Uint16Array, length), [[numbers, 8]], (routines, rows) =>
     routines.numberFrom(rows, least, count - 1),
   )
   free([numbers.buffer])

@@ -2,7 +2,7 @@ import { listRows } from '../../arrow/row-lists.ts'
 import type { SortOrder } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { freeColumns } from '../../arrow/transfer.ts'
-import type { Batch, Column, Field } from '../../arrow/types.ts'
+import type { Batch, Column, DataType, Field } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
 import type { Account } from '../../base/ledger.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
@@ -49,8 +49,10 @@ export class Grouping {
   readonly #classify: Classify
   /** Undefined without keys, when there is one group. */
   readonly #groups: DistinctRows | undefined
-  /** The columns of the measures, if they read any twice. Their selected rows are then taken once for all. */
-  readonly #fields: Field[] | undefined
+  /** The columns that it reads. */
+  readonly fields: Field[]
+  /** Those of the measures, if they read any twice. Their selected rows are then taken once for all. */
+  readonly #reread: Field[] | undefined
   #zeros = new Int32Array(0)
 
   /** With `kept`, a key that is computed from a kept column is kept too. */
@@ -69,6 +71,7 @@ export class Grouping {
     const evaluators = await Promise.all(exprs.map(compileValue))
     const types = exprs.map(({ type }) => type)
     return new Grouping(
+      exprs,
       evaluators,
       createClassifier(exprs, evaluators, kept),
       await Promise.all(measures.map(compile)),
@@ -77,6 +80,7 @@ export class Grouping {
   }
 
   private constructor(
+    keyExprs: Expr[],
     keys: Evaluate[],
     classify: Classify,
     measures: CompiledMeasure[],
@@ -86,7 +90,10 @@ export class Grouping {
     this.#classify = classify
     this.measures = measures
     this.#groups = groups
-    this.#fields = findRereadFields(measures.map(({ measure }) => measure))
+    const reads = measures.flatMap(({ measure }) => listInputs(measure)).flatMap((expr) => [...usedColumns(expr)])
+    const measured = toFields(reads)
+    this.#reread = measured.length < reads.length ? measured : undefined
+    this.fields = toFields([...reads, ...keyExprs.flatMap((expr) => [...usedColumns(expr)])])
   }
 
   get size(): number {
@@ -111,7 +118,7 @@ export class Grouping {
     }
     const classes = this.#classify(frame)
     const rows = (classes && groupByEntries(classes, frame.selection, assign)) ?? assign(frame.selection)
-    const input = frame.selection && this.#fields ? makeFrame(this.#fields, takeSelected(this.#fields, frame)) : frame
+    const input = frame.selection && this.#reread ? makeFrame(this.#reread, takeSelected(this.#reread, frame)) : frame
     for (const { measure, accumulator, args, filter } of this.measures) {
       const own = filter ? { ...input, selection: filter(input) } : input
       if ((own.selection ?? own).length === 0) continue
@@ -165,16 +172,12 @@ export class Grouping {
   }
 }
 
-function findRereadFields(measures: Measure[]): Field[] | undefined {
-  const exprs = measures.flatMap(({ args, filter = [], orderBy = [] }) =>
-    args.concat(
-      filter,
-      orderBy.map(({ expr }) => expr),
-    ),
-  )
-  const used = exprs.flatMap((expr) => [...usedColumns(expr)])
-  const fields = [...new Map(used)].map(([name, type]) => ({ name, type, nullable: true }))
-  return fields.length < used.length ? fields : undefined
+function listInputs({ args, filter, orderBy = [] }: Measure): Expr[] {
+  return [...args, ...orderBy.map(({ expr }) => expr), ...(filter ? [filter] : [])]
+}
+
+function toFields(columns: [name: string, type: DataType][]): Field[] {
+  return [...new Map(columns)].map(([name, type]) => ({ name, type, nullable: true }))
 }
 
 function createClassifier(keys: Expr[], [evaluate]: Evaluate[], kept: KeptColumns | undefined): Classify {

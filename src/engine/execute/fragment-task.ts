@@ -3,14 +3,14 @@
 
 import { expandColumn } from '../../arrow/expand.ts'
 import { buffersOf, freeColumns } from '../../arrow/transfer.ts'
-import type { Column, Field } from '../../arrow/types.ts'
+import type { Batch, Column, Field } from '../../arrow/types.ts'
 import { Account } from '../../base/ledger.ts'
 import { compileCondition } from '../../expr/compile.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type ColumnJob, decodeColumn } from '../../formats/fetched-column.ts'
 import type { Task } from '../../formats/tasks.ts'
 import type { Grouping, GroupingInput } from '../aggregate/grouping.ts'
-import { sliceFrame, takeSelected } from '../operators/frames.ts'
+import { makeFrame, sliceFrame, takeSelected } from '../operators/frames.ts'
 import type { Step } from '../operators/pipeline.ts'
 import type { AggregateNode, SortKey } from '../plan/nodes.ts'
 import { listPartialColumns } from './matching-rows.ts'
@@ -76,25 +76,27 @@ async function reduce(frame: Frame, fields: Field[], reduction: Reduction | unde
   const selectBest = reduction && (await (await import('../operators/best-rows.ts')).compileBestRows(reduction.keys))
   const kept = reduction && selectBest ? selectBest(frame, reduction.size, reduction.bound) : frame
   const ranks = kept.selection?.length === kept.length ? undefined : kept.selection?.slice()
-  const taken = takeSelected(fields, { ...kept, selection: ranks })
-  // A few rows must not bring a large dictionary along. The user sees all of a categorical one.
-  const columns = taken.columns.map((column, at) =>
-    (column.dictionary?.length ?? 0) > column.length && !fields[at].dictionary
-      ? expandColumn(fields[at].type, column)
-      : column,
-  )
-  return { ranks, length: taken.length, columns }
+  return { ranks, ...takeCompactly(fields, { ...kept, selection: ranks }) }
+}
+
+/** A few rows must not bring a large dictionary along. The user sees all of a categorical one. */
+function takeCompactly(fields: Field[], frame: Frame): Batch {
+  const { length, columns } = takeSelected(fields, frame)
+  const compact = (column: Column, { type, dictionary }: Field): Column =>
+    (column.dictionary?.length ?? 0) > length && !dictionary ? expandColumn(type, column) : column
+  return { length, columns: columns.map((column, at) => compact(column, fields[at])) }
 }
 
 async function aggregate(input: Frame, node: Reduction & { kind: 'aggregate' }): Promise<GroupingInput> {
   const { compileSteps } = await import('../operators/pipeline.ts')
   const frame = (await compileSteps(node.steps))(input)
   const { length } = frame.selection ?? frame
-  if (length <= TRIAL_ROWS) return frame
   const trial = await createGrouping(node)
+  const passOn = (): Frame => makeFrame(trial.fields, takeCompactly(trial.fields, frame))
+  if (length <= TRIAL_ROWS) return passOn()
   trial.update(sliceFrame(frame, 0, TRIAL_ROWS))
   const stateRows = Math.max(trial.size, ...trial.state().measures.map(({ groups }) => groups.length))
-  if (stateRows > TRIAL_ROWS * MOST_STATE_SHARE) return frame
+  if (stateRows > TRIAL_ROWS * MOST_STATE_SHARE) return passOn()
   // Going on from the trial would need a selection, and with it a copy of each column.
   const grouping = await createGrouping(node)
   grouping.update(frame)

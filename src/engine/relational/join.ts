@@ -6,7 +6,7 @@ import { NOT_FOUND } from '../../arrow/key-table.ts'
 import { takeAscending } from '../../arrow/take-ascending.ts'
 import { freeColumns } from '../../arrow/transfer.ts'
 import type { Column } from '../../arrow/types.ts'
-import { free } from '../../base/free.ts'
+import { allocate, free } from '../../base/free.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
 import type { ColumnExpr, Frame, Select } from '../../expr/expr.ts'
 import { markRows } from '../../expr/functions/kernels.ts'
@@ -138,7 +138,7 @@ class Join {
   *#pair(frame: Frame, rows: Uint32Array, ids: Int32Array): Generator<Pairs> {
     const fitting = fitRows([...frame.columns.values(), ...this.#held.columns.values()])
     const size = this.#table.isUnique ? Math.min(fitting, rows.length) : fitting
-    const pairs = { probe: new Uint32Array(size), build: new Uint32Array(size) }
+    const pairs = { probe: allocate(Uint32Array, size), build: allocate(Uint32Array, size) }
     // Where the keys alone decide, a held row that has had a partner needs no other.
     const isDone = !this.#select && /^right[SA]/.test(this.#node.type) ? this.#isMatched : undefined
     for (const place = { at: 0, partner: 0 }; place.at < rows.length; ) {

@@ -6,6 +6,7 @@ import { byteWidth } from '../../arrow/storage.ts'
 import { freeColumns } from '../../arrow/transfer.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
+import { allocate } from '../../base/free.ts'
 import { type Call, constant, type Expr, FLOAT64, INT64 } from '../expr.ts'
 import type { FunctionTable, Kernel, ScalarFunction } from '../function.ts'
 import { castTo } from './cast.ts'
@@ -164,7 +165,7 @@ function decimalResult(symbol: string, args: Expr[], common: DataType & { kind: 
 
 function floatKernel({ name, type }: Call, operator: Operator): Kernel {
   return ([a, b], length) => {
-    const results = new Float64Array(length)
+    const results = allocate(Float64Array, length)
     const [dividends, divisors] = [toDoubles(type, a), toDoubles(type, b)]
     operator.onDoubles(dividends, divisors, results, false)
     const out = fromDoubles(type, results)
@@ -178,7 +179,7 @@ function exactKernel({ name, args, type }: Call, operator: Operator): Kernel {
   const factors = args.map((arg) => (name === '*' ? 1n : 10n ** BigInt(decimalScale(type) - decimalScale(arg.type))))
   return (columns, length, validity) => {
     const operands = columns.map((column, at) => scaleDoubles(toDoubles(args[at].type, column), Number(factors[at])))
-    const results = new Float64Array(length)
+    const results = allocate(Float64Array, length)
     operator.onDoubles(operands[0], operands[1], results, true)
     const read = (at: number, row: number): bigint => readBigInt(args[at].type, columns[at], row) * factors[at]
     const out = exactColumn(type, {

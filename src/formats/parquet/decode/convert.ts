@@ -5,6 +5,7 @@ import { valuesOver, viewOf, wordsOf } from '../../../arrow/storage.ts'
 import { NANOS_PER_DAY, NANOS_PER_UNIT } from '../../../arrow/temporal.ts'
 import type { Column, TimeUnit, Values } from '../../../arrow/types.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
+import { allocate } from '../../../base/free.ts'
 import { damaged } from '../damaged.ts'
 import type { Leaf } from '../types.ts'
 import { columnName } from './pages.ts'
@@ -37,7 +38,7 @@ export function logicalValues(bytes: Uint8Array, leaf: Leaf, rows: Column): Valu
 
 /** Widens little-endian integers of `from` words to `to` words. */
 function widenDecimals(words: Int32Array, from: number, to: number): Uint32Array {
-  const out = new Int32Array((words.length / from) * to)
+  const out = allocate(Int32Array, (words.length / from) * to)
   for (let source = 0, target = 0; source < words.length; source += from, target += to) {
     const high = words[source + from - 1]
     out[target] = words[source]

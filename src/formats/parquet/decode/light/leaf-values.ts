@@ -3,6 +3,7 @@ import { concatColumns } from '../../../../arrow/concat.ts'
 import { bytesOf, offsetsOf, wordsOf } from '../../../../arrow/storage.ts'
 import { takeValues } from '../../../../arrow/take.ts'
 import type { Column, DataType, Values } from '../../../../arrow/types.ts'
+import { allocate, allocateLoosely } from '../../../../base/free.ts'
 import type { Kernel } from '../../../../base/kernel.ts'
 import type { Leaf } from '../../types.ts'
 import { convertByteDecimals, keepsLayout, logicalValues } from '../convert.ts'
@@ -140,7 +141,11 @@ export class LeafValues {
     const isConverted = this.#capacity.keyBytes === 0 && !keepsLayout(leaf)
     const expanded = last && this.#buffers.length === 1 && width === VARIABLE ? this.#expandKeys(last) : undefined
     const extra = expanded ? (expanded.values as Values).length : 0
-    const memory = isConverted ? scratch.take(size) : new Uint8Array(size + extra)
+    const memory = isConverted
+      ? scratch.take(size)
+      : width === VARIABLE
+        ? allocateLoosely(size + extra)
+        : allocate(Uint8Array, size)
     const buffer = new ValueBuffer(leaf, width, memory, slots)
     if (expanded) {
       buffer.reserve(expanded.length, extra)

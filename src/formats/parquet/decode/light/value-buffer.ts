@@ -1,5 +1,6 @@
 import { keyArray } from '../../../../arrow/storage.ts'
 import type { Column, Keys } from '../../../../arrow/types.ts'
+import { allocate, allocateLoosely } from '../../../../base/free.ts'
 import type { Leaf } from '../../types.ts'
 import { physicalWidth } from '../convert.ts'
 import { checkDecodedSize } from '../decoded-size.ts'
@@ -29,7 +30,7 @@ export class ValueBuffer {
     this.leaf = leaf
     this.width = width
     this.bytes = bytes
-    this.offsets = new Int32Array(width === VARIABLE ? capacity + 1 : 0)
+    this.offsets = allocate(Int32Array, width === VARIABLE ? capacity + 1 : 0)
   }
 
   get usedBytes(): number {
@@ -41,7 +42,7 @@ export class ValueBuffer {
     const isVariable = this.width === VARIABLE
     const end = this.usedBytes + bytes
     checkDecodedSize(isVariable ? end + 4 * (this.count + count) : end, this.leaf)
-    this.bytes = grown(this.bytes, end)
+    this.bytes = isVariable && this.bytes.length === 0 ? allocateLoosely(end) : grown(this.bytes, end)
     if (isVariable) this.offsets = grown(this.offsets, this.count + count + 1)
   }
 

@@ -1,0 +1,44 @@
+import { sum } from './sum.ts'
+
+/** Long enough for the next query of a dashboard or a loop. */
+const LINGER_MILLISECONDS = 1000
+
+/** Memory that was used last, kept for a moment, since fresh memory costs more than most work that is done in it. */
+export class Lingering<T> {
+  /** The oldest is first. */
+  #items: T[] = []
+  #timer: ReturnType<typeof setTimeout> | undefined
+  #isInUse = false
+  readonly #measure: (item: T) => number
+
+  constructor(measure: (item: T) => number) {
+    this.#measure = measure
+  }
+
+  /** The oldest make room, so that all have at most so many bytes. */
+  add(item: T, mostBytes: number): void {
+    if (this.#measure(item) > mostBytes) return
+    this.#items.push(item)
+    while (sum(this.#items, this.#measure) > mostBytes) this.#items.shift()
+    this.#isInUse = true
+    this.#timer ??= this.#watch()
+  }
+
+  /** Takes out the one of the best score. One of minus infinity is of no use. */
+  take(score: (bytes: number) => number): T | undefined {
+    const scores = this.#items.map((item) => score(this.#measure(item)))
+    const best = Math.max(...scores)
+    return best === -Infinity ? undefined : this.#items.splice(scores.lastIndexOf(best), 1)[0]
+  }
+
+  #watch(): ReturnType<typeof setTimeout> {
+    const timer = setTimeout(() => {
+      if (!this.#isInUse) this.#items = []
+      this.#timer = this.#isInUse ? this.#watch() : undefined
+      this.#isInUse = false
+    }, LINGER_MILLISECONDS / 2)
+    // In Node it must not keep the process alive.
+    timer.unref?.()
+    return timer
+  }
+}
