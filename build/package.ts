@@ -68,7 +68,8 @@ export function buildPackage(root: string): Promise<void> {
             sourcemapPathTransform: (path) => path.replace('../', ''),
             codeSplitting: { groups: [pageChunk(sourceOf('browser'), sourceOf('workerd'))] },
             comments: { jsdoc: false, legal: false },
-            // Names and line breaks stay, so that a stack trace can be read.
+            // Names and line breaks stay, so that a stack trace can be read. Compressing would turn a loop's
+            // function into a closure, which V8 compiles anew after each collection.
             minify: {
               compress: false,
               mangle: { keepNames: { function: true, class: true } },
@@ -82,7 +83,7 @@ export function buildPackage(root: string): Promise<void> {
     ])
     chmodSync(join(dir, 'cli.js'), 0o755)
     writeFileSync(join(dir, WASM_FILE), wasmBinary().bytes)
-    writeFileSync(join(dir, 'kernel.wasm'), kernelBinary(root, 'whole'))
+    writeFileSync(join(dir, 'kernel.wasm'), kernelBinary(root, 'full'))
     writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.md'), licences([library, workerFile], [wasmPath]))
   })
 }

@@ -10,9 +10,6 @@ const GUESSED_GAP_BYTES = 384 * 1024
 /** A longer gap is not bridged if the cache has it, since that would fetch it again. */
 const MAX_REFETCHED_GAP = 32 * 1024
 
-/** Each part of a joined read is copied out of it, which for more than this costs more than another read of a local file. */
-const LOCAL_JOINED_BYTES = 512 * 1024
-
 /** A request and its response take about this many bytes of headers. */
 const HEADER_BYTES = 1024
 
@@ -41,11 +38,7 @@ export interface PlanInput {
 export function planRequests<T extends Wanted>(sorted: readonly T[], input: PlanInput): Merged<T>[] {
   const { queue, options } = input
   const strict = options.maxRequestBytes !== undefined
-  if (queue.local) {
-    const maxBytes = options.maxRequestBytes ?? Infinity
-    const joinedBytes = input.requestsLeft === Infinity ? LOCAL_JOINED_BYTES : undefined
-    return mergeRanges(sorted, { gap: 0, maxBytes, joinedBytes, strict })
-  }
+  if (queue.local) return mergeRanges(sorted, { gap: 0, maxBytes: options.maxRequestBytes ?? Infinity, strict })
 
   const maxBytes = options.maxRequestBytes ?? queue.network.requestBytes()
   const { mergeGap } = options
