@@ -7,6 +7,7 @@ import { createClient } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { fragmentTask } from '../../src/engine/execute/fragment-task.ts'
+import { checked, column, INT32 } from '../../src/expr/expr.ts'
 import { query } from '../formats/parquet/duckdb.ts'
 
 const folder = mkdtempSync(join(tmpdir(), 'parquet-fetch-'))
@@ -73,4 +74,20 @@ test('the threads take fragments, and a fault in one is reported with its code',
   await expect(clients[1].sql('SELECT sum(word::INT) FROM t', { tables }).toArray()).rejects.toMatchObject({
     code: 'SCHEMA_MISMATCH',
   })
+})
+
+test('the few rows that pass a filter come back without the columns that only it has read', async () => {
+  const numbers = () => ({ length: 10, values: Int32Array.from({ length: 10 }, (_, row) => row) })
+  const { partial } = await fragmentTask.run(
+    {
+      length: 10,
+      jobs: [],
+      constants: ['tested', 'key'].map((name) => [name, numbers()]),
+      condition: checked(column('tested', INT32), { kind: 'compare', operator: '$gt', value: 7 }),
+      fields: [],
+      reduction: { kind: 'aggregate', steps: [], keys: [{ name: 'key', expr: column('key', INT32) }], measures: [] },
+    },
+    {},
+  )
+  expect([...partial.columns].map(([name, { values }]) => [name, [...values]])).toEqual([['key', [8, 9]]])
 })
