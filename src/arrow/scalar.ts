@@ -37,9 +37,22 @@ export function decimalAt(values: Uint32Array, words: number, row: number): bigi
 }
 
 export function compareBytes(a: Uint8Array, b: Uint8Array): number {
-  const shared = Math.min(a.length, b.length)
-  for (let i = 0; i < shared; i++) if (a[i] !== b[i]) return a[i] - b[i]
-  return a.length - b.length
+  return compareRanges(a, 0, a.length, b, 0, b.length)
+}
+
+/** Compares a part of each, without the views that a loop over rows cannot afford. */
+export function compareRanges(
+  a: Uint8Array,
+  from: number,
+  to: number,
+  b: Uint8Array,
+  start: number,
+  end: number,
+): number {
+  for (let at = 0, shared = Math.min(to - from, end - start); at < shared; at++) {
+    if (a[from + at] !== b[start + at]) return a[from + at] - b[start + at]
+  }
+  return to - from - (end - start)
 }
 
 /** A total order: -0 equals 0, and NaN equals itself and follows the numbers. */

@@ -3,6 +3,7 @@
 
 import { isValid } from './bitmap.ts'
 import { checkOffset } from './limits.ts'
+import { compareRanges } from './scalar.ts'
 import {
   byteWidth,
   childFields,
@@ -82,7 +83,16 @@ export class Digits {
     if (this.#bytes && isValid(this.#column, row) && isValid(other.#column, otherRow)) {
       const entry = this.#keys ? this.#keys[row] : row
       const otherEntry = other.#keys ? other.#keys[otherRow] : otherRow
-      const order = compareTexts(this.#bytes, this.#words, entry, other.#bytes as Uint8Array, other.#words, otherEntry)
+      const starts = this.#words
+      const others = other.#words
+      const order = compareRanges(
+        this.#bytes,
+        starts[entry],
+        starts[entry + 1],
+        other.#bytes as Uint8Array,
+        others[otherEntry],
+        others[otherEntry + 1],
+      )
       return this.#flip ? 0 - order : order
     }
     for (let place = this.hasNulls || other.hasNulls ? 0 : 1; this.has(row, place); place++) {
@@ -152,25 +162,16 @@ export function encodeSortKeys(columns: readonly SortColumn[]): Column {
 
 /** Compares two rows of what `encodeSortKeys` gave: below 0 if the first comes first, and 0 if they are equal. */
 export function compareSortKeys(a: Column, rowA: number, b: Column, rowB: number): number {
-  return compareTexts(a.values as Uint8Array, offsetsOf(a), rowA, b.values as Uint8Array, offsetsOf(b), rowB)
-}
-
-function compareTexts(
-  a: Uint8Array,
-  startsA: Int32Array,
-  rowA: number,
-  b: Uint8Array,
-  startsB: Int32Array,
-  rowB: number,
-): number {
-  const from = startsA[rowA]
-  const other = startsB[rowB]
-  const length = startsA[rowA + 1] - from
-  const otherLength = startsB[rowB + 1] - other
-  for (let at = 0, shared = Math.min(length, otherLength); at < shared; at++) {
-    if (a[from + at] !== b[other + at]) return a[from + at] - b[other + at]
-  }
-  return length - otherLength
+  const starts = offsetsOf(a)
+  const others = offsetsOf(b)
+  return compareRanges(
+    a.values as Uint8Array,
+    starts[rowA],
+    starts[rowA + 1],
+    b.values as Uint8Array,
+    others[rowB],
+    others[rowB + 1],
+  )
 }
 
 /** Lists compare item by item, and structs field by field. Within them, null is the greatest value. */

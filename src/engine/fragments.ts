@@ -72,7 +72,7 @@ export async function runFragment(execution: Execution, plan: PlanNode): Promise
   if (plan.kind === 'aggregate') {
     const direct = withoutRenaming(plan)
     const grouping = await Grouping.create(direct, openGroupsAccount(execution))
-    for await (const input of readGroupingInputs(execution, direct)) grouping.add(input)
+    for await (const input of readGroupingInputs(execution, direct, grouping)) grouping.add(input)
     return { state: grouping.state(), batches: [] }
   }
   const fields = outputFields(plan)

@@ -1,7 +1,7 @@
 // Tests of one value at a time, for the checks and types that have no loop of their own.
 
 import { columnOf } from '../arrow/build.ts'
-import { compareScalars, scalarAt } from '../arrow/scalar.ts'
+import { compareRanges, compareScalars, scalarAt } from '../arrow/scalar.ts'
 import { isBytes, wordsOf } from '../arrow/storage.ts'
 import type { Column, DataType, Scalar, Values } from '../arrow/types.ts'
 import { firstWhere } from '../base/search.ts'
@@ -24,7 +24,7 @@ export function checkMatcher(check: ValueCheck, type: DataType): Matcher {
   const holds = (order: number): boolean => (check.kind === 'in' ? order === 0 : passes(check.operator, order))
   if (bounds.length === 1 && isBytes(type)) {
     const bound = bounds[0] as Uint8Array
-    return onBytes((bytes, from, to) => holds(compareRange(bytes, from, to, bound)))
+    return onBytes((bytes, from, to) => holds(compareRanges(bytes, from, to, bound, 0, bound.length)))
   }
   if (bounds.length === 1 && type.kind === 'decimal') {
     const bound = wordsOf(columnOf(type, bounds).values as Values)
@@ -38,12 +38,6 @@ export function checkMatcher(check: ValueCheck, type: DataType): Matcher {
     const at = firstWhere(bounds.length - 1, (index) => compareScalars(bounds[index], value) >= 0)
     return at < bounds.length && !Number.isNaN(value) && holds(compareScalars(value, bounds[at]))
   }
-}
-
-function compareRange(bytes: Uint8Array, from: number, to: number, other: Uint8Array): number {
-  const shared = Math.min(to - from, other.length)
-  for (let i = 0; i < shared; i++) if (bytes[from + i] !== other[i]) return bytes[from + i] - other[i]
-  return to - from - other.length
 }
 
 /** Only the highest word has a sign. */

@@ -11,6 +11,7 @@ import { mayHoldMatch } from '../geo/box.ts'
 import { lowerPredicate } from './lower.ts'
 import { ANY_OUTCOME, MAY_BE_FALSE, MAY_BE_NULL, MAY_BE_TRUE, type Outcomes, type Statistics } from './types.ts'
 
+/** Values are tested in growing runs, from so many on, since the first few often show every outcome. */
 const FIRST_VALUES = 256
 
 /** Every value that the predicate can take when each of its tests takes one of its own outcomes. */

@@ -24,7 +24,7 @@ export class Count implements Accumulator {
   }
 
   update(rows: GroupedRows): void {
-    countRows(this.#grow(rows.size), rows)
+    addRowCounts(this.#grow(rows.size), rows)
   }
 
   state(size: number): State {
@@ -50,7 +50,7 @@ export class Count implements Accumulator {
   }
 }
 
-export function countRows(counts: Float64Array, rows: GroupedRows): void {
+export function addRowCounts(counts: Float64Array, rows: GroupedRows): void {
   if (rows.tally) addToGroups(counts, rows.tally.groups, rows.tally.counts)
   else if (rows.size === 1) counts[0] += rows.groups.length
   else countGroups(counts, rows.groups)

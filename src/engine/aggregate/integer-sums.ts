@@ -10,7 +10,7 @@ import type { Account } from '../../base/ledger.ts'
 import { FLOAT64 } from '../../expr/expr.ts'
 import type { Measure } from '../plan/nodes.ts'
 import { type Accumulator, allGroups, type GroupedRows, type State, withNulls } from './accumulator.ts'
-import { addToGroups, countRows } from './counts.ts'
+import { addRowCounts, addToGroups } from './counts.ts'
 
 const WORD = 2 ** 32
 /** A double holds the sum of this many 32-bit words, and one more, exactly. */
@@ -43,7 +43,7 @@ export class IntegerSums implements Accumulator {
     const isSigned = type.kind !== 'int' || type.signed
     let top = wordCount(type) - 1
     while (isSigned && top > 0 && repeatsSign(words, stride, top)) top--
-    countRows(this.#lane(0, size), rows)
+    addRowCounts(this.#lane(0, size), rows)
     this.#inRuns(groups.length, (start, end) => {
       const [own, ownKeys] = [groups.subarray(start, end), keys?.subarray(start, end)]
       for (let word = 0; word <= top; word++) {

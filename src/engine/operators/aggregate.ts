@@ -1,4 +1,4 @@
-import { Account } from '../../base/ledger.ts'
+import type { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
@@ -26,7 +26,7 @@ export async function* aggregateFrames(
   const direct = withoutRenaming(node)
   const grouping = await Grouping.create(direct, account, execution.run.engine.keptColumns)
   const scattered = await execution.run.scatter?.(execution, direct)
-  for await (const input of scattered ? listStates(scattered) : readGroupingInputs(execution, direct))
+  for await (const input of scattered ? listStates(scattered) : readGroupingInputs(execution, direct, grouping))
     grouping.add(input)
   for (const batch of grouping.finish(best)) yield makeFrame([...node.keys, ...node.measures], batch)
   // The frames are copies, and a sort of them is about to need as much again.
@@ -43,10 +43,13 @@ export function openGroupsAccount(execution: Execution): Account {
 }
 
 /** All that an aggregate takes in, in the order of the rows. */
-export async function* readGroupingInputs(execution: Execution, node: AggregateNode): AsyncGenerator<GroupingInput> {
+export async function* readGroupingInputs(
+  execution: Execution,
+  node: AggregateNode,
+  grouping: Grouping,
+): AsyncGenerator<GroupingInput> {
   yield* node.states ?? []
   const { source: input, steps } = splitPipeline(node.input)
-  const grouping = await Grouping.create(node, new Account())
   if (input.kind !== 'scan') return yield* execution.frames(node.input, describeDemand(grouping))
   const isDirect = steps.length === 0
   const { plan, answered } = isDirect
