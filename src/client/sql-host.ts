@@ -52,7 +52,7 @@ export class SqlHost {
     if (action === 'query') {
       const statement = takeOnlyStatement(statements)
       const purpose = { operation, repeatsNames: format === 'arrow' }
-      return yield* runOperation(this.#engine, request, hooks, (execution) =>
+      return yield* runOperation(this.#engine, request, { ...hooks, line: context.catalog.line }, (execution) =>
         answerQuery(statement, { ...context, execution }, purpose, options),
       )
     }
@@ -82,6 +82,8 @@ function prefetchOperators({ text = '', connection }: SqlRequest): void {
       (lasts || /\b(group|distinct)\b|\w\(/i.test(text)) && import('../engine/operators/aggregate.ts'),
       (lasts || /\border\b/i.test(text)) && import('../engine/operators/sort.ts'),
       /\bjoin\b/i.test(text) && import('../engine/relational/join.ts'),
+      lasts && import('../sql/execute.ts'),
+      lasts && import('../formats/parquet/read/dictionary-page.ts'),
       lasts ? import('../engine/execute/kept-segments.ts') : import('../engine/execute/offloaded-matches.ts'),
     ]),
   )

@@ -64,6 +64,7 @@ export async function* runOperation<T>(
       ...metrics.budgetsLeft(options),
       onRequest: revalidate ? later(hooks.onRequest, performance.now() - beganAt) : hooks.onRequest,
       onCount: update,
+      line: hooks.line,
     })
     metrics.sessions.push(session.counters)
     const execution = new Execution(state, controller, session, revalidate)

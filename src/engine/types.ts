@@ -4,7 +4,7 @@ import type { RequestEvent } from '../base/options.ts'
 import type { OpenScratch } from '../base/scratch.ts'
 import type { BuiltInFormats } from '../formats/registry.ts'
 import type { Offload } from '../formats/tasks.ts'
-import type { Io } from '../io/types.ts'
+import type { Io, SessionOptions } from '../io/types.ts'
 import type { CatalogConfig, SourceEntry } from '../sources/table-source.ts'
 import type { KeptColumns } from './execute/kept-columns.ts'
 import type { Execution } from './execution.ts'
@@ -108,6 +108,7 @@ export interface RunHooks {
   /** Asked before each footer and each segment is read. */
   admit?: Admit
   scatter?: Scatter
+  line?: SessionOptions['line']
 }
 
 /**

@@ -47,6 +47,8 @@ export interface Statistics {
   /** Some row holds exactly this bound, so it is the least or greatest value that is neither null nor NaN. */
   minExact?: boolean
   maxExact?: boolean
+  /** A bound is a float's zero, and would be exact if its sign were known. */
+  lacksSign?: boolean
   hasNulls?: boolean
   allNulls?: boolean
   /** Exact. */

@@ -92,6 +92,8 @@ export interface RowGroupSummary extends RowRange {
   /** Compressed. */
   readonly bytes: number
   statistics(column: ColumnRequest): Statistics
+  /** The same for a column of floats. It may fetch a little, to learn of NaNs and of the sign of a zero. */
+  completeStatistics?(column: ColumnRequest): Promise<Statistics>
   /** Compressed. Undefined unless the path leads to one leaf. */
   leafBytes(column: ColumnRequest): number | undefined
 }

@@ -34,17 +34,24 @@ export interface Task<T> {
   order?: number
 }
 
+/** Runs that share one wait in one line at each host, where any others take turns. */
+export interface Line {
+  /** How many places have been given out. */
+  orders: number
+}
+
 /** Sends one run's requests: queues them, watches them and tries them again. */
 export class Dispatcher {
   readonly #budget: IoBudget
-  #orders = 0
+  readonly #line: Line
 
-  constructor(budget: IoBudget) {
+  constructor(budget: IoBudget, line: Line = { orders: 0 }) {
+    this.#line = line
     this.#budget = budget
   }
 
   nextOrder(): number {
-    return this.#orders++
+    return this.#line.orders++
   }
 
   async run<T>(task: Task<T>): Promise<T> {
@@ -70,7 +77,7 @@ export class Dispatcher {
     // While the link's speed is a guess, gaps count several times over, so that few are on order if it proves slow.
     const gaps = spec.wanted && !backend.queue.network.isMeasured() ? bytes - totalLength(spec.wanted) : 0
     const request = {
-      owner: this,
+      owner: this.#line,
       cancellation,
       order,
       bulk: spec.purpose === 'data',

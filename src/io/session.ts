@@ -32,6 +32,7 @@ export class Session implements IoSession {
   readonly #backendOf: (ref: FileRef) => Backend
   readonly #dispatcher: Dispatcher
   readonly #run: RunContext
+  readonly #line: SessionOptions['line']
   readonly #findPlace: IoConfig['findCachePlace']
   #stores: StoreOverride | undefined
 
@@ -49,11 +50,12 @@ export class Session implements IoSession {
   ) {
     const budget = options.beside instanceof Session ? options.beside.#run.budget : new IoBudget(options)
     const cancellation = new Cancellation(options.signal)
+    this.#line = options.beside instanceof Session ? options.beside.#line : options.line
     this.counters = budget.counters
     this.#backendOf = (ref) => backendOf(ref, this.#stores?.(ref.url))
     this.limits = limits
     this.#findPlace = findCachePlace
-    this.#dispatcher = new Dispatcher(budget)
+    this.#dispatcher = new Dispatcher(budget, this.#line)
     this.#run = {
       cancellation,
       budget,

@@ -3,6 +3,7 @@ import type { Lru } from '../base/lru.ts'
 import type { ByteRange, IoOptions, RequestEvent, RequestPurpose, SeekableFile } from '../base/options.ts'
 import type { Access } from '../stores/access.ts'
 import type { FileIdentity, ListedFile, Requester, StoreOverride, StoreResolver } from '../stores/store.ts'
+import type { Line } from './dispatcher.ts'
 import type { PendingRead } from './pending-read.ts'
 
 /** A file to open. With a `blob`, `url` is only its name. */
@@ -98,6 +99,7 @@ export interface SessionOptions {
   onCount?(): void
   /** A session of the same run. Its budgets, counters and callbacks then serve for both. */
   beside?: IoSession
+  line?: Line
 }
 
 /** The I/O of one run of one query. */

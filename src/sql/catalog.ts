@@ -52,6 +52,8 @@ const ADDRESS = /[/\\*]|\.(parquet|csv|tsv|json|jsonl|ndjson|arrows?|feather|gz)
 
 export class Catalog {
   readonly schemas = new Set(DEFAULT_SCHEMAS)
+  /** A connection's statements fetch in the order in which they came, so that the first is answered soonest. */
+  readonly line = { orders: 0 }
   readonly #entries = new Map<string, { name: string; entry: Entry }>()
   /** Absent where only the given tables may be read. */
   readonly #locate: Locate | undefined

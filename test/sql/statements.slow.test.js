@@ -27,3 +27,12 @@ for (const file of ['queries.sql', 'more-queries.sql']) {
     }, 60_000)
   }
 }
+
+test.each([
+  'SELECT s, unnest(l) AS u FROM listed ORDER BY u, s LIMIT 3000',
+  'SELECT DISTINCT s, l FROM (SELECT s, l, unnest(l) AS u FROM listed)',
+  'SELECT count(DISTINCT (s, l)) AS n FROM (SELECT upper(s) AS s, l, unnest(l) AS u FROM listed)',
+])('text that UNNEST repeats outlasts its frame: %s', async (text) => {
+  await oracle.addTable('listed', 'SELECT md5(i::TEXT) AS s, [i, i + 1] AS l FROM range(5000) r (i)')
+  expect(await oracle.findFault(text)).toBeUndefined()
+})

@@ -5,10 +5,12 @@ import { compareScalars, scalarAt } from '../../arrow/scalar.ts'
 import { isNested } from '../../arrow/storage.ts'
 import type { Column, Scalar } from '../../arrow/types.ts'
 import type { RowRange } from '../../base/row-selection.ts'
+import { collect, wave } from '../../base/wave.ts'
 import type { Evaluate, Expr } from '../../expr/expr.ts'
 import { hasIrregularBound } from '../../expr/functions/buckets.ts'
 import { isCall } from '../../expr/walk.ts'
 import { MAY_BE_TRUE, type Statistics } from '../../filter/types.ts'
+import type { ColumnRequest, RowGroupSummary } from '../../formats/file-format.ts'
 import type { BoundFile } from '../execute/bound-file.ts'
 import type { AggregateNode } from '../plan/nodes.ts'
 import type { OpenedRows } from '../plan/scan-plan.ts'
@@ -25,25 +27,56 @@ export interface AnsweredRows extends RowRange {
 /** Of a grouping whose expressions are over the scan's own columns. */
 type Spec = Pick<AggregateNode, 'keys' | 'measures'>
 
-export function findAnsweredRows(scan: OpenedRows, spec: Spec, grouping: Grouping): AnsweredRows[] {
+/** Row groups that complete their statistics at once. */
+const GROUPS_AT_ONCE = 64
+
+export async function findAnsweredRows(scan: OpenedRows, spec: Spec, grouping: Grouping): Promise<AnsweredRows[]> {
   const { file } = scan
   const { output, prune } = file.query
   const columns = new Map(
-    output.map((column) => [column.field.name, { column, constant: constantStatistics(file, column) }]),
+    output.map((column) => [
+      column.field.name,
+      { constant: constantStatistics(file, column), stored: file.withStatistics(column) },
+    ]),
   )
+  const floats = output.flatMap(({ field: { name, type } }) => {
+    const { stored } = columns.get(name) ?? {}
+    return stored && type.kind === 'float' ? [[name, stored] as const] : []
+  })
   const by = output.length > 0 && [...columns.values()].every(({ constant }) => constant) ? 'partition' : 'statistics'
-  return (prune ? (file.reader.rowGroups() ?? []) : []).flatMap((group) => {
+
+  async function answer(group: RowGroupSummary): Promise<AnsweredRows[]> {
     const { start, end } = group
     const rows = scan.rows.intersect(group).size
     if (rows === 0 || !(scan.fullyMatched || file.groupOutcomes(group) === MAY_BE_TRUE)) return []
-    const state = stateFromStatistics(spec, grouping, rows, (name) => {
-      const { column, constant } = columns.get(name) as { column: QueryColumn; constant?: Statistics }
-      const stored = file.withStatistics(column)
-      const statistics = constant ?? (stored ? group.statistics(stored) : {})
-      return constant || rows === end - start ? statistics : ofSomeRows(statistics)
-    })
+    const findState = (known: Map<string, Statistics>): GroupingState | undefined =>
+      stateFromStatistics(spec, grouping, rows, (name) => {
+        const { constant, stored } = columns.get(name) as { constant?: Statistics; stored?: ColumnRequest }
+        const statistics = known.get(name) ?? (stored && group.statistics(stored)) ?? {}
+        return constant ?? (rows === end - start ? statistics : ofSomeRows(statistics))
+      })
+    let state = findState(new Map())
+    const doubtful = state ? [] : floats.filter(([, stored]) => isIncomplete(group.statistics(stored)))
+    // Nothing is fetched unless the best that it could show would settle the row group.
+    const best = new Map(doubtful.map(([name, stored]) => [name, assumeBest(group.statistics(stored))]))
+    if (doubtful.length > 0 && findState(best)) {
+      const complete = doubtful.map(
+        async ([name, stored]) => [name, (await group.completeStatistics?.(stored)) ?? {}] as const,
+      )
+      state = findState(new Map(await Promise.all(complete)))
+    }
     return state ? [{ start, end, by, state }] : []
-  })
+  }
+  const groups = (prune && file.reader.rowGroups()) || []
+  return (await collect(wave(groups, answer, () => GROUPS_AT_ONCE))).flat()
+}
+
+function isIncomplete({ hasNaNs, lacksSign }: Statistics): boolean {
+  return hasNaNs === undefined || lacksSign === true
+}
+
+function assumeBest(statistics: Statistics): Statistics {
+  return { hasNaNs: false, ...statistics, ...(statistics.lacksSign && { minExact: true, maxExact: true }) }
 }
 
 /** The state of so many rows, if the statistics of their columns prove one group and settle every measure. */

@@ -23,7 +23,7 @@ export class FileScan {
   readonly planned: PlannedFile
   readonly file: BoundFile
   /** The rows of the shard, from the cursor on. Empty if the file's folder or its missing columns rule out a match. */
-  readonly rows: RowSelection
+  rows: RowSelection
   readonly shardRows: RowSelection
   readonly #plan: ScanPlan
 
@@ -33,7 +33,9 @@ export class FileScan {
       const [reader, deleted] = await Promise.all([attempt.openAhead(planned.file), attempt.deletedRows(planned.file)])
       const binding = plan.boundFiles.get(reader) ?? bindFile(plan, planned, reader)
       plan.boundFiles.set(reader, binding)
-      return new FileScan(plan, planned, await binding, deleted)
+      const scan = new FileScan(plan, planned, await binding, deleted)
+      if (plan.rowsToRead) scan.rows = await plan.rowsToRead(scan)
+      return scan
     } catch (error) {
       throw inFile(error, planned.file.ref.url)
     }
@@ -45,7 +47,6 @@ export class FileScan {
     this.file = file
     this.shardRows = rowsInShard(file.reader, planned.shard)
     this.rows = this.mayMatch ? this.shardRows.intersect(planned.rows).subtract(deleted) : RowSelection.NONE
-    if (plan.rowsToRead) this.rows = plan.rowsToRead(this)
   }
 
   get mayMatch(): boolean {

@@ -81,8 +81,8 @@ export async function planUnanswered(
   grouping: Grouping,
 ): Promise<{ plan: ScanPlan; answered: AnsweredRows[][] }> {
   const answered: AnsweredRows[][] = []
-  const rowsToRead = (opened: OpenedRows): RowSelection => {
-    answered[opened.planned.index] = findAnsweredRows(opened, node, grouping)
+  const rowsToRead = async (opened: OpenedRows): Promise<RowSelection> => {
+    answered[opened.planned.index] = await findAnsweredRows(opened, node, grouping)
     return opened.rows.subtract(RowSelection.ofRanges(answered[opened.planned.index]))
   }
   return {

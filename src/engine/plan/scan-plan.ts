@@ -39,7 +39,7 @@ export interface ScanPlan {
   /** What a worker may do with the matching rows before the operator gets them. */
   readonly reduction?: () => Reduction
   /** Asked once as each file opens, by an operator that can account for some rows without reading them. */
-  readonly rowsToRead?: (file: OpenedRows) => RowSelection
+  readonly rowsToRead?: (file: OpenedRows) => Promise<RowSelection>
 }
 
 /** A planned file once it is open. */

@@ -15,7 +15,8 @@ export async function* unnestFrames(execution: Execution, node: UnnestNode, dema
   const repeated = [...outputColumns(node).values()].filter(
     ({ name }) => !node.lists.some((list) => list.name === name),
   )
-  for await (const frame of execution.frames(node.input, demand)) {
+  // A column of text becomes the dictionary of its repeats, and even a borrower may keep a dictionary.
+  for await (const frame of execution.frames(node.input, { ...demand, borrows: false })) {
     const rows = selectedRows(frame)
     const lists = evaluators.map((evaluate, at) => locateItems(node.lists[at].expr.type, evaluate(frame)))
     const longest = lists.map(({ lengths }) => lengths).reduce((a, b) => a.map((length, at) => Math.max(length, b[at])))

@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
+import { Float64, vectorFromArray } from 'apache-arrow'
 import { aggregate, scan, sql } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { afterAll, describe, expect, test } from 'vitest'
@@ -171,6 +172,26 @@ describe('reading nothing', () => {
     expect(rowGroups.map(({ answeredBy }) => answeredBy)).toEqual([...Array(3), 'statistics', 'statistics'])
     expect(await tuples(client.aggregate(urls, { ...options, prune: false }))).toEqual(await tuples(result))
   })
+
+  test.each([
+    [[0, 1.5, 3], 0, 3, 0],
+    [[-0, -2], -2, -0, 0],
+    [[0, -0, 1], 0, 1, 1],
+    [[1, Number.NaN, 2], 1, Number.NaN, 1],
+  ])(
+    'the extremes of the floats %s come from their dictionary, if it settles them',
+    async (values, low, high, read) => {
+      const v = vectorFromArray(
+        range(0, 20_000).map((row) => values[(row + (row >> 5)) % values.length]),
+        new Float64(),
+      )
+      const result = aggregate(parquetOf({ v }, { dictionary: true }), {
+        select: { low: { $min: 'v' }, high: { $max: 'v' } },
+      })
+      expect(await tuples(result)).toEqual([[low, high]])
+      expect(result.metrics().rowGroups.read).toBe(read)
+    },
+  )
 
   test('a row group that lies in one bin is counted unread', async () => {
     const { client, urls } = await serve(files)

@@ -44,6 +44,8 @@ export function believedStatistics(
   if (summary.min !== undefined && summary.max !== undefined) {
     summary.minExact = trust.exactBounds && isExact(leaf, summary.min, stated.is_min_value_exact)
     summary.maxExact = trust.exactBounds && isExact(leaf, summary.max, stated.is_max_value_exact)
+    const areExact = trust.exactBounds && stated.is_min_value_exact !== false && stated.is_max_value_exact !== false
+    if (areExact && !(summary.minExact && summary.maxExact) && leaf.valueType.kind === 'float') summary.lacksSign = true
   }
   return { summary, nullCount }
 }

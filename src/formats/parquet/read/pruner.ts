@@ -1,13 +1,11 @@
 // Drives the stages in prune/, and fetches what they ask for where that pays. Only a read with a filter loads it.
 
-import type { Column } from '../../../arrow/types.ts'
 import type { ByteRange } from '../../../base/options.ts'
 import { RowSelection } from '../../../base/row-selection.ts'
 import { sum } from '../../../base/sum.ts'
 import { ANY_OUTCOME } from '../../../filter/types.ts'
 import type { FileFilter } from '../../file-format.ts'
 import { bloomFilterLength, parseBloomFilter } from '../metadata/bloom.ts'
-import { parsePageHeader } from '../metadata/page-header.ts'
 import { parseColumnIndex } from '../metadata/page-index.ts'
 import { bloomFilterRanges, pruneByBloomFilters } from '../prune/bloom-filter.ts'
 import { type Candidates, withRows } from '../prune/candidates.ts'
@@ -16,6 +14,7 @@ import { columnIndexRanges, type PageStatistics, pruneByPageIndex } from '../pru
 import { pruneByStatistics } from '../prune/statistics.ts'
 import type { BloomFilter, Leaf, RowGroup } from '../types.ts'
 import type { CostModel } from './cost-model.ts'
+import { decodeDictionaryPage } from './dictionary-page.ts'
 import { countPageBytes, type Draft, readEach } from './draft.ts'
 import type { ChunkLayout } from './layout.ts'
 import type { Region } from './metadata.ts'
@@ -81,7 +80,6 @@ export class Pruner {
   /** A dictionary is needed anyway; looking at it first costs a round trip, and may save the data pages. */
   async useDictionaries(wave: Draft[], cost: CostModel): Promise<Draft[]> {
     const file = this.#file
-    const { decoder, signal } = file.input
     const wanted = wave.map(({ candidates }) => dictionaryRanges(candidates))
     const saved = sum(
       wave.entries(),
@@ -94,12 +92,9 @@ export class Pruner {
       const fetched = await readEach(wanted[at], async (leaf, range): Promise<Region> => {
         return { offset: range.offset, bytes: await file.openChunk(group.chunk(leaf)).read(range) }
       })
-      const entries = await readEach(fetched, async (leaf, { bytes: page }): Promise<Column | undefined> => {
-        // Some writers state the first data page's offset wrongly.
-        const header = parsePageHeader(page, 0)
-        if (header?.kind !== 'dictionary' || header.length > page.length) return undefined
-        return decoder.decodeDictionary(file.describeRun({ leaf, chunk: group.chunk(leaf) }, page, []), signal)
-      })
+      const entries = await readEach(fetched, (leaf, { bytes }) =>
+        decodeDictionaryPage(file, leaf, group.chunk(leaf), bytes),
+      )
       return { ...draft, fetched, candidates: pruneByDictionaries(draft.candidates, entries) }
     }
     return Promise.all(wave.map(withDictionaries))

@@ -37,6 +37,12 @@ export function parquetReader({
               const leaf = file.findSoleLeaf(column)
               return leaf && group.numRows > 0 ? group.chunk(leaf).summary : {}
             },
+            async completeStatistics(column) {
+              const leaf = file.findSoleLeaf(column)
+              return leaf
+                ? (await import('./dictionary-page.ts')).completeStatistics(file, leaf, group.chunk(leaf))
+                : {}
+            },
             leafBytes(column) {
               const [leaf, other] = file.project(column).leaves
               return leaf && !other && group.numRows > 0 ? group.chunk(leaf).range.length : undefined
