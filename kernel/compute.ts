@@ -3,4 +3,5 @@
 export * from './filter'
 export { BATCH, HEAP, RESULTS, STAGE } from './memory'
 export * from './numbers'
+export * from './sort'
 export * from './table'

@@ -64,8 +64,7 @@ export function gatherByKey(count: u32, base: i32, keyBytes: u32, hasNulls: bool
   else for (let at: u32 = 0; at < 4 * count; at += 4) store<u32>(at, load<u32>(entries + 4 * load<u32>(at, C)), OUT)
 }
 
-export function takeValues(count: u32, base: u32, step: u32): void {
-  const first = A - base * step
+export function takeValues(count: u32, first: u32, step: u32): void {
   for (let at: u32 = 0, to = OUT; at < 4 * count; at += 4, to += step) {
     inline.always(copyLiteral(to, first + load<u32>(at, BATCH) * step, step))
   }

@@ -4,7 +4,7 @@ import { type ArrayType, allocate } from '../base/free.ts'
 import { BATCH, MAX_KEPT_BYTES, STAGE_BYTES } from '../base/kernel.ts'
 import type { KeyArguments, Routines } from '../base/routines.ts'
 import { firstWhere } from '../base/search.ts'
-import { Workspace } from '../base/workspace.ts'
+import { giveBackWorkspace, takeWorkspace, Workspace } from '../base/workspace.ts'
 import { bytesOf } from './storage.ts'
 import type { Keys, Values } from './types.ts'
 
@@ -30,11 +30,12 @@ export type RunBlock = (routines: Routines, count: number, base: number, done: n
 
 let shared: Workspace | undefined
 
-/** A workspace that holds this table at its start. Loops never pause, so they share one. */
+/** A workspace that holds this table at its start. Loops never pause, so they need not give it back. */
 export function holdTable(table: Values = new Uint8Array(0)): Workspace {
   shared ??= new Workspace()
-  const workspace = table.byteLength > MAX_KEPT_BYTES ? new Workspace() : shared
+  const workspace = table.byteLength > MAX_KEPT_BYTES ? takeWorkspace(table.byteLength) : shared
   workspace.reserve(table.byteLength)
+  if (workspace !== shared) giveBackWorkspace(workspace)
   workspace.bytes.set(bytesOf(table), workspace.start)
   return workspace
 }

@@ -1,8 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import { SLACK } from '../base/kernel.ts'
 import { type Account, growCapacity } from '../base/ledger.ts'
-import { Lingering } from '../base/linger.ts'
-import { Workspace } from '../base/workspace.ts'
+import { giveBackWorkspace, takeWorkspace, Workspace } from '../base/workspace.ts'
 import { MAX_TABLE_BYTES } from './limits.ts'
 
 /** A table's regions, in the order in which they lie. One that grows moves those after it, so the largest is first. */
@@ -14,16 +13,12 @@ const END = 4
 
 /** A browser has addresses for about a hundred workspaces, so small tables take turns in a few. */
 const SHARED_WORKSPACES = 8
-/** A larger table keeps its workspace for itself. */
+/** A larger table moves to a workspace of its own. */
 const MOST_SHARED_BYTES = 1 << 20
 
 /** The tables in the shared workspaces, the one that was used last at the end. */
 const residents = new Set<TableMemory>()
 const spares: Workspace[] = []
-
-/** The workspaces of freed tables. Together they are at most so many times an account's leeway. */
-const lingering = /* @__PURE__ */ new Lingering<Workspace>(({ bytes }) => bytes.length)
-const LINGERING_LEEWAYS = 8
 
 /** The memory of one hash table, where the kernel can reach it. */
 export class TableMemory {
@@ -71,7 +66,7 @@ export class TableMemory {
   /** The table is of no further use. */
   free(): void {
     if (residents.delete(this)) spares.push(this.#workspace as Workspace)
-    else if (this.#workspace) lingering.add(this.#workspace, LINGERING_LEEWAYS * this.#account.leeway)
+    else if (this.#workspace) giveBackWorkspace(this.#workspace)
     this.#workspace = undefined
     this.#account.charge(-this.#starts[END])
     this.#starts.fill(0)
@@ -87,8 +82,9 @@ export class TableMemory {
     }
     this.#account.charge(more)
     let workspace = this.open()
-    const own = size > MOST_SHARED_BYTES && residents.delete(this) && lingering.take((bytes) => bytes)
-    if (own) {
+    if (size > MOST_SHARED_BYTES && residents.delete(this)) {
+      const own = takeWorkspace(MAX_TABLE_BYTES)
+      own.reserve(size)
       own.bytes.set(workspace.bytes.subarray(workspace.start, this.address(END)), own.start)
       spares.push(workspace)
       this.#workspace = workspace = own

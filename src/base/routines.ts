@@ -13,8 +13,8 @@ interface BlockRoutines {
   keepByKey(count: number, base: number, ...keys: KeyArguments): number
   /** Gives the table's entry for each key, of four bytes or else eight. */
   gatherByKey(count: number, base: number, ...keys: [...KeyArguments, isWide: boolean]): void
-  /** Gives the values of the rows, which are at most 16 bytes each. */
-  takeValues(count: number, base: number, step: number): void
+  /** Gives the values, of at most 16 bytes, of the batch's rows. That of row 0 would lie at `first`. */
+  takeValues(count: number, first: number, step: number): void
   /** Counts each key's rows in the table. Gives the places of those that are the first, and counts them. */
   tallyKeys(count: number, base: number, ...keys: KeyArguments): number
   /** Turns integers of so many 32-bit words into doubles. */
@@ -38,6 +38,8 @@ interface BlockRoutines {
 }
 
 export interface Routines extends BlockRoutines {
+  /** Sorts a run, as far as it has to for the places from `from` up to `to`. False if all its digits are equal. */
+  sortDigits(size: number, start: number, end: number, from: number, to: number): boolean
   /**
    * Puts the ids of a block of keys in the batch, or -1 for those that it does not find or add, and returns how many
    * keys there are now. `starts` are to the block what `offsets` are to the known keys.

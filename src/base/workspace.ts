@@ -4,12 +4,18 @@ import compute from 'virtual:kernel-compute'
 import instantiateScript from 'virtual:kernel-compute-script'
 import { fromBase64 } from './bytes.ts'
 import { BATCH, type Instance, providedModule, SLACK, STAGE_BYTES, WASM_PAGE_BYTES } from './kernel.ts'
+import { Lingering } from './linger.ts'
 import type { Routines } from './routines.ts'
+import { inWorkerd } from './runtime.ts'
 
 type Exports = Routines & Instance & { SEEDS: WebAssembly.Global }
 
 const SEED_WORDS = 10
 
+/** The workspaces that nothing uses. No timer ends their wait in a Cloudflare Worker, which has little memory. */
+const LINGERING_BYTES = { workerd: 4 << 20, other: 128 << 20 }
+
+const lingering = /* @__PURE__ */ new Lingering<Workspace>(({ bytes }) => bytes.length)
 let module: WebAssembly.Module | undefined
 let isRefused = false
 let seeds: Int32Array | undefined
@@ -52,6 +58,15 @@ export class Workspace {
     this.stage = this.bytes.subarray(exports.STAGE.value, exports.STAGE.value + STAGE_BYTES)
     this.batch = this.words(exports.BATCH.value, BATCH)
   }
+}
+
+/** Gives the smallest unused workspace that has room for so many bytes, or else the largest, or else a new one. */
+export function takeWorkspace(bytes: number): Workspace {
+  return lingering.take((size) => (size > bytes ? 1 / size : -1 / size)) ?? new Workspace()
+}
+
+export function giveBackWorkspace(workspace: Workspace): void {
+  lingering.add(workspace, LINGERING_BYTES[inWorkerd() ? 'workerd' : 'other'])
 }
 
 /** JavaScript serves where wasm is not allowed, and where a browser has no addresses left for another memory. */

@@ -36,7 +36,7 @@ describe.each(['WebAssembly', 'JavaScript'])('as %s', (language) => {
       import('../../src/expr/like.ts'),
       import('../../src/arrow/doubles.ts'),
       import('../../src/arrow/key-table.ts'),
-      import('../../src/arrow/take-ascending.ts'),
+      import('../../src/arrow/take-dense.ts'),
     ])
     Object.assign(parts, ...modules)
   })

@@ -85,12 +85,12 @@ test('the manual lists exactly the functions that there are', async () => {
 
 test('statements that run at once fetch their data in the order in which they came', async () => {
   const files = { 'a.parquet': numbered(0, 40_000), 'b.parquet': numbered(0, 40_000) }
-  const { client, store, urls } = await serve(files, { io: { concurrency: 1, maxRequestBytes: 20_000 } })
+  const { client, urls } = await serve(files, { io: { concurrency: 2, maxRequestBytes: 20_000 } })
   const connection = client.connect()
   await connection.exec(`CREATE TABLE a AS FROM '${urls[0]}'; CREATE TABLE b AS FROM '${urls[1]}'`)
-  store.clearLog()
-  await Promise.all(['a', 'b'].map((table) => js(connection.sql(`SELECT sum(id) FROM ${table}`))))
-  const paths = store.log.map(({ path }) => path)
+  const paths = []
+  const onRequest = ({ url, purpose, state }) => purpose === 'data' && state === 'started' && paths.push(url)
+  await Promise.all(['a', 'b'].map((table) => js(connection.sql(`SELECT sum(id) FROM ${table}`, { onRequest }))))
   expect(paths.length).toBeGreaterThan(8)
   expect(paths).toEqual(paths.toSorted())
 })

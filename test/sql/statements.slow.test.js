@@ -29,7 +29,7 @@ for (const file of ['queries.sql', 'more-queries.sql']) {
 }
 
 test.each([
-  'SELECT s, unnest(l) AS u FROM listed ORDER BY u, s LIMIT 3000',
+  'SELECT s, unnest(l) AS u FROM listed WHERE l[1] < 1200 ORDER BY u, s LIMIT 4000',
   'SELECT DISTINCT s, l FROM (SELECT s, l, unnest(l) AS u FROM listed)',
   'SELECT count(DISTINCT (s, l)) AS n FROM (SELECT upper(s) AS s, l, unnest(l) AS u FROM listed)',
 ])('text that UNNEST repeats outlasts its frame: %s', async (text) => {

@@ -1,5 +1,5 @@
 import { listRows } from '../../arrow/row-lists.ts'
-import { takeAscending } from '../../arrow/take-ascending.ts'
+import { takeAscending } from '../../arrow/take-dense.ts'
 import type { Batch, Column, Field } from '../../arrow/types.ts'
 import type { Frame } from '../../expr/expr.ts'
 import type { Window } from '../plan/policy.ts'

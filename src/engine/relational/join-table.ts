@@ -1,6 +1,6 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { KeyTable, NOT_FOUND } from '../../arrow/key-table.ts'
-import { takeAscending } from '../../arrow/take-ascending.ts'
+import { takeAscending } from '../../arrow/take-dense.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { type ColumnExpr, type Frame, INT32 } from '../../expr/expr.ts'

@@ -3,7 +3,7 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
 import { NOT_FOUND } from '../../arrow/key-table.ts'
-import { takeAscending } from '../../arrow/take-ascending.ts'
+import { takeAscending } from '../../arrow/take-dense.ts'
 import { freeColumns } from '../../arrow/transfer.ts'
 import type { Column } from '../../arrow/types.ts'
 import { allocate, free } from '../../base/free.ts'

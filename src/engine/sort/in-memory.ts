@@ -2,7 +2,7 @@ import { columnBytes } from '../../arrow/size.ts'
 import { copyRows } from '../../arrow/slice.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import type { SortOrder } from '../../arrow/sort-key.ts'
-import { takeColumn } from '../../arrow/take.ts'
+import { takeParts } from '../../arrow/take-dense.ts'
 import { buffersOf } from '../../arrow/transfer.ts'
 import type { Batch, Column, DataType } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
@@ -31,7 +31,7 @@ export function reorderColumns(
 ): void {
   for (const [at, type] of types.entries()) {
     const source = columns[at]
-    columns[at] = takeColumn(type, source, order)
+    columns[at] = takeParts(type, source, [order])[0]
     if (isOwned) free(buffersOf([source]))
   }
   free([order.buffer])
@@ -59,7 +59,7 @@ export function* takeInBatches(
   )
   const batches = parts.map(({ length }): Batch => ({ length, columns: [] }))
   for (const [at, type] of types.entries()) {
-    for (const [part, batch] of batches.entries()) batch.columns.push(takeColumn(type, columns[at], parts[part]))
+    for (const [part, taken] of takeParts(type, columns[at], parts).entries()) batches[part].columns.push(taken)
     if (isOwned) free(buffersOf([columns[at]]))
   }
   while (batches.length > 0) yield batches.shift() as Batch
