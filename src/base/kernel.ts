@@ -4,6 +4,7 @@
 import core from 'virtual:kernel-core'
 import { fromBase64 } from './bytes.ts'
 import type { Evictable } from './ledger.ts'
+import { Lingering } from './linger.ts'
 
 /** Values are handled this many at a time, so that they stay in the processor's cache between steps. */
 export const BATCH = 4096
@@ -12,8 +13,9 @@ export const STAGE_BYTES = 128 * 1024
 export const SLACK = 32
 
 export const WASM_PAGE_BYTES = 2 ** 16
-/** Holds the pages of nearly every writer. Wasm memory never shrinks, so a larger heap serves only one page. */
+/** Holds the pages of nearly every writer. Wasm memory never shrinks, so a larger heap only lingers. */
 export const MAX_KEPT_BYTES = 4 * 2 ** 20
+const MAX_LINGERING_BYTES = 16 * 2 ** 20
 
 /** Addresses are places in the heap's `bytes`. "Reports" means that it leaves numbers in `results`. */
 interface Routines {
@@ -86,6 +88,7 @@ export type HeapUse = 'page' | 'dictionary'
 export class Kernel {
   readonly #instantiate: () => unknown
   readonly #heaps = new Map<HeapUse, Heap>()
+  readonly #large = { page: new Lingering(measureRoom), dictionary: new Lingering(measureRoom) }
 
   constructor(instantiate: () => unknown) {
     this.#instantiate = instantiate
@@ -99,12 +102,18 @@ export class Kernel {
   takeHeap(use: HeapUse, roomBytes = 0): Heap {
     const kept = this.#heaps.get(use)
     if (kept && kept.room.length >= roomBytes) return kept
-    if (roomBytes > MAX_KEPT_BYTES) return new Heap(this.#instantiate() as Exports, roomBytes)
     const doubled = 2 ** Math.ceil(Math.log2(Math.max(roomBytes, STAGE_BYTES)))
-    const heap = new Heap(this.#instantiate() as Exports, doubled)
-    this.#heaps.set(use, heap)
+    const heap =
+      this.#large[use].take((bytes) => (roomBytes > MAX_KEPT_BYTES && bytes >= roomBytes ? 0 : -Infinity)) ??
+      new Heap(this.#instantiate() as Exports, doubled > MAX_LINGERING_BYTES ? roomBytes : doubled)
+    if (roomBytes > MAX_KEPT_BYTES) this.#large[use].add(heap, MAX_LINGERING_BYTES)
+    else this.#heaps.set(use, heap)
     return heap
   }
+}
+
+function measureRoom({ room }: Heap): number {
+  return room.length
 }
 
 /** The core is part of this module. The full kernel, which adds zstd, LZ4 and Snappy's encoder, is loaded on first use. */

@@ -1,7 +1,10 @@
+import { inWorkerd } from './runtime.ts'
 import { sum } from './sum.ts'
 
 /** Long enough for the next query of a dashboard or a loop. */
 const LINGER_MILLISECONDS = 1000
+/** A Cloudflare Worker has little memory, and its timers end with their request. */
+const WORKERD_BYTES = 4 << 20
 
 /** Memory that was used last, kept for a moment, since fresh memory costs more than most work that is done in it. */
 export class Lingering<T> {
@@ -17,9 +20,10 @@ export class Lingering<T> {
 
   /** The oldest make room, so that all have at most so many bytes. */
   add(item: T, mostBytes: number): void {
-    if (this.#measure(item) > mostBytes) return
+    const most = inWorkerd() ? Math.min(mostBytes, WORKERD_BYTES) : mostBytes
+    if (this.#measure(item) > most) return
     this.#items.push(item)
-    while (sum(this.#items, this.#measure) > mostBytes) this.#items.shift()
+    while (sum(this.#items, this.#measure) > most) this.#items.shift()
     this.#isInUse = true
     this.#timer ??= this.#watch()
   }

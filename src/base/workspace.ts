@@ -6,14 +6,13 @@ import { fromBase64 } from './bytes.ts'
 import { BATCH, type Instance, providedModule, SLACK, STAGE_BYTES, WASM_PAGE_BYTES } from './kernel.ts'
 import { Lingering } from './linger.ts'
 import type { Routines } from './routines.ts'
-import { inWorkerd } from './runtime.ts'
 
 type Exports = Routines & Instance & { SEEDS: WebAssembly.Global }
 
 const SEED_WORDS = 10
 
-/** The workspaces that nothing uses. No timer ends their wait in a Cloudflare Worker, which has little memory. */
-const LINGERING_BYTES = { workerd: 4 << 20, other: 128 << 20 }
+/** Of the workspaces that nothing uses. */
+const LINGERING_BYTES = 128 << 20
 
 const lingering = /* @__PURE__ */ new Lingering<Workspace>(({ bytes }) => bytes.length)
 let module: WebAssembly.Module | undefined
@@ -66,7 +65,7 @@ export function takeWorkspace(bytes: number): Workspace {
 }
 
 export function giveBackWorkspace(workspace: Workspace): void {
-  lingering.add(workspace, LINGERING_BYTES[inWorkerd() ? 'workerd' : 'other'])
+  lingering.add(workspace, LINGERING_BYTES)
 }
 
 /** JavaScript serves where wasm is not allowed, and where a browser has no addresses left for another memory. */

@@ -1,3 +1,4 @@
+import { tallyKeys } from '../../arrow/blocks.ts'
 import { columnOf } from '../../arrow/build.ts'
 import { fromDoubles } from '../../arrow/doubles.ts'
 import { dictionaryKeys } from '../../arrow/storage.ts'
@@ -46,11 +47,14 @@ export class IntegerSums implements Accumulator {
     addRowCounts(this.#lane(0, size), rows)
     this.#inRuns(groups.length, (start, end) => {
       const [own, ownKeys] = [groups.subarray(start, end), keys?.subarray(start, end)]
+      const counts = size === 1 && ownKeys ? new Int32Array(words.length / stride) : undefined
+      if (counts && ownKeys) tallyKeys(counts, ownKeys, undefined, own.length)
       for (let word = 0; word <= top; word++) {
         const values = words.subarray(keys ? word : start * stride + word)
         const wrap = isSigned && word === top ? 0 : WORD
         const lane = this.#lane(1 + word, size)
-        if (size === 1) lane[0] += sumWords(values, stride, ownKeys, own.length, wrap === 0)
+        if (counts) lane[0] += sumEntries(values, stride, counts, wrap)
+        else if (size === 1) lane[0] += sumWords(values, stride, own.length, wrap === 0)
         else addWords(lane, own, values, stride, ownKeys, wrap)
       }
     })
@@ -156,24 +160,28 @@ function repeatsSign(words: Int32Array, stride: number, word: number): boolean {
   return at >= words.length
 }
 
-function sumWords(
-  words: Int32Array,
-  stride: number,
-  keys: Keys | undefined,
-  length: number,
-  isSigned: boolean,
-): number {
+function sumWords(words: Int32Array, stride: number, length: number, isSigned: boolean): number {
   const mask = isSigned ? -1 : 0xffff
   // Halves of words add up as integers, which is quicker, and so many cannot overflow.
   let total = 0
   for (let start = 0; start < length; start += 1 << 14) {
     let [lows, highs] = [0, 0]
     for (let row = start, end = Math.min(length, start + (1 << 14)); row < end; row++) {
-      const word = words[Math.imul(keys ? keys[row] : row, stride)]
+      const word = words[Math.imul(row, stride)]
       lows = (lows + (word & 0xffff)) | 0
       highs = (highs + ((word >> 16) & mask)) | 0
     }
     total += lows + highs * 0x10000
+  }
+  return total
+}
+
+/** Each entry counts as often as it has rows. */
+function sumEntries(words: Int32Array, stride: number, counts: Int32Array, wrap: number): number {
+  let total = 0
+  for (let entry = 0; entry < counts.length; entry++) {
+    const word = words[entry * stride]
+    total += counts[entry] * (word + (word >>> 31) * wrap)
   }
   return total
 }

@@ -58,20 +58,23 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
     fields: [],
     reduction: plan.reduction?.(),
   })
+  // A source that would be one fragment is shared among the threads.
+  const share = ((file.reader.numRows ?? Infinity) * plan.reads.length) / engine.offload.threads
+  const size = Math.max(FRAGMENT_ROWS / 4, Math.min(FRAGMENT_ROWS, 0.9 * share))
   return Promise.all(fetchers.map((fetch) => fetch(rows))).then(async (fetched) => {
-    const parts = await Promise.all(cutRows(rows, fetched).map((part) => runFragment(fetched, part)))
+    const parts = await Promise.all(cutRows(rows, fetched, size).map((part) => runFragment(fetched, part)))
     for (const column of fetched) column.release?.()
     return parts
   })
 }
 
 /** Cuts where the longest pages end, since a page that is cut is decompressed twice. */
-function cutRows({ start, end }: RowRange, fetched: FetchedColumn[]): RowRange[] {
+function cutRows({ start, end }: RowRange, fetched: FetchedColumn[], size: number): RowRange[] {
   const { borders } = fetched.reduce((best, other) => (other.borders.length < best.borders.length ? other : best))
   const parts: RowRange[] = []
   for (let from = start, to = start; from < end; from = to) {
-    const border = borders[firstWhere(borders.length, (at) => borders[at] >= from + FRAGMENT_ROWS)] ?? end
-    to = end - border < FRAGMENT_ROWS / 4 ? end : border
+    const border = borders[firstWhere(borders.length, (at) => borders[at] >= from + size)] ?? end
+    to = end - border < size / 4 ? end : border
     parts.push({ start: from, end: to })
   }
   return parts

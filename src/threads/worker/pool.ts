@@ -105,10 +105,12 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     // A small query must not wait for a message.
     const isSmall = defer && queue.length < BATCH_WORK / WORK_PER_JOB && sumWork(queue) < BATCH_WORK
     if (isSmall) for (const job of queue.splice(0)) runWaiting(job)
-    while (queue.length > 0) {
+    // This thread would only wait for the last job.
+    const own = defer && !isHelping ? 1 : 0
+    while (queue.length > own) {
       const free = [...workers].filter((worker) => worker.hasRoom)
       if (free.length === 0) break
-      const jobs = takeJobs(Math.ceil(queue.length / workers.size))
+      const jobs = takeJobs(Math.ceil((queue.length - own) / workers.size))
       if (jobs.length > 0) free.reduce((best, other) => (other.work < best.work ? other : best)).send(jobs)
     }
     if (queue.length > 0 && defer && !isHelping) {
