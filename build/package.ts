@@ -83,7 +83,7 @@ export function buildPackage(root: string): Promise<void> {
     ])
     chmodSync(join(dir, 'cli.js'), 0o755)
     writeFileSync(join(dir, WASM_FILE), wasmBinary().bytes)
-    writeFileSync(join(dir, 'kernel.wasm'), kernelBinary(root, 'full'))
+    writeFileSync(join(dir, 'kernel.wasm'), kernelBinary(root, 'whole'))
     writeFileSync(join(dir, 'THIRD-PARTY-LICENSES.md'), licences([library, workerFile], [wasmPath]))
   })
 }
