@@ -4,7 +4,7 @@ import { type ArrayType, allocate } from '../base/free.ts'
 import { BATCH, MAX_KEPT_BYTES, STAGE_BYTES } from '../base/kernel.ts'
 import type { KeyArguments, Routines } from '../base/routines.ts'
 import { firstWhere } from '../base/search.ts'
-import { giveBackWorkspace, takeWorkspace, Workspace } from '../base/workspace.ts'
+import { giveBackWorkspace, keepWorkspace, takeWorkspace, type Workspace } from '../base/workspace.ts'
 import { bytesOf } from './storage.ts'
 import type { Keys, Values } from './types.ts'
 
@@ -32,7 +32,7 @@ let shared: Workspace | undefined
 
 /** A workspace that holds this table at its start. Loops never pause, so they need not give it back. */
 export function holdTable(table: Values = new Uint8Array(0)): Workspace {
-  shared ??= new Workspace()
+  shared ??= keepWorkspace()
   const workspace = table.byteLength > MAX_KEPT_BYTES ? takeWorkspace(table.byteLength) : shared
   workspace.reserve(table.byteLength)
   if (workspace !== shared) giveBackWorkspace(workspace)

@@ -1,7 +1,7 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import { SLACK } from '../base/kernel.ts'
 import { type Account, growCapacity } from '../base/ledger.ts'
-import { giveBackWorkspace, takeWorkspace, Workspace } from '../base/workspace.ts'
+import { giveBackWorkspace, keepWorkspace, takeWorkspace, type Workspace } from '../base/workspace.ts'
 import { MAX_TABLE_BYTES } from './limits.ts'
 
 /** A table's regions, in the order in which they lie. One that grows moves those after it, so the largest is first. */
@@ -39,7 +39,7 @@ export class TableMemory {
     const isShared = residents.delete(this) || !this.#workspace
     if (!this.#workspace) {
       if (residents.size === SHARED_WORKSPACES) [...residents][0].#park()
-      this.#workspace = spares.pop() ?? new Workspace()
+      this.#workspace = spares.pop() ?? keepWorkspace()
       this.#workspace.reserve(this.#starts[END])
       this.#workspace.bytes.set(this.#parked.subarray(0, this.#starts[END]), this.#workspace.start)
     }

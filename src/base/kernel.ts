@@ -147,10 +147,13 @@ export function provideKernel(module: WebAssembly.Module): void {
   kernels.full = Promise.resolve(loaded)
 }
 
+/** The workspaces that last as long as their thread. */
+export const keptWorkspaces: { bytes: Uint8Array }[] = []
+
 /** This thread's heaps, for a ledger. The next page needs them again, so the caches give way instead. */
 export const kernelHeaps: Evictable = {
   get bytes() {
-    return loaded?.bytes ?? 0
+    return keptWorkspaces.reduce((sum, { bytes }) => sum + bytes.length, loaded?.bytes ?? 0)
   },
   shrinkTo() {},
 }

@@ -3,7 +3,7 @@
 import compute from 'virtual:kernel-compute'
 import instantiateScript from 'virtual:kernel-compute-script'
 import { fromBase64 } from './bytes.ts'
-import { BATCH, type Instance, providedModule, SLACK, STAGE_BYTES, WASM_PAGE_BYTES } from './kernel.ts'
+import { BATCH, type Instance, keptWorkspaces, providedModule, SLACK, STAGE_BYTES, WASM_PAGE_BYTES } from './kernel.ts'
 import { Lingering } from './linger.ts'
 import type { Routines } from './routines.ts'
 
@@ -57,6 +57,13 @@ export class Workspace {
     this.stage = this.bytes.subarray(exports.STAGE.value, exports.STAGE.value + STAGE_BYTES)
     this.batch = this.words(exports.BATCH.value, BATCH)
   }
+}
+
+/** Gives a new workspace that is never let go of, and so is counted by ledgers. */
+export function keepWorkspace(): Workspace {
+  const workspace = new Workspace()
+  keptWorkspaces.push(workspace)
+  return workspace
 }
 
 /** Gives the smallest unused workspace that has room for so many bytes, or else the largest, or else a new one. */
