@@ -9,5 +9,6 @@ export const hundredths = (value) => fixed(value, 2)
 export const megabytes = (bytes) => (bytes === undefined ? NONE : fixed(bytes / 1e6, bytes < 1e6 ? 2 : 1))
 
 export function table(heads, rows) {
-  return [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')
+  const [head, ...lines] = [heads, ...rows].map((cells) => `| ${cells.join(' | ')} |`)
+  return [head, `|${'---|'.repeat(heads.length)}`, ...lines].join('\n')
 }
