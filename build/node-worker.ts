@@ -21,6 +21,7 @@ export function nodeWorker(root: string): Plugin {
         transform: { target: 'es2022' },
         plugins: [wasmGlue(), kernelModule(root)] as Plugin[],
         write: false,
+        // Compressing turns a loop's function into a closure, which V8 compiles anew after each collection.
         output: {
           format: 'cjs',
           strict: true,

@@ -68,10 +68,9 @@ export function buildPackage(root: string): Promise<void> {
             sourcemapPathTransform: (path) => path.replace('../', ''),
             codeSplitting: { groups: [pageChunk(sourceOf('browser'), sourceOf('workerd'))] },
             comments: { jsdoc: false, legal: false },
-            // Names and line breaks stay, so that a stack trace can be read. Compressing would turn a loop's
-            // function into a closure, which V8 compiles anew after each collection.
+            // Names and line breaks stay, so that a stack trace can be read.
             minify: {
-              compress: false,
+              compress: { keepNames: { function: true, class: true } },
               mangle: { keepNames: { function: true, class: true } },
               codegen: { removeWhitespace: false },
             },
