@@ -7,7 +7,7 @@ import { checkSortedRows } from './limits.ts'
 import { countFrom } from './row-lists.ts'
 import { compareSortKeys, Digits, encodeSortKeys, type SortColumn } from './sort-key.ts'
 import { dictionaryKeys } from './storage.ts'
-import { freeColumns } from './transfer.ts'
+import { freeArrays } from './transfer.ts'
 import type { DataType, Keys } from './types.ts'
 
 /** Rows are compared with a bound this many at a time, so that their digits stay in the cache. */
@@ -83,7 +83,7 @@ export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
     const [numbers, keys] = [toDoubles(type, dictionary ?? column), dictionary && dictionaryKeys(column)]
     // Wide integers are rounded on their way.
     const count = Number.isFinite(most) ? listUpTo(numbers, keys, sign, most + Math.abs(most) / 2 ** 50, found) : -1
-    freeColumns([{ length, values: numbers }], [column])
+    freeArrays([numbers], [column])
     if (count >= 0) return keepFirst(found, count)
   }
   const [source, limit] = [new Digits(key), new Digits(bound)]

@@ -1,5 +1,5 @@
 import { free } from '../base/free.ts'
-import type { Batch, Column } from './types.ts'
+import type { Batch, Column, Values } from './types.ts'
 
 /** Each buffer once, for `postMessage`. Dictionaries are left out, to be copied, since other columns may share them. */
 export function buffersOf(data: Batch | readonly Column[], except: readonly Column[] = []): ArrayBuffer[] {
@@ -20,4 +20,12 @@ export function buffersOf(data: Batch | readonly Column[], except: readonly Colu
 /** Frees columns that were made from `sources`, but for what they share with those. */
 export function freeColumns(columns: Iterable<Column>, sources: Iterable<Column> = []): void {
   free(buffersOf([...columns], [...sources]))
+}
+
+/** The same for bare arrays, such as the doubles of a column, which may be its own. */
+export function freeArrays(arrays: Values[], sources: Column[]): void {
+  freeColumns(
+    arrays.map((values) => ({ length: values.length, values })),
+    sources,
+  )
 }

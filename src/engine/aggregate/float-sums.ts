@@ -1,5 +1,5 @@
 import { toDoubles } from '../../arrow/doubles.ts'
-import { freeColumns } from '../../arrow/transfer.ts'
+import { freeArrays } from '../../arrow/transfer.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import {
@@ -147,7 +147,7 @@ export class FloatSum extends FloatSums {
   update(rows: GroupedRows, [column]: Column[]): void {
     const values = toDoubles(this.#type, column)
     this.add(rows, 0, values)
-    freeColumns([{ length: values.length, values }], [column])
+    freeArrays([values], [column])
   }
 
   finish(size: number): Column {

@@ -2,7 +2,7 @@ import { tallyKeys } from '../../arrow/blocks.ts'
 import { columnOf } from '../../arrow/build.ts'
 import { fromDoubles } from '../../arrow/doubles.ts'
 import { dictionaryKeys } from '../../arrow/storage.ts'
-import { freeColumns } from '../../arrow/transfer.ts'
+import { freeArrays } from '../../arrow/transfer.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType, Keys } from '../../arrow/types.ts'
 import { toWords, wordCount } from '../../arrow/words.ts'
@@ -102,7 +102,7 @@ export class IntegerSums implements Accumulator {
         Array.from(totals, (_, group) => this.#exactResult(group)),
       )
     }
-    freeColumns([{ length: size, values: totals }], [column])
+    freeArrays([totals], [column])
     return counts.subarray(0, size).includes(0) ? withNulls(column, (group) => counts[group] > 0) : column
   }
 

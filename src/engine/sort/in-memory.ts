@@ -3,7 +3,7 @@ import { copyRows } from '../../arrow/slice.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import type { SortOrder } from '../../arrow/sort-key.ts'
 import { takeParts } from '../../arrow/take-dense.ts'
-import { buffersOf } from '../../arrow/transfer.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
 import type { Batch, Column, DataType } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
 import { sum } from '../../base/sum.ts'
@@ -32,7 +32,7 @@ export function reorderColumns(
   for (const [at, type] of types.entries()) {
     const source = columns[at]
     columns[at] = takeParts(type, source, [order])[0]
-    if (isOwned) free(buffersOf([source]))
+    if (isOwned) freeColumns([source])
   }
   free([order.buffer])
 }
@@ -60,7 +60,7 @@ export function* takeInBatches(
   const batches = parts.map(({ length }): Batch => ({ length, columns: [] }))
   for (const [at, type] of types.entries()) {
     for (const [part, taken] of takeParts(type, columns[at], parts).entries()) batches[part].columns.push(taken)
-    if (isOwned) free(buffersOf([columns[at]]))
+    if (isOwned) freeColumns([columns[at]])
   }
   while (batches.length > 0) yield batches.shift() as Batch
 }

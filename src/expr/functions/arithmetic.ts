@@ -3,8 +3,8 @@
 import { type Lane, mapBlocks } from '../../arrow/blocks.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { byteWidth } from '../../arrow/storage.ts'
-import { freeColumns } from '../../arrow/transfer.ts'
-import type { Column, DataType } from '../../arrow/types.ts'
+import { freeArrays } from '../../arrow/transfer.ts'
+import type { DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 import { allocate } from '../../base/free.ts'
 import { type Call, constant, type Expr, FLOAT64, INT64 } from '../expr.ts'
@@ -106,14 +106,6 @@ function combine(operator: number): Operator['onDoubles'] {
     )
 }
 
-/** Frees the doubles that were made on the way from these columns. */
-function freeDoubles(doubles: Doubles[], columns: Column[]): void {
-  freeColumns(
-    doubles.map((values) => ({ length: values.length, values })),
-    columns,
-  )
-}
-
 function divide(a: Doubles, b: Doubles, out: Doubles, areWhole: boolean): void {
   if (areWhole) for (let row = 0; row < out.length; row++) out[row] = Math.trunc(a[row] / b[row])
   else for (let row = 0; row < out.length; row++) out[row] = a[row] / b[row]
@@ -170,7 +162,7 @@ function floatKernel({ name, type }: Call, operator: Operator): Kernel {
     operator.onDoubles(dividends, divisors, results, false)
     const out = fromDoubles(type, results)
     if (name === '//') for (let row = 0; row < length; row++) if (divisors[row] === 0) clearRow(out, row)
-    freeDoubles([dividends, divisors, results], [a, b, out])
+    freeArrays([dividends, divisors, results], [a, b, out])
     return out
   }
 }
@@ -188,7 +180,7 @@ function exactKernel({ name, args, type }: Call, operator: Operator): Kernel {
       validity,
       recompute: (row) => operator.onBigInts(read(0, row), read(1, row)),
     })
-    freeDoubles([...operands, results], columns)
+    freeArrays([...operands, results], columns)
     return out
   }
 }

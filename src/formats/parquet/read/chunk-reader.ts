@@ -130,7 +130,10 @@ export class ChunkReader {
     this.#dictionary = undefined
   }
 
-  /** If a job has all of the chunk's rows, and no other read has used the chunk, lets go of the bytes, and gives what to call once the job is done. */
+  /**
+   * If a job has all of the chunk's rows, and no other read has used the chunk, lets go of the bytes, and gives what to
+   * call once the job is done.
+   */
   #handOver(rows: DecodeJob['rows']): (() => void) | undefined {
     if (rows !== this.layout.rows.end - this.layout.rows.start || this.#reads > 1) return undefined
     const spent = this.#bytes.listFetched()
