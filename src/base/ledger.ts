@@ -62,6 +62,11 @@ export class Ledger {
     return this.total - this.#reserved - Math.min(this.#charged, this.total / 2)
   }
 
+  /** The most that the caches can hold. */
+  get capacity(): number {
+    return this.total + this.#cacheBytes
+  }
+
   /** What nothing holds. */
   get unused(): number {
     return Math.max(0, Math.min(this.available, this.#room()))
@@ -125,7 +130,7 @@ export class Ledger {
 
   #room(): number {
     const cached = this.#caches.reduce((bytes, { cache }) => bytes + cache.bytes, 0)
-    return this.total + this.#cacheBytes - this.#reserved - this.#charged - cached
+    return this.capacity - this.#reserved - this.#charged - cached
   }
 
   #announceRelease(): void {

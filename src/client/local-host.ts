@@ -75,6 +75,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     memory: ledger,
     offload: pool?.offload ?? createLocalOffload({ decoder, wasm }),
     caches: options.cache !== false,
+    firstUses: caches.firstUses,
     openScratch: platform.openScratch,
   }
 
@@ -109,9 +110,11 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     },
     ready: () => decoder.ready(),
     async clearCache() {
+      engine.keptColumns?.shrinkTo(0)
       await caches.clear()
     },
     async close() {
+      engine.keptColumns?.shrinkTo(0)
       caches.release()
       await caches.flush()
     },

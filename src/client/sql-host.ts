@@ -84,7 +84,8 @@ function prefetchOperators({ text = '', connection }: SqlRequest): void {
       /\bjoin\b/i.test(text) && import('../engine/relational/join.ts'),
       lasts && import('../sql/execute.ts'),
       lasts && import('../formats/parquet/read/dictionary-page.ts'),
-      lasts ? import('../engine/execute/kept-segments.ts') : import('../engine/execute/offloaded-matches.ts'),
+      import('../engine/execute/kept-segments.ts'),
+      !lasts && import('../engine/execute/offloaded-matches.ts'),
     ]),
   )
 }

@@ -48,6 +48,7 @@ export class ScanAttempt {
   readonly admit: Admit
   readonly metrics: ScanMetrics
   readonly sourceContext: SourceContext
+  readonly began = performance.now()
   readonly #input: AttemptInput
   readonly #versions: Map<FileRef, string>
   readonly #files = new Map<FileRef, OpenFile>()

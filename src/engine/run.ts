@@ -1,4 +1,4 @@
-import { type ErrorCode, ParquetFetchError } from '../base/errors.ts'
+import { type ErrorCode, hasCode, ParquetFetchError } from '../base/errors.ts'
 import { admitAll } from '../base/ledger.ts'
 import type { RequestEvent } from '../base/options.ts'
 import { Execution, type RunState } from './execution.ts'
@@ -85,7 +85,9 @@ export async function* runOperation<T>(
       }
       return
     } catch (thrown) {
-      const error = signal.aborted ? signal.reason : thrown
+      // Kept columns of an outdated version may have caused this too, but a second attempt would take as long again.
+      const changed = hasCode(thrown, 'LIMIT_EXCEEDED') && (await execution.confirmVersions().catch((cause) => cause))
+      const error = signal.aborted ? signal.reason : changed || thrown
       controller.abort(error)
       const doubtful = error instanceof ParquetFetchError && DOUBTFUL.has(error.code)
       if (!doubtful || !execution.usedUnverifiedFooter) throw error

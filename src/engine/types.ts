@@ -1,5 +1,6 @@
 import type { Batch, TableSchema } from '../arrow/types.ts'
 import type { Admit, Ledger } from '../base/ledger.ts'
+import type { Lru } from '../base/lru.ts'
 import type { RequestEvent } from '../base/options.ts'
 import type { OpenScratch } from '../base/scratch.ts'
 import type { BuiltInFormats } from '../formats/registry.ts'
@@ -23,7 +24,9 @@ export interface Engine {
   readonly offload: Offload
   /** False: sources keep nothing between runs. */
   readonly caches: boolean
-  /** Made when a Dataset's query first computes. */
+  /** When each column of each file was first computed on. Absent where only a Dataset keeps columns. */
+  readonly firstUses?: Lru<string, number>
+  /** Made when a query first keeps a column. */
   keptColumns?: KeptColumns
   /** Where a sort may spill. */
   readonly openScratch?: OpenScratch

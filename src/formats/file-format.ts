@@ -48,6 +48,9 @@ export interface ReadMetrics {
 /** One version of one file, opened for one attempt at a scan. Its errors need not name the file. */
 export interface FileReader {
   readonly identity: FileIdentity
+  /** Under this name its decoded columns may be kept for later queries. */
+  readonly cacheKey?: string
+  readonly isRemote?: boolean
   readonly schema: TableSchema
   /** A column's path may lead through lists. Otherwise the engine reads the whole list, and picks the field. */
   readonly reachesIntoLists?: boolean
@@ -94,6 +97,8 @@ export interface RowGroupSummary extends RowRange {
   statistics(column: ColumnRequest): Statistics
   /** The same for a column of floats. It may fetch a little, to learn of NaNs and of the sign of a zero. */
   completeStatistics?(column: ColumnRequest): Promise<Statistics>
+  /** For `metrics()`, where its rows come from kept columns. */
+  countAsRead(): void
   /** Compressed. Undefined unless the path leads to one leaf. */
   leafBytes(column: ColumnRequest): number | undefined
 }

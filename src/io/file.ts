@@ -71,6 +71,11 @@ export class StoredFile implements ByteFile, TransferSource {
     return this.guard.cacheableVersion
   }
 
+  get cacheKey(): string | undefined {
+    const isCached = this.backend.queue.local || this.#run.cache !== undefined
+    return isCached && this.cacheableVersion !== undefined ? this.#versionKey : undefined
+  }
+
   get confirmedAt(): number {
     if (this.guard.confirmed) return Date.now()
     return Math.max(this.#confirmedAt, this.#run.confirmations.get(this.#versionKey) ?? 0)

@@ -16,6 +16,8 @@ const LEAST_REQUESTS = 2
 export interface SlotRequest {
   /** The run that asks. */
   owner: object
+  /** Tells the runs of one line apart. */
+  turn?: object
   cancellation: Cancellation
   /** Lower goes first. A retry keeps its place. */
   order: number
@@ -43,6 +45,8 @@ interface RunQueue {
   active: number
   onOrder: number
   received: number
+  /** The turn of the latest request for bulk data. */
+  latest?: object
 }
 
 /** The queue in front of one host, shared by all runs of a client. */
@@ -138,10 +142,13 @@ export class HostQueue {
     const waiter = run.urgent[0] ?? run.bulk[0]
     if (waiter === undefined || this.#active >= (waiter.concurrency ?? this.#defaultConcurrency)) return false
     if (this.#active >= this.#limit && run.active > 0) return false
-    if (!waiter.bulk || this.local || run.active < LEAST_REQUESTS) return true
+    if (!waiter.bulk || this.local || run.active === 0) return true
+    const justBusy = 1.5 * this.network.roundTripBytes() + WINDOW_SLACK
+    // Requests share the link, so the next statement in a line would hold up the last bytes of the one before it.
+    if (run.latest && run.latest !== waiter.turn) return run.onOrder < justBusy
+    if (run.active < LEAST_REQUESTS) return true
     // After its first burst a run keeps the link just busy, so that those bytes, which hold its first rows, come early.
-    const own =
-      run.received === 0 ? FIRST_WINDOW : Math.max(1.5 * this.network.roundTripBytes() + WINDOW_SLACK, run.received / 2)
+    const own = run.received === 0 ? FIRST_WINDOW : Math.max(justBusy, run.received / 2)
     return this.#onOrder < this.network.window() && run.onOrder < own
   }
 
@@ -155,6 +162,7 @@ export class HostQueue {
       this.#onOrder += bytes
     }
     run.active++
+    if (request.bulk) run.latest = request.turn
     order(request.bytes)
     return {
       ahead,

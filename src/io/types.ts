@@ -52,6 +52,8 @@ export interface ByteFile extends FileIdentity {
   readonly place: CachePlace
   /** The version, if it is sure to stand for one content. Otherwise nothing of the file may be cached. */
   readonly cacheableVersion: string | undefined
+  /** Names this version, for this user. Undefined where data of the file may not be cached. */
+  readonly cacheKey: string | undefined
   /** When the store last showed this version, in milliseconds since the epoch; 0 if that is not known. */
   readonly confirmedAt: number
   /**

@@ -1,7 +1,6 @@
 // The statements that change a connection's catalog.
 
-import type { Execution } from '../engine/execution.ts'
-import { openDataset } from '../engine/operations/dataset.ts'
+import { pinTable } from '../engine/operations/dataset.ts'
 import { childNodes } from '../engine/plan/fields.ts'
 import type { PlanNode } from '../engine/plan/nodes.ts'
 import { uniqueNames } from './bind/context.ts'
@@ -51,7 +50,7 @@ async function createTable(statement: Statement & { kind: 'create' }, context: S
     let entry: Entry
     if (statement.what === 'view') entry = { ...definition, kind: 'view' }
     else if (prerequisites.length + sets.length === 0 && isStreamed(relation.plan) && !isRandom(relation.plan)) {
-      entry = await pinVersions(resolved, execution, new Map())
+      entry = await pinVersions(resolved, planning, new Map())
     } else {
       await planning.runPrerequisites()
       const { fields } = planning.describe(relation, true)
@@ -81,15 +80,16 @@ function isStreamed(node: PlanNode): boolean {
 /** Opens each source as a dataset, so that the table stays on these versions. */
 async function pinVersions(
   reference: Reference,
-  execution: Execution,
+  planning: Planning,
   pinned: Map<Reference, Promise<Reference>>,
 ): Promise<Reference> {
-  async function pinFiles({ from, options, ...files }: Files): Promise<Files> {
-    return { ...files, options, from: Array.isArray(from) ? await openDataset(execution, { from, options }) : from }
+  async function pinFiles(files: Files): Promise<Files> {
+    if (!Array.isArray(files.from)) return files
+    return { ...files, from: await pinTable(await planning.findTable(files), files.options) }
   }
   async function pinQuery(query: ResolvedQuery): Promise<ResolvedQuery> {
     const references = [...query.references].map(async ([name, each]) => {
-      return [name, each instanceof Error ? each : await pinVersions(each, execution, pinned)] as const
+      return [name, each instanceof Error ? each : await pinVersions(each, planning, pinned)] as const
     })
     return { ...query, references: new Map(await Promise.all(references)) }
   }

@@ -12,6 +12,7 @@ import { takeSelected } from '../engine/operators/frames.ts'
 import { childNodes } from '../engine/plan/fields.ts'
 import type { Query } from '../engine/plan/lower.ts'
 import type { PlanNode } from '../engine/plan/nodes.ts'
+import type { Table as EngineTable } from '../engine/plan/table.ts'
 import { call, cast, folded } from '../expr/call.ts'
 import { constant, type Expr, INT32, textConstant } from '../expr/expr.ts'
 import { allOf, conjuncts, someNode } from '../expr/walk.ts'
@@ -26,7 +27,7 @@ import {
 } from './bind/context.ts'
 import { renameColumns } from './bind/from.ts'
 import { bindQuery } from './bind/query.ts'
-import type { Reference, ResolvedQuery } from './catalog.ts'
+import type { Files, Reference, ResolvedQuery } from './catalog.ts'
 import { mistake } from './errors.ts'
 import { measureFields } from './optimize/field-sizes.ts'
 import { optimize } from './optimize/optimize.ts'
@@ -124,6 +125,11 @@ export class Planning {
     const [source, other] = this.binding.sources.filter(Boolean)
     const isSelection = source && !other && columns.every(({ origin }, at) => origin?.name === names[at])
     return { fields, metadata: isSelection ? this.#execution.tables[source.index].schema.metadata : new Map() }
+  }
+
+  /** The engine's table for a source, which binding has opened as a rule. */
+  async findTable(files: Files): Promise<EngineTable> {
+    return this.#execution.tables[((await this.#open(files)) as SourceTable).index]
   }
 
   #open(reference: Reference): Promise<Table> {

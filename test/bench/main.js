@@ -15,6 +15,7 @@ Parts
   brush       a dashboard's moves beside DuckDB-Wasm 2.0, in Chromium
   mosaic      a first visit to a Mosaic page beside DuckDB-Wasm, in Chromium on home
   sql         web analytics and a star schema beside DuckDB-Wasm, in Node
+  sql-unkept  the same, with a client that keeps no columns; run each in a process of its own
   prepare     only builds the package and makes the data
   seekable    requests and bytes of openFile under four read patterns
   write       peak memory of writing 2 GB
@@ -50,6 +51,7 @@ const parts = {
   brush: async () => (await import('./parts/compute.js')).brush,
   mosaic: async () => (await import('./parts/compute.js')).mosaic,
   sql: async () => (await import('./parts/sql.js')).sql,
+  'sql-unkept': async () => (await import('./parts/sql.js')).sqlUnkept,
   prepare: async () => () => {},
   seekable: async () => (await import('./parts/seekable.js')).seekable,
   write: async () => (await import('./parts/write.js')).write,

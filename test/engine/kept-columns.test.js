@@ -1,4 +1,9 @@
-import { expect, test, vi } from 'vitest'
+import { mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { createClient } from 'parquet-fetch'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { Ledger } from '../../src/base/ledger.ts'
 import { KeptColumns } from '../../src/engine/execute/kept-columns.ts'
 import { checked, column, INT32 } from '../../src/expr/expr.ts'
@@ -67,6 +72,75 @@ test('charts that share a filter, or a computed key, each get their own answer',
     }
     await Promise.all(widths.map(draw))
   }
+})
+
+/** Sums a column, and tells how many bytes of pages that took. */
+async function total(client, source, options) {
+  const meter = dataMeter()
+  const query = client.aggregate(source, { select: { sum: { $sum: 'a' } }, onRequest: meter.onRequest, ...options })
+  const [{ sum }] = await query.toArray({ values: 'js' })
+  return { sum, bytes: meter.bytes, rowGroups: query.metrics().rowGroups }
+}
+
+const filled = (value) => parquetOf({ a: ints(ids.map((id) => (id & 1) + value)) }, { groupRows: 70_000 })
+const sumOfFilled = (value) => ids.length * (value + 0.5)
+
+async function openLocal(bytes, options) {
+  const folder = await mkdtemp(join(tmpdir(), 'parquet-fetch-'))
+  const [path, client] = [join(folder, 'a.parquet'), createClient(options)]
+  onTestFinished(() => Promise.all([client.close(), rm(folder, { recursive: true })]))
+  await writeFile(path, bytes)
+  async function isRead(options) {
+    await sleep(30)
+    return (await total(client, path, options)).bytes > 0
+  }
+  return { path, client, isRead }
+}
+
+test("a local file's column is kept from its second use on, until the file changes or the cache is cleared", async () => {
+  const { path, client, isRead } = await openLocal(filled(1))
+  expect([await isRead(), await isRead()]).toEqual([true, true])
+  expect(await total(client, path)).toEqual({ sum: sumOfFilled(1), bytes: 0, rowGroups: { read: 5, skipped: 0 } })
+  expect([await isRead({ prune: false }), await isRead({ verifyChecksums: false })]).toEqual([true, true])
+  await writeFile(path, filled(7))
+  expect((await total(client, path)).sum).toBe(sumOfFilled(7))
+  expect([await isRead(), await isRead()]).toEqual([true, false])
+  await client.clearCache()
+  expect(await isRead()).toBe(true)
+})
+
+test.each([false, { data: false }])('nothing is kept with a cache of %j', async (cache) => {
+  const { isRead } = await openLocal(filled(1), { cache })
+  expect([await isRead(), await isRead(), await isRead()]).toEqual([true, true, true])
+})
+
+test('kept columns of a remote file serve only its version, and only those who may read it', async () => {
+  let isAllowed = true
+  const onRequest = () => (isAllowed ? undefined : { status: 403 })
+  // The raw bytes find no room, so only kept columns can spare a request.
+  const options = { cache: { data: { maxSize: 1 } }, io: {} }
+  const { client, urls, store } = await serve({ 'a.parquet': filled(2e9) }, options, { onRequest, latency: 30 })
+  await total(client, urls[0])
+  expect(await total(client, urls[0])).toMatchObject({ sum: sumOfFilled(2e9), bytes: 0 })
+  store.put('a.parquet', filled(1))
+  // The old values would overflow.
+  const doubled = client.sql('SELECT sum(a * 2) AS sum FROM t', { tables: { t: urls[0] } })
+  expect(await doubled.toArray({ values: 'js' })).toEqual([{ sum: 2 * sumOfFilled(1) }])
+  isAllowed = false
+  await expect(total(client, urls[0])).rejects.toMatchObject({ code: 'ACCESS_DENIED' })
+})
+
+test('a column that is larger than the memory is kept in part', async () => {
+  const values = new Int32Array(20_000_000).fill(3)
+  const { path, client, isRead } = await openLocal(parquetOf({ a: ints(values) }, { pageRows: 100_000 }), {
+    memory: 8e6,
+  })
+  const { bytes } = await total(client, path)
+  await isRead()
+  const again = await total(client, path)
+  expect(again.sum).toBe(60_000_000)
+  expect(again.bytes).toBeGreaterThan(0)
+  expect(again.bytes).toBeLessThan(bytes / 2)
 })
 
 test('what is computed from kept columns is counted, and gives way before them', () => {

@@ -19,7 +19,9 @@ export async function openOracle() {
   await duckdb.run("SET TimeZone = 'UTC'; SET threads = 1; SET autoinstall_known_extensions = false")
   // The meanings that DuckDB has had since 1.0, and that 2.0 keeps behind settings.
   await duckdb.run("SET error_on_division_by_zero = false; SET lambda_syntax = 'ENABLE_SINGLE_ARROW'")
-  const client = createClient()
+  // Kept columns would hide the reader from all but the first statements.
+  const client = createClient({ cache: { data: false } })
+  const keeping = createClient()
   const tables = {}
 
   /** With a `layout`, DuckDB's file is written again in it. */
@@ -46,8 +48,10 @@ export async function openOracle() {
     }
   }
 
-  async function askOurs(text, { connection, ...options } = {}) {
-    const run = (connection?.sql(text, options) ?? client.sql(text, { tables, ...options })).run('rows')
+  async function askOurs(text, { connection, keeps, ...options } = {}) {
+    const run = (connection?.sql(text, options) ?? (keeps ? keeping : client).sql(text, { tables, ...options })).run(
+      'rows',
+    )
     let fields
     const rows = []
     for (let item = await run.next(); item; item = await run.next()) {
@@ -72,7 +76,7 @@ export async function openOracle() {
 
   async function close() {
     duckdb.closeSync()
-    await client.close()
+    await Promise.all([client.close(), keeping.close()])
     await rm(folder, { recursive: true })
   }
 

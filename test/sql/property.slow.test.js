@@ -12,7 +12,7 @@ const CASES = [
 ]
 
 test.each(SEEDS)(
-  'random statements give what DuckDB gives, with pruning and without (seed %i)',
+  'random statements give what DuckDB gives, with pruning and without, and from kept columns (seed %i)',
   async (seed) => {
     const oracle = await openOracle()
     onTestFinished(oracle.close)
@@ -27,7 +27,7 @@ test.each(SEEDS)(
       // DuckDB's own refusals, such as of a join that it has no plan for, say nothing of ours.
       if (!(await oracle.askDuckDb(text).catch(() => false))) continue
       answered++
-      faults.push(await oracle.findFault(text, [{ prune: true }, { prune: false }]))
+      faults.push(await oracle.findFault(text, [{ prune: true }, { prune: false }, { keeps: true }]))
     }
     expect(faults.filter(Boolean).join('\n')).toBe('')
     expect(answered).toBeGreaterThan(statements * 0.9)

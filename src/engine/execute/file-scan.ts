@@ -1,11 +1,13 @@
 import { inFile } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import { MAY_BE_TRUE } from '../../filter/types.ts'
-import type { FileReader, ReadRequest, Segment } from '../../formats/file-format.ts'
+import type { FileReader, ReadRequest } from '../../formats/file-format.ts'
 import { DEFAULT_BATCH_ROWS } from '../limits.ts'
 import type { PlannedFile, ScanPlan } from '../plan/scan-plan.ts'
 import { rowsInShard } from '../plan/shard.ts'
 import { BoundFile } from './bound-file.ts'
+import { noteUses } from './column-uses.ts'
+import type { ScanSegment } from './matching-rows.ts'
 
 async function bindFile(
   { table, query, policy }: ScanPlan,
@@ -91,13 +93,25 @@ export class FileScan {
     return this.file.addedRowBytes(new Set([...columns, ...(this.fullyMatched ? [] : query.tested.values())]))
   }
 
-  async *segments(rows: RowSelection): AsyncGenerator<Segment> {
+  async *segments(rows: RowSelection): AsyncGenerator<ScanSegment> {
     if (rows.size === 0) return
     try {
       const request = this.request(rows)
-      yield* this.#plan.segments?.(this, request) ?? this.file.reader.segments(request)
+      if (!this.#keepsColumns(request)) return yield* this.file.reader.segments(request)
+      yield* (await import('./kept-segments.ts')).listKeptSegments(this.#plan, this, request)
     } catch (error) {
       throw inFile(error, this.file.url)
     }
+  }
+
+  #keepsColumns({ columns, filter }: ReadRequest): boolean {
+    const { table, keeping, policy } = this.#plan
+    const { cacheKey, isRemote } = this.file.reader
+    if (!keeping || table.request.dataset) return keeping !== undefined
+    if (cacheKey === undefined) return false
+    // An aggregate of a remote file waits for the link, so keeping costs it no time.
+    return (
+      (isRemote && policy.expectsMatches) || noteUses(table.attempt, cacheKey, [...columns, ...(filter?.columns ?? [])])
+    )
   }
 }

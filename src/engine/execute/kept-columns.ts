@@ -1,4 +1,4 @@
-// The decoded columns that a Dataset's queries have computed over, kept for its next queries.
+// The decoded columns that queries have computed over, kept for the next ones.
 
 import { columnBytes } from '../../arrow/size.ts'
 import type { Column } from '../../arrow/types.ts'

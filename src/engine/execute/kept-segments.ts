@@ -2,22 +2,29 @@
 
 import { concatColumns } from '../../arrow/concat.ts'
 import { expandColumn } from '../../arrow/expand.ts'
+import { columnBytes } from '../../arrow/size.ts'
 import { sliceColumn } from '../../arrow/slice.ts'
+import { isVariable } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Column } from '../../arrow/types.ts'
+import { redactUrl } from '../../base/errors.ts'
 import { quiet } from '../../base/quiet.ts'
-import type { RowRange, RowSelection } from '../../base/row-selection.ts'
+import { type RowRange, RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
+import type { Expr } from '../../expr/expr.ts'
+import { someNode } from '../../expr/walk.ts'
 import { MAY_BE_TRUE } from '../../filter/types.ts'
 import type { ColumnRequest, ReadRequest, RowGroupSummary, Segment } from '../../formats/file-format.ts'
+import type { ScanPlan } from '../plan/scan-plan.ts'
 import type { Table } from '../plan/table.ts'
-import type { Engine } from '../types.ts'
 import type { FileScan } from './file-scan.ts'
 import { KeptColumns } from './kept-columns.ts'
+import type { ScanSegment } from './matching-rows.ts'
 
 /** Smaller row groups are kept together, since each block costs a query some fixed work. */
 const LEAST_BLOCK_ROWS = 1 << 16
+const LEAST_ASKED_SHARE = 3 / 4
 
 /** The unit that is kept: one or more row groups. */
 interface Block extends RowRange {
@@ -28,74 +35,98 @@ interface Block extends RowRange {
   pieces: Map<ColumnRequest, Map<number, Column>>
 }
 
-export function keepSegments(
-  engine: Engine,
-  table: Table,
-): (scan: FileScan, request: ReadRequest) => AsyncIterable<Segment> {
+export function listKeptSegments(plan: ScanPlan, scan: FileScan, request: ReadRequest): AsyncIterable<ScanSegment> {
+  const { engine } = plan.table.attempt
+  const groups = scan.file.reader.rowGroups()
+  if (!groups || (engine.offload.threads > 2 && !plan.table.request.dataset && computesOnText(plan)))
+    return scan.file.reader.segments(request)
   engine.keptColumns ??= new KeptColumns(engine.memory)
-  const cache = engine.keptColumns
-  return (scan, request) => new KeptFile(cache, table, scan).segments(request)
+  return new KeptFile(engine.keptColumns, plan, scan).segments(groups, request)
+}
+
+/** Such functions can take longer than decoding, and kept columns would have them run on one core. */
+function computesOnText({ query, reduction }: ScanPlan): boolean {
+  const next = reduction?.()
+  const steps = next?.kind === 'aggregate' ? next.steps : []
+  const exprs = [
+    ...(query.filter ? [query.filter.condition] : []),
+    ...(next?.keys.map(({ expr }) => expr) ?? []),
+    ...(next?.kind === 'aggregate' ? next.measures.flatMap(({ args }) => args) : []),
+    ...steps.flatMap((step) => (step.kind === 'filter' ? step.condition : step.columns.map(({ expr }) => expr))),
+  ]
+  const takesText = (node: Expr): boolean => node.kind === 'call' && node.args.some(({ type }) => isVariable(type))
+  return exprs.some((expr) => someNode(expr, takesText))
 }
 
 class KeptFile {
   readonly #cache: KeptColumns
   readonly #table: Table
+  readonly #keeping: { room: number }
   readonly #scan: FileScan
 
-  constructor(cache: KeptColumns, table: Table, scan: FileScan) {
+  constructor(cache: KeptColumns, { table, keeping = { room: 0 } }: ScanPlan, scan: FileScan) {
     this.#cache = cache
     this.#table = table
+    this.#keeping = keeping
     this.#scan = scan
   }
 
-  async *segments(request: ReadRequest): AsyncGenerator<Segment> {
-    const { reader } = this.#scan.file
-    const groups = reader.rowGroups()
-    if (!groups) return yield* reader.segments(request)
+  async *segments(groups: RowGroupSummary[], request: ReadRequest): AsyncGenerator<ScanSegment> {
     const columns = [...new Set([...request.columns, ...(request.filter?.columns ?? [])])]
     const blocks = joinGroups(groups).filter((block) => request.rows.overlaps(block))
     for (const block of blocks) {
       for (const column of columns) {
         const values = this.#cache.get(this.#nameColumn(column), this.#nameRows(block))
-        if (values) block.kept.set(column, values)
+        if (!values) continue
+        block.kept.set(column, values)
+        this.#keeping.room -= columnBytes(values)
       }
     }
     for (let first = 0, last = 0; first < blocks.length; first = last) {
       const { kept } = blocks[first]
-      const isMissing = (column: ColumnRequest): boolean => !kept.has(column)
       // A run of blocks that lack the same columns is planned as one.
       while (last < blocks.length && columns.every((column) => blocks[last].kept.has(column) === kept.has(column)))
         last++
       const run = blocks.slice(first, last)
-      if (columns.length > 0 && kept.size === columns.length) {
+      if (columns.length > 0 && kept.size === columns.length)
         yield* run.flatMap((block) => this.#serveBlock(block, request))
-        continue
-      }
-      const rows = request.rows.intersect({ start: run[0].start, end: run[run.length - 1].end })
-      const filter = request.filter && { ...request.filter, columns: request.filter.columns.filter(isMissing) }
-      for await (const segment of reader.segments({
-        ...request,
-        rows,
-        filter,
-        columns: request.columns.filter(isMissing),
-      })) {
-        yield {
-          ...segment,
-          read: async (column, wanted) =>
-            isMissing(column) ? this.#read(segment, run, column, wanted) : this.#serve(run, column, wanted),
-        }
-      }
+      else yield* this.#readRun(run, request)
     }
   }
 
-  #serveBlock(block: Block, { filter }: ReadRequest): Segment[] {
+  async *#readRun(run: Block[], request: ReadRequest): AsyncGenerator<ScanSegment> {
+    const [{ start, kept }] = run
+    const isMissing = (column: ColumnRequest): boolean => !kept.has(column)
+    const asked = request.rows.intersect({ start, end: run[run.length - 1].end })
+    // A few deleted rows are read too, so that the block can be kept.
+    const whole = RowSelection.ofRanges(
+      run.filter((block) => asked.intersect(block).size >= (block.end - block.start) * LEAST_ASKED_SHARE),
+    )
+    const filter = request.filter && { ...request.filter, columns: request.filter.columns.filter(isMissing) }
+    const missing = { ...request, rows: asked.union(whole), filter, columns: request.columns.filter(isMissing) }
+    for await (const segment of this.#scan.file.reader.segments(missing)) {
+      const all = whole.intersect(segment)
+      this.#keeping.room -= all.size > 0 ? segment.memory : 0
+      const keeps = all.size === segment.end - segment.start && this.#keeping.room >= 0
+      const read = async (column: ColumnRequest, rows: RowSelection): Promise<Column> => {
+        if (!isMissing(column)) return this.#serve(run, column, rows)
+        if (!keeps || rows.size < asked.intersect(segment).size) return segment.read(column, rows)
+        return this.#take(column, await this.#readToKeep(segment, run, column, all), segment, rows)
+      }
+      yield keeps || kept.size > 0 ? { ...segment, read, kept: this.#cache } : segment
+    }
+  }
+
+  #serveBlock(block: Block, { filter }: ReadRequest): ScanSegment[] {
     const outcomes = filter
       ? block.groups.reduce((all, group) => all | this.#scan.file.groupOutcomes(group), 0)
       : MAY_BE_TRUE
     if (!(outcomes & MAY_BE_TRUE)) return []
     const { start, end } = block
-    const read = async (column: ColumnRequest, rows: RowSelection): Promise<Column> =>
-      this.#serve([block], column, rows)
+    const read = async (column: ColumnRequest, rows: RowSelection): Promise<Column> => {
+      for (const group of block.groups) group.countAsRead()
+      return this.#serve([block], column, rows)
+    }
     // What it holds is the list of the rows that pass.
     return [
       {
@@ -106,24 +137,26 @@ class KeptFile {
         memory: 4 * (end - start),
         read,
         release() {},
+        kept: this.#cache,
       },
     ]
   }
 
   #serve(blocks: Block[], column: ColumnRequest, rows: RowSelection): Column {
-    const type = this.#scan.file.reader.typeOf(column)
-    const pieces = blocks.flatMap((block) => {
-      const own = rows.intersect(block)
-      const values = block.kept.get(column) as Column
-      if (own.size === 0) return []
-      if (!own.contiguous) return takeColumn(type, values, own.indices(block.start))
-      return sliceColumn(type, values, own.start - block.start, own.end - block.start)
-    })
-    return concatColumns(type, pieces)
+    const pieces = blocks
+      .filter((block) => rows.overlaps(block))
+      .map((block) => this.#take(column, block.kept.get(column) as Column, block, rows.intersect(block)))
+    return concatColumns(this.#scan.file.reader.typeOf(column), pieces)
   }
 
-  async #read(segment: Segment, blocks: Block[], column: ColumnRequest, rows: RowSelection): Promise<Column> {
-    if (!rows.contiguous) return segment.read(column, rows)
+  /** `values` are those of all the rows in `range`. */
+  #take(column: ColumnRequest, values: Column, range: RowRange, rows: RowSelection): Column {
+    const type = this.#scan.file.reader.typeOf(column)
+    if (!rows.contiguous) return takeColumn(type, values, rows.indices(range.start))
+    return sliceColumn(type, values, rows.start - range.start, rows.end - range.start)
+  }
+
+  async #readToKeep(segment: Segment, blocks: Block[], column: ColumnRequest, rows: RowSelection): Promise<Column> {
     const values = await this.#shareRead(`${this.#nameColumn(column)}/${this.#nameRows(rows)}`, () =>
       segment.read(column, rows),
     )
@@ -158,12 +191,15 @@ class KeptFile {
   }
 
   #nameColumn({ path, wanted, encoded }: ColumnRequest): string {
-    return JSON.stringify([this.#table.request.dataset?.id, path, wanted && typeName(wanted), encoded])
+    const { dataset, entries, options } = this.#table.request
+    const source = dataset?.id ?? redactUrl(entries[0].url)
+    return JSON.stringify([source, path, wanted && typeName(wanted), encoded, options.verifyChecksums])
   }
 
   /** A table's list of files depends on the filter, so a file goes by its address. Only Blobs can share one. */
   #nameRows({ start, end }: RowRange): string {
     const { file, index } = this.#scan.planned
+    if (!this.#table.request.dataset) return `${start}-${end}/${this.#scan.file.reader.cacheKey}`
     return `${start}-${end}/${file.ref.blob ? index : file.ref.url}`
   }
 }

@@ -32,15 +32,18 @@ export function listPartialColumns(partial: Matches['partial']): Column[] {
   return [...partial.keys, ...partial.measures.flatMap((state) => state.columns)]
 }
 
+export interface ScanSegment extends Segment {
+  /** Given where what it reads is shared with these columns, so that nobody may free it. */
+  readonly kept?: KeptColumns
+}
+
 export interface SegmentRead {
-  segment: Segment
+  segment: ScanSegment
   rows: RowSelection
   columns: readonly QueryColumn[]
   fullyMatched: boolean
   /** The result may have a selection. */
   selects: boolean
-  /** Where the segment may be served from kept columns. */
-  kept?: KeptColumns
 }
 
 /** Reads the filter's columns, then `columns` for the rows that pass it and lie in the window. */
@@ -65,7 +68,7 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
   )
   const values = new Map(await testing)
   const select = (): Uint32Array => filter.select({ length: read.rows.size, columns: values })
-  const passed = read.kept?.recallSelection(filter.condition, [...values.values()], select) ?? select()
+  const passed = segment.kept?.recallSelection(filter.condition, [...values.values()], select) ?? select()
   const { start, end } = await place(passed.length)
   const ranks = end - start === read.rows.size ? undefined : passed.subarray(start, end)
   const rows = ranks ? read.rows.pick(ranks) : read.rows
@@ -75,7 +78,7 @@ export async function readMatches(file: BoundFile, read: SegmentRead, place: Pla
 
   const decoded = [...values.values()]
   const freeDecoded = (matches: Matches): Matches => {
-    if (!read.kept) freeColumns(decoded, matches.columns)
+    if (!segment.kept) freeColumns(decoded, matches.columns)
     return matches
   }
   // A cast must not see the rows that are left out.

@@ -3,11 +3,17 @@ import { inFile } from '../../base/errors.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
 import { primed, wave } from '../../base/wave.ts'
-import type { Segment } from '../../formats/file-format.ts'
 import { RowWindow } from '../plan/row-window.ts'
 import type { PlannedFile, ScanPlan } from '../plan/scan-plan.ts'
 import { FileScan } from './file-scan.ts'
-import { countRows, listPartialColumns, type Matches, readMatches, type SegmentRead } from './matching-rows.ts'
+import {
+  countRows,
+  listPartialColumns,
+  type Matches,
+  readMatches,
+  type ScanSegment,
+  type SegmentRead,
+} from './matching-rows.ts'
 import { runAhead, type Step } from './run-ahead.ts'
 
 /** What an open file holds until the consumer is through with it. */
@@ -23,6 +29,7 @@ export interface SegmentRows extends Matches {
 interface StepResult {
   planned: PlannedFile
   matches?: SegmentRows[]
+  isKept?: boolean
   endsFile?: boolean
 }
 
@@ -44,7 +51,7 @@ export async function* readSegments(
 
   async function open(
     planned: PlannedFile,
-  ): Promise<{ scan: FileScan; segments?: AsyncIterable<Segment> } | undefined> {
+  ): Promise<{ scan: FileScan; segments?: AsyncIterable<ScanSegment> } | undefined> {
     if (!isNeeded(planned)) return undefined
     const scan = await FileScan.open(plan, planned)
     // The rows of a countable file depend on the files before it. Any other can fetch its indexes right away.
@@ -52,26 +59,28 @@ export async function* readSegments(
     return { scan, segments: waits ? undefined : primed(scan.segments(scan.rows), onError) }
   }
 
-  function stepOf(scan: FileScan, segment: Segment, rows: RowSelection): Step<StepResult> {
+  function stepOf(scan: FileScan, segment: ScanSegment, rows: RowSelection): Step<StepResult> {
     const { planned } = scan
     const fullyMatched = scan.fullyMatched || segment.fullyMatched
     const place = window.add(fullyMatched ? rows.size : undefined)
     const memory = segment.memory + scan.addedRowBytes() * rows.size
     let giveBack = (): void => {}
     async function read(): Promise<StepResult> {
-      if (!isNeeded(planned)) return place(0).then(() => ({ planned }))
+      if (rows.size === 0 || !isNeeded(planned)) return place(0).then(() => ({ planned }))
       giveBack = await attempt.admit(memory)
       if (columns.length > 0 || !fullyMatched) metrics.filesRead.add(planned.index)
-      const kept = plan.segments && attempt.engine.keptColumns
-      const wanted = { segment, rows, columns, fullyMatched, selects: policy.computes, kept }
+      const wanted = { segment, rows, columns, fullyMatched, selects: policy.computes }
       const offloaded =
         paysWorkers(plan, wanted) &&
         (await (await import('./offloaded-matches.ts')).offloadMatches(plan, scan.file, wanted))
       if (offloaded) await place(sum(offloaded, countRows))
       const parts = offloaded || [await readMatches(scan.file, wanted, place)]
       // As a rule the responses above have done this, at no cost.
-      await attempt.confirmAhead(planned.file)
-      return { planned, matches: parts.filter((part) => countRows(part) > 0).map((part) => ({ ...part, scan })) }
+      const confirmed = attempt.confirmAhead(planned.file)
+      // Kept columns have no response. They are computed on during the check, which any result then waits for.
+      await (segment.kept && scan.file.reader.unverified ? attempt.open(planned.file) : confirmed)
+      const matches = parts.filter((part) => countRows(part) > 0).map((part) => ({ ...part, scan }))
+      return { planned, matches, isKept: segment.kept !== undefined }
     }
     return {
       memory,
@@ -91,21 +100,21 @@ export async function* readSegments(
       const { scan } = opened
       const { planned } = scan
       const rows = opened.segments ? scan.rows : window.narrow(scan.rows)
-      let isRead = false
       for await (const segment of opened.segments ?? scan.segments(rows)) {
         yield stepOf(scan, segment, rows.intersect(segment))
-        isRead = true
         if (window.full) return
       }
       // No response will show the version of a file that is ruled out, so that takes a request of its own.
-      const confirm = async (): Promise<void> => (isRead ? undefined : attempt.confirmAhead(planned.file))
-      yield { memory: FILE_BYTES, run: () => confirm().then(() => ({ planned, endsFile: true })) }
+      yield {
+        memory: FILE_BYTES,
+        run: () => attempt.confirmAhead(planned.file).then(() => ({ planned, endsFile: true })),
+      }
     }
   }
 
   const pace = { budget: attempt.memory, maxBytes: policy.readAheadBytes, width: policy.segmentsAhead }
   let rowsLeft = plan.window.limit
-  for await (const { planned, matches = [], endsFile } of runAhead(steps(), {
+  for await (const { planned, matches = [], isKept, endsFile } of runAhead(steps(), {
     ...pace,
     signal: attempt.signal,
     onError,
@@ -118,7 +127,7 @@ export async function* readSegments(
     rowsLeft -= sum(matches, countRows)
     for (const rows of matches) {
       yield rows
-      if (policy.borrows && !plan.segments)
+      if (policy.borrows && !isKept)
         freeColumns([...rows.columns, { length: 0, values: rows.selection }, ...listPartialColumns(rows.partial)])
     }
     if (rowsLeft <= 0) break
@@ -128,8 +137,8 @@ export async function* readSegments(
 
 /** Whether a segment's rows should be filtered and reduced where they are decoded. Kept columns stay on this thread. */
 function paysWorkers(plan: ScanPlan, { segment, rows, columns, fullyMatched }: SegmentRead): boolean {
-  const { table, query, policy, window, reduction, segments } = plan
-  if (table.attempt.engine.offload.threads < 2 || segments || policy.stopsEarly || window.offset > 0) return false
+  const { table, query, policy, window, reduction } = plan
+  if (table.attempt.engine.offload.threads < 2 || segment.kept || policy.stopsEarly || window.offset > 0) return false
   if (segment.memory < LEAST_OFFLOADED_BYTES || !rows.contiguous) return false
   if (fullyMatched) return reduction !== undefined
   return !segment.lateMaterialization || columns.every(({ field }) => query.tested.has(field.name))

@@ -1,11 +1,10 @@
 import { inFile, invalidQuery } from '../../base/errors.ts'
 import { quiet } from '../../base/quiet.ts'
 import { reportUrl } from '../../base/report-url.ts'
-import type { FileReader } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
 import type { Execution } from '../execution.ts'
 import type { PinnedDataset } from '../plan/scan-request.ts'
-import { openAll } from '../plan/table.ts'
+import { openAll, type Table } from '../plan/table.ts'
 import type { FileInfo, FileMetadata } from '../reports.ts'
 import type { DatasetInfo, RunRequest } from '../types.ts'
 
@@ -27,14 +26,17 @@ export async function openDataset(
   execution: Execution,
   { from, options }: Pick<RunRequest, 'from' | 'options'>,
 ): Promise<DatasetInfo> {
-  const present = (files: DataFile[]): DataFile[] => files.filter(({ skipped }) => !skipped)
-  let opening: Promise<FileReader[]> | undefined
-  const table = await execution.openTable(from, options, ({ attempt }, listed) => {
-    opening = quiet(openAll(attempt, present(listed)))
-  })
+  const table = await execution.openTable(from, options, ({ attempt }, listed) =>
+    quiet(openAll(attempt, listPresent(listed))),
+  )
+  return pinTable(table, options)
+}
+
+/** `options` hold for all the dataset's queries. */
+export async function pinTable(table: Table, options: RunRequest['options']): Promise<DatasetInfo> {
   const { entries, source } = table.request
-  const files = present(await table.files())
-  const readers = (await opening) ?? []
+  const files = listPresent(await table.files())
+  const readers = source.schema ? [] : await openAll(table.attempt, files)
   const pinnedFiles = new Map(readers.map((reader, at) => [files[at].ref, reader.pin()]))
   // A column in a file wins over its folder's, so such a folder cannot rule the file out.
   const inSomeFile = (name: string): boolean =>
@@ -59,6 +61,10 @@ export async function openDataset(
   }
   const id = Math.random().toString(36)
   return Object.assign(new OpenDataset({ id, entries, options, source, schema, files, pinnedFiles }), info)
+}
+
+function listPresent(files: DataFile[]): DataFile[] {
+  return files.filter(({ skipped }) => !skipped)
 }
 
 export async function describeFile(

@@ -34,6 +34,7 @@ export async function lowerRequest(execution: Execution, request: RunRequest): P
         import('../../expr/values.ts'),
         execution.run.engine.offload.threads > 1 && import('../execute/offloaded-matches.ts'),
         aggregation && import('../operators/aggregate.ts'),
+        import('../execute/kept-segments.ts'),
       ]),
     )
   const filters = options.where === undefined ? undefined : quiet(import('./filters.ts'))

@@ -1,11 +1,10 @@
 import { fixedRowBytes } from '../../arrow/storage.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import { RowSelection } from '../../base/row-selection.ts'
-import type { FileReader, ReadRequest, Segment } from '../../formats/file-format.ts'
+import type { FileReader } from '../../formats/file-format.ts'
 import type { DataFile } from '../../sources/table-source.ts'
 import type { ScanAttempt } from '../attempt.ts'
 import type { BoundFile } from '../execute/bound-file.ts'
-import type { FileScan } from '../execute/file-scan.ts'
 import type { Reduction } from '../execute/fragment-task.ts'
 import { MAX_TYPED_ROW_BYTES } from '../limits.ts'
 import { type BoundQuery, bindQuery, makeSourceFilter } from './bound-query.ts'
@@ -34,8 +33,8 @@ export interface ScanPlan {
   /** Where a cursor or an earlier attempt left off. */
   readonly start: ScanPosition | undefined
   readonly policy: ScanPolicy
-  /** Stands in for a reader's own `segments`. */
-  readonly segments?: (scan: FileScan, request: ReadRequest) => AsyncIterable<Segment>
+  /** Given where columns may be kept: the decoded bytes that this scan can still keep without evicting its own. */
+  readonly keeping?: { room: number }
   /** What a worker may do with the matching rows before the operator gets them. */
   readonly reduction?: () => Reduction
   /** Asked once as each file opens, by an operator that can account for some rows without reading them. */
@@ -84,14 +83,13 @@ export async function planScan(table: Table, node: ScanNode, demand: Demand, win
 
   const reads = start ? from(start, candidates) : candidates
   const boundFiles = new WeakMap()
-  const keeps = policy.computes && !policy.stopsEarly && request.dataset && attempt.engine.caches
-  const segments = keeps ? (await import('../execute/kept-segments.ts')).keepSegments(attempt.engine, table) : undefined
+  const keeps = policy.computes && !policy.stopsEarly && attempt.engine.caches && (request.dataset || query.prune)
   return {
     table,
     files,
     query,
     boundFiles,
-    segments,
+    keeping: keeps ? { room: request.dataset ? Number.POSITIVE_INFINITY : attempt.memory.capacity } : undefined,
     candidates,
     columns: query.output,
     start,

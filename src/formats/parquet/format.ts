@@ -22,6 +22,8 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
         footer.release?.()
       },
       identity: bytes,
+      cacheKey: bytes.cacheKey,
+      isRemote: bytes.roundTripBytes() > 0,
       schema,
       typesInferred: false,
       reachesIntoLists: true,

@@ -16,7 +16,7 @@ import { buildSite } from '../race/site.js'
 import { startStore } from '../race/store.js'
 import { traceOf } from '../race/trace.js'
 import { brushTable, computeTable, mosaicTable } from '../report/compute.js'
-import { median, startPeer } from './timing.js'
+import { KEEPS_NO_COLUMNS, median, startPeer } from './timing.js'
 
 async function findFile(data, shape, size) {
   if (size === 'large') return `${shape}.parquet`
@@ -55,7 +55,7 @@ async function raceJobs(runtime, { data, runs, jobs = '' }, results, run) {
 }
 
 export async function compute(options, results) {
-  const [client, duckdb] = [createClient(options.client), await startPeer()]
+  const [client, duckdb] = [createClient({ ...KEEPS_NO_COLUMNS, ...options.client }), await startPeer()]
   await raceJobs('Node', options, results, ({ job, file }, isOurs) => {
     const path = join(options.data, file)
     const runPeer = async () =>

@@ -9,7 +9,7 @@ import { createClient } from 'parquet-fetch'
 import { sqlTable } from '../report/sql.js'
 import { QUERIES } from '../sql/queries.js'
 import { TABLES } from '../sql/tables.js'
-import { median, startPeer, time } from './timing.js'
+import { KEEPS_NO_COLUMNS, median, startPeer, time } from './timing.js'
 
 /** Gives the files' paths by the tables' names. */
 export async function makeTables(data) {
@@ -35,30 +35,36 @@ async function checkAnswer(duckdb, text, result, path) {
   if (odd.numRows > 0) throw new Error(`The answers differ in ${odd.numRows} rows: ${text}`)
 }
 
-export async function sql({ data, runs, jobs = '', client: options }, results) {
+/** A set's statements run in turn, round after round, so that none follows itself. */
+async function raceSets({ data, runs, jobs = '', client: options }, results, suffix = '') {
   const [tables, duckdb, client] = [await makeTables(data), await startPeer(), createClient(options)]
   for (const [name, path] of Object.entries(tables)) duckdb.query(`CREATE VIEW ${name} AS FROM '${path}'`)
   const folder = await mkdtemp(join(tmpdir(), 'parquet-fetch-bench-'))
   try {
     for (const [set, queries] of Object.entries(QUERIES)) {
-      for (const [name, text] of Object.entries(queries)) {
-        if (!new RegExp(jobs).test(`${set} ${name}`)) continue
-        await checkAnswer(
-          duckdb,
-          text,
-          client.sql(text, { tables }),
-          join(folder, `${name.replace(/\W/g, '')}.parquet`),
-        )
-        const [ours, theirs] = [[], []]
-        for (let run = 0; run < runs; run++) {
+      const statements = Object.entries(queries)
+        .filter(([name]) => new RegExp(jobs).test(`${set} ${name}`))
+        .map(([name, text]) => ({ name, text, ours: [], theirs: [] }))
+      for (const { name, text } of statements) {
+        const path = join(folder, `${name.replace(/\W/g, '')}.parquet`)
+        await checkAnswer(duckdb, text, client.sql(text, { tables }), path)
+      }
+      for (let run = 0; run < runs; run++) {
+        for (const { text, ours, theirs } of statements) {
           ours.push(await time(() => client.sql(text, { tables }).toTable()))
           theirs.push(await time(() => duckdb.query(text)))
         }
-        results.set(['sql', set, name], { time: median(ours), peer: median(theirs) })
       }
+      for (const { name, ours, theirs } of statements)
+        results.set(['sql', set + suffix, name], { time: median(ours), peer: median(theirs) })
     }
   } finally {
     await Promise.all([client.close(), rm(folder, { recursive: true })])
   }
   console.log(sqlTable(results.get(['sql']), { inFull: true }))
 }
+
+export const sql = (options, results) => raceSets(options, results)
+
+export const sqlUnkept = (options, results) =>
+  raceSets({ ...options, client: { ...options.client, ...KEEPS_NO_COLUMNS } }, results, ', no columns kept')

@@ -2,6 +2,9 @@
 
 import { createRequire } from 'node:module'
 
+/** Options for a client that decodes its files anew for each run of a job, as the peer does. */
+export const KEEPS_NO_COLUMNS = { cache: { data: false } }
+
 /** A connection to DuckDB-Wasm, which reads local files. */
 export async function startPeer() {
   const require = createRequire(import.meta.url)

@@ -17,10 +17,16 @@ export class ReadCounts {
     this.#metrics.bytesPlanned += countPlannedBytes(plan)
   }
 
-  read(group: number, { leaf, chunk, kind, pages }: ChunkLayout, read: number, prefixes: number): void {
+  /** Gives its unread pages. */
+  readGroup(group: number): Map<number, number> {
     const unread = this.#unread.get(group) ?? new Map<number, number>()
     if (!this.#unread.has(group)) this.#metrics.rowGroups.read++
     this.#unread.set(group, unread)
+    return unread
+  }
+
+  read(group: number, { leaf, chunk, kind, pages }: ChunkLayout, read: number, prefixes: number): void {
+    const unread = this.readGroup(group)
     const before = unread.get(leaf.index) ?? (kind === 'indexed' ? pages.length : chunk.dataPageCount) ?? 0
     unread.set(leaf.index, Math.max(0, before - read))
     this.#metrics.pages.read += read

@@ -30,7 +30,7 @@ export function parquetReader({
     rowGroups: () =>
       metadata.footer.unreadGroups
         ? undefined
-        : file.rowGroups.map((group) => ({
+        : file.rowGroups.map((group, index) => ({
             ...group.rows,
             bytes: group.bytes,
             statistics(column) {
@@ -43,6 +43,7 @@ export function parquetReader({
                 ? (await import('./dictionary-page.ts')).completeStatistics(file, leaf, group.chunk(leaf))
                 : {}
             },
+            countAsRead: () => counts.readGroup(index),
             leafBytes(column) {
               const [leaf, other] = file.project(column).leaves
               return leaf && !other && group.numRows > 0 ? group.chunk(leaf).range.length : undefined
