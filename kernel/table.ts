@@ -23,26 +23,30 @@ function mixWord(word: u64, seeds: usize): u64 {
   return ((word & 0xffffffff) + load<u64>(seeds)) * ((word >> 32) + load<u64>(seeds, 8))
 }
 
+function mixBlock(hash: u64, low: u64, high: u64): u64 {
+  const mixed = inline.always(mixWord(low, SEEDS)) + inline.always(mixWord(high, SEEDS + 16))
+  return (hash ^ (hash >> 32)) * (load<u64>(SEEDS, 32) | 1) + mixed
+}
+
 function hashKey(start: u32, length: u32): u32 {
-  const factor = load<u64>(SEEDS, 32) | 1
   let hash: u64 = length
-  for (let at: u32 = 0; at < length; at += 16) {
-    const masks = MASKS + 16 - min<u32>(16, length - at)
-    const low = inline.always(mixWord(read<u64>(start + at) & read<u64>(masks), SEEDS))
-    const high = inline.always(mixWord(read<u64>(start + at + 8) & read<u64>(masks + 8), SEEDS + 16))
-    hash = (hash ^ (hash >> 32)) * factor + low + high
-  }
-  return (((hash ^ (hash >> 32)) * factor) >> 32) as u32
+  let at = start
+  for (; at + 16 < start + length; at += 16) hash = inline.always(mixBlock(hash, read<u64>(at), read<u64>(at + 8)))
+  const masks = MASKS + 16 - (start + length - at)
+  hash = inline.always(mixBlock(hash, read<u64>(at) & read<u64>(masks), read<u64>(at + 8) & read<u64>(masks + 8)))
+  return (((hash ^ (hash >> 32)) * (load<u64>(SEEDS, 32) | 1)) >> 32) as u32
 }
 
 function areEqual(a: u32, b: u32, length: u32): bool {
-  let differs: u64 = 0
-  for (let at: u32 = 0; at < length; at += 16) {
-    const masks = MASKS + 16 - min<u32>(16, length - at)
-    differs |= (read<u64>(a + at) ^ read<u64>(b + at)) & read<u64>(masks)
-    differs |= (read<u64>(a + at + 8) ^ read<u64>(b + at + 8)) & read<u64>(masks + 8)
+  let at: u32 = 0
+  if (!ASC_FEATURE_SIMD) {
+    while (at < length && load<u8>(a + at) === load<u8>(b + at)) at++
+    return at === length
   }
-  return differs === 0
+  let differs = i32x4.splat(0)
+  for (; at + 16 < length; at += 16) differs = v128.or(differs, v128.xor(v128.load(a + at), v128.load(b + at)))
+  const last = v128.and(v128.xor(v128.load(a + at), v128.load(b + at)), v128.load(MASKS + 16 - (length - at)))
+  return !v128.any_true(v128.or(differs, last))
 }
 
 /**
@@ -57,7 +61,8 @@ function prefetch(keys: u32, offsets: u32, width: u32, slots: u32, mask: u32, fi
     const entry = load<u32>(slots + 4 * (hash & mask))
     // A branch would go wrong half the time.
     const id = entry & mask & (0 - ((((entry ^ hash) & ~mask) === 0) as u32))
-    seen |= load<u8>(keys + load<u32>(offsets + 4 * (id - ((id > 0) as u32))))
+    seen |=
+      load<u8>(keys + load<u32>(offsets + 4 * (id - ((id > 0) as u32)))) | load<u8>(keys + load<u32>(offsets + 4 * id))
   }
   store<u32>(RESULTS, seen)
 }

@@ -5,6 +5,9 @@ import { bytesOf, byteWidth, childFields, isNested, isVariable, newValues } from
 import { takeValues } from './take.ts'
 import type { Column, DataType, Scalar, Values } from './types.ts'
 
+/** Far below the longest string that any engine makes. */
+const MOST_JOINED = 1 << 26
+
 export function nullColumn(type: DataType, length: number): Column {
   const out = blankColumn(type, length)
   if (length > 0) out.validity = newBitmap(length)
@@ -48,6 +51,15 @@ export function columnOf(type: DataType, values: readonly (Scalar | string | nul
 function variableColumn(values: readonly (Scalar | string | null)[]): Column {
   const encoder = new TextEncoder()
   const offsets = new Int32Array(values.length + 1)
+  let length = 0
+  for (let row = 0; row < values.length && length <= MOST_JOINED; row++) {
+    const value = values[row] ?? ''
+    length += typeof value === 'string' ? value.length : Number.POSITIVE_INFINITY
+    offsets[row + 1] = length
+  }
+  // Where every character is one byte, the offsets hold for the bytes too, and one call encodes them all.
+  const joined = length <= MOST_JOINED && encoder.encode(values.join(''))
+  if (joined && joined.length === length) return { length: values.length, offsets, values: joined }
   let bytes = new Uint8Array(values.length * 8)
   let at = 0
   for (let row = 0; row < values.length; row++) {

@@ -43,6 +43,7 @@ export class Digits {
   /** For strings, the offsets into `#bytes`. */
   readonly #words: Int32Array
   readonly #bytes: Uint8Array | undefined
+  readonly #view: DataView | undefined
   readonly #stride: number
   readonly #count: number
   readonly #topFlip: number
@@ -59,6 +60,7 @@ export class Digits {
     this.hasNulls = this.#column.validity !== undefined
     this.#keys = column.dictionary && dictionaryKeys(column)
     this.#bytes = isBytes(type) || isNested(type) ? (entries.values as Uint8Array) : undefined
+    this.#view = this.#bytes && viewOf(this.#bytes)
     this.#words = words
     if (type.kind === 'float') this.#words = orderFloats(type.bits, words, descending === true && nanLast === true)
     if (type.kind === 'interval') this.#words = orderIntervals(words)
@@ -83,16 +85,16 @@ export class Digits {
     if (this.#bytes && isValid(this.#column, row) && isValid(other.#column, otherRow)) {
       const entry = this.#keys ? this.#keys[row] : row
       const otherEntry = other.#keys ? other.#keys[otherRow] : otherRow
-      const starts = this.#words
-      const others = other.#words
-      const order = compareRanges(
-        this.#bytes,
-        starts[entry],
-        starts[entry + 1],
-        other.#bytes as Uint8Array,
-        others[otherEntry],
-        others[otherEntry + 1],
-      )
+      const end = this.#words[entry + 1]
+      const otherEnd = other.#words[otherEntry + 1]
+      let at = this.#words[entry]
+      let otherAt = other.#words[otherEntry]
+      const view = this.#view as DataView
+      const otherView = other.#view as DataView
+      // Addresses and paths share long beginnings.
+      for (; at + 4 <= end && otherAt + 4 <= otherEnd && view.getInt32(at) === otherView.getInt32(otherAt); at += 4)
+        otherAt += 4
+      const order = compareRanges(this.#bytes, at, end, other.#bytes as Uint8Array, otherAt, otherEnd)
       return this.#flip ? 0 - order : order
     }
     for (let place = this.hasNulls || other.hasNulls ? 0 : 1; this.has(row, place); place++) {

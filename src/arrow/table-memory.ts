@@ -1,6 +1,6 @@
 import { ParquetFetchError } from '../base/errors.ts'
 import { SLACK } from '../base/kernel.ts'
-import { type Account, growCapacity } from '../base/ledger.ts'
+import type { Account } from '../base/ledger.ts'
 import { giveBackWorkspace, keepWorkspace, takeWorkspace, type Workspace } from '../base/workspace.ts'
 import { MAX_TABLE_BYTES } from './limits.ts'
 
@@ -54,7 +54,7 @@ export class TableMemory {
   /** Gives a region room for so many bytes, and keeps its contents. */
   reserve(region: number, bytes: number): void {
     const size = this.#starts[region + 1] - this.#starts[region]
-    if (bytes + SLACK > size) this.#resize(region, growCapacity(size, bytes + SLACK))
+    if (bytes + SLACK > size) this.#resize(region, this.#account.growCapacity(size, bytes + SLACK))
   }
 
   /** Makes a region so many zeros. */

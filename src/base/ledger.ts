@@ -139,12 +139,7 @@ export class Ledger {
 }
 
 /** Each copy costs fresh memory, so arrays grow fast until the room to spare begins to matter. */
-const SMALL_BYTES = 2 << 20
-
-/** How many bytes to take in place of `bytes`, which must grow to `needed`. */
-export function growCapacity(bytes: number, needed: number): number {
-  return Math.max(needed, Math.ceil(bytes * (bytes < SMALL_BYTES ? 4 : 1.5)))
-}
+const SMALL_BYTES = { least: 2 << 20, most: 16 << 20 }
 
 type Growable = Uint8Array | Int32Array | Uint32Array | Float64Array
 
@@ -173,11 +168,17 @@ export class Account {
     this.#bytes += bytes
   }
 
+  /** How many bytes to take in place of `bytes`, which must grow to `needed`. */
+  growCapacity(bytes: number, needed: number): number {
+    const isSmall = bytes < Math.max(SMALL_BYTES.least, Math.min(SMALL_BYTES.most, this.leeway / 2))
+    return Math.max(needed, Math.ceil(bytes * (isSmall ? 4 : 1.5)))
+  }
+
   /** Gives `array` if it has room for `length` items. Otherwise it frees it, and gives a longer copy, filled up with zeros. */
   grow<T extends Growable>(array: T, length: number): T {
     if (length <= array.length) return array
     const capacity = Math.ceil(
-      growCapacity(array.byteLength, length * array.BYTES_PER_ELEMENT) / array.BYTES_PER_ELEMENT,
+      this.growCapacity(array.byteLength, length * array.BYTES_PER_ELEMENT) / array.BYTES_PER_ELEMENT,
     )
     this.charge((capacity - array.length) * array.BYTES_PER_ELEMENT)
     const longer = new (array.constructor as new (length: number) => T)(capacity)

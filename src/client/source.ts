@@ -11,6 +11,9 @@ const SCHEME = /^[a-z][a-z0-9+.-]+:/i
 const FILE_SOURCE: OptionNames<Extract<FileSource, { url: string }>> = { url: true, size: true, etag: true }
 const CATALOG_SOURCE: OptionNames<CatalogSource> = { catalog: true, table: true }
 
+/** A worker gets a new copy of a Blob with each query, and could not tell that it is the same. */
+const blobIds = /* @__PURE__ */ new WeakMap<Blob, number>()
+
 /** Where a runtime has a file system: the URL of a path. Unless `literal`, it may be a glob or a folder. */
 export type UrlOfPath = (path: string, literal: boolean) => string
 
@@ -41,8 +44,9 @@ export function sourceEntry(source: FileSource, urlOfPath?: UrlOfPath): SourceEn
   }
   if (source instanceof URL) return { url: textOf(source) }
   if (source instanceof Blob) {
+    if (!blobIds.has(source)) blobIds.set(source, Math.random())
     const name = 'name' in source && typeof source.name === 'string' ? source.name : ''
-    return { url: name || 'blob', literal: true, blob: source }
+    return { url: name || 'blob', literal: true, blob: source, blobId: blobIds.get(source) }
   }
   if (typeof source?.url === 'string') {
     if (isRecord(source)) checkOptionNames('{ url }', source, FILE_SOURCE)

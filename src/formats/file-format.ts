@@ -48,8 +48,6 @@ export interface ReadMetrics {
 /** One version of one file, opened for one attempt at a scan. Its errors need not name the file. */
 export interface FileReader {
   readonly identity: FileIdentity
-  /** Under this name its decoded columns may be kept for later queries. */
-  readonly cacheKey?: string
   readonly isRemote?: boolean
   readonly schema: TableSchema
   /** A column's path may lead through lists. Otherwise the engine reads the whole list, and picks the field. */
@@ -66,6 +64,8 @@ export interface FileReader {
   confirm(): Promise<void>
   /** Tells versions apart where the store has no validator. */
   contentTag(): string
+  /** The name under which its decoded columns may be kept for later queries, if they may. */
+  cacheKey?(): string | undefined
   /** Undefined where the format has none. */
   rowGroups(): RowGroupSummary[] | undefined
   /** The type in which `Segment.read` gives a column that the file has. */

@@ -12,6 +12,8 @@ export interface FileRef {
   size?: number
   etag?: string
   blob?: Blob
+  /** The same whenever the user gives that Blob. */
+  blobId?: number
   /** `size` and `etag` come from a listing made just now, so they confirm a cached footer. */
   listed?: boolean
   /** A table's metadata names it and gives its `size`. Such a file is never rewritten, so its version needs no check. */

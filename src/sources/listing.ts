@@ -20,10 +20,10 @@ export async function listFiles(
 ): Promise<TableSource | FoundTable> {
   const found: { ref: FileRef; partition: Map<string, string | null> }[] = []
   const expand = async (entry: SourceEntry): Promise<{ refs: FileRef[] | FoundTable; folder?: string }> => {
-    const { url, size, etag, blob, literal } = entry
+    const { url, size, etag, blob, blobId, literal } = entry
     const mayBePattern = !literal && !blob && !isWebUrl(url) && /[*?[{]|\/$/.test(url)
     const listed = mayBePattern ? await (await import('./patterns.ts')).listPattern(url, format, session) : undefined
-    return listed ?? { refs: [{ url, size, etag, blob }] }
+    return listed ?? { refs: [{ url, size, etag, blob, blobId }] }
   }
   for await (const { refs, folder } of wave(entries, expand, () => LISTINGS_AT_ONCE)) {
     if (!Array.isArray(refs)) return refs

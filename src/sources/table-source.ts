@@ -20,6 +20,7 @@ export interface SourceEntry {
   size?: number
   etag?: string
   blob?: Blob
+  blobId?: number
   /** A catalog's table. Then `url` only names it in errors and cursors. */
   table?: TableName
 }

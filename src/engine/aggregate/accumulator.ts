@@ -10,8 +10,16 @@ export interface GroupedRows {
   size: number
   /** The same rows, counted: how many lie in each of some groups, which may repeat. */
   tally?: { groups: Int32Array; counts: Float64Array }
+  /** What `tallyEntries` has found, for the other measures that read the same keys. */
+  entries?: Map<Values, Entries>
   /** Frees `groups`. */
   free?(): void
+}
+
+/** The dictionary entries of some rows: how many rows have each, and the first row of each that has any. */
+export interface Entries {
+  counts: Int32Array
+  firsts: Uint32Array
 }
 
 /** What an accumulator has learnt, as rows of plain data. A group may have any number of them, or none. */

@@ -13,6 +13,7 @@ import { INT32 } from '../../expr/expr.ts'
 import type { Statistics } from '../../filter/types.ts'
 import { HeldRows } from '../held-rows.ts'
 import type { Accumulator, GroupedRows, State } from './accumulator.ts'
+import { dropRepeats } from './tally.ts'
 
 /** Gives a row for each group from all the rows, which are in the order in which they came. */
 export type Conclude = (rows: GroupedRows, columns: Column[]) => Column
@@ -67,7 +68,8 @@ export class BestRows extends Collection {
   }
 
   override update(rows: GroupedRows, args: Column[]): void {
-    this.#keepBest(rows, args)
+    const isByValue = this.#choice === 'least' || this.#choice === 'greatest'
+    this.#keepBest(...(isByValue ? dropRepeats(rows, this.#types, args) : ([rows, args] as const)))
     if (this.held.length > 2 * rows.size + 64) this.state(rows.size)
   }
 

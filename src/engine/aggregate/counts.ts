@@ -13,6 +13,7 @@ import {
   stateOfDoubles,
 } from './accumulator.ts'
 import { DistinctRows } from './distinct-rows.ts'
+import { dropRepeats } from './tally.ts'
 
 /** Counts rows. Those in which its argument is null never reach it. */
 export class Count implements Accumulator {
@@ -77,7 +78,8 @@ export class Distinct implements Accumulator {
     this.#table = new DistinctRows([INT32, ...types], account)
   }
 
-  update({ groups }: GroupedRows, args: Column[]): void {
+  update(rows: GroupedRows, given: Column[]): void {
+    const [{ groups }, args] = dropRepeats(rows, this.#types, given)
     this.#table.add([{ length: groups.length, values: groups }, ...args])
   }
 

@@ -259,10 +259,12 @@ export function bindMeasure(
   return typed && { function: name, args, ...typed }
 }
 
-/**
- * The accumulator of a measure, but for its filter. Its arguments are the measure's and then the keys of its order.
- * Leave out the rows that `dropNulls` does.
- */
+/** What a measure's accumulator takes: its arguments, and then the keys of its order. */
+export function listArguments({ args, orderBy = [] }: Pick<Measure, 'args' | 'orderBy'>): Expr[] {
+  return [...args, ...orderBy.map(({ expr }) => expr)]
+}
+
+/** The accumulator of a measure, but for its filter. Leave out the rows that `dropNulls` does. */
 export function createAccumulator(measure: Measure, account: Account): Accumulator {
   const { orderBy = [], distinct } = measure
   const types = typesOf(measure)
@@ -296,7 +298,7 @@ export function dropNulls(measure: Measure, rows: GroupedRows, args: Column[]): 
     groups[count] = rows.groups[row]
     count += (bits[row >>> 3] >>> (row & 7)) & 1
   }
-  const types = [...measure.args, ...(measure.orderBy ?? []).map(({ expr }) => expr)].map(({ type }) => type)
+  const types = listArguments(measure).map(({ type }) => type)
   const taken = args.map((column, at) => {
     const isValid = at !== nullableArg && at < measure.args.length
     const values = isValid ? { ...column, validity: undefined } : column

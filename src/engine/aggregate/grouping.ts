@@ -1,4 +1,5 @@
 import { listRows } from '../../arrow/row-lists.ts'
+import { copyRows } from '../../arrow/slice.ts'
 import type { SortOrder } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { freeColumns } from '../../arrow/transfer.ts'
@@ -14,7 +15,7 @@ import { FRAME_ROWS, makeFrame, takeSelected } from '../operators/frames.ts'
 import type { AggregateNode, Measure } from '../plan/nodes.ts'
 import type { Accumulator, GroupedRows, State } from './accumulator.ts'
 import { DistinctRows } from './distinct-rows.ts'
-import { createAccumulator, dropNulls } from './functions.ts'
+import { createAccumulator, dropNulls, listArguments } from './functions.ts'
 import { groupByEntries } from './tally.ts'
 
 /** A partial aggregate, as plain data: a row of keys for each group, and each measure's state. */
@@ -64,7 +65,7 @@ export class Grouping {
     const compile = async (measure: Measure): Promise<CompiledMeasure> => ({
       measure,
       accumulator: createAccumulator(measure, account),
-      args: await Promise.all([...measure.args, ...(measure.orderBy ?? []).map(({ expr }) => expr)].map(compileValue)),
+      args: await Promise.all(listArguments(measure).map(compileValue)),
       filter: measure.filter && (await compileCondition(measure.filter)),
     })
     const exprs = keys.map(({ expr }) => expr)
@@ -153,13 +154,16 @@ export class Grouping {
     const { size, measures } = this
     if (size === 0) return
     const results = measures.map(({ accumulator }) => accumulator.finish(size))
-    const selected =
+    const contenders =
       best &&
       findContendingRows({ ...best.order, type: measures[best.at].measure.type, column: results[best.at] }, best.size)
+    const selected = contenders?.length === size ? undefined : contenders
     for (let start = 0, length = selected?.length ?? size; start < length; start += FRAME_ROWS) {
       const end = Math.min(length, start + FRAME_ROWS)
       const groups = selected?.subarray(start, end) ?? listRows(start, end)
-      const values = results.map((column, at) => takeColumn(measures[at].measure.type, column, groups))
+      const values = measures.map(({ measure: { type } }, at) =>
+        selected ? takeColumn(type, results[at], groups) : copyRows(type, results[at], start, end),
+      )
       yield { length: groups.length, columns: [...(this.#groups?.columns(groups) ?? []), ...values] }
     }
   }
@@ -172,8 +176,8 @@ export class Grouping {
   }
 }
 
-function listInputs({ args, filter, orderBy = [] }: Measure): Expr[] {
-  return [...args, ...orderBy.map(({ expr }) => expr), ...(filter ? [filter] : [])]
+function listInputs(measure: Measure): Expr[] {
+  return listArguments(measure).concat(measure.filter ?? [])
 }
 
 function toFields(columns: [name: string, type: DataType][]): Field[] {

@@ -1,4 +1,3 @@
-import { tallyKeys } from '../../arrow/blocks.ts'
 import { columnOf } from '../../arrow/build.ts'
 import { fromDoubles } from '../../arrow/doubles.ts'
 import { dictionaryKeys } from '../../arrow/storage.ts'
@@ -12,6 +11,7 @@ import { FLOAT64 } from '../../expr/expr.ts'
 import type { Measure } from '../plan/nodes.ts'
 import { type Accumulator, allGroups, type GroupedRows, type State, withNulls } from './accumulator.ts'
 import { addRowCounts, addToGroups } from './counts.ts'
+import { tallyEntries } from './tally.ts'
 
 const WORD = 2 ** 32
 /** A double holds the sum of this many 32-bit words, and one more, exactly. */
@@ -47,14 +47,13 @@ export class IntegerSums implements Accumulator {
     addRowCounts(this.#lane(0, size), rows)
     this.#inRuns(groups.length, (start, end) => {
       const [own, ownKeys] = [groups.subarray(start, end), keys?.subarray(start, end)]
-      const counts = size === 1 && ownKeys ? new Int32Array(words.length / stride) : undefined
-      if (counts && ownKeys) tallyKeys(counts, ownKeys, undefined, own.length)
+      const counts = own.length === groups.length ? tallyEntries(rows, column)?.counts : undefined
       for (let word = 0; word <= top; word++) {
         const values = words.subarray(keys ? word : start * stride + word)
         const wrap = isSigned && word === top ? 0 : WORD
         const lane = this.#lane(1 + word, size)
         if (counts) lane[0] += sumEntries(values, stride, counts, wrap)
-        else if (size === 1) lane[0] += sumWords(values, stride, own.length, wrap === 0)
+        else if (size === 1 && !keys) lane[0] += sumWords(values, stride, own.length, wrap === 0)
         else addWords(lane, own, values, stride, ownKeys, wrap)
       }
     })

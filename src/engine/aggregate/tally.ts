@@ -4,12 +4,35 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { gatherByKey, tallyKeys } from '../../arrow/blocks.ts'
 import { dictionaryKeys } from '../../arrow/storage.ts'
-import type { Column } from '../../arrow/types.ts'
+import { takeColumn } from '../../arrow/take.ts'
+import type { Column, DataType } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
-import type { GroupedRows } from './accumulator.ts'
+import type { Entries, GroupedRows } from './accumulator.ts'
 
 /** With fewer, the entries would cost as much as the rows. */
 const ROWS_PER_ENTRY = 8
+
+/** Undefined unless the rows are all of one group, and the column has no nulls and a dictionary that pays. */
+export function tallyEntries(rows: GroupedRows, column: Column): Entries | undefined {
+  const { dictionary, validity, length } = column
+  if (rows.size > 1 || !dictionary || validity || dictionary.length * 2 > length) return undefined
+  const keys = dictionaryKeys(column)
+  rows.entries ??= new Map()
+  let entries = rows.entries.get(keys)
+  if (entries?.counts.length !== dictionary.length) {
+    const counts = new Int32Array(dictionary.length)
+    entries = { counts, firsts: tallyKeys(counts, keys, undefined, length) }
+    rows.entries.set(keys, entries)
+  }
+  return entries
+}
+
+/** Leaves out the rows that only repeat an earlier one's value, where that is cheap to tell. */
+export function dropRepeats(rows: GroupedRows, types: readonly DataType[], args: Column[]): [GroupedRows, Column[]] {
+  const firsts = args.length === 1 ? tallyEntries(rows, args[0])?.firsts : undefined
+  if (!firsts) return [rows, args]
+  return [{ groups: new Int32Array(firsts.length), size: 1 }, [takeColumn(types[0], args[0], firsts)]]
+}
 
 /** `assign` groups some rows of the column. Undefined unless it is encoded, by a dictionary that pays. */
 export function groupByEntries(

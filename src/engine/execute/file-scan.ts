@@ -97,21 +97,25 @@ export class FileScan {
     if (rows.size === 0) return
     try {
       const request = this.request(rows)
-      if (!this.#keepsColumns(request)) return yield* this.file.reader.segments(request)
-      yield* (await import('./kept-segments.ts')).listKeptSegments(this.#plan, this, request)
+      const key = this.#findKeptName(request)
+      if (key === undefined) return yield* this.file.reader.segments(request)
+      yield* (await import('./kept-segments.ts')).listKeptSegments(this.#plan, this, key, request)
     } catch (error) {
       throw inFile(error, this.file.url)
     }
   }
 
-  #keepsColumns({ columns, filter }: ReadRequest): boolean {
+  /** The file's name among the kept columns. Undefined if this read should neither use nor keep any. */
+  #findKeptName({ columns, filter }: ReadRequest): string | undefined {
     const { table, keeping, policy } = this.#plan
-    const { cacheKey, isRemote } = this.file.reader
-    if (!keeping || table.request.dataset) return keeping !== undefined
-    if (cacheKey === undefined) return false
+    const { reader } = this.file
+    const { file, index } = this.planned
+    if (!keeping) return undefined
+    // A table's list of files depends on the filter, so a file goes by its address. Only Blobs can share one.
+    if (table.request.dataset) return String(file.ref.blob ? index : file.ref.url)
+    const key = table.attempt.engine.firstUses && reader.cacheKey?.()
     // An aggregate of a remote file waits for the link, so keeping costs it no time.
-    return (
-      (isRemote && policy.expectsMatches) || noteUses(table.attempt, cacheKey, [...columns, ...(filter?.columns ?? [])])
-    )
+    if (key === undefined || (reader.isRemote && policy.expectsMatches)) return key
+    return noteUses(table.attempt, key, [...columns, ...(filter?.columns ?? [])]) ? key : undefined
   }
 }

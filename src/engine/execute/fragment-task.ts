@@ -17,8 +17,8 @@ import { listPartialColumns } from './matching-rows.ts'
 
 /** These first rows tell whether grouping makes the rows fewer. */
 const TRIAL_ROWS = 4096
-/** With more groups for each of them, making a state and merging it costs more than grouping the rows once. */
-const MOST_STATE_SHARE = 0.25
+/** With more groups for each of them, a whole fragment has so many that merging its state costs as much as its rows. */
+const MOST_STATE_SHARE = 0.6
 
 /** What the operator above a scan would do with its rows first. */
 export type Reduction =

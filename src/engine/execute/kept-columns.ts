@@ -17,6 +17,16 @@ const MOST_DERIVED = { selection: 1, keys: 4 }
 /** A key is computed for a whole block only by a query that needs this share of it anyway. */
 const LEAST_SHARE = 1 / 8
 
+/** Such a column saves little time for its bytes, so it gives way as if it had been used this many milliseconds earlier. */
+const WIDE_ROW_BYTES = 20
+const WIDE_COLUMN_AGE = 60_000
+
+interface KeptColumn {
+  blocks: Map<string, Column>
+  usedAt: number
+  isWide: boolean
+}
+
 /** What was computed from some kept blocks. It goes with the first of them. */
 interface Derived {
   kind: keyof typeof MOST_DERIVED
@@ -33,7 +43,7 @@ interface Derived {
 export class KeptColumns implements Evictable {
   /** Reads under way, which other queries may wait for. */
   readonly reads = new Map<string, Promise<Column>>()
-  readonly #columns = new Map<string, Map<string, Column>>()
+  readonly #columns = new Map<string, KeptColumn>()
   /** Every kept block is a key. */
   readonly #derived = new Map<Column, Derived[]>()
   readonly #ledger: Ledger
@@ -49,13 +59,16 @@ export class KeptColumns implements Evictable {
   }
 
   get(column: string, block: string): Column | undefined {
-    return this.#use(column)?.get(block)
+    const kept = this.#columns.get(column)
+    if (kept) kept.usedAt = performance.now()
+    return kept?.blocks.get(block)
   }
 
   set(column: string, block: string, values: Column): void {
-    const blocks = this.#use(column) ?? new Map()
+    const blocks = this.#columns.get(column)?.blocks ?? new Map()
     if (blocks.has(block)) return
-    this.#columns.set(column, blocks.set(block, values))
+    const isWide = columnBytes(values) > WIDE_ROW_BYTES * values.length
+    this.#columns.set(column, { blocks: blocks.set(block, values), usedAt: performance.now(), isWide })
     this.#derived.set(values, this.#derived.get(values) ?? [])
     this.#bytes += columnBytes(values) + BLOCK_BYTES
     this.#ledger.evict()
@@ -100,7 +113,8 @@ export class KeptColumns implements Evictable {
       if (this.#bytes <= bytes) return
       this.#bytes -= sum(all.splice(0), countBytes)
     }
-    for (const [column, blocks] of this.#columns) {
+    const rank = ({ usedAt, isWide }: KeptColumn): number => usedAt - (isWide ? WIDE_COLUMN_AGE : 0)
+    for (const [column, { blocks }] of [...this.#columns].sort(([, a], [, b]) => rank(a) - rank(b))) {
       for (const [block, values] of [...blocks].reverse()) {
         if (this.#bytes <= bytes) return
         this.#bytes -= columnBytes(values) + BLOCK_BYTES
@@ -130,12 +144,6 @@ export class KeptColumns implements Evictable {
     this.#bytes += countBytes(derived)
     this.#ledger.evict()
     return derived.result
-  }
-
-  #use(column: string): Map<string, Column> | undefined {
-    const blocks = this.#columns.get(column)
-    if (blocks && this.#columns.delete(column)) this.#columns.set(column, blocks)
-    return blocks
   }
 }
 

@@ -4,7 +4,6 @@ import { concatColumns } from '../../arrow/concat.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { columnBytes } from '../../arrow/size.ts'
 import { sliceColumn } from '../../arrow/slice.ts'
-import { isVariable } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Column } from '../../arrow/types.ts'
@@ -12,8 +11,6 @@ import { redactUrl } from '../../base/errors.ts'
 import { quiet } from '../../base/quiet.ts'
 import { type RowRange, RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
-import type { Expr } from '../../expr/expr.ts'
-import { someNode } from '../../expr/walk.ts'
 import { MAY_BE_TRUE } from '../../filter/types.ts'
 import type { ColumnRequest, ReadRequest, RowGroupSummary, Segment } from '../../formats/file-format.ts'
 import type { ScanPlan } from '../plan/scan-plan.ts'
@@ -35,27 +32,17 @@ interface Block extends RowRange {
   pieces: Map<ColumnRequest, Map<number, Column>>
 }
 
-export function listKeptSegments(plan: ScanPlan, scan: FileScan, request: ReadRequest): AsyncIterable<ScanSegment> {
+export function listKeptSegments(
+  plan: ScanPlan,
+  scan: FileScan,
+  name: string,
+  request: ReadRequest,
+): AsyncIterable<ScanSegment> {
   const { engine } = plan.table.attempt
   const groups = scan.file.reader.rowGroups()
-  if (!groups || (engine.offload.threads > 2 && !plan.table.request.dataset && computesOnText(plan)))
-    return scan.file.reader.segments(request)
+  if (!groups) return scan.file.reader.segments(request)
   engine.keptColumns ??= new KeptColumns(engine.memory)
-  return new KeptFile(engine.keptColumns, plan, scan).segments(groups, request)
-}
-
-/** Such functions can take longer than decoding, and kept columns would have them run on one core. */
-function computesOnText({ query, reduction }: ScanPlan): boolean {
-  const next = reduction?.()
-  const steps = next?.kind === 'aggregate' ? next.steps : []
-  const exprs = [
-    ...(query.filter ? [query.filter.condition] : []),
-    ...(next?.keys.map(({ expr }) => expr) ?? []),
-    ...(next?.kind === 'aggregate' ? next.measures.flatMap(({ args }) => args) : []),
-    ...steps.flatMap((step) => (step.kind === 'filter' ? step.condition : step.columns.map(({ expr }) => expr))),
-  ]
-  const takesText = (node: Expr): boolean => node.kind === 'call' && node.args.some(({ type }) => isVariable(type))
-  return exprs.some((expr) => someNode(expr, takesText))
+  return new KeptFile(engine.keptColumns, plan, scan, name).segments(groups, request)
 }
 
 class KeptFile {
@@ -63,12 +50,14 @@ class KeptFile {
   readonly #table: Table
   readonly #keeping: { room: number }
   readonly #scan: FileScan
+  readonly #name: string
 
-  constructor(cache: KeptColumns, { table, keeping = { room: 0 } }: ScanPlan, scan: FileScan) {
+  constructor(cache: KeptColumns, { table, keeping = { room: 0 } }: ScanPlan, scan: FileScan, name: string) {
     this.#cache = cache
     this.#table = table
     this.#keeping = keeping
     this.#scan = scan
+    this.#name = name
   }
 
   async *segments(groups: RowGroupSummary[], request: ReadRequest): AsyncGenerator<ScanSegment> {
@@ -196,11 +185,8 @@ class KeptFile {
     return JSON.stringify([source, path, wanted && typeName(wanted), encoded, options.verifyChecksums])
   }
 
-  /** A table's list of files depends on the filter, so a file goes by its address. Only Blobs can share one. */
   #nameRows({ start, end }: RowRange): string {
-    const { file, index } = this.#scan.planned
-    if (!this.#table.request.dataset) return `${start}-${end}/${this.#scan.file.reader.cacheKey}`
-    return `${start}-${end}/${file.ref.blob ? index : file.ref.url}`
+    return `${start}-${end}/${this.#name}`
   }
 }
 

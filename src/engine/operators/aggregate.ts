@@ -1,6 +1,7 @@
 import type { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
+import { someNode } from '../../expr/walk.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
 import { type BestGroups, Grouping, type GroupingInput, type GroupingState } from '../aggregate/grouping.ts'
 import type { Reduction } from '../execute/fragment-task.ts'
@@ -11,7 +12,7 @@ import type { AggregateNode, PlanNode, ScanNode } from '../plan/nodes.ts'
 import type { Demand } from '../plan/policy.ts'
 import { knownMatches, type OpenedRows, type PlannedFile, planScan, type ScanPlan } from '../plan/scan-plan.ts'
 import { makeFrame } from './frames.ts'
-import { compileSteps, inlineSteps, splitPipeline } from './pipeline.ts'
+import { compileSteps, inlineSteps, type Step, splitPipeline } from './pipeline.ts'
 
 function describeDemand(grouping: Grouping): Demand {
   return { computes: true, expectsMatches: true, borrows: !grouping.holdsRows }
@@ -65,12 +66,33 @@ export async function* readGroupingInputs(
   }
   const apply = await compileSteps(steps)
   const reduction = (): Reduction => ({ kind: 'aggregate', steps, keys: node.keys, measures: node.measures })
-  for await (const matches of readSegments({ ...plan, reads, reduction })) {
+  // Kept columns stay on one thread, which such work needs longer for than all threads need to decode them again.
+  const isSpread =
+    execution.run.engine.offload.threads > 1 && !plan.table.request.dataset && makesStrings(node, input, steps)
+  for await (const matches of readSegments({
+    ...plan,
+    reads,
+    reduction,
+    keeping: isSpread ? undefined : plan.keeping,
+  })) {
     yield matches.partial ?? apply(makeFrame(input.fields, matches))
     await execution.rest()
   }
   // Files open side by side, and the order of the groups must not depend on which was first.
   for (const { state } of answered.flat()) yield state
+}
+
+/** Whether some function makes a JavaScript string of each row's text. */
+function makesStrings({ keys, measures }: AggregateNode, { filter }: ScanNode, steps: Step[]): boolean {
+  const computed = [
+    ...keys,
+    ...steps.flatMap((step) => (step.kind === 'filter' ? { expr: step.condition } : step.columns)),
+  ]
+  const takesText = (node: Expr): boolean =>
+    node.kind === 'call' && node.args[0]?.type.kind === 'string' && !node.name.endsWith('length')
+  return [...computed.map(({ expr }) => expr), ...measures.flatMap(({ args }) => args)]
+    .concat(filter ?? [])
+    .some((expr) => someNode(expr, takesText))
 }
 
 /** Plans to read the rows that metadata does not answer for. As files open, `answered` gets the others, by file. */

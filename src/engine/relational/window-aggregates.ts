@@ -8,7 +8,7 @@ import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { isPresent, type Validity } from '../../expr/functions/kernels.ts'
 import { type Accumulator, type State, withNulls } from '../aggregate/accumulator.ts'
-import { createAccumulator, dropNulls } from '../aggregate/functions.ts'
+import { createAccumulator, dropNulls, listArguments } from '../aggregate/functions.ts'
 import { listRows } from '../operators/frames.ts'
 import type { WindowCall } from '../plan/nodes.ts'
 import { fillBuckets } from './rows.ts'
@@ -113,7 +113,7 @@ function update(
   size: number,
 ): void {
   const kept = passes ? places.filter((place) => passes[place]) : places
-  const types = [...call.args, ...(call.orderBy ?? []).map(({ expr }) => expr)].map(({ type }) => type)
+  const types = listArguments(call).map(({ type }) => type)
   const rows = { groups: passes ? groups.filter((_, at) => passes[places[at]]) : groups, size }
   accumulator.update(
     ...dropNulls(

@@ -98,8 +98,11 @@ export async function findFrames(
   evaluate: EvaluateAll,
 ): Promise<Spans[]> {
   const { order, partitions, peers } = layout
-  const forEach = (find: (place: number) => number): Int32Array =>
-    new Int32Array(order.length).map((_, place) => find(place))
+  function forEach(find: (place: number) => number): Int32Array {
+    const edges = new Int32Array(order.length)
+    for (let place = 0; place < edges.length; place++) edges[place] = find(place)
+    return edges
+  }
 
   /** `past` is 1 for the end, which lies past the frame's last row. */
   async function findEdge(edge: FrameEdge, past: 0 | 1): Promise<Int32Array> {

@@ -1,13 +1,16 @@
 // Window functions. All rows are held and sorted, and come out in that order.
 
 import { columnBytes } from '../../arrow/size.ts'
+import { sliceColumn } from '../../arrow/slice.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { takeParts } from '../../arrow/take-dense.ts'
 import type { Column } from '../../arrow/types.ts'
 import { compileCondition, compileValue } from '../../expr/compile.ts'
 import type { Frame } from '../../expr/expr.ts'
+import { listArguments } from '../aggregate/functions.ts'
 import type { Execution } from '../execution.ts'
 import { HeldRows } from '../held-rows.ts'
-import { listRows, takeSelected } from '../operators/frames.ts'
+import { takeSelected } from '../operators/frames.ts'
 import { outputFields } from '../plan/fields.ts'
 import type { WindowCall, WindowNode } from '../plan/nodes.ts'
 import { fitRows, WHOLE } from './rows.ts'
@@ -44,8 +47,8 @@ export async function* windowFrames(execution: Execution, node: WindowNode): Asy
     const { order } = layout
 
     async function compute(call: WindowCall): Promise<Column> {
-      const exprs = [...call.args, ...(call.orderBy ?? []).map(({ expr }) => expr)]
-      const args = await Promise.all(exprs.map(async (expr) => takeColumn(expr.type, await evaluate(expr), order)))
+      const exprs = listArguments(call)
+      const args = await Promise.all(exprs.map(async (expr) => takeParts(expr.type, await evaluate(expr), [order])[0]))
       if (Object.hasOwn(RANKS, call.function)) return rankRows(call, args, layout)
       if (call.function === 'lag' || call.function === 'lead') return pickValues(call, args, layout, [])
       const frames = await findFrames(call.frame, node.orderBy, layout, evaluate)
@@ -68,10 +71,11 @@ export async function* windowFrames(execution: Execution, node: WindowNode): Asy
     }
     for (let first = 0, size = fitRows([...all.columns.values(), ...results]); first < length; first += size) {
       const rows = order.subarray(first, first + size)
-      const places = listRows(first, first + rows.length)
       const columns = new Map([
         ...inputs.map(({ name, type }) => [name, takeColumn(type, all.columns.get(name) as Column, rows)] as const),
-        ...node.calls.map(({ name, type }, at) => [name, takeColumn(type, results[at], places)] as const),
+        ...node.calls.map(
+          ({ name, type }, at) => [name, sliceColumn(type, results[at], first, first + rows.length)] as const,
+        ),
       ])
       yield { length: rows.length, columns }
     }

@@ -21,6 +21,8 @@ import type { Kernel } from '../function.ts'
 export const MAX_GROWTH = 1 << 24
 const GROWTH_PER_ROW = 256
 const GROWTH_PER_BYTE = 4
+/** The values of so many rows are gone before the collector would have to move them. */
+const BLOCK_ROWS = 4096
 const SAFE = Number.MAX_SAFE_INTEGER
 
 export type Validity = Uint8Array | undefined
@@ -74,15 +76,19 @@ export function mapRows(
 ): Column {
   const inputBytes = sum(args, (arg) => (arg.dictionary ?? arg.children?.[0] ?? arg).values?.byteLength ?? 0)
   const limit = MAX_GROWTH + GROWTH_PER_ROW * length + GROWTH_PER_BYTE * inputBytes
-  const values: RowValue[] = []
+  const blocks: Column[] = []
   let size = 0
-  for (let row = 0; row < length; row++) {
-    const value = isPresent(validity, row) ? compute(row) : null
-    if (typeof value === 'string') size += value.length
-    checkGrowth(size, limit)
-    values.push(value)
+  for (let first = 0; first < length || first === 0; first += BLOCK_ROWS) {
+    const values: RowValue[] = []
+    for (let row = first, end = Math.min(length, first + BLOCK_ROWS); row < end; row++) {
+      const value = isPresent(validity, row) ? compute(row) : null
+      if (typeof value === 'string') size += value.length
+      checkGrowth(size, limit)
+      values.push(value)
+    }
+    blocks.push(buildColumn(type, values))
   }
-  return buildColumn(type, values)
+  return concatColumns(type, blocks)
 }
 
 function buildColumn(type: DataType, values: RowValue[]): Column {
@@ -150,9 +156,13 @@ function findDoubtful(results: Float64Array, low: number, high: number, a: Float
   const rows: number[] = []
   const workspace = holdTable()
   const inputs = [results, a, b].map((numbers): Lane => [numbers, 8])
-  runBlocks({ rows: results.length, inputs }, (routines, count, _, done) => {
-    for (const row of workspace.batch.subarray(0, routines.findDoubtful(count, low, high))) rows.push(done + row)
-  })
+  runBlocks(
+    { rows: results.length, inputs },
+    (routines, count, _, done) => {
+      for (const row of workspace.batch.subarray(0, routines.findDoubtful(count, low, high))) rows.push(done + row)
+    },
+    workspace,
+  )
   return rows
 }
 

@@ -15,6 +15,7 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
     const { bytes, metadata, tail, save } = footer
     const { schema, numRows } = metadata.footer
     const rows = parquetReader({ bytes, metadata, tail, decoder, context, pinned, onGrowth: save })
+    const contentTag = (): string => hashBytes(metadata.regions()[0].bytes)
     return {
       ...rows,
       close() {
@@ -22,7 +23,9 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
         footer.release?.()
       },
       identity: bytes,
-      cacheKey: bytes.cacheKey,
+      // Not every browser refuses to read a File that has changed since it was chosen.
+      cacheKey: () =>
+        ref.blobId ? `${ref.blobId} ${(ref.blob as File).lastModified} ${contentTag()}` : bytes.cacheKey,
       isRemote: bytes.roundTripBytes() > 0,
       schema,
       typesInferred: false,
@@ -31,7 +34,7 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
       memory: pinned ? 0 : metadata.byteLength,
       unverified: footer.cached && !context.revalidate,
       confirm: footer.confirm ?? (async () => {}),
-      contentTag: () => hashBytes(metadata.regions()[0].bytes),
+      contentTag,
       pin: () => pin(ref, { size: bytes.size, version: bytes.version }, bytes.place.key, metadata),
     }
   }

@@ -22,7 +22,8 @@ async function loadFile(url) {
 }
 
 async function runJob(size, name, url, isOurs) {
-  client ??= createClient()
+  // Each run decodes the file anew, as the peer does.
+  client ??= createClient({ cache: { data: false } })
   peer ??= await startDuckDb({}).then(async ({ database }) => ({ database, connection: await database.connect() }))
   if (!files.has(url)) await loadFile(url)
   const job = { ...listJobs(size), ...listObjectJobs(size) }[name]
