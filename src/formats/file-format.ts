@@ -48,7 +48,8 @@ export interface ReadMetrics {
 /** One version of one file, opened for one attempt at a scan. Its errors need not name the file. */
 export interface FileReader {
   readonly identity: FileIdentity
-  readonly isRemote?: boolean
+  /** Its bytes are on this machine. */
+  readonly isLocal?: boolean
   readonly schema: TableSchema
   /** A column's path may lead through lists. Otherwise the engine reads the whole list, and picks the field. */
   readonly reachesIntoLists?: boolean

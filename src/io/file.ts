@@ -34,6 +34,7 @@ export class StoredFile implements ByteFile, TransferSource {
   readonly url: string
   readonly size: number
   readonly place: CachePlace
+  readonly isLocal: boolean
   readonly backend: Backend
   readonly guard: VersionGuard
   whole: Promise<Uint8Array | undefined> | undefined
@@ -58,6 +59,7 @@ export class StoredFile implements ByteFile, TransferSource {
     this.#immutable = ref.immutable === true && !backend.store.namesNoBucket
     this.#confirmedAt = confirmedAt
     this.size = guard.size
+    this.isLocal = backend.queue.local
     this.backend = backend
     this.guard = guard
     this.#run = run
@@ -72,7 +74,7 @@ export class StoredFile implements ByteFile, TransferSource {
   }
 
   get cacheKey(): string | undefined {
-    const isCached = this.backend.queue.local || this.#run.cache !== undefined
+    const isCached = this.isLocal || this.#run.cache !== undefined
     return isCached && this.cacheableVersion !== undefined ? this.#versionKey : undefined
   }
 
@@ -108,7 +110,7 @@ export class StoredFile implements ByteFile, TransferSource {
   }
 
   recycle(bytes: Uint8Array): void {
-    if (this.backend.store.readsCopies && this.backend.queue.local && !this.whole) free([bytes.buffer])
+    if (this.backend.store.readsCopies && this.isLocal && !this.whole) free([bytes.buffer])
   }
 
   predictRequests(ranges: readonly Wanted[]): ByteRange[] {
@@ -193,7 +195,7 @@ export class StoredFile implements ByteFile, TransferSource {
   /** Asked for each read, since the first response may be what shows the version. */
   #openCache(): FileCache | undefined {
     const { cache, budget } = this.#run
-    if (cache === undefined || this.backend.queue.local || this.whole !== undefined) return undefined
+    if (cache === undefined || this.isLocal || this.whole !== undefined) return undefined
     if (this.#cache !== undefined) return this.#cache
     const version = this.guard.cacheableVersion
     if (version === undefined) return undefined

@@ -52,6 +52,7 @@ export interface CachePlace {
 export interface ByteFile extends FileIdentity {
   readonly url: string
   readonly place: CachePlace
+  readonly isLocal: boolean
   /** The version, if it is sure to stand for one content. Otherwise nothing of the file may be cached. */
   readonly cacheableVersion: string | undefined
   /** Names this version, for this user. Undefined where data of the file may not be cached. */

@@ -115,7 +115,7 @@ export class FileScan {
     if (table.request.dataset) return String(file.ref.blob ? index : file.ref.url)
     const key = table.attempt.engine.firstUses && reader.cacheKey?.()
     // An aggregate of a remote file waits for the link, so keeping costs it no time.
-    if (key === undefined || (reader.isRemote && policy.expectsMatches)) return key
+    if (key === undefined || (!reader.isLocal && policy.expectsMatches)) return key
     return noteUses(table.attempt, key, [...columns, ...(filter?.columns ?? [])]) ? key : undefined
   }
 }

@@ -21,8 +21,12 @@ const LEAST_SHARE = 1 / 8
 const WIDE_ROW_BYTES = 20
 const WIDE_COLUMN_AGE = 60_000
 
+/** Of the ledger. The scans need the rest. */
+const MOST_SHARE = 0.8
+
 interface KeptColumn {
   blocks: Map<string, Column>
+  bytes: number
   usedAt: number
   isWide: boolean
 }
@@ -65,13 +69,26 @@ export class KeptColumns implements Evictable {
   }
 
   set(column: string, block: string, values: Column): void {
-    const blocks = this.#columns.get(column)?.blocks ?? new Map()
+    const { blocks, bytes } = this.#columns.get(column) ?? { blocks: new Map(), bytes: 0 }
     if (blocks.has(block)) return
-    const isWide = columnBytes(values) > WIDE_ROW_BYTES * values.length
-    this.#columns.set(column, { blocks: blocks.set(block, values), usedAt: performance.now(), isWide })
+    const added = columnBytes(values) + BLOCK_BYTES
+    const isWide = added > WIDE_ROW_BYTES * values.length + BLOCK_BYTES
+    this.#columns.set(column, {
+      blocks: blocks.set(block, values),
+      bytes: bytes + added,
+      usedAt: performance.now(),
+      isWide,
+    })
     this.#derived.set(values, this.#derived.get(values) ?? [])
-    this.#bytes += columnBytes(values) + BLOCK_BYTES
+    this.#bytes += added
     this.#ledger.evict()
+  }
+
+  /** Whether rows of these bytes are worth keeping. Wide ones would only take turns with the columns in use. */
+  admits(bytes: number, values: number): boolean {
+    if (bytes <= WIDE_ROW_BYTES * values) return true
+    const inUse = [...this.#columns.values()].filter(({ usedAt }) => usedAt > performance.now() - WIDE_COLUMN_AGE)
+    return bytes + sum(inUse, (kept) => kept.bytes) <= this.#ledger.capacity * MOST_SHARE
   }
 
   /** The rows that pass a condition on these columns. It is tested once for the queries that follow each other. */
@@ -114,11 +131,12 @@ export class KeptColumns implements Evictable {
       this.#bytes -= sum(all.splice(0), countBytes)
     }
     const rank = ({ usedAt, isWide }: KeptColumn): number => usedAt - (isWide ? WIDE_COLUMN_AGE : 0)
-    for (const [column, { blocks }] of [...this.#columns].sort(([, a], [, b]) => rank(a) - rank(b))) {
-      for (const [block, values] of [...blocks].reverse()) {
+    for (const [column, kept] of [...this.#columns].sort(([, a], [, b]) => rank(a) - rank(b))) {
+      for (const [block, values] of [...kept.blocks].reverse()) {
         if (this.#bytes <= bytes) return
         this.#bytes -= columnBytes(values) + BLOCK_BYTES
-        blocks.delete(block)
+        kept.bytes -= columnBytes(values) + BLOCK_BYTES
+        kept.blocks.delete(block)
         this.#derived.delete(values)
       }
       this.#columns.delete(column)

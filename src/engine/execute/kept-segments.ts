@@ -96,7 +96,10 @@ class KeptFile {
     for await (const segment of this.#scan.file.reader.segments(missing)) {
       const all = whole.intersect(segment)
       this.#keeping.room -= all.size > 0 ? segment.memory : 0
-      const keeps = all.size === segment.end - segment.start && this.#keeping.room >= 0
+      const values = all.size * new Set([...missing.columns, ...(filter?.columns ?? [])]).size
+      const fits =
+        this.#table.request.dataset || (this.#keeping.room >= 0 && this.#cache.admits(segment.memory, values))
+      const keeps = fits && all.size === segment.end - segment.start
       const read = async (column: ColumnRequest, rows: RowSelection): Promise<Column> => {
         if (!isMissing(column)) return this.#serve(run, column, rows)
         if (!keeps || rows.size < asked.intersect(segment).size) return segment.read(column, rows)

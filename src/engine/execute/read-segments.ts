@@ -84,6 +84,7 @@ export async function* readSegments(
     }
     return {
       memory,
+      threads: scan.file.reader.isLocal ? attempt.engine.offload.threads : undefined,
       run: () => read().catch((error) => Promise.reject(inFile(error, scan.file.url))),
       release() {
         segment.release()

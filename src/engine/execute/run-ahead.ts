@@ -3,9 +3,12 @@ import { quiet } from '../../base/quiet.ts'
 
 /** A consumer that takes this long is not just slow, so what it gives up will not be fetched over and over. */
 const PAUSE_MILLISECONDS = 500
+const BYTES_PER_THREAD = 8 << 20
 
 export interface Step<T> {
   memory: number
+  /** Its bytes are at hand, so it is started ahead only to keep so many threads busy. */
+  threads?: number
   run(): Promise<T>
   /** Called when the consumer comes back for the next result. */
   release?(): void
@@ -42,12 +45,14 @@ export async function* runAhead<T>(steps: AsyncIterable<Step<T>>, pace: Pace): A
   const exceeds = (bytes: number): boolean => bytes > budget.available || held + bytes > maxBytes
   const mustWait = (bytes: number): boolean =>
     !stopped && queue.length > 0 && (queue.length >= pace.width(consumed) || exceeds(bytes))
+  const isEarly = ({ threads = Number.POSITIVE_INFINITY }: Step<T>): boolean =>
+    !stopped && queue.length > threads && held > BYTES_PER_THREAD * threads
 
   const pump = async (): Promise<void> => {
     for await (const step of steps) {
       // Once the budget is full, wait for a good part of it, so that small steps start together and their reads merge.
       const needed = exceeds(step.memory) ? Math.max(step.memory, maxBytes / 4) : step.memory
-      while (mustWait(needed)) await new Promise<void>((resolve) => (wakePump = resolve))
+      while (mustWait(needed) || isEarly(step)) await new Promise<void>((resolve) => (wakePump = resolve))
       if (stopped) return
       const release = budget.reserve(step.memory)
       held += step.memory

@@ -26,7 +26,7 @@ export function createParquetFormat(decoder: Decoder, caches: FooterCaches): Fil
       // Not every browser refuses to read a File that has changed since it was chosen.
       cacheKey: () =>
         ref.blobId ? `${ref.blobId} ${(ref.blob as File).lastModified} ${contentTag()}` : bytes.cacheKey,
-      isRemote: bytes.roundTripBytes() > 0,
+      isLocal: bytes.isLocal,
       schema,
       typesInferred: false,
       reachesIntoLists: true,
