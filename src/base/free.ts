@@ -5,12 +5,15 @@ import { inBrowser } from './runtime.ts'
 const LEAST_BYTES = 4096
 /** A browser gives larger buffers back to the system, and each of their pages then costs a fault. So some are used again. */
 const LEAST_REUSED_BYTES = 64 << 10
-const SPARE_BYTES = 16 << 20
+const SPARE_BYTES = 8 << 20
 
 /** Newer than the language version that the package is built for. */
 type Shrinkable = ArrayBuffer & { transfer?(length?: number): ArrayBuffer }
 
-const spares = /* @__PURE__ */ new Lingering<ArrayBuffer>(({ byteLength }) => byteLength)
+const spares = /* @__PURE__ */ new Lingering<Shrinkable>(
+  ({ byteLength }) => byteLength,
+  (buffer) => buffer.transfer?.(0),
+)
 let closedPort: MessagePort | undefined
 
 /**

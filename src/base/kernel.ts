@@ -103,11 +103,11 @@ export class Kernel {
     const kept = this.#heaps.get(use)
     if (kept && kept.room.length >= roomBytes) return kept
     const doubled = 2 ** Math.ceil(Math.log2(Math.max(roomBytes, STAGE_BYTES)))
-    const heap =
-      this.#large[use].take((bytes) => (roomBytes > MAX_KEPT_BYTES && bytes >= roomBytes ? 0 : -Infinity)) ??
+    const create = (): Heap =>
       new Heap(this.#instantiate() as Exports, doubled > MAX_LINGERING_BYTES ? roomBytes : doubled)
-    if (roomBytes > MAX_KEPT_BYTES) this.#large[use].add(heap, MAX_LINGERING_BYTES)
-    else this.#heaps.set(use, heap)
+    if (roomBytes <= MAX_KEPT_BYTES) return this.#heaps.set(use, create()).get(use) as Heap
+    const heap = this.#large[use].take((bytes) => (bytes >= roomBytes ? 0 : -Infinity)) ?? create()
+    this.#large[use].add(heap, MAX_LINGERING_BYTES)
     return heap
   }
 }

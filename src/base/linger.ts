@@ -9,13 +9,15 @@ const WORKERD_BYTES = 4 << 20
 /** Memory that was used last, kept for a moment, since fresh memory costs more than most work that is done in it. */
 export class Lingering<T> {
   /** The oldest is first. */
-  #items: T[] = []
+  readonly #items: T[] = []
   #timer: ReturnType<typeof setTimeout> | undefined
   #isInUse = false
   readonly #measure: (item: T) => number
+  readonly #drop: (item: T) => void
 
-  constructor(measure: (item: T) => number) {
+  constructor(measure: (item: T) => number, drop: (item: T) => void = () => {}) {
     this.#measure = measure
+    this.#drop = drop
   }
 
   /** The oldest make room, so that all have at most so many bytes. */
@@ -23,7 +25,7 @@ export class Lingering<T> {
     const most = inWorkerd() ? Math.min(mostBytes, WORKERD_BYTES) : mostBytes
     if (this.#measure(item) > most) return
     this.#items.push(item)
-    while (sum(this.#items, this.#measure) > most) this.#items.shift()
+    while (sum(this.#items, this.#measure) > most) this.#drop(this.#items.shift() as T)
     this.#isInUse = true
     this.#timer ??= this.#watch()
   }
@@ -37,7 +39,7 @@ export class Lingering<T> {
 
   #watch(): ReturnType<typeof setTimeout> {
     const timer = setTimeout(() => {
-      if (!this.#isInUse) this.#items = []
+      if (!this.#isInUse) for (const item of this.#items.splice(0)) this.#drop(item)
       this.#timer = this.#isInUse ? this.#watch() : undefined
       this.#isInUse = false
     }, LINGER_MILLISECONDS / 2)

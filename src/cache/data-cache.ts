@@ -1,9 +1,10 @@
 import type { ByteRange } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
+import { totalLength } from '../io/merge.ts'
 import { PendingRead } from '../io/pending-read.ts'
 import type { FileCache, UncachedFile } from '../io/types.ts'
 import { bytesOf } from './cover.ts'
-import type { Extent, ExtentCache } from './extents.ts'
+import { EXTENT_OVERHEAD, type Extent, type ExtentCache } from './extents.ts'
 import type { PersistentData, PersistentFile } from './persistent-data.ts'
 
 export interface DataCacheConfig {
@@ -19,12 +20,21 @@ export class CachedFile implements FileCache {
   readonly #file: UncachedFile
   readonly #memory: ExtentCache
   readonly #sharesRequests: boolean
+  /** The bytes that this run may still add. More would push out its first, which a run like it wants first. */
+  #allowance: number
 
   constructor(file: UncachedFile, { memory, persistent, sharesRequests }: DataCacheConfig) {
     this.#file = file
     this.#memory = memory
     this.#sharesRequests = sharesRequests
+    this.#allowance = persistent && file.persists ? Number.POSITIVE_INFINITY : memory.maxSize
     this.ready = file.persists ? persistent?.then((data) => data?.open(file)) : undefined
+  }
+
+  declines(range: ByteRange): boolean {
+    const missing = totalLength(this.findMissing(range))
+    this.#allowance -= missing === 0 ? 0 : missing + EXTENT_OVERHEAD
+    return this.#allowance < 0 && missing === range.length
   }
 
   read(read: PendingRead): void {

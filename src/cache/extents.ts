@@ -7,7 +7,7 @@ import { cover, type Piece } from './cover.ts'
 import { PROTECTED_SHARE } from './limits.ts'
 
 /** The objects around an extent's bytes. */
-const EXTENT_OVERHEAD = 512
+export const EXTENT_OVERHEAD = 512
 
 /** A range of one version of a file, in memory or on its way there. */
 export interface Extent extends ByteRange {
@@ -25,7 +25,7 @@ export interface Extent extends ByteRange {
  * probation leave first, so one large scan does not push out what is in steady use.
  */
 export class ExtentCache implements Evictable {
-  readonly #maxSize: number
+  readonly maxSize: number
   readonly #ledger: Ledger
   /** Each file's extents are in order, and do not overlap. */
   readonly #files = new Map<string, Extent[]>()
@@ -33,7 +33,7 @@ export class ExtentCache implements Evictable {
   readonly #protected: Lru<Extent, undefined>
 
   constructor(maxSize: number, ledger: Ledger) {
-    this.#maxSize = maxSize
+    this.maxSize = maxSize
     this.#ledger = ledger
     ledger.addCache(this, 0)
     this.#probation = new Lru(maxSize, (extent) => this.remove(extent))
@@ -67,7 +67,7 @@ export class ExtentCache implements Evictable {
     // The cache was cleared in the meantime.
     if (extents[placeOf(extent, extents)] !== extent) return
     if (!this.#probation.set(extent, undefined, sizeOf(bytes))) this.remove(extent)
-    this.shrinkTo(this.#maxSize)
+    this.shrinkTo(this.maxSize)
     this.#ledger.evict()
   }
 

@@ -1,6 +1,7 @@
 import { concatColumns } from '../arrow/concat.ts'
 import { expandColumn } from '../arrow/expand.ts'
 import { columnBytes } from '../arrow/size.ts'
+import { freeColumns } from '../arrow/transfer.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import type { Account } from '../base/ledger.ts'
 
@@ -8,6 +9,7 @@ import type { Account } from '../base/ledger.ts'
 export class HeldRows {
   readonly types: readonly DataType[]
   readonly #account: Account
+  readonly #owns: boolean
   /** For each column, its pieces. */
   #pieces: Column[][]
   /** Pieces share dictionaries, which count once. */
@@ -15,7 +17,9 @@ export class HeldRows {
   #length = 0
   #bytes = 0
 
-  constructor(types: readonly DataType[], account: Account) {
+  /** `owns`: nothing else has the columns that are added, so they are freed once they are joined or cleared. */
+  constructor(types: readonly DataType[], account: Account, owns = false) {
+    this.#owns = owns
     this.types = types
     this.#account = account
     this.#pieces = types.map(() => [])
@@ -49,12 +53,15 @@ export class HeldRows {
   columns(): Column[] {
     this.#dictionaries.clear()
     return this.types.map((type, at) => {
-      this.#pieces[at] = [concatColumns(type, this.#pieces[at])]
-      return this.#pieces[at][0]
+      const joined = concatColumns(type, this.#pieces[at])
+      if (this.#owns) freeColumns(this.#pieces[at], [joined])
+      this.#pieces[at] = [joined]
+      return joined
     })
   }
 
   clear(): void {
+    if (this.#owns) freeColumns(this.#pieces.flat())
     this.#account.charge(-this.#bytes)
     this.#pieces = this.types.map(() => [])
     this.#dictionaries.clear()

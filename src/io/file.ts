@@ -4,6 +4,7 @@ import { hashText } from '../base/hash.ts'
 import type { Lru } from '../base/lru.ts'
 import type { ByteRange, RequestPurpose } from '../base/options.ts'
 import { quiet } from '../base/quiet.ts'
+import { inBrowser } from '../base/runtime.ts'
 import type { FileEnd, Requester } from '../stores/store.ts'
 import type { IoBudget } from './budget.ts'
 import type { Cancellation } from './cancellation.ts'
@@ -41,6 +42,8 @@ export class StoredFile implements ByteFile, TransferSource {
   readonly #run: RunContext
   /** Reads whose responses can confirm the version. */
   readonly #underWay = new Set<Promise<unknown>>()
+  /** What has been read, and is in no cache and no store. */
+  readonly #own = new WeakSet<ArrayBufferLike>()
   readonly #immutable: boolean
   readonly #confirmedAt: number
   #confirming: Promise<void> | undefined
@@ -101,8 +104,13 @@ export class StoredFile implements ByteFile, TransferSource {
       const cache = this.#openCache()
       if (download?.size === this.size && download.version === this.version)
         this.#serve(read, download.bytes, 0, length)
-      else if (cache !== undefined) cache.read(read)
-      else this.#fetch(read)
+      else if (cache?.declines(read) === false) cache.read(read)
+      else {
+        // Node's responses come in views of buffers that its sockets share.
+        if (this.isLocal ? this.backend.store.readsCopies : inBrowser())
+          quiet(read.result.then(({ buffer }) => this.#own.add(buffer)))
+        this.#fetch(read)
+      }
     } catch (error) {
       read.fail(error)
     }
@@ -110,7 +118,7 @@ export class StoredFile implements ByteFile, TransferSource {
   }
 
   recycle(bytes: Uint8Array): void {
-    if (this.backend.store.readsCopies && this.isLocal && !this.whole) free([bytes.buffer])
+    if (this.#own.has(bytes.buffer) && !this.whole) free([bytes.buffer])
   }
 
   predictRequests(ranges: readonly Wanted[]): ByteRange[] {

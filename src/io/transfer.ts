@@ -191,15 +191,15 @@ export class Transfer {
     const at = this.#position
     const members = this.#members
     this.#position += chunk.length
+    // No two reads share a buffer, so that each may free its own.
     for (let gap = this.#gaps?.at(-1); gap !== undefined; gap = this.#gaps?.at(-1)) {
-      gap.fill(chunk, at, lent)
+      lent = gap.fill(chunk, at, lent) || lent
       if (!gap.settled) break
       this.#gaps?.pop()
     }
     for (let index = this.#first; index < members.length; index++) {
       const member = members[index] as PendingRead
       if (member.offset >= this.#position) break
-      // No two reads share a buffer, so that each may free its own.
       lent = member.fill(chunk, at, lent) || lent
       if (index === this.#first && member.offset + member.length <= this.#position) this.#first++
     }

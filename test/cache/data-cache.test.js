@@ -345,3 +345,16 @@ describe('a client in Node', async () => {
     await expect(count()).rejects.toMatchObject({ code: 'INVALID_QUERY' })
   })
 })
+
+test('a run that reads more than the cache holds leaves its first bytes there, for the next one', async () => {
+  const store = await serve()
+  const { run } = clientOf(store, { data: { maxSize: MIB } })
+  async function readThrough() {
+    const { read, counters } = run()
+    for (let offset = 0; offset < SIZE; offset += 128 * KIB)
+      expect(isPattern(await read(offset, 128 * KIB), offset, 128 * KIB)).toBe(true)
+    return counters.bytesFromCache
+  }
+  expect(await readThrough()).toBe(0)
+  expect(await readThrough()).toBeGreaterThan(0.8 * MIB)
+})

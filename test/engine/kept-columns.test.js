@@ -109,6 +109,14 @@ test("a local file's column is kept from its second use on, until the file chang
   expect(await isRead()).toBe(true)
 })
 
+test('a Blob that is given again is known, and another of its name and size is not', async () => {
+  const client = createClient()
+  const [first, second] = [1, 7].map((value) => new File([filled(value)], 'a.parquet', { lastModified: 1 }))
+  for (const _ of range(0, 2)) await total(client, first).then(() => sleep(30))
+  expect(await total(client, first)).toMatchObject({ sum: sumOfFilled(1), bytes: 0 })
+  expect((await total(client, second)).sum).toBe(sumOfFilled(7))
+})
+
 test.each([false, { data: false }])('nothing is kept with a cache of %j', async (cache) => {
   const { isRead } = await openLocal(filled(1), { cache })
   expect([await isRead(), await isRead(), await isRead()]).toEqual([true, true, true])

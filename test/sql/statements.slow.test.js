@@ -21,7 +21,7 @@ for (const file of ['queries.sql', 'more-queries.sql']) {
         const refusal = code && (await oracle.askOurs(text).catch((error) => error))
         if (code && refusal.code !== code)
           faults.push(`${text}\n    must be ${code}, but gave ${refusal.message ?? 'rows'}`)
-        else if (text && !code) faults.push(await oracle.findFault(text))
+        else if (text && !code) faults.push(await oracle.findFault(text, [{}, { keeps: true }]))
       }
       expect(faults.filter(Boolean).join('\n')).toBe('')
     }, 60_000)
@@ -35,4 +35,20 @@ test.each([
 ])('text that UNNEST repeats outlasts its frame: %s', async (text) => {
   await oracle.addTable('listed', 'SELECT md5(i::TEXT) AS s, [i, i + 1] AS l FROM range(5000) r (i)')
   expect(await oracle.findFault(text)).toBeUndefined()
+})
+
+test.each(['snappy', 'brotli'])('a few scattered rows of every type are picked out of %s pages', async (codec) => {
+  const path = `${oracle.folder}/${codec}.parquet`
+  await oracle.duckdb.run(`COPY orders TO '${path}' (COMPRESSION ${codec}); CREATE TABLE ${codec} AS FROM orders`)
+  oracle.tables[codec] = path
+  expect(await oracle.findFault(`FROM ${codec} ORDER BY big LIMIT 20`)).toBeUndefined()
+})
+
+test('measures of one group that read the same dictionary each get their own answer', async () => {
+  const measures =
+    'sum(quantity), sum(quantity * 3), min(quantity), max(-quantity), count(DISTINCT quantity % 7), min(status)'
+  for (const where of ['true', 'id % 3 = 0', 'id > 5990']) {
+    const text = `SELECT ${measures}, sum(quantity) FILTER (gift), max(country) FROM orders WHERE ${where}`
+    expect(await oracle.findFault(text)).toBeUndefined()
+  }
 })

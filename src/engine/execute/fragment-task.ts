@@ -17,12 +17,12 @@ import { listPartialColumns } from './matching-rows.ts'
 
 /** These first rows tell whether grouping makes the rows fewer. */
 const TRIAL_ROWS = 4096
-/** With more groups for each of them, a whole fragment has so many that merging its state costs as much as its rows. */
-const MOST_STATE_SHARE = 0.6
+/** With more groups for each of them, making a state and merging it costs more than grouping the rows once. */
+const MOST_STATE_SHARE = 0.25
 
-/** What the operator above a scan would do with its rows first. */
+/** What the operator above a scan would do with its rows first. `isCostly`: its expressions take longer than any merge. */
 export type Reduction =
-  | ({ kind: 'aggregate'; steps: Step[] } & Pick<AggregateNode, 'keys' | 'measures'>)
+  | ({ kind: 'aggregate'; steps: Step[]; isCostly: boolean } & Pick<AggregateNode, 'keys' | 'measures'>)
   | { kind: 'best'; keys: SortKey[]; size: number; bound: Column | undefined }
 
 export interface FragmentInput {
@@ -90,17 +90,20 @@ function takeCompactly(fields: Field[], frame: Frame): Batch {
 async function aggregate(input: Frame, node: Reduction & { kind: 'aggregate' }): Promise<GroupingInput> {
   const { compileSteps } = await import('../operators/pipeline.ts')
   const frame = (await compileSteps(node.steps))(input)
-  const { length } = frame.selection ?? frame
+  const grouping = await createGrouping(node)
+  if (!node.isCostly && !(await hasFewGroups(frame, node)))
+    return makeFrame(grouping.fields, takeCompactly(grouping.fields, frame))
+  grouping.add(frame)
+  return grouping.state()
+}
+
+/** The trial's groups are dropped: going on from them would need a selection, and with it a copy of each column. */
+async function hasFewGroups(frame: Frame, node: Pick<AggregateNode, 'keys' | 'measures'>): Promise<boolean> {
+  if ((frame.selection ?? frame).length <= TRIAL_ROWS) return false
   const trial = await createGrouping(node)
-  const passOn = (): Frame => makeFrame(trial.fields, takeCompactly(trial.fields, frame))
-  if (length <= TRIAL_ROWS) return passOn()
   trial.update(sliceFrame(frame, 0, TRIAL_ROWS))
   const stateRows = Math.max(trial.size, ...trial.state().measures.map(({ groups }) => groups.length))
-  if (stateRows > TRIAL_ROWS * MOST_STATE_SHARE) return passOn()
-  // Going on from the trial would need a selection, and with it a copy of each column.
-  const grouping = await createGrouping(node)
-  grouping.update(frame)
-  return grouping.state()
+  return stateRows <= TRIAL_ROWS * MOST_STATE_SHARE
 }
 
 async function createGrouping(node: Pick<AggregateNode, 'keys' | 'measures'>): Promise<Grouping> {

@@ -65,10 +65,10 @@ export async function* readGroupingInputs(
     else reads.push(planned)
   }
   const apply = await compileSteps(steps)
-  const reduction = (): Reduction => ({ kind: 'aggregate', steps, keys: node.keys, measures: node.measures })
-  // Kept columns stay on one thread, which such work needs longer for than all threads need to decode them again.
-  const isSpread =
-    execution.run.engine.offload.threads > 1 && !plan.table.request.dataset && makesStrings(node, input, steps)
+  const isCostly = makesStrings(node, input, steps)
+  const reduction = (): Reduction => ({ kind: 'aggregate', steps, isCostly, keys: node.keys, measures: node.measures })
+  // Kept columns stay on one thread, where such work takes longer than decoding them again on all.
+  const isSpread = isCostly && execution.run.engine.offload.threads > 1 && !plan.table.request.dataset
   for await (const matches of readSegments({
     ...plan,
     reads,

@@ -1,9 +1,9 @@
 import { expandColumn } from '../../arrow/expand.ts'
-import { listRows } from '../../arrow/row-lists.ts'
 import { cloneColumn } from '../../arrow/slice.ts'
 import { findRowsUpTo, sortRows } from '../../arrow/sort.ts'
 import type { SortColumn } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
 import type { Batch, Column, DataType, Field } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { compileValue } from '../../expr/compile.ts'
@@ -20,7 +20,7 @@ const SORT_ROW_BYTES = 24
 /** Where each row comes from, as a number that grows with the rows' order in their source. */
 export const PLACE: DataType = { kind: 'int', bits: 64, signed: false }
 
-/** A buffer of at most so many rows finds its bound anew after each frame, and keeps copies of the few that it holds. */
+/** A buffer of at most so many rows finds its bound anew after each frame. */
 const FEW_ROWS = 4096
 
 type PlacedKey = SortKey & BatchSortKey
@@ -53,7 +53,7 @@ export class SortBuffer {
     if (hasPlaces)
       placed.push({ expr: column('', PLACE), descending: false, nullsFirst: false, at: types.push(PLACE) - 1 })
     const compiled = await Promise.all([Promise.all(exprs.map(compileValue)), compileBestRows(keys)])
-    return new SortBuffer(new HeldRows(types, account), placed, compiled, size, account)
+    return new SortBuffer(new HeldRows(types, account, true), placed, compiled, size, account)
   }
 
   private constructor(
@@ -72,11 +72,6 @@ export class SortBuffer {
     this.#account = account
   }
 
-  /** It keeps nothing of a frame but its dictionaries. */
-  get borrows(): boolean {
-    return this.size <= FEW_ROWS
-  }
-
   /** The first key of `bound`. */
   get boundKey(): Column | undefined {
     return this.#bound?.[this.#keys[0].at]
@@ -87,15 +82,16 @@ export class SortBuffer {
     return this.#bound
   }
 
-  /** Rows with equal keys keep the order in which they are added, unless they have places. */
-  add(frame: Frame, findPlaces?: (rows: Uint32Array) => Column): void {
+  /** Rows with equal keys keep the order in which they are added, unless they have places. It keeps only copies. */
+  add(frame: Frame, findPlaces?: (rows: Uint32Array | undefined) => Column): void {
     // Many rows wait for the next frame, since after the last one `finish` does the same work.
     if (this.held.length >= this.#nextBoundAt) this.#tighten()
     const narrowed = this.#selectBest(frame, this.size, this.boundKey)
     if (narrowed.selection?.length === 0) return
     const selected = this.#evaluators.map((evaluate) => evaluate(narrowed))
-    const columns = this.borrows ? selected.map(cloneColumn) : selected
-    this.held.add(findPlaces ? [...columns, findPlaces(narrowed.selection ?? listRows(0, frame.length))] : columns)
+    const columns = selected.map(cloneColumn)
+    freeColumns(selected, frame.columns.values())
+    this.held.add(findPlaces ? [...columns, findPlaces(narrowed.selection)] : columns)
     if (this.size <= FRAME_ROWS && this.held.length >= this.#nextBoundAt) this.#tighten()
   }
 
@@ -121,8 +117,9 @@ export class SortBuffer {
     // Selecting many rows costs less than sorting them, but keeps all that tie with the bound.
     const upTo = size <= FRAME_ROWS ? undefined : findRowsUpTo(keys[0], this.sortColumns(this.#bound)[0])
     const kept = !upTo ? order : upTo.length <= 1.5 * size ? upTo : this.#sort(keys, 0, size)
+    const taken = this.#take(columns, kept)
     held.clear()
-    held.add(this.#take(columns, kept))
+    held.add(taken)
     this.#nextBoundAt = size <= FEW_ROWS ? size + 1 : kept.length + size
   }
 

@@ -58,7 +58,7 @@ async function* topFrames(execution: Execution, node: SortNode, window: Window):
 async function* findContenders(
   execution: Execution,
   { input, keys }: SortNode,
-  { size, borrows }: SortBuffer,
+  { size }: SortBuffer,
 ): AsyncGenerator<Frame> {
   const { source, steps } = splitPipeline(input, 'project')
   const [{ expr: key, ...order }] = keys
@@ -67,7 +67,7 @@ async function* findContenders(
     source.kind === 'aggregate' && expr.kind === 'column'
       ? source.measures.findIndex(({ name }) => name === expr.name)
       : -1
-  if (source.kind !== 'aggregate' || at < 0) return yield* execution.frames(input, { borrows })
+  if (source.kind !== 'aggregate' || at < 0) return yield* execution.frames(input, { borrows: true })
   const [{ aggregateFrames }, apply] = await Promise.all([import('./aggregate.ts'), compileSteps(steps)])
   for await (const frame of aggregateFrames(execution, source, { at, order, size })) {
     yield apply(frame)

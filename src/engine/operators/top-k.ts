@@ -186,7 +186,7 @@ async function readCandidates(
 
   const policy = {
     ...plan.policy,
-    borrows: buffer.borrows,
+    borrows: true,
     // The first segment goes alone: on sorted data it rules out all the others.
     segmentsAhead: (consumed: number) => 1 + 2 * consumed,
     filesAhead: (_next: unknown, started: number) => Math.min(MAX_CANDIDATES_AHEAD, started),
@@ -203,15 +203,17 @@ async function readCandidates(
 }
 
 /** `ranks` count within `rows`, which are numbered from the start of their candidate. */
-function makePlaces(ordinal: number, rows: RowSelection, ranks: Uint32Array): Column {
-  const values = new BigUint64Array(ranks.length)
+function makePlaces(ordinal: number, rows: RowSelection, ranks: Uint32Array | undefined): Column {
+  const { length } = ranks ?? { length: rows.size }
+  const values = new BigUint64Array(length)
   const words = wordsOf(values)
   const { start, contiguous } = rows
-  for (let at = 0; at < ranks.length; at++) {
-    words[2 * at] = contiguous ? start + ranks[at] : rows.at(ranks[at])
+  for (let at = 0; at < length; at++) {
+    const rank = ranks ? ranks[at] : at
+    words[2 * at] = contiguous ? start + rank : rows.at(rank)
     words[2 * at + 1] = ordinal
   }
-  return { length: ranks.length, values }
+  return { length, values }
 }
 
 async function readWinners(

@@ -150,6 +150,8 @@ export interface RunSpan {
   end: number
   /** No row goes on past the run's last page. It matters only for a repeated leaf. */
   endsRow: boolean
+  /** Only these rows are wanted, counted from `start`. */
+  picks?: Uint32Array
 }
 
 /** About how many more bytes are needed, with a margin. At least one of the two is positive. */

@@ -1,3 +1,7 @@
+import { expandColumn } from '../../../arrow/expand.ts'
+import { takeColumn } from '../../../arrow/take.ts'
+import { freeColumns } from '../../../arrow/transfer.ts'
+import type { Column } from '../../../arrow/types.ts'
 import { ParquetFetchError } from '../../../base/errors.ts'
 import { loadKernel } from '../../../base/kernel.ts'
 import { quiet } from '../../../base/quiet.ts'
@@ -61,11 +65,16 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
     }
     const cutHeader = run.pages.at(pages.data.length)
     const span = { ...given, endsRow: given.endsRow && !cutHeader }
-    const result = needsWasm(pages, leaf)
-      ? await (await loadWasm(signal)).decodeSpan(pages, leaf, span, signal)
-      : await light(pages, leaf, signal, (...job) => decodePageSpan(...job, span, run.encoded))
+    const decodeLightly = (pages: Pages, leaf: Leaf, tools: ChunkTools): SpanResult =>
+      span.picks
+        ? decodePageSpan(pages, leaf, { ...tools, dictionaries: new WeakMap() }, span)
+        : decodePageSpan(pages, leaf, tools, span, run.encoded)
+    const isLight = !needsWasm(pages, leaf)
+    const result = isLight
+      ? await light(pages, leaf, signal, decodeLightly)
+      : await (await loadWasm(signal)).decodeSpan(pages, leaf, span, signal)
     if (cutHeader && result.needs?.pages) result.needs.pages += headerShortfall(cutHeader.length)
-    return result
+    return result.column && span.picks ? { column: pickRows(leaf, result.column, span.picks, isLight) } : result
   }
 
   return {
@@ -95,6 +104,20 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
       return light(pages, run.leaf, signal, countRowsOfPages)
     },
   }
+}
+
+/** Frees the other rows where they were decoded. A few rows must not bring a large dictionary along. */
+function pickRows(
+  { decodedType, categorical }: Leaf,
+  column: Column,
+  picks: Uint32Array,
+  ownsDictionary: boolean,
+): Column {
+  const taken = takeColumn(decodedType, column, picks)
+  const picked = taken.dictionary && !categorical ? expandColumn(decodedType, taken) : taken
+  freeColumns([column], [picked])
+  if (column.dictionary && ownsDictionary) freeColumns([column.dictionary], [picked])
+  return picked
 }
 
 function notLoaded(cause: unknown): never {

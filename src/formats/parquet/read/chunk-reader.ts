@@ -124,6 +124,15 @@ export class ChunkReader {
     this.#bytes.drop(between(endOf(this.layout.dictionary), this.#findOffset(row)))
   }
 
+  /** Gives what frees its bytes, which no read may use after that, and lets go of them. */
+  finish(): () => void {
+    const spent = this.#bytes.listFetched()
+    this.trim()
+    return () => {
+      for (const bytes of spent) this.#input.file.input.bytes.recycle(bytes)
+    }
+  }
+
   /** Lets go of all its bytes. */
   trim(): void {
     this.#bytes.drop(this.layout.chunk.range)
@@ -135,12 +144,7 @@ export class ChunkReader {
    * call once the job is done.
    */
   #handOver(rows: DecodeJob['rows']): (() => void) | undefined {
-    if (rows !== this.layout.rows.end - this.layout.rows.start || this.#reads > 1) return undefined
-    const spent = this.#bytes.listFetched()
-    this.trim()
-    return () => {
-      for (const bytes of spent) this.#input.file.input.bytes.recycle(bytes)
-    }
+    return rows === this.layout.rows.end - this.layout.rows.start && this.#reads <= 1 ? this.finish() : undefined
   }
 
   async #fetch({
@@ -149,6 +153,7 @@ export class ChunkReader {
     dictionaryBytes,
     pieces,
     isSpan,
+    picks,
   }: PageRead): Promise<DecodeJob & { pageValues: number[] }> {
     const { file, plan, onPages } = this.#input
     const { layout } = this
@@ -179,7 +184,7 @@ export class ChunkReader {
     return {
       run,
       pageValues,
-      rows: { start: span.start - first.start, end: span.end - first.start, endsRow: end >= endOf(last) },
+      rows: { start: span.start - first.start, end: span.end - first.start, endsRow: end >= endOf(last), picks },
     }
   }
 

@@ -10,6 +10,8 @@ import type { Decoder, PageRun, RunSpan, SpanResult } from '../types.ts'
 /** Rows `start` to `end` of the file, which lie in a decoded column from `at` on. */
 export interface PlacedRows extends RowRange {
   readonly at: number
+  /** The column has only those of them that are asked for. */
+  readonly isPicked?: boolean
 }
 
 export interface DecodedRows extends PlacedRows {
@@ -32,11 +34,12 @@ export async function decodeJob(decoder: Decoder, { run, rows }: DecodeJob, sign
 export function gatherRows(type: DataType, pieces: readonly DecodedRows[], rows: RowSelection): Column {
   const parts: Column[] = []
   let done = rows.start
-  for (const { start, end, column, at } of [...pieces].sort((a, b) => a.start - b.start || b.end - a.end)) {
+  for (const { start, end, column, at, isPicked } of [...pieces].sort((a, b) => a.start - b.start || b.end - a.end)) {
     const part = rows.intersect({ start: Math.max(start, done), end })
     if (part.size === 0) continue
     const base = start - at
-    if (part.contiguous) parts.push(sliceColumn(type, column, part.start - base, part.end - base))
+    if (isPicked) parts.push(sliceColumn(type, column, column.length - part.size, column.length))
+    else if (part.contiguous) parts.push(sliceColumn(type, column, part.start - base, part.end - base))
     else parts.push(takeColumn(type, column, part.indices(base)))
     done = part.end
   }

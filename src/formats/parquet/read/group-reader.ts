@@ -90,9 +90,13 @@ export class GroupReader {
   #release(row: number): void {
     this.#releasePrefetched?.()
     this.#released = row
-    for (const reader of this.#readers.values()) reader.release(row)
+    const isDone = row >= this.plan.rows.end
+    for (const reader of this.#readers.values()) {
+      if (isDone) reader.reader.finish()()
+      reader.release(row)
+    }
     // Each reader holds its dictionary.
-    if (row >= this.plan.rows.end) this.#readers.clear()
+    if (isDone) this.#readers.clear()
   }
 
   #getReader(leaf: Leaf): CachingReader {

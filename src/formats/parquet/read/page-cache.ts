@@ -14,7 +14,7 @@ import { type DecodedRows, gatherRows, type PlacedRows } from './decode-job.ts'
 import { type SegmentMode, withNearbyRows } from './group-plan.ts'
 import type { ChunkLayout } from './layout.ts'
 import type { Region } from './metadata.ts'
-import { type PageRead, planReads, type ReadMode, WHOLE_PAGES } from './plan-reads.ts'
+import { FEW_ROWS_SHARE, type PageRead, planReads, type ReadMode, WHOLE_PAGES } from './plan-reads.ts'
 
 /** A grid looks at a few places in a chunk; without a bound, scrolling through a huge one would evict all the others. */
 const DECODES_PER_CHUNK = 6
@@ -81,7 +81,7 @@ export class CachingReader {
       const started = this.#shared.filter((piece) => wanted.overlaps(piece))
       pending.push(
         ...started,
-        ...this.#planReads(without(wanted, started), located).flatMap((read) => this.#start(read)),
+        ...this.#planReads(without(wanted, started), located).flatMap((read) => this.#start(read, rows)),
       )
     }
     const pieces = await Promise.all(pending.map(async (piece) => ({ ...piece, column: await piece.column })))
@@ -119,9 +119,12 @@ export class CachingReader {
     return isWorn ? planReads(layout, rows, WHOLE_PAGES).reads : reads
   }
 
-  #start(read: PageRead): PendingRows[] {
-    const column = quiet(this.reader.decode(read).then((decoded) => this.#keep(read, decoded)))
-    const pieces = read.pieces.map((piece) => ({ ...piece, column }))
+  #start(read: PageRead, rows: RowSelection): PendingRows[] {
+    const [span] = read.pieces
+    const own = read.isSpan && !this.#cache ? rows.intersect(span) : undefined
+    const picks = own && own.size < FEW_ROWS_SHARE * (span.end - span.start) ? own.indices(span.start) : undefined
+    const column = quiet(this.reader.decode({ ...read, picks }).then((decoded) => this.#keep(read, decoded)))
+    const pieces = read.pieces.map((piece) => ({ ...piece, column, isPicked: picks !== undefined }))
     if (!read.isSpan) this.#shared.push(...pieces)
     return pieces
   }

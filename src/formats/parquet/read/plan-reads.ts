@@ -33,6 +33,8 @@ export interface PageRead {
   readonly pieces: readonly PlacedRows[]
   /** Only the rows of the one piece are decoded, and not all of the pages. */
   readonly isSpan: boolean
+  /** Of a span: only these of its rows are wanted. */
+  readonly picks?: Uint32Array
 }
 
 export interface ChunkReads {
@@ -41,6 +43,9 @@ export interface ChunkReads {
   /** To be planned again once a walk has found the pages. */
   readonly reads: readonly PageRead[]
 }
+
+/** So few of the rows that are decoded are picked out by the thread that decodes them. */
+export const FEW_ROWS_SHARE = 1 / 64
 
 export const WHOLE_PAGES: ReadMode = { prefixes: false, decodes: 'pages' }
 
@@ -54,7 +59,8 @@ export function planReads(layout: ChunkLayout, rows: RowSelection, mode: ReadMod
     const isCut = end < endOf(last) || (first.usesDictionary && dictionaryBytes < dictionary.length)
     const share = (wanted.end - wanted.start) / (last.end - first.start)
     // Decoding the pages at the borders twice costs less than copying most of their rows out of them.
-    const isCheaper = share < 0.5 ? mode.decodes === 'alone' : share < 1 && rows.contiguous && !leaf.repeated
+    const isFew = share < 0.5 || wanted.size < FEW_ROWS_SHARE * (last.end - first.start)
+    const isCheaper = isFew ? mode.decodes === 'alone' : share < 1 && rows.contiguous && !leaf.repeated
     const isSpan = isCut || mode.decodes === 'rows' || (mode.decodes !== 'pages' && isCheaper)
     // A page that only ends the last wanted row has not all of its own last row here.
     const piece = isSpan
