@@ -5,7 +5,7 @@ export const DEFAULT_CACHE_SIZE = 64 * 2 ** 20
 export const MAX_DOWNLOADS_SIZE = 128 * 2 ** 20
 
 /** Bytes of notes on which columns have been computed on. */
-export const FIRST_USES_SIZE = 2 ** 20
+export const COLUMN_USES_SIZE = 2 ** 20
 
 /** Entries in IndexedDB. Its list of entries is rewritten with every change, so it has to stay short. */
 export const MAX_STORED_ENTRIES = 4096

@@ -5,9 +5,10 @@ import { CachedFile } from '../cache/data-cache.ts'
 import { ExtentCache } from '../cache/extents.ts'
 import { createFooterCache } from '../cache/footer-cache.ts'
 import { findCachePlace } from '../cache/key.ts'
-import { DEFAULT_CACHE_SIZE, FIRST_USES_SIZE, MAX_DOWNLOADS_SIZE } from '../cache/limits.ts'
+import { COLUMN_USES_SIZE, DEFAULT_CACHE_SIZE, MAX_DOWNLOADS_SIZE } from '../cache/limits.ts'
 import { StorageGuard } from '../cache/storage-guard.ts'
 import type { CachedFooter, ListableStorage, PersistentStorage } from '../cache/types.ts'
+import type { Engine } from '../engine/types.ts'
 import type { FooterCaches } from '../formats/parquet/footer-source.ts'
 import type { IoConfig } from '../io/types.ts'
 import { matchesPrefix } from '../stores/prefix.ts'
@@ -26,7 +27,7 @@ export interface CacheStorage {
 export interface Caches {
   parquet: FooterCaches
   io: Pick<IoConfig, 'cache' | 'downloads' | 'maxAge' | 'findCachePlace'>
-  firstUses: Lru<string, number> | undefined
+  columnUses: Engine['columnUses']
   /** Resolves when the writes under way have reached persistent storage. */
   flush(): Promise<unknown>
   /** Lets go of all in memory but the footers' bytes. */
@@ -63,7 +64,7 @@ export function createCaches(
     : undefined
   const parsed: FooterCaches['parsed'] = enabled ? ledger.addLru(maxSize / 4, 1) : undefined
   const downloads: IoConfig['downloads'] = enabled && data !== false ? ledger.addLru(MAX_DOWNLOADS_SIZE, 0) : undefined
-  const firstUses: Caches['firstUses'] = downloads && ledger.addLru(FIRST_USES_SIZE, 3)
+  const columnUses: Caches['columnUses'] = downloads && ledger.addLru(COLUMN_USES_SIZE, 3)
   const dataSize = dataCacheSize(options, limits)
   const memory = dataSize > 0 ? (storage.memory ?? new ExtentCache(dataSize, ledger)) : undefined
   const records = memory && data !== false && data?.persist ? storage.data?.open(dataSize) : undefined
@@ -75,7 +76,7 @@ export function createCaches(
     )
 
   function release(): void {
-    for (const cache of [memory, downloads, parsed, firstUses, ledger.cache]) cache?.clear()
+    for (const cache of [memory, downloads, parsed, columnUses, ledger.cache]) cache?.clear()
   }
 
   async function clearStoredData(): Promise<void> {
@@ -97,7 +98,7 @@ export function createCaches(
           persistsPrivate,
         }),
     },
-    firstUses,
+    columnUses,
     flush: () => Promise.all([footers?.flush(), persistent?.then((opened) => opened?.flush())]),
     release,
     clear() {

@@ -75,7 +75,7 @@ export function createLocalHost(options: ClientOptions, platform: Platform): Hos
     memory: ledger,
     offload: pool?.offload ?? createLocalOffload({ decoder, wasm }),
     caches: options.cache !== false,
-    firstUses: caches.firstUses,
+    columnUses: caches.columnUses,
     openScratch: platform.openScratch,
   }
 

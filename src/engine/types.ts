@@ -24,13 +24,16 @@ export interface Engine {
   readonly offload: Offload
   /** False: sources keep nothing between runs. */
   readonly caches: boolean
-  /** When each column of each file was first computed on. Absent where only a Dataset keeps columns. */
-  readonly firstUses?: Lru<string, number>
+  /** By file and column. Absent where only a Dataset keeps columns. */
+  readonly columnUses?: Lru<string, ColumnUses>
   /** Made when a query first keeps a column. */
   keptColumns?: KeptColumns
   /** Where a sort may spill. */
   readonly openScratch?: OpenScratch
 }
+
+/** When a column was first computed on, when the latest query that did so began, and how many came before that one. */
+export type ColumnUses = Record<'since' | 'latest' | 'earlier', number>
 
 /** What a run gives, by its operation. All but `rows` give one value. */
 export interface Results {

@@ -100,6 +100,8 @@ export interface RowGroupSummary extends RowRange {
   completeStatistics?(column: ColumnRequest): Promise<Statistics>
   /** For `metrics()`, where its rows come from kept columns. */
   countAsRead(): void
+  /** An estimate, which takes numbers to be without a dictionary. */
+  decodedBytes(column: ColumnRequest): number
   /** Compressed. Undefined unless the path leads to one leaf. */
   leafBytes(column: ColumnRequest): number | undefined
 }

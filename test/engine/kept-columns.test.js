@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { Ledger } from '../../src/base/ledger.ts'
 import { KeptColumns } from '../../src/engine/execute/kept-columns.ts'
 import { checked, column, INT32 } from '../../src/expr/expr.ts'
-import { dataMeter, idsOf, ints, noise, parquetOf, range, serve } from './support.js'
+import { dataMeter, idsOf, ints, noise, parquetOf, range, serve, strings } from './support.js'
 
 const ids = range(0, 300_000)
 const columns = { id: ids, a: ids.map(noise), kind: ids.map((id) => noise(~id) & 7) }
@@ -109,6 +109,15 @@ test("a local file's column is kept from its second use on, until the file chang
   expect(await isRead()).toBe(true)
 })
 
+test('long text is kept only once it is in steady use', async () => {
+  const text = strings(range(0, 20_000).map((id) => `${id}`.padEnd(100, '-')))
+  const { isRead } = await openLocal(parquetOf({ text }))
+  const reads = []
+  for (const _ of range(0, 5))
+    reads.push(await isRead({ where: { text: { $like: '%7%' } }, select: { sum: { $count: '*' } } }))
+  expect(reads).toEqual([true, true, true, true, false])
+})
+
 test('a Blob that is given again is known, and another of its name and size is not', async () => {
   const client = createClient()
   const [first, second] = [1, 7].map((value) => new File([filled(value)], 'a.parquet', { lastModified: 1 }))
@@ -154,7 +163,7 @@ test('a column that is larger than the memory is kept in part', async () => {
 test('what is computed from kept columns is counted, and gives way before them', () => {
   const cache = new KeptColumns(new Ledger(1_000_000))
   const block = { length: 10_000, values: new Int32Array(10_000) }
-  cache.set('a', 'first', block)
+  cache.set('a', block, 0)
   const alone = cache.bytes
   const above = (value) => checked(column('a', INT32), { kind: 'compare', operator: '$gt', value })
   const select = vi.fn(() => new Uint32Array(5))
@@ -163,20 +172,22 @@ test('what is computed from kept columns is counted, and gives way before them',
   expect(cache.bytes - alone).toBeGreaterThan(40_000)
   expect(cache.bytes - alone).toBeLessThan(80_000)
   cache.shrinkTo(alone)
-  expect([cache.bytes, cache.get('a', 'first')]).toEqual([alone, block])
+  expect([cache.bytes, cache.get('a', 1)]).toEqual([alone, block])
 })
 
 test('columns that do not fit lose only a part, however often they are read in turn', () => {
   const cache = new KeptColumns(new Ledger(1_000_000))
-  const readAll = () =>
+  const readAll = (time, version = 1) =>
     range(0, 30).filter((at) => {
-      const [column, block] = [`column ${at % 2}`, `block ${at >> 1}`]
-      if (cache.get(column, block)) return true
-      cache.set(column, block, { length: 1, values: new Uint8Array(49_000) })
+      if (cache.get(`${version} ${at}`, time)) return true
+      cache.set(`${version} ${at}`, { length: 1, values: new Uint8Array(49_000) }, time)
       return false
     }).length
-  expect(readAll()).toBe(0)
-  for (let round = 0; round < 3; round++) expect(readAll()).toBeGreaterThan(8)
+  expect(readAll(0)).toBe(0)
+  for (const time of [1, 2, 3]) expect(readAll(time)).toBeGreaterThan(8)
+  // Those of an outdated version do not hold on to the room.
+  expect(readAll(4, 2)).toBe(0)
+  expect(readAll(5, 2)).toBeGreaterThan(8)
   expect(cache.bytes).toBeLessThanOrEqual(1_000_000)
 })
 

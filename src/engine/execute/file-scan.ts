@@ -6,7 +6,7 @@ import { DEFAULT_BATCH_ROWS } from '../limits.ts'
 import type { PlannedFile, ScanPlan } from '../plan/scan-plan.ts'
 import { rowsInShard } from '../plan/shard.ts'
 import { BoundFile } from './bound-file.ts'
-import { noteUses } from './column-uses.ts'
+import { type FileUse, noteUses } from './column-uses.ts'
 import type { ScanSegment } from './matching-rows.ts'
 
 async function bindFile(
@@ -97,25 +97,27 @@ export class FileScan {
     if (rows.size === 0) return
     try {
       const request = this.request(rows)
-      const key = this.#findKeptName(request)
-      if (key === undefined) return yield* this.file.reader.segments(request)
-      yield* (await import('./kept-segments.ts')).listKeptSegments(this.#plan, this, key, request)
+      const use = this.#noteUse(request)
+      if (!use) return yield* this.file.reader.segments(request)
+      const { KeptFile } = await import('./kept-segments.ts')
+      yield* new KeptFile(this.#plan, this.file, use).segments(request)
     } catch (error) {
       throw inFile(error, this.file.url)
     }
   }
 
-  /** The file's name among the kept columns. Undefined if this read should neither use nor keep any. */
-  #findKeptName({ columns, filter }: ReadRequest): string | undefined {
+  /** Undefined if this read should neither use kept columns nor keep any. */
+  #noteUse({ columns, filter }: ReadRequest): FileUse | undefined {
     const { table, keeping, policy } = this.#plan
     const { reader } = this.file
     const { file, index } = this.planned
     if (!keeping) return undefined
     // A table's list of files depends on the filter, so a file goes by its address. Only Blobs can share one.
-    if (table.request.dataset) return String(file.ref.blob ? index : file.ref.url)
-    const key = table.attempt.engine.firstUses && reader.cacheKey?.()
+    if (table.request.dataset) return { name: String(file.ref.blob ? index : file.ref.url), earlier: Infinity }
+    const name = table.attempt.engine.columnUses && reader.cacheKey?.()
+    if (name === undefined) return undefined
+    const earlier = noteUses(table.attempt, name, [...columns, ...(filter?.columns ?? [])])
     // An aggregate of a remote file waits for the link, so keeping costs it no time.
-    if (key === undefined || (!reader.isLocal && policy.expectsMatches)) return key
-    return noteUses(table.attempt, key, [...columns, ...(filter?.columns ?? [])]) ? key : undefined
+    return earlier > 0 || (!reader.isLocal && policy.expectsMatches) ? { name, earlier } : undefined
   }
 }

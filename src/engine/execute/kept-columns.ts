@@ -17,18 +17,26 @@ const MOST_DERIVED = { selection: 1, keys: 4 }
 /** A key is computed for a whole block only by a query that needs this share of it anyway. */
 const LEAST_SHARE = 1 / 8
 
-/** Such a column saves little time for its bytes, so it gives way as if it had been used this many milliseconds earlier. */
-const WIDE_ROW_BYTES = 20
+/** A wide column saves little time for its bytes, so it gives way as if it had been used this many milliseconds earlier. */
 const WIDE_COLUMN_AGE = 60_000
-
+const WIDE_ROW_BYTES = 20
 /** Of the ledger. The scans need the rest. */
 const MOST_SHARE = 0.8
+/** Eviction ranks all blocks, so it drops at least this share of them. */
+const LEAST_EVICTED_SHARE = 1 / 64
 
-interface KeptColumn {
-  blocks: Map<string, Column>
+/** The bytes that a scan may still keep. Wide columns would only take turns with those in use, and so get what they leave. */
+export type Room = Record<'narrow' | 'wide', number>
+
+interface KeptBlock {
+  values: Column
   bytes: number
+  /** When the latest query that used it began. */
   usedAt: number
-  isWide: boolean
+}
+
+export function isWide(bytes: number, rows: number): boolean {
+  return bytes > WIDE_ROW_BYTES * rows + BLOCK_BYTES
 }
 
 /** What was computed from some kept blocks. It goes with the first of them. */
@@ -41,13 +49,13 @@ interface Derived {
 }
 
 /**
- * The column that was used longest ago loses its newest block first. So a set of columns that does not fit loses only
- * a part, where dropping the oldest block would lose every one just before it is wanted again.
+ * The query that ran longest ago loses its newest block first. So a set of columns that does not fit loses only a part,
+ * where dropping the oldest block would lose every one just before it is wanted again.
  */
 export class KeptColumns implements Evictable {
   /** Reads under way, which other queries may wait for. */
   readonly reads = new Map<string, Promise<Column>>()
-  readonly #columns = new Map<string, KeptColumn>()
+  readonly #blocks = new Map<string, KeptBlock>()
   /** Every kept block is a key. */
   readonly #derived = new Map<Column, Derived[]>()
   readonly #ledger: Ledger
@@ -62,33 +70,24 @@ export class KeptColumns implements Evictable {
     return this.#bytes
   }
 
-  get(column: string, block: string): Column | undefined {
-    const kept = this.#columns.get(column)
-    if (kept) kept.usedAt = performance.now()
-    return kept?.blocks.get(block)
+  get(name: string, usedAt: number): Column | undefined {
+    const block = this.#blocks.get(name)
+    if (block) block.usedAt = usedAt
+    return block?.values
   }
 
-  set(column: string, block: string, values: Column): void {
-    const { blocks, bytes } = this.#columns.get(column) ?? { blocks: new Map(), bytes: 0 }
-    if (blocks.has(block)) return
-    const added = columnBytes(values) + BLOCK_BYTES
-    const isWide = added > WIDE_ROW_BYTES * values.length + BLOCK_BYTES
-    this.#columns.set(column, {
-      blocks: blocks.set(block, values),
-      bytes: bytes + added,
-      usedAt: performance.now(),
-      isWide,
-    })
+  set(name: string, values: Column, usedAt: number): void {
+    if (this.#blocks.has(name)) return
+    const bytes = columnBytes(values) + BLOCK_BYTES + name.length
+    this.#blocks.set(name, { values, bytes, usedAt })
     this.#derived.set(values, this.#derived.get(values) ?? [])
-    this.#bytes += added
+    this.#bytes += bytes
     this.#ledger.evict()
   }
 
-  /** Whether rows of these bytes are worth keeping. Wide ones would only take turns with the columns in use. */
-  admits(bytes: number, values: number): boolean {
-    if (bytes <= WIDE_ROW_BYTES * values) return true
-    const inUse = [...this.#columns.values()].filter(({ usedAt }) => usedAt > performance.now() - WIDE_COLUMN_AGE)
-    return bytes + sum(inUse, (kept) => kept.bytes) <= this.#ledger.capacity * MOST_SHARE
+  measureRoom(): Room {
+    const [narrow, since] = [this.#ledger.capacity * MOST_SHARE, performance.now() - WIDE_COLUMN_AGE]
+    return { narrow, wide: narrow - sum(this.#blocks.values(), ({ bytes, usedAt }) => (usedAt > since ? bytes : 0)) }
   }
 
   /** The rows that pass a condition on these columns. It is tested once for the queries that follow each other. */
@@ -130,16 +129,14 @@ export class KeptColumns implements Evictable {
       if (this.#bytes <= bytes) return
       this.#bytes -= sum(all.splice(0), countBytes)
     }
-    const rank = ({ usedAt, isWide }: KeptColumn): number => usedAt - (isWide ? WIDE_COLUMN_AGE : 0)
-    for (const [column, kept] of [...this.#columns].sort(([, a], [, b]) => rank(a) - rank(b))) {
-      for (const [block, values] of [...kept.blocks].reverse()) {
-        if (this.#bytes <= bytes) return
-        this.#bytes -= columnBytes(values) + BLOCK_BYTES
-        kept.bytes -= columnBytes(values) + BLOCK_BYTES
-        kept.blocks.delete(block)
-        this.#derived.delete(values)
-      }
-      this.#columns.delete(column)
+    const rank = ({ values, bytes, usedAt }: KeptBlock): number =>
+      usedAt - (isWide(bytes, values.length) ? WIDE_COLUMN_AGE : 0)
+    const ranked = this.#bytes > bytes ? [...this.#blocks].reverse().sort(([, a], [, b]) => rank(a) - rank(b)) : []
+    for (const [at, [name, block]] of ranked.entries()) {
+      if (this.#bytes <= bytes && at >= ranked.length * LEAST_EVICTED_SHARE) return
+      this.#bytes -= block.bytes
+      this.#blocks.delete(name)
+      this.#derived.delete(block.values)
     }
   }
 

@@ -2,170 +2,116 @@
 
 import { concatColumns } from '../../arrow/concat.ts'
 import { expandColumn } from '../../arrow/expand.ts'
-import { columnBytes } from '../../arrow/size.ts'
 import { sliceColumn } from '../../arrow/slice.ts'
 import { takeColumn } from '../../arrow/take.ts'
-import { typeName } from '../../arrow/type-names.ts'
 import type { Column } from '../../arrow/types.ts'
-import { redactUrl } from '../../base/errors.ts'
 import { quiet } from '../../base/quiet.ts'
 import { type RowRange, RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
 import { MAY_BE_TRUE } from '../../filter/types.ts'
-import type { ColumnRequest, ReadRequest, RowGroupSummary, Segment } from '../../formats/file-format.ts'
+import type { ColumnRequest, ReadRequest, Segment } from '../../formats/file-format.ts'
 import type { ScanPlan } from '../plan/scan-plan.ts'
-import type { Table } from '../plan/table.ts'
-import type { FileScan } from './file-scan.ts'
+import type { BoundFile } from './bound-file.ts'
+import type { FileUse } from './column-uses.ts'
+import { type Block, nameBlock, planBlocks } from './kept-blocks.ts'
 import { KeptColumns } from './kept-columns.ts'
 import type { ScanSegment } from './matching-rows.ts'
 
-/** Smaller row groups are kept together, since each block costs a query some fixed work. */
-const LEAST_BLOCK_ROWS = 1 << 16
-const LEAST_ASKED_SHARE = 3 / 4
-
-/** The unit that is kept: one or more row groups. */
-interface Block extends RowRange {
-  groups: RowGroupSummary[]
-  /** What is kept of it, held from now on so that it cannot be evicted under the query. */
-  kept: Map<ColumnRequest, Column>
-  /** What has been read of its other columns, by the first row of each piece. */
-  pieces: Map<ColumnRequest, Map<number, Column>>
-}
-
-export function listKeptSegments(
-  plan: ScanPlan,
-  scan: FileScan,
-  name: string,
-  request: ReadRequest,
-): AsyncIterable<ScanSegment> {
-  const { engine } = plan.table.attempt
-  const groups = scan.file.reader.rowGroups()
-  if (!groups) return scan.file.reader.segments(request)
-  engine.keptColumns ??= new KeptColumns(engine.memory)
-  return new KeptFile(engine.keptColumns, plan, scan, name).segments(groups, request)
-}
-
-class KeptFile {
+export class KeptFile {
   readonly #cache: KeptColumns
-  readonly #table: Table
-  readonly #keeping: { room: number }
-  readonly #scan: FileScan
-  readonly #name: string
+  readonly #plan: ScanPlan
+  readonly #file: BoundFile
+  readonly #use: FileUse
+  /** What has been read of the blocks that are to be kept: by their names, and by the first row of each piece. */
+  readonly #pieces = new Map<string, Map<number, Column>>()
 
-  constructor(cache: KeptColumns, { table, keeping = { room: 0 } }: ScanPlan, scan: FileScan, name: string) {
-    this.#cache = cache
-    this.#table = table
-    this.#keeping = keeping
-    this.#scan = scan
-    this.#name = name
+  constructor(plan: ScanPlan, file: BoundFile, use: FileUse) {
+    const { engine } = plan.table.attempt
+    engine.keptColumns ??= new KeptColumns(engine.memory)
+    this.#cache = engine.keptColumns
+    this.#plan = plan
+    this.#file = file
+    this.#use = use
   }
 
-  async *segments(groups: RowGroupSummary[], request: ReadRequest): AsyncGenerator<ScanSegment> {
+  async *segments(request: ReadRequest): AsyncGenerator<ScanSegment> {
+    const { reader } = this.#file
+    const groups = reader.rowGroups()
     const columns = [...new Set([...request.columns, ...(request.filter?.columns ?? [])])]
-    const blocks = joinGroups(groups).filter((block) => request.rows.overlaps(block))
-    for (const block of blocks) {
-      for (const column of columns) {
-        const values = this.#cache.get(this.#nameColumn(column), this.#nameRows(block))
-        if (!values) continue
-        block.kept.set(column, values)
-        this.#keeping.room -= columnBytes(values)
-      }
-    }
+    if (!groups || columns.length === 0) return yield* reader.segments(request)
+    const wish = { ...this.#use, groups, columns, rows: request.rows, isLocal: reader.isLocal === true }
+    const blocks = planBlocks(this.#cache, this.#plan, wish)
+    const areAlike = (a: Block, b: Block): boolean =>
+      a.keeps === b.keeps && columns.every((column) => a.kept.has(column) === b.kept.has(column))
     for (let first = 0, last = 0; first < blocks.length; first = last) {
-      const { kept } = blocks[first]
-      // A run of blocks that lack the same columns is planned as one.
-      while (last < blocks.length && columns.every((column) => blocks[last].kept.has(column) === kept.has(column)))
-        last++
+      while (last < blocks.length && areAlike(blocks[first], blocks[last])) last++
       const run = blocks.slice(first, last)
-      if (columns.length > 0 && kept.size === columns.length)
-        yield* run.flatMap((block) => this.#serveBlock(block, request))
+      if (run[0].kept.size === columns.length) yield* run.flatMap((block) => this.#serveBlock(block, request))
       else yield* this.#readRun(run, request)
     }
   }
 
+  /** Blocks that lack the same columns are planned as one. */
   async *#readRun(run: Block[], request: ReadRequest): AsyncGenerator<ScanSegment> {
-    const [{ start, kept }] = run
+    const [{ kept, keeps }] = run
     const isMissing = (column: ColumnRequest): boolean => !kept.has(column)
-    const asked = request.rows.intersect({ start, end: run[run.length - 1].end })
-    // A few deleted rows are read too, so that the block can be kept.
-    const whole = RowSelection.ofRanges(
-      run.filter((block) => asked.intersect(block).size >= (block.end - block.start) * LEAST_ASKED_SHARE),
-    )
+    const whole = RowSelection.ofRanges(run)
+    const asked = request.rows.intersect(whole)
     const filter = request.filter && { ...request.filter, columns: request.filter.columns.filter(isMissing) }
-    const missing = { ...request, rows: asked.union(whole), filter, columns: request.columns.filter(isMissing) }
-    for await (const segment of this.#scan.file.reader.segments(missing)) {
-      const all = whole.intersect(segment)
-      this.#keeping.room -= all.size > 0 ? segment.memory : 0
-      const values = all.size * new Set([...missing.columns, ...(filter?.columns ?? [])]).size
-      const fits =
-        this.#table.request.dataset || (this.#keeping.room >= 0 && this.#cache.admits(segment.memory, values))
-      const keeps = fits && all.size === segment.end - segment.start
+    const missing = { ...request, rows: keeps ? whole : asked, filter, columns: request.columns.filter(isMissing) }
+    for await (const segment of this.#file.reader.segments(missing)) {
+      const isWhole = keeps && whole.intersect(segment).size === segment.end - segment.start
       const read = async (column: ColumnRequest, rows: RowSelection): Promise<Column> => {
         if (!isMissing(column)) return this.#serve(run, column, rows)
-        if (!keeps || rows.size < asked.intersect(segment).size) return segment.read(column, rows)
-        return this.#take(column, await this.#readToKeep(segment, run, column, all), segment, rows)
+        if (!isWhole || rows.size < asked.intersect(segment).size) return segment.read(column, rows)
+        return this.#take(column, await this.#readToKeep(segment, run, column), segment, rows)
       }
-      yield keeps || kept.size > 0 ? { ...segment, read, kept: this.#cache } : segment
+      yield isWhole || kept.size > 0 ? { ...segment, read, kept: this.#cache } : segment
     }
   }
 
   #serveBlock(block: Block, { filter }: ReadRequest): ScanSegment[] {
-    const outcomes = filter
-      ? block.groups.reduce((all, group) => all | this.#scan.file.groupOutcomes(group), 0)
-      : MAY_BE_TRUE
+    const { start, end, groups } = block
+    const outcomes = filter ? groups.reduce((all, group) => all | this.#file.groupOutcomes(group), 0) : MAY_BE_TRUE
     if (!(outcomes & MAY_BE_TRUE)) return []
-    const { start, end } = block
     const read = async (column: ColumnRequest, rows: RowSelection): Promise<Column> => {
-      for (const group of block.groups) group.countAsRead()
+      for (const group of groups) group.countAsRead()
       return this.#serve([block], column, rows)
     }
     // What it holds is the list of the rows that pass.
-    return [
-      {
-        start,
-        end,
-        fullyMatched: outcomes === MAY_BE_TRUE,
-        lateMaterialization: false,
-        memory: 4 * (end - start),
-        read,
-        release() {},
-        kept: this.#cache,
-      },
-    ]
+    const memory = 4 * (end - start)
+    const fullyMatched = outcomes === MAY_BE_TRUE
+    return [{ start, end, fullyMatched, lateMaterialization: false, memory, read, release() {}, kept: this.#cache }]
   }
 
   #serve(blocks: Block[], column: ColumnRequest, rows: RowSelection): Column {
     const pieces = blocks
       .filter((block) => rows.overlaps(block))
       .map((block) => this.#take(column, block.kept.get(column) as Column, block, rows.intersect(block)))
-    return concatColumns(this.#scan.file.reader.typeOf(column), pieces)
+    return concatColumns(this.#file.reader.typeOf(column), pieces)
   }
 
   /** `values` are those of all the rows in `range`. */
   #take(column: ColumnRequest, values: Column, range: RowRange, rows: RowSelection): Column {
-    const type = this.#scan.file.reader.typeOf(column)
+    const type = this.#file.reader.typeOf(column)
     if (!rows.contiguous) return takeColumn(type, values, rows.indices(range.start))
     return sliceColumn(type, values, rows.start - range.start, rows.end - range.start)
   }
 
-  async #readToKeep(segment: Segment, blocks: Block[], column: ColumnRequest, rows: RowSelection): Promise<Column> {
-    const values = await this.#shareRead(`${this.#nameColumn(column)}/${this.#nameRows(rows)}`, () =>
-      segment.read(column, rows),
-    )
-    const type = this.#scan.file.reader.typeOf(column)
-    for (const block of blocks) {
-      const { start, end, size } = rows.intersect(block)
-      if (size === 0) continue
-      const pieces = block.pieces.get(column) ?? new Map<number, Column>()
-      block.pieces.set(column, pieces.set(start, sliceColumn(type, values, start - rows.start, end - rows.start)))
-      if (sum([...pieces.values()], ({ length }) => length) < block.end - block.start) continue
-      const whole = concatColumns(
-        type,
-        [...pieces].sort(([a], [b]) => a - b).map(([, piece]) => piece),
-      )
+  async #readToKeep(segment: Segment, blocks: Block[], column: ColumnRequest): Promise<Column> {
+    const rows = RowSelection.range(segment.start, segment.end)
+    const values = await this.#shareRead(this.#name(column, rows), () => segment.read(column, rows))
+    const type = this.#file.reader.typeOf(column)
+    for (const block of blocks.filter((block) => rows.overlaps(block))) {
+      const [name, own] = [this.#name(column, block), rows.intersect(block)]
+      const pieces = this.#pieces.get(name) ?? new Map<number, Column>()
+      this.#pieces.set(name, pieces.set(own.start, this.#take(column, values, rows, own)))
+      if (sum(pieces.values(), ({ length }) => length) < block.end - block.start) continue
+      const inOrder = [...pieces].sort(([a], [b]) => a - b).map(([, piece]) => piece)
+      const whole = concatColumns(type, inOrder)
       const repeats = (whole.dictionary?.length ?? 0) * 2 < whole.length
-      this.#cache.set(this.#nameColumn(column), this.#nameRows(block), repeats ? whole : expandColumn(type, whole))
-      block.pieces.delete(column)
+      this.#cache.set(name, repeats ? whole : expandColumn(type, whole), this.#plan.table.attempt.began)
+      this.#pieces.delete(name)
     }
     return values
   }
@@ -173,7 +119,7 @@ class KeptFile {
   /** The query that began a read may be aborted, and then this one reads for itself. */
   #shareRead(name: string, read: () => Promise<Column>): Promise<Column> {
     const { reads } = this.#cache
-    if (!this.#table.attempt.session.limits.sharesRequests) return read()
+    if (!this.#plan.table.attempt.session.limits.sharesRequests) return read()
     const shared = reads.get(name)
     if (shared) return shared.catch(read)
     const reading = read()
@@ -182,29 +128,7 @@ class KeptFile {
     return reading
   }
 
-  #nameColumn({ path, wanted, encoded }: ColumnRequest): string {
-    const { dataset, entries, options } = this.#table.request
-    const source = dataset?.id ?? redactUrl(entries[0].url)
-    return JSON.stringify([source, path, wanted && typeName(wanted), encoded, options.verifyChecksums])
+  #name(column: ColumnRequest, rows: RowRange): string {
+    return nameBlock(this.#plan, this.#use, column, rows)
   }
-
-  #nameRows({ start, end }: RowRange): string {
-    return `${start}-${end}/${this.#name}`
-  }
-}
-
-function joinGroups(groups: RowGroupSummary[]): Block[] {
-  const runs: RowGroupSummary[][] = []
-  for (const group of groups) {
-    const run = runs.at(-1)
-    if (run && group.start - run[0].start < LEAST_BLOCK_ROWS) run.push(group)
-    else runs.push([group])
-  }
-  return runs.map((run) => ({
-    start: run[0].start,
-    end: run[run.length - 1].end,
-    groups: run,
-    kept: new Map(),
-    pieces: new Map(),
-  }))
 }

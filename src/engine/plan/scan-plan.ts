@@ -6,6 +6,7 @@ import type { DataFile } from '../../sources/table-source.ts'
 import type { ScanAttempt } from '../attempt.ts'
 import type { BoundFile } from '../execute/bound-file.ts'
 import type { Reduction } from '../execute/fragment-task.ts'
+import type { Room } from '../execute/kept-columns.ts'
 import { MAX_TYPED_ROW_BYTES } from '../limits.ts'
 import { type BoundQuery, bindQuery, makeSourceFilter } from './bound-query.ts'
 import type { ScanPosition } from './cursor.ts'
@@ -33,8 +34,8 @@ export interface ScanPlan {
   /** Where a cursor or an earlier attempt left off. */
   readonly start: ScanPosition | undefined
   readonly policy: ScanPolicy
-  /** Given where columns may be kept: the decoded bytes that this scan can still keep without evicting its own. */
-  readonly keeping?: { room: number }
+  /** Given where columns may be kept. The files share its room. */
+  readonly keeping?: { room?: Room }
   /** What a worker may do with the matching rows before the operator gets them. */
   readonly reduction?: () => Reduction
   /** Asked once as each file opens, by an operator that can account for some rows without reading them. */
@@ -89,7 +90,7 @@ export async function planScan(table: Table, node: ScanNode, demand: Demand, win
     files,
     query,
     boundFiles,
-    keeping: keeps ? { room: request.dataset ? Number.POSITIVE_INFINITY : attempt.memory.capacity } : undefined,
+    keeping: keeps ? {} : undefined,
     candidates,
     columns: query.output,
     start,

@@ -21,9 +21,8 @@ async function loadFile(url) {
   files.set(url, { name, bytes, blob: new Blob([bytes]) })
 }
 
-async function runJob(size, name, url, isOurs) {
-  // Each run decodes the file anew, as the peer does.
-  client ??= createClient({ cache: { data: false } })
+async function runJob(size, name, url, isOurs, options) {
+  client ??= createClient(options)
   peer ??= await startDuckDb({}).then(async ({ database }) => ({ database, connection: await database.connect() }))
   if (!files.has(url)) await loadFile(url)
   const job = { ...listJobs(size), ...listObjectJobs(size) }[name]

@@ -55,7 +55,7 @@ async function raceJobs(runtime, { data, runs, jobs = '' }, results, run) {
 }
 
 export async function compute(options, results) {
-  const [client, duckdb] = [createClient({ ...KEEPS_NO_COLUMNS, ...options.client }), await startPeer()]
+  const [client, duckdb] = [createClient(options.client ?? KEEPS_NO_COLUMNS), await startPeer()]
   await raceJobs('Node', options, results, ({ job, file }, isOurs) => {
     const path = join(options.data, file)
     const runPeer = async () =>
@@ -92,7 +92,11 @@ export const computeInBrowser = (options, results) =>
   withBrowser(options, 'lan', async (openPage, store) => {
     const page = await openPage()
     await raceJobs('Chromium', options, results, ({ size, name, file }, isOurs) => {
-      const run = () => page.evaluate((args) => bench.runJob(...args), [size, name, store.url(file), isOurs])
+      const run = () =>
+        page.evaluate(
+          (args) => bench.runJob(...args),
+          [size, name, store.url(file), isOurs, options.client ?? KEEPS_NO_COLUMNS],
+        )
       return options.profile && isOurs ? profiled(page, run) : run()
     })
   })

@@ -1,5 +1,7 @@
+import { sum } from '../../../base/sum.ts'
 import { randomToken } from '../../../base/token.ts'
 import type { FileReader, OpenContext } from '../../file-format.ts'
+import { estimateRowBytes } from './estimates.ts'
 import type { Region } from './metadata.ts'
 import type { PageCache } from './page-cache.ts'
 import { ParquetFile, type ParquetInput } from './parquet-file.ts'
@@ -44,6 +46,10 @@ export function parquetReader({
                 : {}
             },
             countAsRead: () => counts.readGroup(index),
+            decodedBytes: (column) =>
+              sum(group.numRows > 0 ? file.project(column).leaves : [], (leaf) =>
+                estimateRowBytes(leaf, group.chunk(leaf), 1),
+              ),
             leafBytes(column) {
               const [leaf, other] = file.project(column).leaves
               return leaf && !other && group.numRows > 0 ? group.chunk(leaf).range.length : undefined
