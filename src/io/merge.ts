@@ -17,6 +17,8 @@ export interface MergeRule {
   /** Ranges closer than this are joined; 0 joins none, not even adjacent ones. */
   gap: number
   maxBytes: number
+  /** Ranges are joined only up to this, where that is less. */
+  joinedBytes?: number
   /** The user set `maxBytes`. */
   strict: boolean
   /** The most bytes of gaps in all the requests, and in any one of them. */
@@ -40,7 +42,8 @@ export function mergeRanges<T extends Wanted>(sorted: readonly T[], rule: MergeR
       const gap = Math.max(0, range.offset - (last.offset + last.length))
       const exact = !rule.bridgesAll && (range.exact || last.members[last.members.length - 1].exact)
       const affordable = bridged + gap <= all && bridgedInLast + gap <= each
-      const fits = gap < (exact ? 1 : rule.gap) && affordable && length <= rule.maxBytes
+      const fits =
+        gap < (exact ? 1 : rule.gap) && affordable && length <= Math.min(rule.maxBytes, rule.joinedBytes ?? Infinity)
       if (fits && (rule.bridgesAll || !rule.avoids?.({ offset: endOf(last), length: gap }))) {
         last.length = length
         last.members.push(range)

@@ -10,6 +10,9 @@ const GUESSED_GAP_BYTES = 384 * 1024
 /** A longer gap is not bridged if the cache has it, since that would fetch it again. */
 const MAX_REFETCHED_GAP = 32 * 1024
 
+/** Local reads that touch are joined up to this. Chromium takes a slower way for a longer slice of a Blob. */
+const LOCAL_JOINED_BYTES = 240_000
+
 /** A request and its response take about this many bytes of headers. */
 const HEADER_BYTES = 1024
 
@@ -38,7 +41,10 @@ export interface PlanInput {
 export function planRequests<T extends Wanted>(sorted: readonly T[], input: PlanInput): Merged<T>[] {
   const { queue, options } = input
   const strict = options.maxRequestBytes !== undefined
-  if (queue.local) return mergeRanges(sorted, { gap: 0, maxBytes: options.maxRequestBytes ?? Infinity, strict })
+  if (queue.local) {
+    const rule = { gap: options.mergeGap === 0 ? 0 : 1, maxBytes: options.maxRequestBytes ?? Infinity, strict }
+    return mergeRanges(sorted, { ...rule, joinedBytes: LOCAL_JOINED_BYTES })
+  }
 
   const maxBytes = options.maxRequestBytes ?? queue.network.requestBytes()
   const { mergeGap } = options

@@ -7,6 +7,8 @@ const SHORTFALL_RISK = 1 / 16
 const LEAST_PREFIX_SAVING = 64 << 10
 /** Less would not repay the extra batch, and the copy that cuts the rest from its pages. */
 const LEAST_HEAD_GAIN = 2 << 20
+/** One more read of a local file, and its call of the decoder, take as long as decoding this. */
+const LOCAL_READ = 96 << 10
 /** With this many requests to send, one more costs as much as it ever does. */
 const MANY_REQUESTS = 64
 
@@ -14,10 +16,12 @@ export class CostModel {
   /** A gap shorter than this is cheaper to fetch than to leave out. */
   readonly request: number
   readonly #roundTrip: number
+  readonly #headRequest: number
 
-  constructor(link: Pick<ByteFile, 'roundTripBytes' | 'mergeGap'>) {
+  constructor(link: Pick<ByteFile, 'roundTripBytes' | 'mergeGap' | 'isLocal'>) {
     this.request = link.mergeGap(MANY_REQUESTS)
     this.#roundTrip = link.roundTripBytes()
+    this.#headRequest = link.isLocal ? LOCAL_READ : this.request
   }
 
   /** For indexes, for dictionaries, and for reading the filter's columns first. */
@@ -31,6 +35,6 @@ export class CostModel {
 
   /** Whether to fetch a scan's first rows apart, which brings them `sooner` bytes earlier for more requests. */
   paysHead(sooner: number, requests: number): boolean {
-    return sooner > Math.max(LEAST_HEAD_GAIN, this.#roundTrip) + requests * this.request
+    return sooner > Math.max(LEAST_HEAD_GAIN, this.#roundTrip) + requests * this.#headRequest
   }
 }
