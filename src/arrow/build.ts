@@ -1,8 +1,11 @@
+import { joinBytes } from '../base/bytes.ts'
+import { sum } from '../base/sum.ts'
 import { newBitmap, setBit } from './bitmap.ts'
 import { toFloat16 } from './float16.ts'
 import { checkOffset } from './limits.ts'
 import { bytesOf, byteWidth, childFields, isNested, isVariable, newValues } from './storage.ts'
 import { takeValues } from './take.ts'
+import { convertOffsets } from './text-offsets.ts'
 import type { Column, DataType, Scalar, Values } from './types.ts'
 
 /** Far below the longest string that any engine makes. */
@@ -49,40 +52,27 @@ export function columnOf(type: DataType, values: readonly (Scalar | string | nul
 }
 
 function variableColumn(values: readonly (Scalar | string | null)[]): Column {
-  const encoder = new TextEncoder()
-  const offsets = new Int32Array(values.length + 1)
-  let length = 0
-  for (let row = 0; row < values.length && length <= MOST_JOINED; row++) {
-    const value = values[row] ?? ''
-    length += typeof value === 'string' ? value.length : Number.POSITIVE_INFINITY
-    offsets[row + 1] = length
-  }
-  // Where every character is one byte, the offsets hold for the bytes too, and one call encodes them all.
-  const joined = length <= MOST_JOINED && encoder.encode(values.join(''))
-  if (joined && joined.length === length) return { length: values.length, offsets, values: joined }
-  let bytes = new Uint8Array(values.length * 8)
-  let at = 0
-  for (let row = 0; row < values.length; row++) {
+  const { length } = values
+  const offsets = new Int32Array(length + 1)
+  let [size, isText] = [0, true]
+  for (let row = 0; row < length; row++) {
     const value = (values[row] ?? '') as string | Uint8Array
-    const most = at + value.length * (typeof value === 'string' ? 3 : 1)
-    if (most > bytes.length) {
-      checkOffset(at + value.length)
-      const larger = new Uint8Array(Math.max(most, bytes.length * 2))
-      larger.set(bytes)
-      bytes = larger
-    }
-    if (typeof value === 'string') {
-      let i = 0
-      for (; i < value.length && value.charCodeAt(i) < 128; i++) bytes[at++] = value.charCodeAt(i)
-      if (i < value.length) at += encoder.encodeInto(value.slice(i), bytes.subarray(at)).written
-    } else {
-      bytes.set(value, at)
-      at += value.length
-    }
-    offsets[row + 1] = at
+    // Joined to the next value, half of a surrogate pair could find its other half.
+    isText &&= typeof value === 'string' && (value.charCodeAt(value.length - 1) & 0xfc00) !== 0xd800
+    size += value.length
+    offsets[row + 1] = size
   }
-  checkOffset(at)
-  return { length: values.length, offsets, values: bytes.slice(0, at) }
+  checkOffset(size)
+  const encoder = new TextEncoder()
+  if (isText && size <= MOST_JOINED) {
+    const bytes = encoder.encode(values.join(''))
+    return { length, offsets: bytes.length === size ? offsets : convertOffsets(bytes, offsets, 'bytes'), values: bytes }
+  }
+  const parts = values.map((value) => (typeof value === 'object' && value ? value : encoder.encode(`${value ?? ''}`)))
+  checkOffset(sum(parts, (part) => part.length))
+  for (const [row, part] of parts.entries()) offsets[row + 1] = offsets[row] + part.length
+  // A single part would not be copied.
+  return { length, offsets, values: joinBytes([...parts, new Uint8Array(0)]) }
 }
 
 function fixedColumn(type: DataType, values: readonly (Scalar | string | null)[]): Column {

@@ -22,3 +22,15 @@ function fillRows(first: number, rows: Uint32Array): Uint32Array {
 export function listRows(from: number, to: number): Uint32Array {
   return countFrom(from, allocate(Uint32Array, to - from))
 }
+
+/** Overwrites `rows` with those whose bit is set, or else with those whose bit is clear. */
+export function keepByBit(bits: Uint8Array, rows: Uint32Array, set: boolean): Uint32Array {
+  const flip = set ? 0 : 1
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i]
+    rows[count] = row
+    count += ((bits[row >>> 3] >>> (row & 7)) & 1) ^ flip
+  }
+  return rows.subarray(0, count)
+}

@@ -112,6 +112,13 @@ export class Digits {
 
   /** Writes the digits of `rows` beside them, from `start` up to `end`, so that signed comparisons order them. */
   read(rows: Uint32Array, start: number, end: number, place: number, digits: Int32Array): void {
+    const { validity } = this.#column
+    if (place === 0 && validity) {
+      const [ofNull, step] = [this.#nullDigit ^ SIGN, 1 - this.#nullDigit]
+      for (let at = start; at < end; at++)
+        digits[at] = ofNull + step * ((validity[rows[at] >>> 3] >>> (rows[at] & 7)) & 1)
+      return
+    }
     if (place === 0 || this.#bytes) {
       for (let at = start; at < end; at++) digits[at] = this.at(rows[at], place) ^ SIGN
       return

@@ -1,6 +1,7 @@
 // Sorts rows by the first digit of their keys, and those that tie by the next. The kernel sorts each run.
 
 import { allocate, free } from '../base/free.ts'
+import { firstWhere } from '../base/search.ts'
 import { giveBackWorkspace, takeWorkspace } from '../base/workspace.ts'
 import { fitsDoubles, toDoubles } from './doubles.ts'
 import { checkSortedRows } from './limits.ts'
@@ -24,11 +25,23 @@ interface Run {
   place: number
 }
 
+export interface SortExtras {
+  /** No other places than these need get the right row. They ascend. */
+  only?: Float64Array
+  /** Gets a 1 at each place whose row is equal to the one before it. */
+  ties?: Uint8Array
+}
+
 /**
  * Sorts the rows of some columns, and gives the numbers of those that come from place `from` up to place `to`. Rows
  * with equal keys keep their order. It takes 16 bytes a row.
  */
-export function sortRows(columns: readonly SortColumn[], from = 0, to = Number.POSITIVE_INFINITY): Uint32Array {
+export function sortRows(
+  columns: readonly SortColumn[],
+  from = 0,
+  to = Number.POSITIVE_INFINITY,
+  { only, ties }: SortExtras = {},
+): Uint32Array {
   const { length } = columns[0].column
   const end = Math.min(to, length)
   if (from >= end) return new Uint32Array(0)
@@ -42,24 +55,34 @@ export function sortRows(columns: readonly SortColumn[], from = 0, to = Number.P
   const runs: Run[] = [{ start: 0, end: length, key: 0, place: 0 }]
   for (let run = runs.pop(); run; run = runs.pop()) {
     const { start, key } = run
+    if (key === columns.length) {
+      ties?.fill(1, start + 1, run.end)
+      continue
+    }
+    const [first, last] = only ? findWindow(only, run) : [from, end]
+    if (first >= last) continue
     keys[key] ??= new Digits(withRanks(columns[key]))
     const place = run.place === 0 && !keys[key].hasNulls ? 1 : run.place
-    const isLastKey = key === columns.length - 1
     if (!keys[key].has(rows[start], place)) {
-      if (!isLastKey) runs.push({ start, end: run.end, key: key + 1, place: 0 })
+      runs.push({ start, end: run.end, key: key + 1, place: 0 })
       continue
     }
     keys[key].read(rows, start, run.end, place, digits)
-    const differ = workspace.routines.sortDigits(digits.byteLength, start, run.end, from, end)
-    if (isLastKey && keys[key].isLast(place)) continue
+    const differ = workspace.routines.sortDigits(digits.byteLength, start, run.end, first, last)
+    if (key === columns.length - 1 && keys[key].isLast(place) && !ties) continue
     const next = { start, end: run.end, key, place: place + 1 }
-    if (differ) listTies(digits, next, from, end, runs)
+    if (differ) listTies(digits, next, first, last, runs)
     else runs.push(next)
   }
   const window = allocate(Uint32Array, end - from)
   window.set(rows.subarray(from, end))
   giveBackWorkspace(workspace)
   return window
+}
+
+function findWindow(places: Float64Array, { start, end }: Run): [from: number, to: number] {
+  const [first, past] = [start, end].map((edge) => firstWhere(places.length, (at) => places[at] >= edge))
+  return first < past ? [places[first], places[past - 1] + 1] : [0, 0]
 }
 
 /** Adds to `ties` the parts of a sorted run that have equal digits, and reach into the window. */

@@ -13,6 +13,7 @@ import {
   formatTimestamp,
   UNIT_DIGITS,
 } from './temporal-text.ts'
+import { convertOffsets } from './text-offsets.ts'
 import type { Column, DataType, Field, Values } from './types.ts'
 
 export type ValuePreset = 'exact' | 'json' | 'js'
@@ -206,9 +207,10 @@ function stringReader(column: Column): ValueReader {
   const offsets = offsetsOf(column)
   const bytes = (column.values as Uint8Array).subarray(0, offsets[column.length])
   const decoder = utf8Decoder()
-  // Where every byte is one character, the offsets hold for the text too, and cutting is far faster than decoding.
   const text = bytes.length <= WHOLE_TEXT ? decoder.decode(bytes) : ''
-  if (text.length === bytes.length) return (row) => text.slice(offsets[row], offsets[row + 1])
+  const ends =
+    text.length === bytes.length ? offsets : convertOffsets(bytes, offsets.slice(0, column.length + 1), 'units')
+  if (ends[column.length] === text.length) return (row) => text.slice(ends[row], ends[row + 1])
   return (row) => decoder.decode(bytes.subarray(offsets[row], offsets[row + 1]))
 }
 

@@ -35,6 +35,12 @@ export function toSeconds(type: DataType, values: Column): Float64Array {
   return seconds
 }
 
+/** Overwrites the seconds. */
+export function toDays(seconds: Float64Array): Float64Array {
+  for (let row = 0; row < seconds.length; row++) seconds[row] = Math.floor(seconds[row] / DAY)
+  return seconds
+}
+
 /** The other way round. It may overwrite the seconds, and fails for a row that is not null and that the type cannot hold. */
 export function fromSeconds(type: DataType, seconds: Float64Array, validity: Uint8Array | undefined): Column {
   const limit = type.kind === 'date' ? 2 ** 31 * DAY : 2 ** (isWide(type) ? 63 : 31) / ticksPerSecond(type)
@@ -44,8 +50,7 @@ export function fromSeconds(type: DataType, seconds: Float64Array, validity: Uin
     throw new ParquetFetchError('LIMIT_EXCEEDED', `${cause} Leave such rows out in \`where\`.`)
   }
   if (type.kind !== 'date') return fromProducts(type, seconds, ticksPerSecond(type))
-  for (let row = 0; row < seconds.length; row++) seconds[row] = Math.floor(seconds[row] / DAY)
-  return fromDoubles(type, seconds)
+  return fromDoubles(type, toDays(seconds))
 }
 
 /** Moves each time back to where its unit starts on the zone's clock. */

@@ -1,7 +1,7 @@
 // The row filter. It narrows a list of rows, and copies no column.
 
 import { describeKeys, narrowBlocks } from '../arrow/blocks.ts'
-import { listRows } from '../arrow/row-lists.ts'
+import { keepByBit, listRows } from '../arrow/row-lists.ts'
 import { childOf } from '../arrow/storage.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import { boundNarrower, type NarrowValues } from './bounds.ts'
@@ -168,17 +168,6 @@ function narrowByValidity(type: DataType, { validity }: Column, rows: Uint32Arra
   if (type.kind === 'null') return valid ? rows.subarray(0, 0) : rows
   if (!validity) return valid ? rows : rows.subarray(0, 0)
   return keepByBit(validity, rows, valid)
-}
-
-function keepByBit(bits: Uint8Array, rows: Uint32Array, set: boolean): Uint32Array {
-  const flip = set ? 0 : 1
-  let count = 0
-  for (let i = 0; i < rows.length; i++) {
-    const row = rows[i]
-    rows[count] = row
-    count += ((bits[row >>> 3] >>> (row & 7)) & 1) ^ flip
-  }
-  return rows.subarray(0, count)
 }
 
 /** For a condition on one column: where that is encoded, rows are kept by their entry's verdict. */

@@ -52,3 +52,17 @@ test('measures of one group that read the same dictionary each get their own ans
     expect(await oracle.findFault(text)).toBeUndefined()
   }
 })
+
+test.each(['i / 7', 'if(i = 3, 1e300, i / 7)', 'pow(10, i % 40 - 20)', "if(i = 9, 'inf'::DOUBLE, i)"])(
+  'running and sliding sums of %s lose nothing to the rows before their frames',
+  async (value) => {
+    await oracle.addTable('floats', `SELECT i, nullif((${value})::DOUBLE, 1) AS x FROM range(500) r (i)`)
+    const frames = [
+      'ROWS 2 PRECEDING',
+      'ROWS UNBOUNDED PRECEDING',
+      'ROWS BETWEEN 1 PRECEDING AND 30 FOLLOWING EXCLUDE CURRENT ROW',
+    ]
+    const sums = frames.map((frame) => `ln(1e-30 + sum(x) OVER (ORDER BY i ${frame}))`)
+    expect(await oracle.findFault(`SELECT i, ${sums} FROM floats`)).toBeUndefined()
+  },
+)

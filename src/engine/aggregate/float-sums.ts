@@ -15,8 +15,9 @@ import {
 /** Every finite double is a whole multiple of 2 to the minus this. */
 export const FRACTION_BITS = 1074
 
-/** What two doubles could not hold of a sum: the rest as a fixed-point number, and the infinities and NaNs. */
+/** What two doubles could not hold of a sum: a third one, the rest as a fixed-point number, and the infinities and NaNs. */
 interface Spill {
+  third: number
   rest: bigint
   infinite: number
 }
@@ -95,20 +96,17 @@ export abstract class FloatSums implements Accumulator {
   /** The sum times 2 to the FRACTION_BITS. Undefined if it is not finite. */
   protected exactTotal(group: number, lane: number): bigint | undefined {
     const at = group * this.#stride + 1 + 2 * lane
-    const { rest = 0n, infinite = 0 } = this.#spills.get(at) ?? {}
-    return infinite === 0 ? rest + toFixedPoint(this.#places[at]) + toFixedPoint(this.#places[at + 1]) : undefined
+    const { third = 0, rest = 0n, infinite = 0 } = this.#spills.get(at) ?? {}
+    return infinite === 0
+      ? rest + toFixedPoint(third) + toFixedPoint(this.#places[at]) + toFixedPoint(this.#places[at + 1])
+      : undefined
   }
 
-  /** Knuth's error-free addition, twice. */
   #addAt(places: Float64Array, at: number, value: number): void {
-    const oldSum = places[at]
-    const sum = oldSum + value
-    const added = sum - oldSum
-    const error = oldSum - (sum - added) + (value - added)
-    const oldErrors = places[at + 1]
-    const errors = oldErrors + error
-    const kept = errors - oldErrors
-    const lost = oldErrors - (errors - kept) + (error - kept)
+    const sum = places[at] + value
+    const error = roundingError(places[at], value, sum)
+    const errors = places[at + 1] + error
+    const lost = roundingError(places[at + 1], error, errors)
     if (lost !== 0 && !this.#spill(at, value, lost)) return
     places[at] = sum
     places[at + 1] = errors
@@ -119,10 +117,12 @@ export abstract class FloatSums implements Accumulator {
     let spill = this.#spills.get(at)
     if (!spill) {
       this.#account.charge(FRACTION_BITS / 2)
-      spill = { rest: 0n, infinite: 0 }
+      spill = { third: 0, rest: 0n, infinite: 0 }
       this.#spills.set(at, spill)
     }
-    if (Number.isFinite(value)) spill.rest += toFixedPoint(Number.isFinite(lost) ? lost : value)
+    const third = spill.third + lost
+    if (Number.isFinite(third) && roundingError(spill.third, lost, third) === 0) spill.third = third
+    else if (Number.isFinite(value)) spill.rest += toFixedPoint(Number.isFinite(lost) ? lost : value)
     else spill.infinite += value
     return Number.isFinite(lost)
   }
@@ -159,6 +159,12 @@ export class FloatSum extends FloatSums {
   }
 }
 
+/** What `sum` lacks of `a` plus `b`, exactly (Knuth). */
+export function roundingError(a: number, b: number, sum: number): number {
+  const added = sum - a
+  return a - (sum - added) + (b - added)
+}
+
 function toFixedPoint(value: number): bigint {
   if (value === 0) return 0n
   // Scaled by this, it is a whole number. Two steps, since 2 ** 1074 is no double.
@@ -177,9 +183,9 @@ export function fromFixedPoint(fixed: bigint, fractionBits: number): number {
   return Number(sticky) * 2 ** (exponent >> 1) * 2 ** (exponent - (exponent >> 1))
 }
 
-function splitIntoDoubles({ rest, infinite }: Spill): number[] {
+function splitIntoDoubles({ third, rest, infinite }: Spill): number[] {
   if (infinite !== 0) return [infinite]
-  const doubles: number[] = []
+  const doubles = [third]
   for (let left = rest; left !== 0n; left -= toFixedPoint(doubles[doubles.length - 1])) {
     doubles.push(Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, fromFixedPoint(left, FRACTION_BITS))))
   }

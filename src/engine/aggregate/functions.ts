@@ -1,12 +1,15 @@
 // The table of aggregate functions, with DuckDB's names and result types.
 
 import { columnOf } from '../../arrow/build.ts'
+import { keepByBit, listRows } from '../../arrow/row-lists.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import { isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { takeAscending } from '../../arrow/take-dense.ts'
 import type { Column, DataType, Scalar } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
 import type { Account } from '../../base/ledger.ts'
-import { type Expr, FLOAT64, INT64, STRING } from '../../expr/expr.ts'
+import { type Expr, FLOAT64, INT32, INT64, STRING } from '../../expr/expr.ts'
 import { isCall } from '../../expr/walk.ts'
 import type { Measure } from '../plan/nodes.ts'
 import type { Accumulator, GroupedRows } from './accumulator.ts'
@@ -290,19 +293,19 @@ export function dropNulls(measure: Measure, rows: GroupedRows, args: Column[]): 
     .filter((bits) => bits !== undefined)
   if (bitmaps.length === 0) return [rows, args]
   const bits = bitmaps.reduce((all, more) => all.map((byte, at) => byte & more[at]))
-  const kept = new Uint32Array(rows.groups.length)
-  const groups = new Int32Array(kept.length)
-  let count = 0
-  for (let row = 0; row < kept.length; row++) {
-    kept[count] = row
-    groups[count] = rows.groups[row]
-    count += (bits[row >>> 3] >>> (row & 7)) & 1
-  }
+  const { groups, size } = rows
+  const kept = keepByBit(bits, listRows(0, groups.length), true)
   const types = listArguments(measure).map(({ type }) => type)
-  const taken = args.map((column, at) => {
-    const isValid = at !== nullableArg && at < measure.args.length
-    const values = isValid ? { ...column, validity: undefined } : column
-    return count === kept.length ? values : takeColumn(types[at], values, kept.subarray(0, count))
-  })
-  return [{ groups: groups.subarray(0, count), size: rows.size }, taken]
+  const take = (type: DataType, column: Column): Column =>
+    kept.length === groups.length ? column : takeAscending(type, column, kept)
+  const isCount = measure.function === 'count' && !measure.distinct && args.length === measure.args.length
+  const taken = (isCount ? [] : args).map((column, at) =>
+    take(types[at], at !== nullableArg && at < measure.args.length ? { ...column, validity: undefined } : column),
+  )
+  const own =
+    size === 1
+      ? groups.subarray(0, kept.length)
+      : (take(INT32, { length: groups.length, values: groups }).values as Int32Array)
+  free([kept.buffer])
+  return [{ groups: own, size, free: () => own.buffer !== groups.buffer && free([own.buffer]) }, taken]
 }

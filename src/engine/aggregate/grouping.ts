@@ -125,8 +125,11 @@ export class Grouping {
       if ((own.selection ?? own).length === 0) continue
       const ownRows = filter ? narrowGroups(rows, input.selection, own.selection as Uint32Array) : rows
       const values = args.map((arg) => arg(own))
-      accumulator.update(...dropNulls(measure, ownRows, values))
-      if (!accumulator.holdsRows) freeColumns(values, input.columns.values())
+      const [present, taken] = dropNulls(measure, ownRows, values)
+      if (present === ownRows || present.groups.length > 0) accumulator.update(present, taken)
+      if (accumulator.holdsRows) continue
+      freeColumns([...values, ...taken], input.columns.values())
+      if (present !== ownRows) present.free?.()
     }
     if (this.holdsRows) return
     freeColumns(input.columns.values(), frame.columns.values())

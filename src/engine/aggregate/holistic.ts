@@ -73,10 +73,11 @@ export function concludeQuantiles(
       const place = interpolates ? (n - 1) * size : Math.max(1, n - Math.floor(n - n * size)) - 1
       return starts[group] + (fraction < 0 ? n - 1 - place : place)
     })
-    // Only the values from the first place to the last need be in order.
-    const from = Math.floor(places.reduce((least, place) => Math.min(least, place), column.length))
-    const to = Math.ceil(places.reduce((most, place) => Math.max(most, place), 0)) + 1
-    const order = sortRows([groupColumn(rows), { type, column }], from, to)
+    const only = new Float64Array(2 * places.length)
+      .map((_, at) => (at % 2 ? Math.ceil : Math.floor)(places[at >> 1]))
+      .sort()
+    const [from, to] = [only[0] ?? 0, (only.at(-1) ?? -1) + 1]
+    const order = sortRows([groupColumn(rows), { type, column }], from, to, { only })
     const valuesAt = (round: (place: number) => number): Column =>
       expandColumn(
         type,

@@ -5,6 +5,7 @@ import { toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { wordsOf } from '../../arrow/storage.ts'
 import type { Column, DataType, Values } from '../../arrow/types.ts'
+import { allocate, free } from '../../base/free.ts'
 import type { Account } from '../../base/ledger.ts'
 import { FLOAT64 } from '../../expr/expr.ts'
 import { type GroupedRows, withNulls } from './accumulator.ts'
@@ -22,7 +23,8 @@ export interface Moments {
 
 /** Multiplying by this splits a double into halves whose products are exact (Dekker). */
 const SPLITTER = 2 ** 27 + 1
-const [Y, YY, X, XX, XY] = [0, 1, 2, 3, 4]
+/** A product takes two lanes: the rounded one, and what rounding took. In one, most rows would spill. */
+const [Y, YY, X, XX, XY] = [0, 1, 3, 4, 6]
 const DAY_MICROSECONDS = 86_400_000_000
 
 /** Takes `y`, or `y` and `x`. The sums are exact, so subtracting the means' share from them cancels no digit. */
@@ -31,7 +33,7 @@ export class MomentSums extends FloatSums {
   readonly #formula: (moments: Moments) => number | null
 
   constructor(types: DataType[], formula: (moments: Moments) => number | null, account: Account) {
-    super(types.length === 1 ? 2 : 5, account)
+    super(types.length === 1 ? 3 : 8, account)
     this.#types = types
     this.#formula = formula
   }
@@ -51,9 +53,11 @@ export class MomentSums extends FloatSums {
       const n = this.count(group)
       if (n === 0) return null
       const centred = (products: number, a: number, b: number): number => {
-        const [sum, sumA, sumB] = [products, a, b].map((lane) => this.exactTotal(group, lane))
-        if (sum === undefined || sumA === undefined || sumB === undefined) return Number.NaN
-        return fromFixedPoint(((BigInt(n) * sum) << BigInt(FRACTION_BITS)) - sumA * sumB, 2 * FRACTION_BITS) / n
+        const [sum, rest, sumA, sumB] = [products, products + 1, a, b].map((lane) => this.exactTotal(group, lane))
+        if (sum === undefined || rest === undefined || sumA === undefined || sumB === undefined) return Number.NaN
+        return (
+          fromFixedPoint(((BigInt(n) * (sum + rest)) << BigInt(FRACTION_BITS)) - sumA * sumB, 2 * FRACTION_BITS) / n
+        )
       }
       const ofY = { n, y: this.total(group, Y) / n, yy: centred(YY, Y, Y), x: 0, xx: 0, xy: 0 }
       if (this.#types.length === 1) return this.#formula(ofY)
@@ -63,7 +67,7 @@ export class MomentSums extends FloatSums {
   }
 
   #addProducts(rows: GroupedRows, lane: number, a: Float64Array, b: Float64Array): void {
-    const parts = new Float64Array(rows.groups.length)
+    const parts = allocate(Float64Array, rows.groups.length)
     for (let row = 0; row < parts.length; row++) parts[row] = a[row] * b[row]
     this.add(rows, lane, parts)
     for (let row = 0; row < parts.length; row++) {
@@ -73,7 +77,8 @@ export class MomentSums extends FloatSums {
       const lowB = b[row] - highB
       parts[row] = highA * highB - parts[row] + highA * lowB + lowA * highB + lowA * lowB
     }
-    this.add(rows, lane, parts)
+    this.add(rows, lane + 1, parts)
+    free([parts.buffer])
   }
 }
 
@@ -124,5 +129,10 @@ export class IntervalAverage extends FloatSums {
 export function toNumbers(type: DataType, column: Column): Float64Array {
   const stored = toDoubles(type, column)
   const one = type.kind === 'decimal' ? 10 ** type.scale : 1
-  return one === 1 ? stored : stored.map((value) => value / one)
+  return one === 1 ? stored : divideAll(stored, one)
+}
+
+function divideAll(numbers: Float64Array, divisor: number): Float64Array {
+  for (let row = 0; row < numbers.length; row++) numbers[row] /= divisor
+  return numbers
 }

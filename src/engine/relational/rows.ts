@@ -6,6 +6,7 @@ import { columnBytes } from '../../arrow/size.ts'
 import { encodeSortKeys } from '../../arrow/sort-key.ts'
 import { isNested, isVariable } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
+import { takeParts } from '../../arrow/take-dense.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { sum } from '../../base/sum.ts'
 import type { Frame } from '../../expr/expr.ts'
@@ -42,9 +43,10 @@ export function repeatRows(type: DataType, column: Column, rows: Uint32Array): C
 
 /** Like `takeColumn`, but `rows` may hold NO_ROW. */
 export function takeOrNull(type: DataType, column: Column, rows: Uint32Array): Column {
+  if (!rows.includes(NO_ROW)) return takeParts(type, column, [rows])[0]
   const some = rows.find((row) => row !== NO_ROW)
   if (some === undefined) return nullColumn(type, rows.length)
-  const taken = takeColumn(
+  const taken = takeOrNull(
     type,
     column,
     rows.map((row) => (row === NO_ROW ? some : row)),

@@ -1,18 +1,17 @@
 // Aggregates over a window's frames, on the accumulators of GROUP BY. Each distinct frame is a group.
 
 import { concatColumns } from '../../arrow/concat.ts'
-import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { columnBytes } from '../../arrow/size.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
-import { isPresent, type Validity } from '../../expr/functions/kernels.ts'
-import { type Accumulator, type State, withNulls } from '../aggregate/accumulator.ts'
+import type { Accumulator, State } from '../aggregate/accumulator.ts'
 import { createAccumulator, dropNulls, listArguments } from '../aggregate/functions.ts'
 import { listRows } from '../operators/frames.ts'
 import type { WindowCall } from '../plan/nodes.ts'
 import { fillBuckets } from './rows.ts'
 import type { Spans } from './window-layout.ts'
+import { sumByPrefixes } from './window-sums.ts'
 
 /** An accumulator is given this many rows at a time. */
 const BLOCK_ROWS = 1 << 16
@@ -55,53 +54,6 @@ export async function aggregateSpans(work: FrameWork, frames: Spans[]): Promise<
     total > SHORT_FRAME * length && MERGES_FREELY.test(call.function) && !call.distinct && !call.orderBy?.length
   const results = await (merges ? mergeFrames(work, distinct, length) : addUpFrames(work, distinct))
   return takeColumn(call.type, results, groups)
-}
-
-/** Counts and sums of whole numbers, as differences of running totals. Undefined unless doubles hold all of those exactly. */
-function sumByPrefixes({ call, args: [values], passes }: FrameWork, frames: Spans[]): Column | undefined {
-  const type = call.args[0]?.type
-  const isCount = call.function === 'count' && call.args.length < 2 && type?.kind !== 'null'
-  const isSum = /^(sum|avg)$/.test(call.function) && /int$|decimal/.test(type.kind)
-  if (call.distinct || !(isCount || isSum)) return undefined
-  const { length } = frames[0].starts
-  const numbers = isSum ? toDoubles(type, values) : undefined
-  const [counts, totals] = [new Float64Array(length + 1), new Float64Array(length + 1)]
-  if (addUpPrefixes(numbers, values?.validity, passes, counts, totals) > Number.MAX_SAFE_INTEGER) return undefined
-  const rows = subtractPrefixes(counts, frames)
-  if (isCount) return fromDoubles(call.type, rows)
-  const sums = subtractPrefixes(totals, frames)
-  const one = type.kind === 'decimal' ? 10 ** type.scale : 1
-  const results = call.function === 'avg' ? sums.map((sum, place) => sum / (rows[place] * one)) : sums
-  return withNulls(fromDoubles(call.type, results), (place) => rows[place] > 0)
-}
-
-/** Gives the sum of the numbers' magnitudes, which no total passes. */
-function addUpPrefixes(
-  numbers: Float64Array | undefined,
-  validity: Validity,
-  passes: Uint8Array | undefined,
-  counts: Float64Array,
-  totals: Float64Array,
-): number {
-  let magnitude = 0
-  for (let place = 0; place < counts.length - 1; place++) {
-    const isCounted = isPresent(validity, place) && passes?.[place] !== 0
-    const value = isCounted && numbers ? numbers[place] : 0
-    counts[place + 1] = counts[place] + Number(isCounted)
-    totals[place + 1] = totals[place] + value
-    magnitude += Math.abs(value)
-  }
-  return magnitude
-}
-
-function subtractPrefixes(prefixes: Float64Array, frames: Spans[]): Float64Array {
-  const sums = new Float64Array(prefixes.length - 1)
-  for (const { starts, ends } of frames) {
-    for (let place = 0; place < sums.length; place++) {
-      if (ends[place] > starts[place]) sums[place] += prefixes[ends[place]] - prefixes[starts[place]]
-    }
-  }
-  return sums
 }
 
 /** Adds the rows at some places to some groups. */

@@ -10,10 +10,10 @@ import { withNulls } from '../aggregate/accumulator.ts'
 import { listRows } from '../operators/frames.ts'
 import type { WindowCall } from '../plan/nodes.ts'
 import { NO_ROW, takeOrNull } from './rows.ts'
-import type { Layout, Spans } from './window-layout.ts'
+import type { Layout, Runs, Spans } from './window-layout.ts'
 
 /** `first` and `size` are those of the place's partition. */
-type Rank = (place: number, first: number, size: number, peers: Layout['peers'], argument: number) => number
+type Rank = (place: number, first: number, size: number, peers: Runs, argument: number) => number
 
 export const RANKS: Record<string, Rank> = {
   row_number: (place, first) => place - first + 1,
@@ -31,7 +31,8 @@ export const RANKS: Record<string, Rank> = {
 }
 
 /** Here and below, arguments and results are by place. */
-export function rankRows(call: WindowCall, [argument]: Column[], { order, partitions, peers }: Layout): Column {
+export function rankRows(call: WindowCall, [argument]: Column[], { order, partitions, getPeers }: Layout): Column {
+  const peers = call.function === 'row_number' ? partitions : getPeers()
   const rank = RANKS[call.function]
   const given = argument && toDoubles(FLOAT64, argument)
   const ranks = new Float64Array(order.length)
@@ -85,6 +86,7 @@ export function pickValues(
   }
 
   const find = fallback ? findInPartition : findInFrame
-  const places = new Uint32Array(length).map((_, place) => (steps && !isValid(steps, place) ? NO_ROW : find(place)))
+  const places = new Uint32Array(length)
+  for (let place = 0; place < length; place++) places[place] = steps && !isValid(steps, place) ? NO_ROW : find(place)
   return takeOrNull(call.type, fallback ? concatColumns(call.type, [values, fallback]) : values, places)
 }

@@ -6,7 +6,6 @@ import { Digits, type SortColumn } from '../../arrow/sort-key.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { type Expr, INT32 } from '../../expr/expr.ts'
-import { listRows } from '../operators/frames.ts'
 import type { FrameEdge, SortKey, WindowCall, WindowNode } from '../plan/nodes.ts'
 import { fillBuckets, flatKeyType, flattenKey } from './rows.ts'
 
@@ -26,7 +25,7 @@ export interface Layout {
   order: Uint32Array
   partitions: Runs
   /** Rows of one partition that are equal in every key of the order. */
-  peers: Runs
+  getPeers(): Runs
 }
 
 /** For each place, the places from `starts` up to `ends`. It is empty where it does not end after it starts. */
@@ -53,21 +52,17 @@ export async function layOutRows(
   }
   const keys = await Promise.all(orderBy.map((key) => evaluateKey(key, key.expr, evaluate)))
   const byPartition = count > 1 ? [{ type: INT32, column: { length, values: ids } }] : []
+  const ties = new Uint8Array(length)
   const order =
-    keys.length > 0
-      ? sortRows([...byPartition, ...keys])
-      : count > 1
-        ? fillBuckets(ids, count).rows
-        : listRows(0, length)
-  const digits = keys.map((key) => new Digits(key))
-  const samePartition = (a: number, b: number): boolean => ids[a] === ids[b]
-  const partitions = findRuns(order, samePartition)
-  const arePeers = (a: number, b: number): boolean => {
-    if (!samePartition(a, b)) return false
-    for (let at = 0; at < digits.length; at++) if (digits[at].compare(a, digits[at], b) !== 0) return false
-    return true
-  }
-  return { order, partitions, peers: keys.length > 0 ? findRuns(order, arePeers) : partitions }
+    keys.length > 0 ? sortRows([...byPartition, ...keys], 0, length, { ties }) : fillBuckets(ids, count).rows
+  // The partitions are in the order of their ids.
+  const sizes = new Int32Array(count)
+  for (let row = 0; row < length; row++) sizes[ids[row]]++
+  const goesOn = new Uint8Array(length).fill(1)
+  for (let id = 0, start = 0; id < count; start += sizes[id++]) goesOn[start] = 0
+  const partitions = findRuns(goesOn)
+  let peers = keys.length > 0 ? undefined : partitions
+  return { order, partitions, getPeers: () => (peers ??= findRuns(ties)) }
 }
 
 async function evaluateKey(
@@ -78,16 +73,17 @@ async function evaluateKey(
   return { type: expr.type, column: await evaluate(expr), descending, nullsFirst }
 }
 
-function findRuns(order: Uint32Array, areAlike: (row: number, next: number) => boolean): Runs {
-  const of = new Int32Array(order.length)
-  const starts = new Int32Array(order.length + 1)
+/** `goesOn` has a 1 at each place that is in the run of the place before it. */
+function findRuns(goesOn: Uint8Array): Runs {
+  const of = new Int32Array(goesOn.length)
+  const starts = new Int32Array(goesOn.length + 1)
   let run = 0
-  for (let place = 1; place < order.length; place++) {
-    if (!areAlike(order[place - 1], order[place])) starts[++run] = place
+  for (let place = 1; place < goesOn.length; place++) {
+    if (goesOn[place] === 0) starts[++run] = place
     of[place] = run
   }
-  starts[run + 1] = order.length
-  return { of, starts: starts.slice(0, run + 2) }
+  starts[run + 1] = goesOn.length
+  return { of, starts: starts.subarray(0, run + 2) }
 }
 
 /** Gives each row's frame. EXCLUDE cuts it into several spans, which are in order. */
@@ -97,7 +93,8 @@ export async function findFrames(
   layout: Layout,
   evaluate: EvaluateAll,
 ): Promise<Spans[]> {
-  const { order, partitions, peers } = layout
+  const { order, partitions } = layout
+  const peers = unit === 'rows' && !exclude ? partitions : layout.getPeers()
   function forEach(find: (place: number) => number): Int32Array {
     const edges = new Int32Array(order.length)
     for (let place = 0; place < edges.length; place++) edges[place] = find(place)
@@ -111,6 +108,7 @@ export async function findFrames(
       return Math.max(partitions.starts[partition], Math.min(partitions.starts[partition + 1], target))
     }
     if (typeof edge === 'number') {
+      if (!Number.isFinite(edge)) return forEach((place) => partitions.starts[partitions.of[place] + Number(edge > 0)])
       if (unit === 'rows') return forEach((place) => within(place, place + edge + past))
       const last = peers.starts.length - 1
       return forEach((place) => within(place, peers.starts[Math.max(0, Math.min(last, peers.of[place] + edge + past))]))

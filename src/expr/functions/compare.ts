@@ -3,7 +3,7 @@
 import { isValid, newBitmap } from '../../arrow/bitmap.ts'
 import { toDoubles } from '../../arrow/doubles.ts'
 import { compareScalars, scalarAt, sortedSet } from '../../arrow/scalar.ts'
-import { compareSortKeys, encodeSortKeys } from '../../arrow/sort-key.ts'
+import { Digits } from '../../arrow/sort-key.ts'
 import { isBytes, isNested } from '../../arrow/storage.ts'
 import type { Column, DataType, Scalar } from '../../arrow/types.ts'
 import { BOOL, type Constant, checked, constant, type Expr } from '../expr.ts'
@@ -149,8 +149,8 @@ export function compareColumns(type: DataType, a: Column, b: Column): Uint8Array
   const orders = new Uint8Array(a.length)
   const toBit = (order: number): number => (order < 0 ? BELOW : order > 0 ? ABOVE : EQUAL)
   if (isBytes(type) || isNested(type) || type.kind === 'interval') {
-    const [left, right] = [a, b].map((column) => encodeSortKeys([{ type, column }]))
-    for (let row = 0; row < orders.length; row++) orders[row] = toBit(compareSortKeys(left, row, right, row))
+    const [left, right] = [a, b].map((column) => new Digits({ type, column }))
+    for (let row = 0; row < orders.length; row++) orders[row] = toBit(left.compare(row, right, row))
     return orders
   }
   const [left, right] = [toDoubles(type, a), toDoubles(type, b)]

@@ -1,7 +1,7 @@
 // Logic, and the functions that choose among their arguments. An argument is computed only for the rows that reach it.
 
-import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
+import { keepByBit, listRows } from '../../arrow/row-lists.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { withoutRows } from '../conditions.ts'
 import { BOOL, constant, type Expr, type Frame, NULL_TYPE } from '../expr.ts'
@@ -67,7 +67,8 @@ export const FUNCTIONS: FunctionTable = {
           const values = evaluate({ ...frame, selection: rows })
           branches.push({ rows, values })
           if (!values.validity) break
-          rows = rows.filter((_, at) => !isValid(values, at))
+          const [all, ranks] = [rows, keepByBit(values.validity, listRows(0, rows.length), false)]
+          rows = ranks.map((rank) => all[rank])
           if (rows.length === 0) break
         }
         return mergeBranches(type, frame, branches)

@@ -10,7 +10,7 @@ import {
 import { fromDoubles } from '../../arrow/doubles.ts'
 import type { DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
-import { subsecondTicks, ticksPerSecond, toSeconds } from '../clock.ts'
+import { subsecondTicks, ticksPerSecond, toDays, toSeconds } from '../clock.ts'
 import { constant, type Expr, FLOAT64, INT32, INT64, textConstant } from '../expr.ts'
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
 import { computeByRange } from '../ranges.ts'
@@ -26,6 +26,8 @@ interface Part {
   ofDay?(day: number): number
   /** For a part of the time: from the seconds since 1970, and the microseconds past them. */
   ofClock?(seconds: number, micros: number): number
+  /** For a part of the time that counts units of so many seconds, and starts again after so many. */
+  cycle?: [size: number, count: number]
   ofInterval?(months: number, days: number, micros: number): number
   ascends?: boolean
 }
@@ -51,9 +53,9 @@ export const PARTS: Record<string, Part> = {
   dayofweek: { names: 'dayofweek weekday', ofDay: (day) => (day - startOfWeek(day) + 1) % 7 },
   isodow: { ofDay: (day) => day - startOfWeek(day) + 1 },
   dayofyear: { ofDay: (day) => day - daysFromCivil(civilFromDays(day).year, 1, 1) + 1 },
-  hour: { ofClock: (seconds) => within(seconds, DAY) / 3600, ofInterval: (_, __, micros) => micros / 3600e6 },
-  minute: { ofClock: (seconds) => within(seconds, 3600) / 60, ofInterval: (_, __, micros) => (micros % 3600e6) / 60e6 },
-  second: { ofClock: (seconds) => within(seconds, 60), ofInterval: (_, __, micros) => (micros % 60e6) / 1e6 },
+  hour: { cycle: [3600, 24], ofInterval: (_, __, micros) => micros / 3600e6 },
+  minute: { cycle: [60, 60], ofInterval: (_, __, micros) => (micros % 3600e6) / 60e6 },
+  second: { cycle: [1, 60], ofInterval: (_, __, micros) => (micros % 60e6) / 1e6 },
   millisecond: {
     ofClock: (seconds, micros) => within(seconds, 60) * 1000 + micros / 1000,
     ofInterval: (_, __, micros) => (micros % 60e6) / 1000,
@@ -139,13 +141,13 @@ export function knownUnit(given: Expr | undefined, known: object): string {
   throw invalidQuery(`The first argument must be constant text, and one of ${Object.keys(known).join(', ')}.`)
 }
 
-function partFunction({ names, ofDay, ofClock, ofInterval, ascends }: Part, type: DataType): ScalarFunction {
+function partFunction({ names, ofDay, ofClock, cycle, ofInterval, ascends }: Part, type: DataType): ScalarFunction {
   return {
     names,
     bind([given, extra]) {
       if (!given || extra) return undefined
       const { kind } = given.type
-      if (isInstant(given.type) || (kind === 'time' && ofClock)) return { args: [given], type }
+      if (isInstant(given.type) || (kind === 'time' && (ofClock || cycle))) return { args: [given], type }
       if (kind === 'null') return { args: [castTo(given, DATE)], type }
       return ofInterval && (kind === 'interval' || kind === 'duration')
         ? { args: [castTo(given, INTERVAL)], type }
@@ -162,6 +164,11 @@ function partFunction({ names, ofDay, ofClock, ofInterval, ascends }: Part, type
         const seconds = toSeconds(from, values)
         if (ofDay)
           return computeByRange(toDays(seconds), values.validity, (days) => fromDoubles(type, mapDoubles(days, ofDay)))
+        if (cycle) {
+          const [size, count] = cycle
+          for (let row = 0; row < seconds.length; row++) seconds[row] = within(Math.floor(seconds[row] / size), count)
+          return computeByRange(seconds, values.validity, (counts) => fromDoubles(type, counts))
+        }
         const ticks = subsecondTicks(from, values, seconds)
         const perSecond = ticksPerSecond(from)
         for (let row = 0; ofClock && row < seconds.length; row++) {
@@ -173,12 +180,6 @@ function partFunction({ names, ofDay, ofClock, ofInterval, ascends }: Part, type
     },
     isMonotone: ({ args }) => ascends === true && isInstant(args[0].type),
   }
-}
-
-/** Overwrites the seconds. */
-function toDays(seconds: Float64Array): Float64Array {
-  for (let row = 0; row < seconds.length; row++) seconds[row] = Math.floor(seconds[row] / DAY)
-  return seconds
 }
 
 function within(value: number, period: number): number {

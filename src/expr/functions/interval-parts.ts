@@ -1,11 +1,10 @@
 // An interval is months, days and a time, which do not convert into each other. SQL counts the time in microseconds.
 
 import { columnOf } from '../../arrow/build.ts'
-import { floorDivide, fromProducts } from '../../arrow/doubles.ts'
-import { expandColumn } from '../../arrow/expand.ts'
+import { floorDivide, fromProducts, toDoubles } from '../../arrow/doubles.ts'
 import { wordsOf } from '../../arrow/storage.ts'
 import type { Column, Values } from '../../arrow/types.ts'
-import { type Expr, INT64 } from '../expr.ts'
+import { type Expr, FLOAT64, INT64 } from '../expr.ts'
 import { isPresent, overflow, type Validity } from './kernels.ts'
 import { INTERVAL } from './types.ts'
 
@@ -61,8 +60,18 @@ export function unitName(given: string): string {
   return name.replace(/s$/, '')
 }
 
+export function eachPart(compute: (part: keyof IntervalParts) => Float64Array): IntervalParts {
+  return { months: compute('months'), days: compute('days'), micros: compute('micros') }
+}
+
 export function toIntervalParts(column: Column): IntervalParts {
-  const { length, values } = expandColumn(INTERVAL, column)
+  const { length, values, dictionary } = column
+  if (dictionary) {
+    const entries = toIntervalParts(dictionary)
+    return eachPart((part) =>
+      toDoubles(FLOAT64, { length, values, dictionary: { length: dictionary.length, values: entries[part] } }),
+    )
+  }
   const words = wordsOf(values as Values)
   const [months, days] = [new Float64Array(length), new Float64Array(length)]
   const nanos = new Int32Array(length * 2)

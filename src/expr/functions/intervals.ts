@@ -8,17 +8,18 @@ import {
   monthsFromDays,
 } from '../../arrow/calendar.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
-import type { DataType } from '../../arrow/types.ts'
+import type { Column, DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
-import { subsecondTicks, toSeconds } from '../clock.ts'
+import { subsecondTicks, toDays, toSeconds } from '../clock.ts'
 import { constant, type Expr, FLOAT64, INT32, INT64 } from '../expr.ts'
 import type { FunctionTable, ScalarFunction } from '../function.ts'
+import { computeByRange } from '../ranges.ts'
 import { castTo } from './cast.ts'
 import { coerce, coerceAll, unify } from './coercion.ts'
 import {
   constantInterval,
+  eachPart,
   fromIntervalParts,
-  type IntervalParts,
   MICROS_PER_DAY,
   toIntervalParts,
   UNITS,
@@ -106,8 +107,8 @@ export const FUNCTIONS: FunctionTable = {
       return start && { args: [start, isSubtraction(name) ? call('-', interval) : interval], type }
     },
     kernel:
-      ({ type }) =>
-      ([values, intervals], _, validity) => {
+      ({ args, type }) =>
+      ([values, intervals], length, validity) => {
         const added = toIntervalParts(intervals)
         if (type.kind === 'interval') {
           const own = toIntervalParts(values)
@@ -122,14 +123,20 @@ export const FUNCTIONS: FunctionTable = {
             (micros + (added.micros[row] % MICROS_PER_DAY) + MICROS_PER_DAY) % MICROS_PER_DAY
           return fromDoubles(type, mapDoubles(stored, move))
         }
-        const seconds = added.months.some(Boolean) ? toSeconds(type, values) : undefined
-        const days = seconds
-          ? mapDoubles(seconds, (at, row) => added.days[row] + daysToSameDay(Math.floor(at / DAY), added.months[row]))
-          : added.days
-        const shifts = mapDoubles(days, (count, row) =>
-          Math.abs(count) < 1e5 ? count * MICROS_PER_DAY + added.micros[row] : Number.NaN,
-        )
-        const results = mapDoubles(stored, (micros, row) => micros + shifts[row])
+        const { days } = added
+        if (added.months.some(Boolean)) {
+          const skipped = countSkippedDays(
+            toDays(toSeconds(type, values)),
+            added.months,
+            constantInterval(args[1])?.months,
+          )
+          for (let row = 0; row < length; row++) days[row] += skipped[row]
+        }
+        const [shifts, results] = [new Float64Array(length), new Float64Array(length)]
+        for (let row = 0; row < length; row++) {
+          shifts[row] = Math.abs(days[row]) < 1e5 ? days[row] * MICROS_PER_DAY + added.micros[row] : Number.NaN
+          results[row] = stored[row] + shifts[row]
+        }
         const recompute = (row: number): bigint =>
           readBigInt(type, values, row) + BigInt(days[row]) * BigInt(MICROS_PER_DAY) + BigInt(added.micros[row])
         return exactColumn(type, { results, operands: [stored, shifts], validity, recompute })
@@ -213,8 +220,15 @@ function inOrder(args: Expr[], name: string, leads: (type: DataType) => boolean)
   return !isSubtraction(name) && name !== '/' && !leads(args[0].type) ? [args[1], args[0]] : args
 }
 
-function eachPart(compute: (part: keyof IntervalParts) => Float64Array): IntervalParts {
-  return { months: compute('months'), days: compute('days'), micros: compute('micros') }
+/** `fixed` is the months of every row, if they are a constant. The caller gives up `days`. */
+function countSkippedDays(days: Float64Array, months: Float64Array, fixed: number | undefined): Float64Array {
+  if (fixed === undefined) return mapDoubles(days, (day, row) => daysToSameDay(day, months[row]))
+  const skip = (some: Float64Array): Column =>
+    fromDoubles(
+      FLOAT64,
+      mapDoubles(some, (day) => daysToSameDay(day, fixed)),
+    )
+  return toDoubles(FLOAT64, computeByRange(days, undefined, skip))
 }
 
 /** The days up to the same day some months later, or up to that month's last. */

@@ -8,7 +8,8 @@ import { fromDoubles, isWide, toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
 import { byteWidth, evenOffsets, isNested, isVariable, offsetsOf } from '../../arrow/storage.ts'
-import { takeColumn } from '../../arrow/take.ts'
+import { takeParts } from '../../arrow/take-dense.ts'
+import { freeColumns } from '../../arrow/transfer.ts'
 import { typeName } from '../../arrow/type-names.ts'
 import type { Column, DataType, Scalar, Values } from '../../arrow/types.ts'
 import { valueReader } from '../../arrow/values.ts'
@@ -210,7 +211,10 @@ export function scaleDoubles(numbers: Float64Array, factor: number): Float64Arra
 export function takeAcross(type: DataType, columns: Column[], places: Uint32Array): Column {
   // Long text stays encoded, so that a constant is not copied for each row.
   const pieces = isVariable(type) ? columns : columns.map((column) => expandColumn(type, column))
-  return takeColumn(type, concatColumns(type, pieces), places)
+  const joined = concatColumns(type, pieces)
+  const [taken] = takeParts(type, joined, [places])
+  freeColumns([joined, ...pieces], columns)
+  return taken
 }
 
 /** Where each row's items start, with the end of the last. */

@@ -43,10 +43,13 @@ export const FUNCTIONS: FunctionTable = {
     'strpos instr position',
   ),
   replace: perRow('text text text -> text', (text: string, old: string, next: string) => {
-    if (old === '' || !text.includes(old)) return text
-    const pieces = text.split(old)
-    checkGrowth(pieces.length * (next.length - old.length), MAX_GROWTH + text.length)
-    return pieces.join(next)
+    let [out, end] = ['', 0]
+    for (let at = old === '' ? -1 : text.indexOf(old); at >= 0; at = text.indexOf(old, end)) {
+      out += text.slice(end, at) + next
+      end = at + old.length
+      checkGrowth(out.length - end, MAX_GROWTH + text.length)
+    }
+    return out + text.slice(end)
   }),
   translate: perRow('text text text -> text', (text: string, old: string, next: string) => {
     const [from, to] = [[...old], [...next]]
@@ -76,9 +79,7 @@ export const FUNCTIONS: FunctionTable = {
     names: 'string_split str_split string_to_array split',
     takesNulls: true,
   },
-  split_part: perRow('text text int -> text', (text: string, separator: string, at: number) =>
-    at === 0 ? '' : (split(text, separator).at(at > 0 ? at - 1 : at) ?? ''),
-  ),
+  split_part: perRow('text text int -> text', splitPart),
   unicode: perRow('text -> int32', (text: string) => text.codePointAt(0) ?? -1, 'unicode ord'),
   ascii: perRow('text -> int32', (text: string) => text.codePointAt(0) ?? 0),
   chr: perRow('int -> text', (code: number) =>
@@ -193,6 +194,19 @@ function substring(text: string, start: number, count = Infinity): string {
 
 function split(text: string, separator: string): string[] {
   return separator === '' && text !== '' ? [...text] : text === '' ? [text] : text.split(separator)
+}
+
+function splitPart(text: string, separator: string, place: number): string {
+  if (place <= 0 || separator === '')
+    return place === 0 ? '' : (split(text, separator).at(place > 0 ? place - 1 : place) ?? '')
+  let start = 0
+  for (let passed = 1; passed < place; passed++) {
+    const at = text.indexOf(separator, start)
+    if (at < 0) return ''
+    start = at + separator.length
+  }
+  const end = text.indexOf(separator, start)
+  return text.slice(start, end < 0 ? undefined : end)
 }
 
 /** One code point for one, as DuckDB does it. */

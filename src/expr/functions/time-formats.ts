@@ -2,10 +2,12 @@
 
 import { civilFromDays, SECONDS_PER_DAY as DAY, daysFromCivil } from '../../arrow/calendar.ts'
 import { daysOf } from '../../arrow/temporal.ts'
+import type { Column } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
-import { subsecondTicks, ticksPerSecond, toSeconds } from '../clock.ts'
+import { subsecondTicks, ticksPerSecond, toDays, toSeconds } from '../clock.ts'
 import { STRING, textConstant } from '../expr.ts'
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
+import { computeByRange } from '../ranges.ts'
 import { coerce } from './coercion.ts'
 import { PARTS } from './date-parts.ts'
 import { mapRows, misfit, rowKernel } from './kernels.ts'
@@ -73,19 +75,24 @@ export const FUNCTIONS: FunctionTable = {
       return value && args.length === 2 ? { args: [value, format], type: STRING } : undefined
     },
     kernel({ args: [{ type }, format] }) {
-      const writers = splitFormat(constantText(format)).map(({ text, letter, isBare }) => {
+      const pieces = splitFormat(constantText(format))
+      const writers = pieces.map(({ text, letter, isBare }) => {
         const [read, form] = SPECIFIERS[letter] ?? [() => 0, [text]]
         return (moment: Moment) =>
           typeof form === 'number' ? padNumber(read(moment), isBare || read(moment) < 0 ? 0 : form) : form[read(moment)]
       })
+      const writeMoment = (moment: Moment): string => writers.reduce((text, write) => text + write(moment), '')
+      const writeDays = (days: Float64Array, validity?: Uint8Array): Column =>
+        mapRows(STRING, [], days.length, validity, (row) => writeMoment({ days: days[row], seconds: 0, nanos: 0 }))
       return (columns, length, validity) => {
         const seconds = toSeconds(type, columns[0])
+        if (!pieces.some(({ letter }) => /[HIpMSgfn]/.test(letter)))
+          return computeByRange(toDays(seconds), validity, writeDays)
         const ticks = subsecondTicks(type, columns[0], seconds)
         const nanosPerTick = 1e9 / ticksPerSecond(type)
         return mapRows(STRING, columns, length, validity, (row) => {
           const days = Math.floor(seconds[row] / DAY)
-          const moment = { days, seconds: seconds[row] - days * DAY, nanos: ticks[row] * nanosPerTick }
-          return writers.reduce((text, write) => text + write(moment), '')
+          return writeMoment({ days, seconds: seconds[row] - days * DAY, nanos: ticks[row] * nanosPerTick })
         })
       }
     },

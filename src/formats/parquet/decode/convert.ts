@@ -30,6 +30,8 @@ export function logicalValues(bytes: Uint8Array, leaf: Leaf, rows: Column): Valu
   if (type.kind === 'interval') return convertIntervals(bytes)
   if (type.kind === 'timestamp') return convertInt96(bytes, type.unit, rows, leaf)
   const width = physicalWidth(leaf)
+  if (leaf.typeLength >= 4 && width <= leaf.width)
+    return convertFixedDecimals(viewOf(bytes), width, leaf.width / 4, rows.length)
   if (leaf.typeLength > 0) return convertByteDecimals(bytes, (row) => row * width, rows, leaf)
   const words = wordsOf(bytes)
   if (type.kind === 'decimal') return widenDecimals(words, width / 4, type.bits / 32)
@@ -44,6 +46,20 @@ function widenDecimals(words: Int32Array, from: number, to: number): Uint32Array
     out[target] = words[source]
     out[target + from - 1] = high
     if (high < 0) for (let word = from; word < to; word++) out[target + word] = -1
+  }
+  return new Uint32Array(out.buffer)
+}
+
+/** Turns and widens big-endian integers of `width` bytes, a word or more, to `to` words. */
+function convertFixedDecimals(view: DataView, width: number, to: number, length: number): Uint32Array {
+  const out = allocate(Int32Array, length * to)
+  const below = (width - 1) >> 2
+  const spare = 8 * (4 * below + 4 - width)
+  for (let start = 0, target = 0; target < out.length; start += width, target += to) {
+    for (let word = 0; word < below; word++) out[target + word] = view.getInt32(start + width - 4 - 4 * word)
+    const high = view.getInt32(start) >> spare
+    out[target + below] = high
+    if (high < 0) for (let word = below + 1; word < to; word++) out[target + word] = -1
   }
   return new Uint32Array(out.buffer)
 }

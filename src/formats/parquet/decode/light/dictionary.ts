@@ -1,3 +1,4 @@
+import { viewOf } from '../../../../arrow/storage.ts'
 import type { Column } from '../../../../arrow/types.ts'
 import { BATCH } from '../../../../base/kernel.ts'
 import type { Leaf } from '../../types.ts'
@@ -128,7 +129,11 @@ export class Dictionary {
 }
 
 function gatherBytes(entries: Uint8Array, width: number, keys: Int32Array, out: Uint8Array, to: number): void {
-  for (let i = 0, at = to; i < keys.length; i++) {
-    for (let from = keys[i] * width, end = at + width; at < end; ) out[at++] = entries[from++]
+  const [from, target] = [viewOf(entries), viewOf(out)]
+  const words = width - (width % 4)
+  for (let i = 0, at = to; i < keys.length; i++, at += width) {
+    const start = keys[i] * width
+    for (let byte = 0; byte < words; byte += 4) target.setInt32(at + byte, from.getInt32(start + byte, true), true)
+    for (let byte = words; byte < width; byte++) out[at + byte] = entries[start + byte]
   }
 }
