@@ -82,9 +82,10 @@ export class Digits {
 
   /** Compares a row with one of a column of the same type and order: below 0 if it comes first, 0 if they are equal. */
   compare(row: number, other: Digits, otherRow: number): number {
-    if (this.#bytes && isValid(this.#column, row) && isValid(other.#column, otherRow)) {
-      const entry = this.#keys ? this.#keys[row] : row
-      const otherEntry = other.#keys ? other.#keys[otherRow] : otherRow
+    if (!isValid(this.#column, row) || !isValid(other.#column, otherRow)) return this.at(row, 0) - other.at(otherRow, 0)
+    const entry = this.#keys ? this.#keys[row] : row
+    const otherEntry = other.#keys ? other.#keys[otherRow] : otherRow
+    if (this.#bytes) {
       const end = this.#words[entry + 1]
       const otherEnd = other.#words[otherEntry + 1]
       let at = this.#words[entry]
@@ -97,10 +98,11 @@ export class Digits {
       const order = compareRanges(this.#bytes, at, end, other.#bytes as Uint8Array, otherAt, otherEnd)
       return this.#flip ? 0 - order : order
     }
-    for (let place = this.hasNulls || other.hasNulls ? 0 : 1; this.has(row, place); place++) {
-      const digit = this.at(row, place)
-      const otherDigit = other.at(otherRow, place)
-      if (digit !== otherDigit) return (digit ^ SIGN) < (otherDigit ^ SIGN) ? -1 : 1
+    for (let word = this.#count - 1; word >= 0; word--) {
+      const flip = (word === this.#count - 1 ? this.#topFlip : 0) ^ this.#flip ^ SIGN
+      const digit = this.#words[entry * this.#stride + word] ^ flip
+      const otherDigit = other.#words[otherEntry * other.#stride + word] ^ flip
+      if (digit !== otherDigit) return digit < otherDigit ? -1 : 1
     }
     return 0
   }

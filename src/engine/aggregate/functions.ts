@@ -47,7 +47,6 @@ const isBool = ({ type }: Expr): boolean => type.kind === 'bool' || type.kind ==
 const isFlat = ({ type }: Expr): boolean => !isNested(type)
 const typesOf = ({ args }: Measure): DataType[] => args.map(({ type }) => type)
 const listOf = (type: DataType): DataType => ({ kind: 'list', item: { name: 'item', type, nullable: true } })
-const mean = (values: Float64Array): number => values.reduce((sum, value) => sum + value) / values.length
 const middle = (sorted: Float64Array): number => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
 
 /** For a function of `count` arguments that all pass a test. */
@@ -88,10 +87,19 @@ function ofNumbers(formula: (sorted: Float64Array) => number | null, aliases?: s
   return { aliases, bind, create: collecting((type) => concludeNumber(type, formula)) }
 }
 
-/** The mean of a power of the distances from the mean. */
-function centralMoment(values: Float64Array, power: number): number {
-  const centre = mean(values)
-  return mean(values.map((value) => (value - centre) ** power))
+function mean(values: Float64Array): number {
+  return centralMoment(values, 1, 0)
+}
+
+/** The mean of a power of the distances from a centre. */
+function centralMoment(values: Float64Array, power: number, centre = mean(values)): number {
+  let total = 0
+  for (let at = 0; at < values.length; at++) {
+    let product = 1
+    for (let factor = 0; factor < power; factor++) product *= values[at] - centre
+    total += product
+  }
+  return total / values.length
 }
 
 function quantile(interpolates: boolean, aliases?: string): AggregateFunction {

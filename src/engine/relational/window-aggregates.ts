@@ -1,7 +1,9 @@
 // Aggregates over a window's frames, on the accumulators of GROUP BY. Each distinct frame is a group.
 
+import { isValid } from '../../arrow/bitmap.ts'
 import { concatColumns } from '../../arrow/concat.ts'
 import { columnBytes } from '../../arrow/size.ts'
+import { Digits } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
@@ -9,7 +11,7 @@ import type { Accumulator, State } from '../aggregate/accumulator.ts'
 import { createAccumulator, dropNulls, listArguments } from '../aggregate/functions.ts'
 import { listRows } from '../operators/frames.ts'
 import type { WindowCall } from '../plan/nodes.ts'
-import { fillBuckets } from './rows.ts'
+import { fillBuckets, NO_ROW, takeOrNull } from './rows.ts'
 import type { Spans } from './window-layout.ts'
 import { sumByPrefixes } from './window-sums.ts'
 
@@ -31,8 +33,8 @@ export interface FrameWork {
 }
 
 export async function aggregateSpans(work: FrameWork, frames: Spans[]): Promise<Column> {
-  const summed = sumByPrefixes(work, frames)
-  if (summed) return summed
+  const direct = sumByPrefixes(work, frames) ?? slideExtremes(work, frames)
+  if (direct) return direct
   const { length } = frames[0].starts
   // Peers share a frame, and often a whole partition does.
   const isNew = (place: number): boolean =>
@@ -54,6 +56,30 @@ export async function aggregateSpans(work: FrameWork, frames: Spans[]): Promise<
     total > SHORT_FRAME * length && MERGES_FREELY.test(call.function) && !call.distinct && !call.orderBy?.length
   const results = await (merges ? mergeFrames(work, distinct, length) : addUpFrames(work, distinct))
   return takeColumn(call.type, results, groups)
+}
+
+/**
+ * `min` and `max` of frames that never move back. A queue has the frame's rows that no later one beats, the best first.
+ * Undefined for any other function or frames.
+ */
+function slideExtremes(
+  { call, args: [column], passes }: FrameWork,
+  [{ starts, ends }, cut]: Spans[],
+): Column | undefined {
+  if (cut || !/^(min|max)$/.test(call.function)) return undefined
+  const digits = new Digits({ type: call.type, column, descending: call.function === 'max' })
+  const [queue, best] = [new Uint32Array(starts.length), new Uint32Array(starts.length)]
+  for (let place = 0, head = 0, tail = 0, next = 0; place < starts.length; place++) {
+    if (starts[place] < starts[Math.max(0, place - 1)] || ends[place] < next) return undefined
+    for (; next < ends[place]; next++) {
+      if (!isValid(column, next) || passes?.[next] === 0) continue
+      while (tail > head && digits.compare(next, digits, queue[tail - 1]) < 0) tail--
+      queue[tail++] = next
+    }
+    while (head < tail && queue[head] < starts[place]) head++
+    best[place] = head < tail ? queue[head] : NO_ROW
+  }
+  return takeOrNull(call.type, column, best)
 }
 
 /** Adds the rows at some places to some groups. */

@@ -3,6 +3,7 @@
 import { KeyTable } from '../../arrow/key-table.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import { Digits, type SortColumn } from '../../arrow/sort-key.ts'
+import { takeParts } from '../../arrow/take-dense.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { type Expr, INT32 } from '../../expr/expr.ts'
@@ -114,13 +115,16 @@ export async function findFrames(
       return forEach((place) => within(place, peers.starts[Math.max(0, Math.min(last, peers.of[place] + edge + past))]))
     }
     const [values, bounds] = await Promise.all(
-      [edge.key, edge.bound].map(async (expr) => new Digits(await evaluateKey(key, expr, evaluate))),
+      [edge.key, edge.bound].map(async (expr) => {
+        const { column, ...how } = await evaluateKey(key, expr, evaluate)
+        return new Digits({ ...how, column: takeParts(expr.type, column, [order])[0] })
+      }),
     )
     // The edge seldom moves back, and then by little, as when two days less a month are both February's last.
     let found = 0
     return forEach((place) => {
       const [first, stop] = [within(place, 0), within(place, order.length)]
-      const isBefore = (other: number): boolean => Math.sign(values.compare(order[other], bounds, order[place])) < past
+      const isBefore = (other: number): boolean => Math.sign(values.compare(other, bounds, place)) < past
       found = Math.max(found, first)
       while (found > first && !isBefore(found - 1)) found--
       while (found < stop && isBefore(found)) found++

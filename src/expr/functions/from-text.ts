@@ -2,9 +2,9 @@
 
 import { SECONDS_PER_DAY } from '../../arrow/calendar.ts'
 import { parseDecimal } from '../../arrow/decimal.ts'
-import { decimalFitter, nanosFitter, nanosPer, parseUuid, type Temporal, textParser } from '../../arrow/parse.ts'
+import { chain, decimalFitter, nanosFitter, nanosPer, parseUuid, type Temporal, textParser } from '../../arrow/parse.ts'
 import { bytesOf } from '../../arrow/storage.ts'
-import { NANOS_PER_DAY, NANOS_PER_UNIT, parseTime, parseTimestamp } from '../../arrow/temporal.ts'
+import { daysOf, NANOS_PER_DAY, NANOS_PER_UNIT, parseTime } from '../../arrow/temporal.ts'
 import type { DataType, Scalar, Values } from '../../arrow/types.ts'
 import { findTimeZone, type TimeZone } from '../time-zone.ts'
 import { fitsInterval, fromIntervalParts, MICROS_PER_DAY, UNITS, unitName } from './interval-parts.ts'
@@ -30,7 +30,7 @@ function untrimmedParser(type: DataType): Parser | undefined {
     case 'timestamp':
       return instantParser(type)
     case 'time':
-      return (text) => fitNanos(type, parseTime(padClock(text)))
+      return chain(parseClock, roundingFitter(type))
     case 'interval':
       return (text) => parseIntervalWords(text) ?? textParser(type)?.(text)
     case 'fixedBinary':
@@ -59,18 +59,20 @@ function exactParser(type: DataType & { kind: 'int' | 'decimal' }): Parser {
 
 /** Only a timestamp with a time zone heeds the text's offset. */
 function instantParser(type: Temporal): Parser {
+  const fit = roundingFitter(type)
   const zones = new Map<string, TimeZone | undefined>()
   return (text) => {
     const [, year, , month, day, clock = '00:00', zoneName] = INSTANT.exec(text) ?? []
-    if (!year) return undefined
-    const date = `${year[0] === '-' ? '-' : '+'}${year.replace('-', '').padStart(4, '0')}-${month.padStart(2, '0')}-${day.padStart(2, '0')}`
-    const local = parseTimestamp(`${date}T${padClock(clock)}`)
-    if (local === undefined || !zoneName || /^(z|utc)$/i.test(zoneName)) return fitNanos(type, local)
+    const days = year ? daysOf(Number(year), Number(month), Number(day)) : undefined
+    const time = parseClock(clock)
+    if (days === undefined || time === undefined) return undefined
+    const local = BigInt(days) * NANOS_PER_DAY + time
+    if (!zoneName || /^(z|utc)$/i.test(zoneName)) return fit(local)
     if (!zones.has(zoneName)) zones.set(zoneName, lookUpZone(zoneName))
     const zone = zones.get(zoneName)
-    if (!zone || !('zone' in type && type.zone)) return zone && fitNanos(type, local)
+    if (!zone || !('zone' in type && type.zone)) return zone && fit(local)
     const seconds = Number(local / NANOS_PER_UNIT.s)
-    return fitNanos(type, local - BigInt(localOffset(zone, seconds)) * NANOS_PER_UNIT.s)
+    return fit(local - BigInt(localOffset(zone, seconds)) * NANOS_PER_UNIT.s)
   }
 }
 
@@ -88,15 +90,15 @@ export function localOffset(zone: TimeZone, local: number): number {
   return zone.offsetAt(local - after) === after ? after : zone.offsetAt(local - SECONDS_PER_DAY)
 }
 
-/** Gives each number of `3:4:5` two digits, and cuts the fraction at nanoseconds. */
-function padClock(text: string): string {
-  return text.replace(/(^|:)(?=\d(?!\d))/g, '$10').replace(/(\.\d{9})\d+$/, '$1')
+/** It also takes `3:4:5`, and a fraction beyond nanoseconds. */
+function parseClock(text: string): bigint | undefined {
+  return parseTime(text) ?? parseTime(text.replace(/(^|:)(?=\d(?!\d))/g, '$10').replace(/(\.\d{9})\d+$/, '$1'))
 }
 
 /** Rounds down to the type's unit. */
-function fitNanos(type: Temporal, nanos: bigint | undefined): Scalar | undefined {
-  const unit = type.kind === 'date' ? NANOS_PER_DAY : nanosPer(type)
-  return nanos === undefined ? undefined : nanosFitter(type)(nanos - (((nanos % unit) + unit) % unit))
+function roundingFitter(type: Temporal): (nanos: bigint) => Scalar | undefined {
+  const [unit, fit] = [nanosPer(type), nanosFitter(type)]
+  return (nanos) => fit(nanos - (((nanos % unit) + unit) % unit))
 }
 
 /** Reads such text as `1 year 2 months`, `1.5h`, `3 days 04:05:06` and `2 weeks ago`. */

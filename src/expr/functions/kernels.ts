@@ -97,8 +97,10 @@ function buildColumn(type: DataType, values: RowValue[]): Column {
   const validity = values.includes(null) ? markRows(length, (row) => values[row] !== null) : undefined
   if (type.kind === 'list') {
     const offsets = new Int32Array(length + 1)
-    for (let row = 0; row < length; row++) offsets[row + 1] = offsets[row] + ((values[row] as string[])?.length ?? 0)
-    const items = values.flatMap((list) => (list ?? []) as RowValue[])
+    const items: RowValue[] = []
+    for (let row = 0; row < length; offsets[++row] = items.length) {
+      for (const item of (values[row] ?? []) as RowValue[]) items.push(item)
+    }
     return { length, validity, offsets, children: [buildColumn(type.item.type, items)] }
   }
   const areDoubles = isWide(type) && values.every((value) => value === null || typeof value === 'number')
