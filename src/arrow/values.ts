@@ -210,7 +210,9 @@ function stringReader(column: Column): ValueReader {
   const text = bytes.length <= WHOLE_TEXT ? decoder.decode(bytes) : ''
   const ends =
     text.length === bytes.length ? offsets : convertOffsets(bytes, offsets.slice(0, column.length + 1), 'units')
-  if (ends[column.length] === text.length) return (row) => text.slice(ends[row], ends[row + 1])
+  // Bytes that are no UTF-8 would shift the rows after them.
+  if (ends[column.length] === text.length && !text.includes('\ufffd'))
+    return (row) => text.slice(ends[row], ends[row + 1])
   return (row) => decoder.decode(bytes.subarray(offsets[row], offsets[row + 1]))
 }
 

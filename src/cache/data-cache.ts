@@ -31,13 +31,15 @@ export class CachedFile implements FileCache {
     this.ready = file.persists ? persistent?.then((data) => data?.open(file)) : undefined
   }
 
-  declines(range: ByteRange): boolean {
-    const missing = totalLength(this.findMissing(range))
+  read(read: PendingRead): boolean {
+    const missing = totalLength(this.findMissing(read))
     this.#allowance -= missing === 0 ? 0 : missing + EXTENT_OVERHEAD
-    return this.#allowance < 0 && missing === range.length
+    if (this.#allowance < 0 && missing === read.length) return false
+    this.#fill(read)
+    return true
   }
 
-  read(read: PendingRead): void {
+  #fill(read: PendingRead): void {
     for (const { item: extent, ...piece } of this.#memory.lookUp(this.#file.key, read)) {
       if (extent === undefined && !this.#sharesRequests) this.#fetchUnshared(read.delegate(piece))
       else if (extent === undefined) this.#fetch(read, piece)
@@ -109,7 +111,7 @@ export class CachedFile implements FileCache {
     fetched.result.then(
       (bytes) => this.#handOver(read, read, extent, bytes),
       // The other run may have failed for a reason of its own, such as its budget.
-      () => read.settled || this.read(read),
+      () => read.settled || this.#fill(read),
     )
   }
 

@@ -116,6 +116,12 @@ export class ScanAttempt {
     return this.#confirm(file.ref, this.#entryOf(file))
   }
 
+  /** The same, but only the next result waits for it. */
+  confirmLater(file: DataFile): void {
+    this.open(file)
+    this.confirmAhead(file)
+  }
+
   /** Awaited before each result leaves the engine. From then on, the run is bound to these versions. */
   async confirmVersions(): Promise<void> {
     const files = [...this.#unconfirmed]

@@ -78,7 +78,7 @@ export class Dispatcher {
     const gaps = spec.wanted && !backend.queue.network.isMeasured() ? bytes - totalLength(spec.wanted) : 0
     const request = {
       owner: this.#line,
-      turn: this.#budget,
+      statement: this.#budget,
       cancellation,
       order,
       bulk: spec.purpose === 'data',

@@ -104,8 +104,7 @@ export class StoredFile implements ByteFile, TransferSource {
       const cache = this.#openCache()
       if (download?.size === this.size && download.version === this.version)
         this.#serve(read, download.bytes, 0, length)
-      else if (cache?.declines(read) === false) cache.read(read)
-      else {
+      else if (!cache?.read(read)) {
         // Node's responses come in views of buffers that its sockets share.
         if (this.isLocal ? this.backend.store.readsCopies : inBrowser())
           quiet(read.result.then(({ buffer }) => this.#own.add(buffer)))

@@ -12,12 +12,13 @@ const FIRST_WINDOW = 2 * 1024 * 1024
 const WINDOW_SLACK = 256 * 1024
 /** A run may always have this many requests out, so one stalled request, its own or another run's, does not stop it. */
 const LEAST_REQUESTS = 2
+const STALL_MILLISECONDS = 500
 
 export interface SlotRequest {
-  /** The run that asks. */
+  /** The run that asks, or the line of a connection's statements, which counts as one run. */
   owner: object
-  /** Tells the runs of one line apart. */
-  turn?: object
+  /** Tells the statements of a line apart. */
+  statement?: object
   cancellation: Cancellation
   /** Lower goes first. A retry keeps its place. */
   order: number
@@ -45,8 +46,9 @@ interface RunQueue {
   active: number
   onOrder: number
   received: number
-  /** The turn of the latest request for bulk data. */
+  /** The statement of the latest request for bulk data. */
   latest?: object
+  timer?: ReturnType<typeof setTimeout>
 }
 
 /** The queue in front of one host, shared by all runs of a client. */
@@ -145,11 +147,24 @@ export class HostQueue {
     if (!waiter.bulk || this.local || run.active === 0) return true
     const justBusy = 1.5 * this.network.roundTripBytes() + WINDOW_SLACK
     // Requests share the link, so the next statement in a line would hold up the last bytes of the one before it.
-    if (run.latest && run.latest !== waiter.turn) return run.onOrder < justBusy
+    if (run.latest && run.latest !== waiter.statement) {
+      if (run.onOrder >= justBusy) this.#watch(run)
+      return run.onOrder < justBusy
+    }
     if (run.active < LEAST_REQUESTS) return true
     // After its first burst a run keeps the link just busy, so that those bytes, which hold its first rows, come early.
     const own = run.received === 0 ? FIRST_WINDOW : Math.max(justBusy, run.received / 2)
     return this.#onOrder < this.network.window() && run.onOrder < own
+  }
+
+  /** Lets the next statement go if nothing arrives for the one before it. */
+  #watch(run: RunQueue): void {
+    const { received } = run
+    run.timer ??= setTimeout(() => {
+      run.timer = undefined
+      if (run.received === received) run.latest = undefined
+      this.#advance()
+    }, STALL_MILLISECONDS)
   }
 
   #occupy(request: SlotRequest, run: RunQueue): Slot {
@@ -162,7 +177,7 @@ export class HostQueue {
       this.#onOrder += bytes
     }
     run.active++
-    if (request.bulk) run.latest = request.turn
+    if (request.bulk) run.latest = request.statement
     order(request.bytes)
     return {
       ahead,

@@ -144,10 +144,8 @@ export interface UncachedFile {
 }
 
 export interface FileCache {
-  /** Fills the read from the cache, and fetches what that lacks. */
-  /** Asked once for each read. True if it has none of the range, and wants none. */
-  declines(range: ByteRange): boolean
-  read(read: PendingRead): void
+  /** Fills the read from the cache, and fetches what that lacks. It leaves alone one that it neither has nor wants: false. */
+  read(read: PendingRead): boolean
   /** The parts of a range that are neither in memory nor on their way there. */
   findMissing(range: ByteRange): ByteRange[]
   /** For bytes that came without a read. */

@@ -84,8 +84,9 @@ async function pinVersions(
   pinned: Map<Reference, Promise<Reference>>,
 ): Promise<Reference> {
   async function pinFiles(files: Files): Promise<Files> {
-    if (!Array.isArray(files.from)) return files
-    return { ...files, from: await pinTable(await planning.findTable(files), files.options) }
+    // A source that does not open is one that the query leaves unused, or binding would have failed.
+    const table = Array.isArray(files.from) && (await planning.findTable(files).catch(() => undefined))
+    return table ? { ...files, from: await pinTable(table, files.options) } : files
   }
   async function pinQuery(query: ResolvedQuery): Promise<ResolvedQuery> {
     const references = [...query.references].map(async ([name, each]) => {

@@ -16,7 +16,7 @@ test('any texts come back from their column, each by itself', () => {
 })
 
 test('bytes that are no UTF-8 leave the other rows as they are', () => {
-  const column = columnOf(type, [Uint8Array.of(0xf0, 0x41), 'é', 'next'])
+  const column = columnOf(type, [Uint8Array.of(0x41, 0xf0, 0x9f, 0x98), 'Bob', 'Carl'])
   const read = valueReader({ name: '', type, nullable: true }, column, 'exact')
-  expect([read(1), read(2)]).toEqual(['é', 'next'])
+  expect([read(1), read(2)]).toEqual(['Bob', 'Carl'])
 })

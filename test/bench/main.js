@@ -15,7 +15,6 @@ Parts
   brush       a dashboard's moves beside DuckDB-Wasm 2.0, in Chromium
   mosaic      a first visit to a Mosaic page beside DuckDB-Wasm, in Chromium on home
   sql         web analytics and a star schema beside DuckDB-Wasm, in Node
-  sql-unkept  the same, with a client that keeps no columns; run each in a process of its own
   prepare     only builds the package and makes the data
   seekable    requests and bytes of openFile under four read patterns
   write       peak memory of writing 2 GB
@@ -42,6 +41,7 @@ Options
   --data folder      where the files are, or are made; default .cache/bench/data
   --results file     default .cache/bench/results.json
   --jobs pattern     compute, chromium, sql, publish, formats: only the jobs whose names match
+  --kept             compute, chromium, sql: with the default client, which keeps the columns that it uses again
   --no-build         uses dist/ as it is`
 
 const parts = {
@@ -51,7 +51,6 @@ const parts = {
   brush: async () => (await import('./parts/compute.js')).brush,
   mosaic: async () => (await import('./parts/compute.js')).mosaic,
   sql: async () => (await import('./parts/sql.js')).sql,
-  'sql-unkept': async () => (await import('./parts/sql.js')).sqlUnkept,
   prepare: async () => () => {},
   seekable: async () => (await import('./parts/seekable.js')).seekable,
   write: async () => (await import('./parts/write.js')).write,
@@ -69,7 +68,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     ...typed('string', ['workloads', 'links', 'contenders', 'baseline', 'runs', 'client', 'data', 'results', 'jobs']),
-    ...typed('boolean', ['headline', 'trace', 'profile', 'cpu', 'small', 'no-build', 'help']),
+    ...typed('boolean', ['headline', 'trace', 'profile', 'cpu', 'small', 'kept', 'no-build', 'help']),
   },
 })
 const names = positionals.length > 0 ? positionals : ['race']

@@ -201,3 +201,18 @@ test('the pages of a sorted view are those of one sort, near and far', async () 
     expect(await idsOf(dataset.scan({ orderBy, offset, limit: 20 }))).toEqual(expected.slice(offset, offset + 20))
   }
 })
+
+test('an error quotes no kept value to a user who is refused', async () => {
+  let user = 'a'
+  const onRequest = ({ headers }) => (headers.authorization === 'a' ? undefined : { status: 403 })
+  const words = parquetOf({ word: strings(range(0, 100).map((id) => `secret ${id}`)) })
+  const { store, urls } = await serve({ 'a.parquet': words }, {}, { onRequest })
+  const client = createClient({
+    stores: { [store.origin]: { authorize: () => ({ headers: { authorization: user } }) } },
+  })
+  const tables = { t: await client.open(urls[0]) }
+  await client.sql("SELECT count(*) FROM t WHERE word LIKE '%7'", { tables }).toArray()
+  user = 'b'
+  const refused = client.sql('SELECT count(*) FROM t WHERE word::INT > 1', { tables }).toArray()
+  await expect(refused).rejects.toMatchObject({ code: 'ACCESS_DENIED' })
+})

@@ -83,6 +83,27 @@ test('the manual lists exactly the functions that there are', async () => {
   expect(await js(sql("FROM duckdb_keywords() WHERE keyword_name = 'select'"))).toHaveLength(1)
 })
 
+test('a statement whose responses stall does not hold up the next', async () => {
+  let stalls = false
+  const onRequest = ({ path }, normal) =>
+    stalls && path === 'a.parquet' ? { ...normal(), stallAfter: 100 } : undefined
+  const files = { 'a.parquet': numbered(0, 1_000_000, { pageRows: 100_000 }), 'b.parquet': numbered(0, 200_000) }
+  const { client, urls } = await serve(files, { io: { maxRequestBytes: 1e7 } }, { onRequest })
+  const connection = client.connect()
+  await connection.exec(
+    `CREATE TABLE a AS WITH unused AS (FROM '${urls[0]}.missing') FROM '${urls[0]}'; CREATE TABLE b AS FROM '${urls[1]}'`,
+  )
+  stalls = true
+  const [controller, asked] = [new AbortController(), []]
+  const stalled = js(
+    connection.sql('SELECT sum(a) FROM a', { signal: controller.signal, onRequest: (event) => asked.push(event) }),
+  )
+  await expect.poll(() => asked.length).toBeGreaterThan(0)
+  expect(await js(connection.sql('SELECT sum(id) AS s FROM b'))).toEqual([{ s: 19_999_900_000 }])
+  controller.abort()
+  await expect(stalled).rejects.toThrow()
+})
+
 test('statements that run at once fetch their data in the order in which they came', async () => {
   const files = { 'a.parquet': numbered(0, 40_000), 'b.parquet': numbered(0, 40_000) }
   const { client, urls } = await serve(files, { io: { concurrency: 2, maxRequestBytes: 20_000 } })

@@ -66,3 +66,14 @@ test.each(['i / 7', 'if(i = 3, 1e300, i / 7)', 'pow(10, i % 40 - 20)', "if(i = 9
     expect(await oracle.findFault(`SELECT i, ${sums} FROM floats`)).toBeUndefined()
   },
 )
+
+test.each([
+  'SELECT sum(x) OVER (ORDER BY i ROWS CURRENT ROW) = x FROM (VALUES (1, 0.1::DOUBLE), (2, 0.3), (3, 0.1)) t (i, x)',
+  'SELECT sum(x) OVER (ORDER BY i ROWS 1 PRECEDING) = 0 FROM (VALUES (1, 1e20::DOUBLE), (2, 1000.1), (3, 100.3), (4, -100.3)) t (i, x)',
+  'SELECT skewness(x), kurtosis(x) FROM (SELECT 0.1::DOUBLE AS x FROM range(10))',
+  'SELECT median(x), median(x + 0.03), median(-x), quantile_cont(x * 3 + 0.07, 0.5) FROM (VALUES (-0.03), (-0.02)) t (x)',
+  "SELECT '2020-01-02 24:00:00'::DATE, hour(TIME '24:00:00'), minute(TIME '24:00:00'), '2020-1-2 3:4:5'::TIME",
+  'SELECT i % 2, sum(x), avg(x::DOUBLE), min(x), count(x), count(DISTINCT x) FROM (SELECT i, nullif(i, i) AS x FROM range(9) r (i)) GROUP BY 1',
+])('an edge of the numbers: %s', async (text) => {
+  expect(await oracle.findFault(text)).toBeUndefined()
+})

@@ -121,9 +121,10 @@ export abstract class FloatSums implements Accumulator {
       this.#spills.set(at, spill)
     }
     const third = spill.third + lost
-    if (Number.isFinite(third) && roundingError(spill.third, lost, third) === 0) spill.third = third
-    else if (Number.isFinite(value)) spill.rest += toFixedPoint(Number.isFinite(lost) ? lost : value)
-    else spill.infinite += value
+    if (!Number.isFinite(value)) spill.infinite += value
+    else if (!Number.isFinite(lost)) spill.rest += toFixedPoint(value)
+    else if (roundingError(spill.third, lost, third) === 0) spill.third = third
+    else spill.rest += toFixedPoint(lost)
     return Number.isFinite(lost)
   }
 
@@ -185,7 +186,7 @@ export function fromFixedPoint(fixed: bigint, fractionBits: number): number {
 
 function splitIntoDoubles({ third, rest, infinite }: Spill): number[] {
   if (infinite !== 0) return [infinite]
-  const doubles = [third]
+  const doubles = third === 0 ? [] : [third]
   for (let left = rest; left !== 0n; left -= toFixedPoint(doubles[doubles.length - 1])) {
     doubles.push(Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, fromFixedPoint(left, FRACTION_BITS))))
   }

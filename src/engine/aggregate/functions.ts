@@ -88,11 +88,14 @@ function ofNumbers(formula: (sorted: Float64Array) => number | null, aliases?: s
 }
 
 function mean(values: Float64Array): number {
-  return centralMoment(values, 1, 0)
+  let total = 0
+  for (let at = 0; at < values.length; at++) total += values[at]
+  return total / values.length
 }
 
-/** The mean of a power of the distances from a centre. */
-function centralMoment(values: Float64Array, power: number, centre = mean(values)): number {
+/** The mean of a power of the distances from the mean. */
+function centralMoment(values: Float64Array, power: number): number {
+  const centre = mean(values)
   let total = 0
   for (let at = 0; at < values.length; at++) {
     let product = 1
@@ -244,14 +247,16 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
   entropy: { bind: taking(1, isFlat, () => ({ type: FLOAT64 })), create: collecting(concludeEntropy) },
   skewness: ofNumbers((values) => {
     const n = values.length
-    return n > 2
+    return n > 2 && values[0] !== values[n - 1]
       ? ((Math.sqrt(n * (n - 1)) / (n - 2)) * centralMoment(values, 3)) / centralMoment(values, 2) ** 1.5
       : null
   }),
   kurtosis: ofNumbers((values) => {
     const n = values.length
     const ratio = centralMoment(values, 4) / centralMoment(values, 2) ** 2
-    return n > 3 && Number.isFinite(ratio) ? ((n - 1) * ((n + 1) * ratio - 3 * (n - 1))) / ((n - 2) * (n - 3)) : null
+    return n > 3 && values[0] !== values[n - 1] && Number.isFinite(ratio)
+      ? ((n - 1) * ((n + 1) * ratio - 3 * (n - 1))) / ((n - 2) * (n - 3))
+      : null
   }),
 }
 
@@ -293,7 +298,7 @@ export function createAccumulator(measure: Measure, account: Account): Accumulat
   return new Collection([...types, ...orderBy.map(({ expr }) => expr.type)], inOrder, account)
 }
 
-/** Leaves out the rows that a measure skips for a null argument. */
+/** Leaves out the rows that a measure skips for a null argument. A plain count needs no values, and gets none. */
 export function dropNulls(measure: Measure, rows: GroupedRows, args: Column[]): [GroupedRows, Column[]] {
   const { nullableArg } = AGGREGATES[measure.function]
   const bitmaps = measure.args
@@ -315,5 +320,5 @@ export function dropNulls(measure: Measure, rows: GroupedRows, args: Column[]): 
       ? groups.subarray(0, kept.length)
       : (take(INT32, { length: groups.length, values: groups }).values as Int32Array)
   free([kept.buffer])
-  return [{ groups: own, size, free: () => own.buffer !== groups.buffer && free([own.buffer]) }, taken]
+  return [{ groups: own, size, free: () => free(own.buffer === groups.buffer ? [] : [own.buffer]) }, taken]
 }

@@ -126,7 +126,7 @@ export class Grouping {
       const ownRows = filter ? narrowGroups(rows, input.selection, own.selection as Uint32Array) : rows
       const values = args.map((arg) => arg(own))
       const [present, taken] = dropNulls(measure, ownRows, values)
-      if (present === ownRows || present.groups.length > 0) accumulator.update(present, taken)
+      accumulator.update(present, taken)
       if (accumulator.holdsRows) continue
       freeColumns([...values, ...taken], input.columns.values())
       if (present !== ownRows) present.free?.()

@@ -107,7 +107,8 @@ function interpolate(type: DataType, result: DataType, low: Column, high: Column
     const [a, b] = [low, high].map((column) => BigInt(scalarAt(type, column, at) as bigint))
     const step = Number(b - a) * (place % 1)
     // As DuckDB does, a decimal is cut short and a time is rounded.
-    return a + BigInt(result.kind === 'decimal' ? Math.floor(step) : Math.round(step))
+    const cut = a + BigInt(Math.floor(step)) < 0n ? Math.ceil : Math.floor
+    return a + BigInt(result.kind === 'decimal' ? cut(step) : Math.round(step))
   }
   return columnOf(result, Array.from(places, between))
 }

@@ -24,7 +24,7 @@ export interface Moments {
 /** Multiplying by this splits a double into halves whose products are exact (Dekker). */
 const SPLITTER = 2 ** 27 + 1
 /** A product takes two lanes: the rounded one, and what rounding took. In one, most rows would spill. */
-const [Y, YY, X, XX, XY] = [0, 1, 3, 4, 6]
+const [Y, YY, X, XX, XY, LANES] = [0, 1, 3, 4, 6, 8]
 const DAY_MICROSECONDS = 86_400_000_000
 
 /** Takes `y`, or `y` and `x`. The sums are exact, so subtracting the means' share from them cancels no digit. */
@@ -33,7 +33,7 @@ export class MomentSums extends FloatSums {
   readonly #formula: (moments: Moments) => number | null
 
   constructor(types: DataType[], formula: (moments: Moments) => number | null, account: Account) {
-    super(types.length === 1 ? 3 : 8, account)
+    super(types.length === 1 ? X : LANES, account)
     this.#types = types
     this.#formula = formula
   }

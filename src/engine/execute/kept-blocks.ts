@@ -5,8 +5,10 @@ import { typeName } from '../../arrow/type-names.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { RowRange, RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
+import { MAY_BE_TRUE } from '../../filter/types.ts'
 import type { ColumnRequest, RowGroupSummary } from '../../formats/file-format.ts'
 import type { ScanPlan } from '../plan/scan-plan.ts'
+import type { BoundFile } from './bound-file.ts'
 import type { FileUse } from './column-uses.ts'
 import { isWide, type KeptColumns } from './kept-columns.ts'
 
@@ -28,17 +30,16 @@ export interface Block extends RowRange {
 
 /** What a query wants of one file. */
 export interface FileWish extends FileUse {
+  file: BoundFile
   groups: RowGroupSummary[]
   rows: RowSelection
   columns: ColumnRequest[]
-  isLocal: boolean
 }
 
 export function planBlocks(cache: KeptColumns, plan: ScanPlan, wish: FileWish): Block[] {
   const { attempt, request } = plan.table
-  const { keeping = {} } = plan
-  keeping.room ??= cache.measureRoom()
-  const { room } = keeping
+  const room = plan.keeping?.room ?? cache.measureRoom()
+  if (plan.keeping) plan.keeping.room = room
   return joinGroups(wish.groups).flatMap((groups): Block[] => {
     const range = { start: groups[0].start, end: groups[groups.length - 1].end }
     const [asked, length] = [wish.rows.intersect(range).size, range.end - range.start]
@@ -51,13 +52,15 @@ export function planBlocks(cache: KeptColumns, plan: ScanPlan, wish: FileWish): 
     const missing = wish.columns.filter((column) => !kept.has(column))
     const sizes = missing.map((column) => sum(groups, (group) => group.decodedBytes(column)))
     const bytes = sum(sizes, (size) => size)
-    room.narrow -= sum(kept.values(), columnBytes)
     const hasWide = sizes.some((size) => isWide(size, length))
     const isWorth = hasWide ? wish.earlier >= WIDE_USES && bytes <= room.wide : bytes <= room.narrow
-    const keeps = asked >= length * LEAST_ASKED_SHARE && (isWorth || request.dataset !== undefined)
+    const isRead =
+      asked >= length * LEAST_ASKED_SHARE && groups.every((group) => wish.file.groupOutcomes(group) & MAY_BE_TRUE)
+    const keeps = isRead && (isWorth || request.dataset !== undefined)
     if (keeps) Object.assign(room, { narrow: room.narrow - bytes, wide: room.wide - bytes })
     // The workers are quicker with all of a local file's columns than this thread is with the wide ones.
-    else if (hasWide && wish.isLocal && !request.dataset) kept.clear()
+    else if (hasWide && wish.file.reader.isLocal && !request.dataset) kept.clear()
+    room.narrow -= sum(kept.values(), columnBytes)
     return [{ ...range, groups, kept, keeps }]
   })
 }

@@ -22,8 +22,8 @@ export class KeptFile {
   readonly #plan: ScanPlan
   readonly #file: BoundFile
   readonly #use: FileUse
-  /** What has been read of the blocks that are to be kept: by their names, and by the first row of each piece. */
-  readonly #pieces = new Map<string, Map<number, Column>>()
+  /** What has been read of the blocks that are to be kept: by column, and by the first row of each piece. */
+  readonly #pieces = new Map<Block, Map<ColumnRequest, Map<number, Column>>>()
 
   constructor(plan: ScanPlan, file: BoundFile, use: FileUse) {
     const { engine } = plan.table.attempt
@@ -39,7 +39,7 @@ export class KeptFile {
     const groups = reader.rowGroups()
     const columns = [...new Set([...request.columns, ...(request.filter?.columns ?? [])])]
     if (!groups || columns.length === 0) return yield* reader.segments(request)
-    const wish = { ...this.#use, groups, columns, rows: request.rows, isLocal: reader.isLocal === true }
+    const wish = { ...this.#use, file: this.#file, groups, columns, rows: request.rows }
     const blocks = planBlocks(this.#cache, this.#plan, wish)
     const areAlike = (a: Block, b: Block): boolean =>
       a.keeps === b.keeps && columns.every((column) => a.kept.has(column) === b.kept.has(column))
@@ -66,7 +66,12 @@ export class KeptFile {
         if (!isWhole || rows.size < asked.intersect(segment).size) return segment.read(column, rows)
         return this.#take(column, await this.#readToKeep(segment, run, column), segment, rows)
       }
-      yield isWhole || kept.size > 0 ? { ...segment, read, kept: this.#cache } : segment
+      const release = (): void => {
+        segment.release()
+        // A block of which some pages were skipped is never finished.
+        for (const block of this.#pieces.keys()) if (block.end <= segment.end) this.#pieces.delete(block)
+      }
+      yield isWhole || kept.size > 0 ? { ...segment, read, release, kept: this.#cache } : segment
     }
   }
 
@@ -103,15 +108,19 @@ export class KeptFile {
     const values = await this.#shareRead(this.#name(column, rows), () => segment.read(column, rows))
     const type = this.#file.reader.typeOf(column)
     for (const block of blocks.filter((block) => rows.overlaps(block))) {
-      const [name, own] = [this.#name(column, block), rows.intersect(block)]
-      const pieces = this.#pieces.get(name) ?? new Map<number, Column>()
-      this.#pieces.set(name, pieces.set(own.start, this.#take(column, values, rows, own)))
+      const [own, columns] = [rows.intersect(block), this.#pieces.get(block) ?? new Map()]
+      const pieces: Map<number, Column> = columns.get(column) ?? new Map()
+      this.#pieces.set(block, columns.set(column, pieces.set(own.start, this.#take(column, values, rows, own))))
       if (sum(pieces.values(), ({ length }) => length) < block.end - block.start) continue
       const inOrder = [...pieces].sort(([a], [b]) => a - b).map(([, piece]) => piece)
       const whole = concatColumns(type, inOrder)
       const repeats = (whole.dictionary?.length ?? 0) * 2 < whole.length
-      this.#cache.set(name, repeats ? whole : expandColumn(type, whole), this.#plan.table.attempt.began)
-      this.#pieces.delete(name)
+      this.#cache.set(
+        this.#name(column, block),
+        repeats ? whole : expandColumn(type, whole),
+        this.#plan.table.attempt.began,
+      )
+      columns.delete(column)
     }
     return values
   }

@@ -1,5 +1,5 @@
 import { freeColumns } from '../../arrow/transfer.ts'
-import { inFile } from '../../base/errors.ts'
+import { hasCode, inFile } from '../../base/errors.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
 import { primed, wave } from '../../base/wave.ts'
@@ -75,17 +75,22 @@ export async function* readSegments(
         (await (await import('./offloaded-matches.ts')).offloadMatches(plan, scan.file, wanted))
       if (offloaded) await place(sum(offloaded, countRows))
       const parts = offloaded || [await readMatches(scan.file, wanted, place)]
-      // As a rule the responses above have done this, at no cost.
-      const confirmed = attempt.confirmAhead(planned.file)
-      // Kept columns have no response. They are computed on during the check, which any result then waits for.
-      await (segment.kept && scan.file.reader.unverified ? attempt.open(planned.file) : confirmed)
+      // As a rule the responses above have done this, at no cost. Kept columns have none, and are computed on meanwhile.
+      if (segment.kept && scan.file.reader.unverified) attempt.confirmLater(planned.file)
+      else await attempt.confirmAhead(planned.file)
       const matches = parts.filter((part) => countRows(part) > 0).map((part) => ({ ...part, scan }))
       return { planned, matches, isKept: segment.kept !== undefined }
+    }
+    async function fail(error: unknown): Promise<never> {
+      // It may quote what a Dataset holds for another user. A cached footer gets a second attempt instead.
+      if (plan.table.request.dataset && (hasCode(error, 'SCHEMA_MISMATCH') || hasCode(error, 'INVALID_QUERY')))
+        await attempt.confirmAhead(planned.file)
+      throw inFile(error, scan.file.url)
     }
     return {
       memory,
       threads: scan.file.reader.isLocal ? attempt.engine.offload.threads : undefined,
-      run: () => read().catch((error) => Promise.reject(inFile(error, scan.file.url))),
+      run: () => read().catch(fail),
       release() {
         segment.release()
         giveBack()

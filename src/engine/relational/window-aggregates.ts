@@ -6,13 +6,11 @@ import { columnBytes } from '../../arrow/size.ts'
 import { Digits } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column } from '../../arrow/types.ts'
-import type { Account } from '../../base/ledger.ts'
 import type { Accumulator, State } from '../aggregate/accumulator.ts'
 import { createAccumulator, dropNulls, listArguments } from '../aggregate/functions.ts'
 import { listRows } from '../operators/frames.ts'
-import type { WindowCall } from '../plan/nodes.ts'
 import { fillBuckets, NO_ROW, takeOrNull } from './rows.ts'
-import type { Spans } from './window-layout.ts'
+import type { FrameWork, Spans } from './window-layout.ts'
 import { sumByPrefixes } from './window-sums.ts'
 
 /** An accumulator is given this many rows at a time. */
@@ -21,16 +19,6 @@ const BLOCK_ROWS = 1 << 16
 const SHORT_FRAME = 12
 /** The functions whose state is small, and does not depend on the order in which states are merged. */
 const MERGES_FREELY = /^(count|sum|avg|min|max|arg_|var_|stddev_|sem|covar_|corr|regr_)/
-
-export interface FrameWork {
-  call: WindowCall
-  /** The call's arguments and then the keys of its order, by place. */
-  args: Column[]
-  /** For each place, 1 if it passes the call's FILTER. */
-  passes: Uint8Array | undefined
-  openAccount(): Account
-  rest(): Promise<void>
-}
 
 export async function aggregateSpans(work: FrameWork, frames: Spans[]): Promise<Column> {
   const direct = sumByPrefixes(work, frames) ?? slideExtremes(work, frames)

@@ -32,7 +32,7 @@ export const RANKS: Record<string, Rank> = {
 
 /** Here and below, arguments and results are by place. */
 export function rankRows(call: WindowCall, [argument]: Column[], { order, partitions, getPeers }: Layout): Column {
-  const peers = call.function === 'row_number' ? partitions : getPeers()
+  const peers = getPeers()
   const rank = RANKS[call.function]
   const given = argument && toDoubles(FLOAT64, argument)
   const ranks = new Float64Array(order.length)

@@ -35,6 +35,17 @@ export interface Spans {
   ends: Int32Array
 }
 
+/** An aggregate that is to be computed over frames. */
+export interface FrameWork {
+  call: WindowCall
+  /** The call's arguments and then the keys of its order, by place. */
+  args: Column[]
+  /** For each place, 1 if it passes the call's FILTER. */
+  passes: Uint8Array | undefined
+  openAccount(): Account
+  rest(): Promise<void>
+}
+
 export async function layOutRows(
   { partitionBy, orderBy }: WindowNode,
   length: number,
@@ -94,8 +105,7 @@ export async function findFrames(
   layout: Layout,
   evaluate: EvaluateAll,
 ): Promise<Spans[]> {
-  const { order, partitions } = layout
-  const peers = unit === 'rows' && !exclude ? partitions : layout.getPeers()
+  const { order, partitions, getPeers } = layout
   function forEach(find: (place: number) => number): Int32Array {
     const edges = new Int32Array(order.length)
     for (let place = 0; place < edges.length; place++) edges[place] = find(place)
@@ -111,6 +121,7 @@ export async function findFrames(
     if (typeof edge === 'number') {
       if (!Number.isFinite(edge)) return forEach((place) => partitions.starts[partitions.of[place] + Number(edge > 0)])
       if (unit === 'rows') return forEach((place) => within(place, place + edge + past))
+      const peers = getPeers()
       const last = peers.starts.length - 1
       return forEach((place) => within(place, peers.starts[Math.max(0, Math.min(last, peers.of[place] + edge + past))]))
     }
@@ -134,6 +145,7 @@ export async function findFrames(
 
   const [starts, ends] = [await findEdge(start, 0), await findEdge(end, 1)]
   if (!exclude) return [{ starts, ends }]
+  const peers = getPeers()
   const cut = (past: 0 | 1) => (place: number) =>
     exclude === 'row' ? place + past : peers.starts[peers.of[place] + past]
   const between = (from: (place: number) => number, to: (place: number) => number): Spans => ({

@@ -5,29 +5,24 @@ import type { Column } from '../../arrow/types.ts'
 import { isPresent, type Validity } from '../../expr/functions/kernels.ts'
 import { withNulls } from '../aggregate/accumulator.ts'
 import { roundingError } from '../aggregate/float-sums.ts'
-import type { WindowCall } from '../plan/nodes.ts'
-import type { Spans } from './window-layout.ts'
-
-/** A float that loses more than this share of itself in the running total is too small beside those before it. */
-const MOST_LOST = 2 ** -48
+import type { FrameWork, Spans } from './window-layout.ts'
 
 /** Before each place: the rows that count, their sum, and what rounding took from that. */
 type Prefixes = Record<'counts' | 'totals' | 'errors', Float64Array>
 
-/** Undefined for any other function, and where the totals cannot be held closely enough: for whole numbers, exactly. */
-export function sumByPrefixes(
-  { call, args: [values], passes }: { call: WindowCall; args: Column[]; passes: Uint8Array | undefined },
-  frames: Spans[],
-): Column | undefined {
+/** Undefined for any other function, and unless the running totals are exact. */
+export function sumByPrefixes({ call, args: [values], passes }: FrameWork, frames: Spans[]): Column | undefined {
   const type = call.args[0]?.type
   const isCount = call.function === 'count' && call.args.length < 2 && type?.kind !== 'null'
   const isSum = /^(sum|avg)$/.test(call.function) && /int$|decimal|float/.test(type.kind)
-  if (call.distinct || !(isCount || isSum)) return undefined
+  const isFloat = isSum && type.kind === 'float'
+  // The sums of a frame's parts would each be rounded.
+  if (call.distinct || !(isCount || isSum) || (isFloat && frames.length > 1)) return undefined
   const { length } = frames[0].starts
   const [counts, totals, errors] = [0, 1, 2].map(() => new Float64Array(length + 1))
   const numbers = isSum ? toDoubles(type, values) : undefined
   const magnitude = addUpPrefixes(numbers, values?.validity, passes, { counts, totals, errors })
-  if (!(magnitude <= (type?.kind === 'float' ? Number.MAX_VALUE : Number.MAX_SAFE_INTEGER))) return undefined
+  if (!(magnitude <= (isFloat ? Number.MAX_VALUE : Number.MAX_SAFE_INTEGER))) return undefined
   const [rows, sums] = subtractPrefixes({ counts, totals, errors }, frames)
   if (isCount) return fromDoubles(call.type, rows)
   const one = type.kind === 'decimal' ? 10 ** type.scale : 1
@@ -36,7 +31,7 @@ export function sumByPrefixes(
   return rows.includes(0) ? withNulls(column, (place) => rows[place] > 0) : column
 }
 
-/** Gives the sum of the numbers' magnitudes, which no total passes, or NaN if too much was lost. */
+/** Gives the sum of the numbers' magnitudes, which no total passes, or infinity if two doubles did not hold a total. */
 function addUpPrefixes(
   numbers: Float64Array | undefined,
   validity: Validity,
@@ -51,8 +46,7 @@ function addUpPrefixes(
     totals[place + 1] = totals[place] + value
     const error = roundingError(totals[place], value, totals[place + 1])
     errors[place + 1] = errors[place] + error
-    if (Math.abs(roundingError(errors[place], error, errors[place + 1])) > MOST_LOST * Math.abs(value))
-      return Number.NaN
+    if (roundingError(errors[place], error, errors[place + 1]) !== 0) return Number.POSITIVE_INFINITY
     magnitude += Math.abs(value)
   }
   return magnitude
@@ -71,10 +65,8 @@ function subtractPrefixes(
       rows[place] += counts[end] - counts[start]
       const high = totals[end] - totals[start]
       const low = errors[end] - errors[start]
-      sums[place] +=
-        high +
-        low +
-        (roundingError(totals[end], -totals[start], high) + roundingError(errors[end], -errors[start], low))
+      const rest = roundingError(totals[end], -totals[start], high) + roundingError(errors[end], -errors[start], low)
+      sums[place] += high + (low + rest)
     }
   }
   return [rows, sums]

@@ -165,7 +165,8 @@ function partFunction({ names, ofDay, ofClock, cycle, ofInterval, ascends }: Par
         if (ofDay)
           return computeByRange(toDays(seconds), values.validity, (days) => fromDoubles(type, mapDoubles(days, ofDay)))
         if (cycle) {
-          const [size, count] = cycle
+          // A time of day may be 24:00.
+          const [size, count] = [cycle[0], from.kind === 'time' && cycle[0] === 3600 ? 25 : cycle[1]]
           for (let row = 0; row < seconds.length; row++) seconds[row] = within(Math.floor(seconds[row] / size), count)
           return computeByRange(seconds, values.validity, (counts) => fromDoubles(type, counts))
         }

@@ -30,7 +30,7 @@ function untrimmedParser(type: DataType): Parser | undefined {
     case 'timestamp':
       return instantParser(type)
     case 'time':
-      return chain(parseClock, roundingFitter(type))
+      return chain((text: string) => parseClock(INSTANT.exec(text)?.[5] ?? text), roundingFitter(type))
     case 'interval':
       return (text) => parseIntervalWords(text) ?? textParser(type)?.(text)
     case 'fixedBinary':
@@ -66,7 +66,7 @@ function instantParser(type: Temporal): Parser {
     const days = year ? daysOf(Number(year), Number(month), Number(day)) : undefined
     const time = parseClock(clock)
     if (days === undefined || time === undefined) return undefined
-    const local = BigInt(days) * NANOS_PER_DAY + time
+    const local = BigInt(days) * NANOS_PER_DAY + (type.kind === 'date' ? 0n : time)
     if (!zoneName || /^(z|utc)$/i.test(zoneName)) return fit(local)
     if (!zones.has(zoneName)) zones.set(zoneName, lookUpZone(zoneName))
     const zone = zones.get(zoneName)

@@ -28,14 +28,10 @@ export const FUNCTIONS: FunctionTable = {
     findAll(regex, text).map((match) => match[group as number] ?? null),
   ),
   regexp_replace: withRegex('text text text text? -> text', 3, (regex, text, replacement, options) => {
-    if (!options?.includes('g')) {
-      const match = regex.find(text, 0)
-      const rest = match && text.slice(match.index + (match[0] as string).length)
-      return match ? text.slice(0, match.index) + fillIn(replacement as string, match) + rest : text
-    }
     let out = ''
     let end = 0
-    for (const match of findAll(regex, text)) {
+    for (const match of options?.includes('g') ? findAll(regex, text) : [regex.find(text, 0)]) {
+      if (!match) break
       // An empty match where the last one ended is none.
       if (match[0] === '' && match.index === end && end > 0) continue
       out += text.slice(end, match.index) + fillIn(replacement as string, match)

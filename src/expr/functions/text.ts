@@ -197,8 +197,9 @@ function split(text: string, separator: string): string[] {
 }
 
 function splitPart(text: string, separator: string, place: number): string {
-  if (place <= 0 || separator === '')
-    return place === 0 ? '' : (split(text, separator).at(place > 0 ? place - 1 : place) ?? '')
+  if (place === 0) return ''
+  if (place < 0 || separator === '') return split(text, separator).at(place - Number(place > 0)) ?? ''
+  // Counting from the start makes no list.
   let start = 0
   for (let passed = 1; passed < place; passed++) {
     const at = text.indexOf(separator, start)

@@ -37,7 +37,7 @@ const weekNumber = (first: string, less: number) => (moment: Moment) =>
   Math.floor((ofDay('dayofyear')(moment) + 6 - ofDay(first, less)(moment)) / 7)
 const shortened = (words: string[]): string[] => words.map((word) => word.slice(0, 3))
 
-const SPECIFIERS: Record<string, Specifier | undefined> = {
+const OF_DAY: Record<string, Specifier> = {
   Y: [ofDay('year'), 4],
   G: [ofDay('isoyear'), 4],
   y: [({ days }) => Math.abs(civilFromDays(days).year) % 100, 2],
@@ -54,6 +54,9 @@ const SPECIFIERS: Record<string, Specifier | undefined> = {
   V: [ofDay('week'), 2],
   U: [weekNumber('dayofweek', 0), 2],
   W: [weekNumber('isodow', 1), 2],
+}
+
+const OF_CLOCK: Record<string, Specifier> = {
   H: [({ seconds }) => Math.floor(seconds / 3600), 2],
   I: [({ seconds }) => Math.floor(seconds / 3600) % 12 || 12, 2],
   p: [({ seconds }) => Math.floor(seconds / 43_200), ['AM', 'PM']],
@@ -62,8 +65,9 @@ const SPECIFIERS: Record<string, Specifier | undefined> = {
   g: [({ nanos }) => Math.floor(nanos / 1e6), 3],
   f: [({ nanos }) => Math.floor(nanos / 1000), 6],
   n: [({ nanos }) => nanos, 9],
-  z: [() => 0, ['+00']],
 }
+
+const SPECIFIERS: Record<string, Specifier | undefined> = { ...OF_DAY, ...OF_CLOCK, z: [() => 0, ['+00']] }
 
 export const FUNCTIONS: FunctionTable = {
   strftime: {
@@ -86,8 +90,7 @@ export const FUNCTIONS: FunctionTable = {
         mapRows(STRING, [], days.length, validity, (row) => writeMoment({ days: days[row], seconds: 0, nanos: 0 }))
       return (columns, length, validity) => {
         const seconds = toSeconds(type, columns[0])
-        if (!pieces.some(({ letter }) => /[HIpMSgfn]/.test(letter)))
-          return computeByRange(toDays(seconds), validity, writeDays)
+        if (!pieces.some(({ letter }) => OF_CLOCK[letter])) return computeByRange(toDays(seconds), validity, writeDays)
         const ticks = subsecondTicks(type, columns[0], seconds)
         const nanosPerTick = 1e9 / ticksPerSecond(type)
         return mapRows(STRING, columns, length, validity, (row) => {

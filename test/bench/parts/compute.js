@@ -16,7 +16,7 @@ import { buildSite } from '../race/site.js'
 import { startStore } from '../race/store.js'
 import { traceOf } from '../race/trace.js'
 import { brushTable, computeTable, mosaicTable } from '../report/compute.js'
-import { KEEPS_NO_COLUMNS, median, startPeer } from './timing.js'
+import { chooseClient, median, startPeer } from './timing.js'
 
 async function findFile(data, shape, size) {
   if (size === 'large') return `${shape}.parquet`
@@ -41,21 +41,21 @@ async function compare(name, rounds, run) {
   return { time: middle(ours, 'time'), peer: middle(theirs, 'time'), stall: middle(ours, 'stall'), ...sizes }
 }
 
-async function raceJobs(runtime, { data, runs, jobs = '' }, results, run) {
+async function raceJobs(runtime, { data, runs, jobs = '', kept }, results, run) {
   for (const size of Object.keys(SIZES)) {
     for (const [name, job] of Object.entries({ ...listJobs(size), ...listObjectJobs(size) })) {
       if (!new RegExp(jobs).test(`${size} ${name}`)) continue
       const file = await findFile(data, job.file, size)
       const rounds = size === 'small' ? 3 * runs : runs
       const cell = await compare(name, rounds, (isOurs) => run({ size, name, job, file }, isOurs))
-      results.set(['compute', name, `${runtime}, ${size}`], cell)
+      results.set(['compute', name, `${runtime}, ${size}${kept ? ', kept' : ''}`], cell)
     }
   }
   console.log(computeTable(results.get(['compute'])))
 }
 
 export async function compute(options, results) {
-  const [client, duckdb] = [createClient(options.client ?? KEEPS_NO_COLUMNS), await startPeer()]
+  const [client, duckdb] = [createClient(chooseClient(options)), await startPeer()]
   await raceJobs('Node', options, results, ({ job, file }, isOurs) => {
     const path = join(options.data, file)
     const runPeer = async () =>
@@ -93,10 +93,7 @@ export const computeInBrowser = (options, results) =>
     const page = await openPage()
     await raceJobs('Chromium', options, results, ({ size, name, file }, isOurs) => {
       const run = () =>
-        page.evaluate(
-          (args) => bench.runJob(...args),
-          [size, name, store.url(file), isOurs, options.client ?? KEEPS_NO_COLUMNS],
-        )
+        page.evaluate((args) => bench.runJob(...args), [size, name, store.url(file), isOurs, chooseClient(options)])
       return options.profile && isOurs ? profiled(page, run) : run()
     })
   })

@@ -9,7 +9,7 @@ import { createClient } from 'parquet-fetch'
 import { sqlTable } from '../report/sql.js'
 import { QUERIES } from '../sql/queries.js'
 import { TABLES } from '../sql/tables.js'
-import { KEEPS_NO_COLUMNS, median, startPeer, time } from './timing.js'
+import { chooseClient, median, startPeer, time } from './timing.js'
 
 /** Gives the files' paths by the tables' names. */
 export async function makeTables(data) {
@@ -36,8 +36,9 @@ async function checkAnswer(duckdb, text, result, path) {
 }
 
 /** A set's statements run in turn, round after round, so that none follows itself. */
-async function raceSets({ data, runs, jobs = '', client: options }, results, suffix = '') {
-  const [tables, duckdb, client] = [await makeTables(data), await startPeer(), createClient(options)]
+export async function sql(options, results) {
+  const { data, runs, jobs = '', kept } = options
+  const [tables, duckdb, client] = [await makeTables(data), await startPeer(), createClient(chooseClient(options))]
   for (const [name, path] of Object.entries(tables)) duckdb.query(`CREATE VIEW ${name} AS FROM '${path}'`)
   const folder = await mkdtemp(join(tmpdir(), 'parquet-fetch-bench-'))
   try {
@@ -56,15 +57,10 @@ async function raceSets({ data, runs, jobs = '', client: options }, results, suf
         }
       }
       for (const { name, ours, theirs } of statements)
-        results.set(['sql', set + suffix, name], { time: median(ours), peer: median(theirs) })
+        results.set(['sql', kept ? `${set}, columns kept` : set, name], { time: median(ours), peer: median(theirs) })
     }
   } finally {
     await Promise.all([client.close(), rm(folder, { recursive: true })])
   }
   console.log(sqlTable(results.get(['sql']), { inFull: true }))
 }
-
-export const sql = (options, results) => raceSets(options, results)
-
-export const sqlUnkept = (options, results) =>
-  raceSets({ ...options, client: { ...options.client, ...KEEPS_NO_COLUMNS } }, results, ', no columns kept')

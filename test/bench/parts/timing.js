@@ -2,8 +2,8 @@
 
 import { createRequire } from 'node:module'
 
-/** Options for a client that decodes its files anew for each run of a job, as the peer does. */
-export const KEEPS_NO_COLUMNS = { cache: { data: false } }
+/** Unless it is `kept`, the client decodes its files anew for each run of a job, as the peer does. */
+export const chooseClient = ({ kept, client }) => ({ ...(kept ? {} : { cache: { data: false } }), ...client })
 
 /** A connection to DuckDB-Wasm, which reads local files. */
 export async function startPeer() {

@@ -13,6 +13,7 @@ export function computeTable(jobs) {
     whole(Math.max(...Object.values(jobs).map((cells) => cells[column]?.stall ?? 0)) || undefined)
   const summaries = [
     ['**geometric mean**', ...COLUMNS.map(mean)],
+    ['the same with columns kept', ...COLUMNS.map((column) => mean(`${column}, kept`))],
     ["the page's longest stall, ms", ...COLUMNS.map(stall)],
   ]
   return table(['times as fast (our ms)', ...COLUMNS], [...rows, ...summaries])

@@ -2,6 +2,8 @@
 
 const top = (keys, measures = '', where = 'true') =>
   `SELECT ${keys}, count(*) AS n${measures && `, ${measures}`} FROM views WHERE ${where} GROUP BY ALL ORDER BY n DESC, ${keys.replace(/.* AS /, '')} LIMIT 10`
+const over = (call, window) =>
+  `SELECT round(avg(r), 3) AS a FROM (SELECT ${call}${window ? ` OVER (${window})` : ''} AS r FROM readings)`
 const REVENUE = 'sum(price * (1 - discount))'
 const within = (column, first, days) => `${column} >= DATE '${first}' AND ${column} < DATE '${first}' + ${days}`
 
@@ -85,5 +87,23 @@ export const QUERIES = {
     'a whole join': `SELECT segment, year(placed) AS y, ${REVENUE} AS r FROM lines JOIN orders USING (order_id) JOIN buyers USING (buyer_id) GROUP BY ALL`,
     'a window': `SELECT count(*) AS n, sum(running) AS s FROM (SELECT sum(total) OVER w AS running, row_number() OVER w AS place FROM orders
       WINDOW w AS (PARTITION BY buyer_id ORDER BY placed, order_id)) WHERE place <= 3`,
+  },
+  'functions and windows': {
+    deviations:
+      'SELECT colour, round(avg(level), 4) AS a, round(stddev(level), 4) AS s, count(level) AS n FROM readings GROUP BY 1',
+    'a correlation': 'SELECT round(corr(level, load), 8) AS r FROM readings',
+    quantiles:
+      'SELECT colour, round(median(level), 4) AS m, round(quantile_cont(level, 0.9), 4) AS q FROM readings GROUP BY 1',
+    'hours of the week': 'SELECT hour(taken) AS h, dayofweek(taken) AS d, count(*) AS n FROM readings GROUP BY ALL',
+    'named months': "SELECT strftime(taken, '%Y-%m') AS m, count(*) AS n FROM readings GROUP BY 1",
+    'a month later': "SELECT count(*) AS n FROM readings WHERE taken + INTERVAL 1 MONTH > TIMESTAMP '2022-01-01'",
+    domains: "SELECT split_part(email, '@', 2) AS d, count(*) AS n FROM readings GROUP BY 1",
+    'lower case': "SELECT count(*) AS n FROM readings WHERE lower(email) LIKE '%77@b%'",
+    'filled gaps': 'SELECT round(avg(coalesce(level, load)), 4) AS a, max(least(level, load)) AS b FROM readings',
+    ranks: over('rank()', 'PARTITION BY sensor ORDER BY level'),
+    changes: over('abs(level - lag(level) OVER (ORDER BY id))'),
+    'running sums': over('sum(level)', 'PARTITION BY sensor ORDER BY id'),
+    'a moving average': over('avg(level)', 'ORDER BY id ROWS 6 PRECEDING'),
+    'a moving maximum': over('max(level)', 'ORDER BY id ROWS 100 PRECEDING'),
   },
 }

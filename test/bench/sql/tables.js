@@ -30,6 +30,9 @@ export const TABLES = {
       (800 + 40 * ${skewed(11, 50, 2)})::SMALLINT AS width, (${draw(12, 9)} = 0)::SMALLINT AS is_reload, ${skewed(13, 30)}::SMALLINT AS engine,
       ${fillers}
     FROM (SELECT range AS i, ${skewed(20, 700_000, 3)} AS page, ${skewed(21, 600_000, 3)} AS origin, ${skewed(22, 90_000, 2)} AS sought FROM range(1000000))`,
+  readings: `SELECT i AS id, ${draw(30, 1000)} AS sensor, if(${draw(31, 10)} = 0, NULL, ${draw(32, 100_000)} / 7) AS level, ${draw(33, 1000)} / 10 AS load,
+    TIMESTAMP '2020-01-01' + to_seconds(${draw(34, 100_000_000)}) AS taken, ${pick(draw(35, 3), 'red green blue')} AS colour,
+    'user_' || ${draw(36, 200_000)} || '@' || ${pick(draw(37, 3), 'example.org bücher.example 例え.example')} AS email FROM range(1000000) t (i)`,
   zones: `SELECT i::INTEGER AS zone_id, ${pick('i', 'north south east west centre')} AS zone FROM range(5) t (i)`,
   lands: "SELECT i::INTEGER AS land_id, 'land ' || i AS land, (i % 5)::INTEGER AS zone_id FROM range(25) t (i)",
   makers: `SELECT i AS maker_id, 'maker ' || i AS maker, ${draw(1, 25)} AS land_id FROM range(1000) t (i)`,

@@ -65,6 +65,7 @@ export function createDecoder(wasm: () => Promise<WebAssembly.Module>, options: 
     }
     const cutHeader = run.pages.at(pages.data.length)
     const span = { ...given, endsRow: given.endsRow && !cutHeader }
+    // Picked rows share their dictionary with no other job, so that it can be freed with the rest.
     const decodeLightly = (pages: Pages, leaf: Leaf, tools: ChunkTools): SpanResult =>
       span.picks
         ? decodePageSpan(pages, leaf, { ...tools, dictionaries: new WeakMap() }, span)

@@ -124,8 +124,8 @@ export class ChunkReader {
     this.#bytes.drop(between(endOf(this.layout.dictionary), this.#findOffset(row)))
   }
 
-  /** Gives what frees its bytes, which no read may use after that, and lets go of them. */
-  finish(): () => void {
+  /** Lets go of its bytes, and gives the function that frees them once no read uses them. */
+  giveUpBytes(): () => void {
     const spent = this.#bytes.listFetched()
     this.trim()
     return () => {
@@ -144,7 +144,7 @@ export class ChunkReader {
    * call once the job is done.
    */
   #handOver(rows: DecodeJob['rows']): (() => void) | undefined {
-    return rows === this.layout.rows.end - this.layout.rows.start && this.#reads <= 1 ? this.finish() : undefined
+    return rows === this.layout.rows.end - this.layout.rows.start && this.#reads <= 1 ? this.giveUpBytes() : undefined
   }
 
   async #fetch({

@@ -92,8 +92,9 @@ export class GroupReader {
     this.#released = row
     const isDone = row >= this.plan.rows.end
     for (const reader of this.#readers.values()) {
-      if (isDone) reader.reader.finish()()
+      const freeBytes = isDone ? reader.reader.giveUpBytes() : undefined
       reader.release(row)
+      freeBytes?.()
     }
     // Each reader holds its dictionary.
     if (isDone) this.#readers.clear()
