@@ -50,9 +50,11 @@ export function takeValues(type: DataType, column: Column, indices: Uint32Array,
 
 export function takeBits(bits: Uint8Array, indices: Uint32Array): Uint8Array {
   const out = newBitmap(indices.length)
-  for (let i = 0; i < indices.length; i++) {
+  for (let i = 0, byte = 0; i < indices.length; i++) {
     const row = indices[i]
-    out[i >>> 3] |= ((bits[row >>> 3] >>> (row & 7)) & 1) << (i & 7)
+    // Reading the byte back would wait for the store before it.
+    byte = (i & 7 ? byte : 0) | (((bits[row >>> 3] >>> (row & 7)) & 1) << (i & 7))
+    out[i >>> 3] = byte
   }
   return out
 }

@@ -130,7 +130,8 @@ export class Ledger {
 
   #room(): number {
     const cached = this.#caches.reduce((bytes, { cache }) => bytes + cache.bytes, 0)
-    return this.capacity - this.#reserved - this.#charged - cached
+    // Emptying the caches would make little room for accounts that are larger than `total`.
+    return this.capacity - Math.max(this.#reserved, Math.min(this.total, this.#reserved + this.#charged)) - cached
   }
 
   #announceRelease(): void {

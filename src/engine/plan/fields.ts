@@ -31,7 +31,7 @@ export function outputFields(node: PlanNode): Field[] {
         ...node.measures.map(measureField),
       ]
     case 'window':
-      return [...input, ...node.calls.map(measureField)]
+      return keepNamed([...input, ...node.calls.map(measureField)], node.columns)
     case 'unnest': {
       const items = node.lists.map(({ name, expr: { type } }) =>
         makeField(name, 'item' in type ? type.item.type : type),

@@ -147,6 +147,8 @@ export interface WindowNode {
   partitionBy: Expr[]
   orderBy: SortKey[]
   calls: WindowCall[]
+  /** The columns that it gives. Default: all. */
+  columns?: string[]
 }
 
 /** Its function is an aggregate, or one that exists only over a window, such as `rank`. */

@@ -57,10 +57,7 @@ export function pickValues(
   const candidates = call.ignoreNulls
     ? listRows(0, length).filter((place) => isValid(values, place))
     : listRows(0, length)
-  const before = new Int32Array(length + 1)
-  for (let place = 0; place < length; place++) {
-    before[place + 1] = before[place] + (call.ignoreNulls && !isValid(values, place) ? 0 : 1)
-  }
+  const before = call.ignoreNulls ? countValuesBefore(values) : listRows(0, length + 1)
   const counts = steps && toDoubles(FLOAT64, steps)
   const isLast = call.function === 'last_value'
   const spans = isLast ? frames.toReversed() : frames
@@ -89,4 +86,10 @@ export function pickValues(
   const places = new Uint32Array(length)
   for (let place = 0; place < length; place++) places[place] = steps && !isValid(steps, place) ? NO_ROW : find(place)
   return takeOrNull(call.type, fallback ? concatColumns(call.type, [values, fallback]) : values, places)
+}
+
+function countValuesBefore(column: Column): Uint32Array {
+  const before = new Uint32Array(column.length + 1)
+  for (let place = 0; place < column.length; place++) before[place + 1] = before[place] + Number(isValid(column, place))
+  return before
 }

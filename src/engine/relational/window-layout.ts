@@ -67,12 +67,7 @@ export async function layOutRows(
   const ties = new Uint8Array(length)
   const order =
     keys.length > 0 ? sortRows([...byPartition, ...keys], 0, length, { ties }) : fillBuckets(ids, count).rows
-  // The partitions are in the order of their ids.
-  const sizes = new Int32Array(count)
-  for (let row = 0; row < length; row++) sizes[ids[row]]++
-  const goesOn = new Uint8Array(length).fill(1)
-  for (let id = 0, start = 0; id < count; start += sizes[id++]) goesOn[start] = 0
-  const partitions = findRuns(goesOn)
+  const partitions = findPartitions(ids, count)
   let peers = keys.length > 0 ? undefined : partitions
   return { order, partitions, getPeers: () => (peers ??= findRuns(ties)) }
 }
@@ -83,6 +78,24 @@ async function evaluateKey(
   evaluate: EvaluateAll,
 ): Promise<SortColumn> {
   return { type: expr.type, column: await evaluate(expr), descending, nullsFirst }
+}
+
+/** They are in the order of their ids. */
+function findPartitions(ids: Int32Array, count: number): Runs {
+  const [of, starts] = [new Int32Array(ids.length), new Int32Array(count + 1)]
+  for (let row = 0; row < ids.length; row++) starts[ids[row] + 1]++
+  for (let id = 0; id < count; id++) {
+    starts[id + 1] += starts[id]
+    of.fill(id, starts[id], starts[id + 1])
+  }
+  return { of, starts }
+}
+
+/** For each place, where its run starts, or with `past` where it ends. */
+function listRunEdges({ of, starts }: Runs, past: number): Int32Array {
+  const edges = new Int32Array(of.length)
+  for (let place = 0; place < of.length; place++) edges[place] = starts[of[place] + past]
+  return edges
 }
 
 /** `goesOn` has a 1 at each place that is in the run of the place before it. */
@@ -119,7 +132,8 @@ export async function findFrames(
       return Math.max(partitions.starts[partition], Math.min(partitions.starts[partition + 1], target))
     }
     if (typeof edge === 'number') {
-      if (!Number.isFinite(edge)) return forEach((place) => partitions.starts[partitions.of[place] + Number(edge > 0)])
+      if (!Number.isFinite(edge)) return listRunEdges(partitions, Number(edge > 0))
+      if (edge === 0 && unit !== 'rows') return listRunEdges(getPeers(), past)
       if (unit === 'rows') return forEach((place) => within(place, place + edge + past))
       const peers = getPeers()
       const last = peers.starts.length - 1

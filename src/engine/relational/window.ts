@@ -69,10 +69,11 @@ export async function* windowFrames(execution: Execution, node: WindowNode): Asy
       account.charge(columnBytes(results[results.length - 1]))
       await execution.rest()
     }
+    const passed = outputFields(node).filter(({ name }) => all.columns.has(name))
     for (let first = 0, size = fitRows([...all.columns.values(), ...results]); first < length; first += size) {
       const rows = order.subarray(first, first + size)
       const columns = new Map([
-        ...inputs.map(({ name, type }) => [name, takeColumn(type, all.columns.get(name) as Column, rows)] as const),
+        ...passed.map(({ name, type }) => [name, takeColumn(type, all.columns.get(name) as Column, rows)] as const),
         ...node.calls.map(
           ({ name, type }, at) => [name, sliceColumn(type, results[at], first, first + rows.length)] as const,
         ),

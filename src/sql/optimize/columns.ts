@@ -52,7 +52,7 @@ function dropUnwanted(node: PlanNode, wanted: Parts): PlanNode {
       break
     case 'window':
       if (!node.calls.some(isWanted)) return keepColumns(node.input, wanted)
-      own = narrowAll({ ...node, calls: node.calls.filter(isWanted) })
+      own = narrowAll({ ...node, calls: node.calls.filter(isWanted), columns: names })
       break
     case 'unnest': {
       // A list whose items nothing reads still decides how many rows there are.
