@@ -1,14 +1,16 @@
 // Queries whose rows are filtered and reduced in the pool, on files large enough to start its threads.
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { createClient } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { fragmentTask } from '../../src/engine/execute/fragment-task.ts'
 import { checked, column, INT32 } from '../../src/expr/expr.ts'
+import { dropPageIndex } from '../bench/data/drop-page-index.js'
 import { query } from '../formats/parquet/duckdb.ts'
+import { DeltaWriter } from '../sources/delta-writer.js'
 
 const folder = mkdtempSync(join(tmpdir(), 'parquet-fetch-'))
 const FILES = {
@@ -16,7 +18,10 @@ const FILES = {
   'pages that end at different rows': 'paged.parquet',
   'row groups so small that they are read together': 'small.parquet',
 }
-const clients = [{ workers: 0 }, { workers: 2 }, { workers: 1, memory: 8 << 20 }].map(createClient)
+// Only the last keeps columns, which takes them away from the workers.
+const clients = [{ workers: 0 }, { workers: 2 }, { workers: 1, memory: 8 << 20 }]
+  .map((options) => createClient({ ...options, cache: { data: false } }))
+  .concat(createClient({ workers: 1 }))
 
 beforeAll(async () => {
   const rows = `SELECT i::INT AS id, (i // 250000)::INT AS part, (hash(i) % 7)::INT AS few, (hash(i, 1) % 300000)::INT AS many,
@@ -58,12 +63,46 @@ test.each(Object.keys(FILES).flatMap((layout) => STATEMENTS.map((text) => [layou
   },
 )
 
+test.each(['with', 'without'])(
+  'deleted rows and whole deleted pages are left out, %s a page index',
+  async (index) => {
+    const path = join(folder, 'paged.parquet')
+    const isDeleted = 'file_row_number % 17 = 0 OR file_row_number // 40000 = 2 OR file_row_number > 490000'
+    const numbered = `read_parquet('${path}', file_row_number = true)`
+    const deleted = await query(`SELECT file_row_number::INT AS row FROM ${numbered} WHERE ${isDeleted} ORDER BY 1`)
+    const table = new DeltaWriter(
+      { id: 'integer', few: 'integer', word: 'string', score: 'double' },
+      { features: ['deletionVectors'] },
+    )
+    table.files['a.parquet'] = index === 'with' ? readFileSync(path) : dropPageIndex(readFileSync(path))
+    const add = { path: 'a.parquet', size: table.files['a.parquet'].length, modificationTime: 1, partitionValues: {} }
+    table.commit({ add })
+    table.commit(...table.deletions([[add, deleted.map(({ row }) => row)]]))
+    for (const [name, bytes] of Object.entries(table.files)) {
+      mkdirSync(dirname(join(folder, index, name)), { recursive: true })
+      writeFileSync(join(folder, index, name), bytes)
+    }
+    for (const text of [
+      'SELECT few, count(score)::INT AS n, sum(id % 100)::INT AS s, max(word) AS w FROM t GROUP BY 1 ORDER BY 1',
+      STATEMENTS[0],
+      STATEMENTS[6],
+      "SELECT id, word FROM t WHERE word LIKE '%9999%'",
+    ]) {
+      const expected = await query(`WITH t AS (FROM ${numbered} WHERE NOT (${isDeleted})) ${text}`)
+      const tables = { t: `${join(folder, index)}/` }
+      for (const client of [...clients, clients[3], clients[3]])
+        expect(await client.sql(text, { tables }).toArray({ values: 'js' })).toEqual(expected)
+    }
+  },
+  60_000,
+)
+
 test('many groups come in one order and with the same float sums, whatever the workers and the memory', async () => {
   const tables = { t: join(folder, 'paged.parquet') }
   const text = 'SELECT many, sum(score) AS total FROM t GROUP BY 1 LIMIT 50 OFFSET 200000'
   const [first, ...others] = await Promise.all(clients.map((client) => client.sql(text, { tables }).toArray()))
   expect(first).toHaveLength(50)
-  expect(others).toEqual([first, first])
+  expect(others).toEqual([first, first, first])
 })
 
 test('the threads take fragments, and a fault in one is reported with its code', async () => {

@@ -27,6 +27,8 @@ export type Reduction =
 
 export interface FragmentInput {
   length: number
+  /** The rows that are not deleted, if any are. */
+  live?: Uint32Array
   /** Beside the task's runs of pages. `isSole`: no other job has the chunk's dictionary. */
   jobs: ({ name: string; isSole: boolean } & Omit<ColumnJob, 'run'>)[]
   /** The columns that no page holds. */
@@ -48,11 +50,11 @@ export interface FragmentOutput {
 
 export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
   name: 'fragment',
-  async run({ length, jobs, constants, condition, fields, reduction }, { decoder, signal, runs }) {
+  async run({ length, live, jobs, constants, condition, fields, reduction }, { decoder, signal, runs }) {
     const columns = new Map(constants)
     for (const [at, job] of jobs.entries())
       columns.set(job.name, await decodeColumn(decoder, { ...job, run: runs[at] }, signal))
-    const selection = condition && (await compileCondition(condition))({ length, columns })
+    const selection = condition ? (await compileCondition(condition))({ length, columns, selection: live }) : live
     const output = await reduce({ length, columns, selection }, fields, reduction)
     freeColumns([...columns.values(), { length, values: selection }], listColumns(output))
     freeColumns(

@@ -17,7 +17,8 @@ const WORK_PER_VALUE = 4
 
 /** Undefined, and nothing is fetched, where some column has to be decoded or cast on this thread. */
 export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRead): Promise<Matches[]> | undefined {
-  const { segment, rows, columns, fullyMatched } = read
+  const { segment, columns, fullyMatched } = read
+  const rows = RowSelection.range(read.rows.start, read.rows.end)
   const { engine, signal } = plan.table.attempt
   const condition = fullyMatched ? undefined : plan.query.filter?.condition
   const needed = [...new Set([...columns, ...(condition ? plan.query.tested.values() : [])])]
@@ -27,11 +28,12 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
 
   async function runFragment(fetched: FetchedColumn[], part: RowRange): Promise<Matches> {
     const own = RowSelection.range(part.start, part.end)
-    const isWhole = own.size === read.rows.size
+    const isWhole = own.size === rows.size
     const jobs = fetched.map((column) => cutColumn(column, part))
     const runs = jobs.map(({ run }) => run)
     const input: FragmentInput = {
       length: own.size,
+      live: read.rows.contiguous ? undefined : read.rows.intersect(part).indices(part.start),
       jobs: jobs.map(({ assembly, rows }, at) => ({
         name: stored[at].field.name,
         assembly,
@@ -46,7 +48,12 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
       reduction: plan.reduction?.(),
     }
     const work = sum(runs, (run) => countRunBytes(run) + WORK_PER_VALUE * own.size)
-    const { ranks, ...output } = await engine.offload(fragmentTask, input, { work, signal, runs })
+    const { ranks, ...output } = await engine.offload(fragmentTask, input, {
+      work,
+      signal,
+      runs,
+      transfer: input.live && [input.live.buffer as ArrayBuffer],
+    })
     return { ...output, rows: ranks ? own.pick(ranks) : own }
   }
 

@@ -20,6 +20,8 @@ import { runAhead, type Step } from './run-ahead.ts'
 const FILE_BYTES = 64 << 10
 /** Decoded. A smaller segment does not repay compiling the plan once more. */
 const LEAST_OFFLOADED_BYTES = 256 << 10
+/** A worker decodes deleted rows too. */
+const LEAST_LIVE_SHARE = 1 / 2
 
 /** The rows of one segment that pass the filter and lie in the window. There is at least one. */
 export interface SegmentRows extends Matches {
@@ -145,7 +147,7 @@ export async function* readSegments(
 function paysWorkers(plan: ScanPlan, { segment, rows, columns, fullyMatched }: SegmentRead): boolean {
   const { table, query, policy, window, reduction } = plan
   if (table.attempt.engine.offload.threads < 2 || segment.kept || policy.stopsEarly || window.offset > 0) return false
-  if (segment.memory < LEAST_OFFLOADED_BYTES || !rows.contiguous) return false
+  if (segment.memory < LEAST_OFFLOADED_BYTES || rows.size < LEAST_LIVE_SHARE * (rows.end - rows.start)) return false
   if (fullyMatched) return reduction !== undefined
   return !segment.lateMaterialization || columns.every(({ field }) => query.tested.has(field.name))
 }

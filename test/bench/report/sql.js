@@ -8,12 +8,12 @@ const ratio = ({ time, peer }) => (peer + ALLOWANCE) / (time + ALLOWANCE)
 /** A row for each set of statements. `inFull` puts a table of all the statements first. */
 export function sqlTable(sets, { inFull } = {}) {
   const summary = table(
-    ['set', 'statements', 'times as fast, geometric mean', 'worst', 'best'],
+    ['set', 'times as fast, geometric mean', 'worst'],
     Object.entries(sets).map(([set, cells]) => {
       const sorted = Object.entries(cells).sort(([, a], [, b]) => ratio(a) - ratio(b))
       const mean = Math.exp(sorted.reduce((sum, [, cell]) => sum + Math.log(ratio(cell)), 0) / sorted.length)
-      const ends = [sorted[0], sorted.at(-1)].map(([name, cell]) => `${hundredths(ratio(cell))}, ${name}`)
-      return [set, sorted.length, hundredths(mean), ...ends]
+      const [[name, worst]] = sorted
+      return [set, hundredths(mean), `${hundredths(ratio(worst))}, ${name}`]
     }),
   )
   if (!inFull) return summary
