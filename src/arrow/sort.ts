@@ -85,13 +85,13 @@ function findWindow(places: Float64Array, { start, end }: Run): [from: number, t
   return first < past ? [places[first], places[past - 1] + 1] : [0, 0]
 }
 
-/** Adds to `ties` the parts of a sorted run that have equal digits, and reach into the window. */
-function listTies(digits: Int32Array, { start, end, key, place }: Run, from: number, to: number, ties: Run[]): void {
+/** Adds to `runs` the parts of a sorted run that have equal digits, and reach into the window. */
+function listTies(digits: Int32Array, { start, end, key, place }: Run, from: number, to: number, runs: Run[]): void {
   let first = Math.max(start, from)
   while (first > start && digits[first - 1] === digits[first]) first--
   for (let last = first + 1; first < Math.min(end, to); first = last++) {
     while (last < end && digits[last] === digits[first]) last++
-    if (last - first > 1) ties.push({ start: first, end: last, key, place })
+    if (last - first > 1) runs.push({ start: first, end: last, key, place })
   }
 }
 
@@ -116,20 +116,20 @@ export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
   let count = 0
   for (let first = 0; first < length; first += BLOCK_ROWS) {
     const rows = Math.min(BLOCK_ROWS, length - first)
-    let ties = countFrom(first, tied.subarray(0, rows)).length
+    let tiedCount = countFrom(first, tied.subarray(0, rows)).length
     let before = 0
-    for (let place = source.hasNulls || limit.hasNulls ? 0 : 1; ties > 0 && limit.has(0, place); place++) {
-      source.read(tied, 0, ties, place, digits)
+    for (let place = source.hasNulls || limit.hasNulls ? 0 : 1; tiedCount > 0 && limit.has(0, place); place++) {
+      source.read(tied, 0, tiedCount, place, digits)
       const most = limit.at(0, place) ^ (1 << 31)
       let left = 0
-      for (let at = 0; at < ties; at++) {
+      for (let at = 0; at < tiedCount; at++) {
         if (digits[at] === most) tied[left++] = tied[at]
         else if (digits[at] < most) before = passes[tied[at] - first] = 1
       }
-      ties = left
+      tiedCount = left
     }
-    if (before + ties === 0) continue
-    for (let at = 0; at < ties; at++) passes[tied[at] - first] = 1
+    if (before + tiedCount === 0) continue
+    for (let at = 0; at < tiedCount; at++) passes[tied[at] - first] = 1
     for (let at = 0; at < rows; at++) {
       found[count] = first + at
       count += passes[at]

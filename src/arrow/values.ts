@@ -207,13 +207,14 @@ function stringReader(column: Column): ValueReader {
   const offsets = offsetsOf(column)
   const bytes = (column.values as Uint8Array).subarray(0, offsets[column.length])
   const decoder = utf8Decoder()
-  const text = bytes.length <= WHOLE_TEXT ? decoder.decode(bytes) : ''
+  const decodeRow: ValueReader = (row) => decoder.decode(bytes.subarray(offsets[row], offsets[row + 1]))
+  if (bytes.length > WHOLE_TEXT) return decodeRow
+  const text = decoder.decode(bytes)
+  // Bytes that are no UTF-8 would shift the rows after them.
+  if (text.includes('\ufffd')) return decodeRow
   const ends =
     text.length === bytes.length ? offsets : convertOffsets(bytes, offsets.slice(0, column.length + 1), 'units')
-  // Bytes that are no UTF-8 would shift the rows after them.
-  if (ends[column.length] === text.length && !text.includes('\ufffd'))
-    return (row) => text.slice(ends[row], ends[row + 1])
-  return (row) => decoder.decode(bytes.subarray(offsets[row], offsets[row + 1]))
+  return ends[column.length] === text.length ? (row) => text.slice(ends[row], ends[row + 1]) : decodeRow
 }
 
 /** What stands for a 64-bit integer. */

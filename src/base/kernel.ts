@@ -105,7 +105,11 @@ export class Kernel {
     const doubled = 2 ** Math.ceil(Math.log2(Math.max(roomBytes, STAGE_BYTES)))
     const create = (): Heap =>
       new Heap(this.#instantiate() as Exports, doubled > MAX_LINGERING_BYTES ? roomBytes : doubled)
-    if (roomBytes <= MAX_KEPT_BYTES) return this.#heaps.set(use, create()).get(use) as Heap
+    if (roomBytes <= MAX_KEPT_BYTES) {
+      const heap = create()
+      this.#heaps.set(use, heap)
+      return heap
+    }
     const heap = this.#large[use].take((bytes) => (bytes >= roomBytes ? 0 : -Infinity)) ?? create()
     this.#large[use].add(heap, MAX_LINGERING_BYTES)
     return heap

@@ -63,8 +63,9 @@ export function createCaches(
     ? createFooterCache({ maxSize, persistent: storage.footers, memory: footerMemory })
     : undefined
   const parsed: FooterCaches['parsed'] = enabled ? ledger.addLru(maxSize / 4, 1) : undefined
-  const downloads: IoConfig['downloads'] = enabled && data !== false ? ledger.addLru(MAX_DOWNLOADS_SIZE, 0) : undefined
-  const columnUses: Caches['columnUses'] = downloads && ledger.addLru(COLUMN_USES_SIZE, 3)
+  const keepsData = enabled && data !== false
+  const downloads: IoConfig['downloads'] = keepsData ? ledger.addLru(MAX_DOWNLOADS_SIZE, 0) : undefined
+  const columnUses: Caches['columnUses'] = keepsData ? ledger.addLru(COLUMN_USES_SIZE, 3) : undefined
   const dataSize = dataCacheSize(options, limits)
   const memory = dataSize > 0 ? (storage.memory ?? new ExtentCache(dataSize, ledger)) : undefined
   const records = memory && data !== false && data?.persist ? storage.data?.open(dataSize) : undefined

@@ -1,5 +1,6 @@
 // A value is cut out of JSON text, so that it keeps its digits and its keys' order. This loads with the first JSON function.
 
+import { isJson } from '../../arrow/cast.ts'
 import { misfit, type RowValue } from './kernels.ts'
 
 /** A key, a place in an array (from its end if negative), either of them, or every member. */
@@ -19,15 +20,6 @@ export const CONVERTERS: Record<string, (value: string) => RowValue> = {
   json_array_length: (value) => (value[0] === '[' ? members(value).length : 0),
   json_keys: (value) =>
     value[0] === '{' ? members(value).flatMap((member, at) => (at % 2 === 0 ? unquote(member) : [])) : [],
-}
-
-export function isJson(text: string): boolean {
-  try {
-    JSON.parse(text)
-    return true
-  } catch {
-    return false
-  }
 }
 
 /** The text of each value that the path leads to. */

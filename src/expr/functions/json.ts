@@ -1,5 +1,6 @@
 // Functions of JSON, which is text.
 
+import { isJson } from '../../arrow/cast.ts'
 import { sameType } from '../../arrow/type-names.ts'
 import type { DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
@@ -9,7 +10,7 @@ import { isCall } from '../walk.ts'
 import { coerceAll } from './coercion.ts'
 import type { Step } from './json-text.ts'
 import { rowKernel } from './kernels.ts'
-import { signature } from './signature.ts'
+import { perRow, signature } from './signature.ts'
 import { listType } from './types.ts'
 
 const STEP = /\.(?:(\*)|"([^"]*)"|([^.[]+))|\[(?:(\*)|#?(-?\d+))\]/y
@@ -28,10 +29,7 @@ export const FUNCTIONS: FunctionTable = {
       return rowKernel(call, (text: string, path: string) => follow(text, parsePath(path)).length > 0)
     },
   },
-  json_valid: {
-    bind: signature('text -> bool'),
-    kernel: async (call) => rowKernel(call, (await import('./json-text.ts')).isJson),
-  },
+  json_valid: perRow('text -> bool', isJson),
 }
 
 /** A path with a wildcard gives a list, so it must be constant. */
