@@ -56,12 +56,24 @@ export function divideWide(count: u32, divisor: f64): void {
   }
 }
 
-export function gatherByKey(count: u32, base: i32, keyBytes: u32, hasNulls: bool, last: u32, isWide: bool): void {
-  const entries = HEAP
+export function gatherByKey(
+  count: u32,
+  base: i32,
+  keyBytes: u32,
+  hasNulls: bool,
+  last: u32,
+  entries: u32,
+  step: u32,
+): void {
   readKeys(count, base, keyBytes, hasNulls, last)
-  if (isWide)
-    for (let at: u32 = 0; at < 4 * count; at += 4) store<u64>(2 * at, load<u64>(entries + 8 * load<u32>(at, C)), OUT)
-  else for (let at: u32 = 0; at < 4 * count; at += 4) store<u32>(at, load<u32>(entries + 4 * load<u32>(at, C)), OUT)
+  if (step === 4) {
+    for (let at: u32 = 0; at < 4 * count; at += 4) store<u32>(at, load<u32>(entries + 4 * load<u32>(at, C)), OUT)
+    return
+  }
+  for (let part: u32 = 0; part < step; part += 8) {
+    for (let at: u32 = 0, to = OUT + part; at < 4 * count; at += 4, to += step)
+      store<u64>(to, load<u64>(entries + part + step * load<u32>(at, C)))
+  }
 }
 
 export function takeValues(count: u32, first: u32, step: u32): void {

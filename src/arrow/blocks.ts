@@ -9,8 +9,8 @@ import { bytesOf } from './storage.ts'
 import type { Keys, Values } from './types.ts'
 
 /** The stage is three lanes of input and one of output. */
-const LANE_BYTES = STAGE_BYTES / 4
-const OUT = 3 * LANE_BYTES
+export const LANE_BYTES = STAGE_BYTES / 4
+export const OUT = 3 * LANE_BYTES
 
 /** An array, and the bytes that a row takes in it: an eighth in a bitmap. */
 export type Lane = readonly [values: Values | undefined, rowBytes: number]
@@ -44,7 +44,7 @@ export function runBlocks({ rows, inputs, output, table }: Blocks, run: RunBlock
   const { routines, stage, batch } = workspace
   const selection = typeof rows === 'number' ? undefined : rows
   const length = selection?.length ?? (rows as number)
-  const span = LANE_BYTES / Math.max(output?.[1] ?? 1, ...inputs.map(([, rowBytes]) => rowBytes))
+  const span = (LANE_BYTES / Math.max(output?.[1] ?? 1, ...inputs.map(([, rowBytes]) => rowBytes))) & ~7
   const [bytes, out] = [inputs.map(([values]) => values && bytesOf(values)), output?.[0] && bytesOf(output[0])]
   for (let done = 0, count = 0; done < length; done += count) {
     // A bitmap is copied in whole bytes.
@@ -89,17 +89,17 @@ export function narrowBlocks(
   return blocks.rows.subarray(0, kept)
 }
 
-/** For a loop over dictionary keys into a table, whose last entry stands for null if there is a `validity`. */
+/** For a loop over dictionary keys into a table of so many entries, the last of which stands for null if there is a `validity`. */
 export function describeKeys(
   keys: Keys,
   validity: Uint8Array | undefined,
-  table: Values,
+  entries: number,
 ): { inputs: Lane[]; args: KeyArguments } {
   const inputs: Lane[] = [
     [keys, keys.BYTES_PER_ELEMENT],
     [validity, 1 / 8],
   ]
-  return { inputs, args: [keys.BYTES_PER_ELEMENT, validity !== undefined, Math.max(0, table.length - 1)] }
+  return { inputs, args: [keys.BYTES_PER_ELEMENT, validity !== undefined, Math.max(0, entries - 1)] }
 }
 
 /** Gives the table's entry for the key of each row. */
@@ -110,10 +110,10 @@ export function gatherByKey<T extends Int32Array | Float64Array>(
   rows: Blocks['rows'],
 ): T {
   const out = allocate(table.constructor as unknown as ArrayType<T>, typeof rows === 'number' ? rows : rows.length)
-  const { inputs, args } = describeKeys(keys, validity, table)
-  runBlocks({ rows, inputs, output: [out, out.BYTES_PER_ELEMENT], table }, (routines, count, base) =>
-    routines.gatherByKey(count, base, ...args, out.BYTES_PER_ELEMENT === 8),
-  )
+  const { inputs, args } = describeKeys(keys, validity, table.length)
+  const [workspace, step] = [holdTable(table), out.BYTES_PER_ELEMENT]
+  const run: RunBlock = (routines, count, base) => routines.gatherByKey(count, base, ...args, workspace.start, step)
+  runBlocks({ rows, inputs, output: [out, step] }, run, workspace)
   return out
 }
 
@@ -127,7 +127,7 @@ export function tallyKeys(
   const workspace = holdTable(counts)
   const places = workspace.words(workspace.stage.byteOffset + OUT, BATCH)
   const firsts = new Uint32Array(Math.min(counts.length, typeof rows === 'number' ? rows : rows.length))
-  const { inputs, args } = describeKeys(keys, validity, counts)
+  const { inputs, args } = describeKeys(keys, validity, counts.length)
   let found = 0
   const run: RunBlock = (routines, count, base, done) => {
     const more = routines.tallyKeys(count, base, ...args)

@@ -3,6 +3,16 @@
 /** What a loop over dictionary keys is told: their width, whether it has a bitmap of nulls, and null's key. */
 export type KeyArguments = [keyBytes: number, hasNulls: boolean, last: number]
 
+/** What a loop over groups' records is told. kernel/sums.ts explains them. */
+export type SumArguments = [
+  count: number,
+  records: number,
+  stride: number,
+  from: number,
+  step: number,
+  areRecords: boolean,
+]
+
 /** They take `count` rows from the lanes that `runBlocks` has filled, and the table that it holds. */
 interface BlockRoutines {
   /** Keeps the rows that are at most the table's second 64-bit number above its first, or with a `flip` of 1 the others. */
@@ -11,8 +21,8 @@ interface BlockRoutines {
   keepFloats(count: number, base: number, isDouble: boolean, bound: number, passing: number): number
   /** The table has a byte for each key, which is 1 if its rows are kept. */
   keepByKey(count: number, base: number, ...keys: KeyArguments): number
-  /** Gives the table's entry for each key, of four bytes or else eight. */
-  gatherByKey(count: number, base: number, ...keys: [...KeyArguments, isWide: boolean]): void
+  /** Gives the entry for each key, of four bytes or a multiple of eight. */
+  gatherByKey(count: number, base: number, ...keys: [...KeyArguments, entries: number, step: number]): void
   /** Gives the values, of at most 16 bytes, of the batch's rows. That of row 0 would lie at `first`. */
   takeValues(count: number, first: number, step: number): void
   /** Counts each key's rows in the table. Gives the places of those that are the first, and counts them. */
@@ -30,6 +40,17 @@ interface BlockRoutines {
   widenRange(count: number, hasNulls: boolean): void
   /** Gives each double less `least` as a 16-bit key of at most `last`. */
   numberFrom(count: number, least: number, last: number): void
+  /** Brings the records of the block's groups into the processor's cache. */
+  prefetchRecords(count: number, records: number, stride: number): void
+  /**
+   * A sum is a pair of doubles: the rounded one, and what rounding took. Counts the additions that a pair could not hold,
+   * and lists the pairs' offsets in the batch, and in the third lane what each lacks.
+   */
+  addFloats(...args: SumArguments): number
+  /** A value has so many `bytes`, and a sum is all the rest of its record. */
+  addIntegers(...args: [...SumArguments, bytes: number, isSigned: boolean]): void
+  /** Gives y and y², and with `hasX` also x, x² and xy, for the first and the third lane. A product is a pair. */
+  listMoments(count: number, step: number, hasX: boolean): void
   /**
    * Finds the table's `length` bytes in the staged text, in which it sets the bits of `fold`, or else gives `end`.
    * It looks first for the bytes at `first` and `second`.

@@ -182,7 +182,7 @@ function byEntry(name: string, type: DataType, narrow: Narrow): Narrow {
       return verdicts
     })
     const { result, keys } = judges[Number(wanted)](values, rows)
-    const { inputs, args } = describeKeys(keys, values.validity, result)
+    const { inputs, args } = describeKeys(keys, values.validity, result.length)
     return narrowBlocks({ rows, inputs, table: result }, (routines, count, base) =>
       routines.keepByKey(count, base, ...args),
     )

@@ -1,5 +1,4 @@
 import { newBitmap, setBit } from '../../arrow/bitmap.ts'
-import { bytesOf } from '../../arrow/storage.ts'
 import type { Column, DataType, Values } from '../../arrow/types.ts'
 import type { Statistics } from '../../filter/types.ts'
 
@@ -9,7 +8,7 @@ export interface GroupedRows {
   /** How many groups there are so far. */
   size: number
   /** The same rows, counted: how many lie in each of some groups, which may repeat. */
-  tally?: { groups: Int32Array; counts: Float64Array }
+  tally?: { groups: Int32Array; counts: BigInt64Array }
   /** What `tallyEntries` has found, for the other measures that read the same keys. */
   entries?: Map<Values, Entries>
   /** Frees `groups`. */
@@ -56,17 +55,6 @@ export function allGroups(size: number): Int32Array {
   const groups = new Int32Array(size)
   for (let group = 0; group < size; group++) groups[group] = group
   return groups
-}
-
-/** A state whose rows are `stride` doubles each. */
-export function stateOfDoubles(groups: Int32Array, doubles: Float64Array, stride: number): State {
-  const values = bytesOf(doubles.subarray(0, groups.length * stride))
-  return { groups, types: [{ kind: 'fixedBinary', size: stride * 8 }], columns: [{ length: groups.length, values }] }
-}
-
-export function doublesOfState([{ values }]: Column[]): Float64Array {
-  const { buffer, byteOffset, byteLength } = values as Values
-  return new Float64Array(buffer, byteOffset, byteLength / 8)
 }
 
 /** Makes a column null in the groups that have no value. */

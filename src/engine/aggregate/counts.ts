@@ -1,68 +1,51 @@
-import { fromDoubles } from '../../arrow/doubles.ts'
-import { bytesOf } from '../../arrow/storage.ts'
+import { bytesOf, valuesOver } from '../../arrow/storage.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { INT32, INT64 } from '../../expr/expr.ts'
 import type { Statistics } from '../../filter/types.ts'
-import {
-  type Accumulator,
-  allGroups,
-  doublesOfState,
-  type GroupedRows,
-  type State,
-  stateOfDoubles,
-} from './accumulator.ts'
+import type { Accumulator, GroupedRows, State } from './accumulator.ts'
 import { DistinctRows } from './distinct-rows.ts'
+import { type Addends, Records } from './records.ts'
 import { dropRepeats } from './tally.ts'
 
 /** Counts rows. Those in which its argument is null never reach it. */
 export class Count implements Accumulator {
-  readonly #account: Account
-  #counts = new Float64Array(0)
+  readonly #records: Records
 
   constructor(account: Account) {
-    this.#account = account
+    this.#records = new Records(0, account)
   }
 
   update(rows: GroupedRows): void {
-    addRowCounts(this.#grow(rows.size), rows)
+    const { size, tally = size === 1 ? tallyOneGroup(rows) : undefined } = rows
+    if (tally) this.merge({ groups: tally.groups, size }, [{ length: tally.groups.length, values: tally.counts }])
+    else this.#add(rows, { step: 0 })
   }
 
   state(size: number): State {
-    return stateOfDoubles(allGroups(size), this.#grow(size), 1)
+    return this.#records.state(size)
   }
 
-  merge({ groups, size }: GroupedRows, columns: Column[]): void {
-    addToGroups(this.#grow(size), groups, doublesOfState(columns))
+  merge(rows: GroupedRows, columns: Column[]): void {
+    this.#add(rows, this.#records.describeState(columns))
   }
 
   finish(size: number): Column {
-    return fromDoubles(INT64, this.#grow(size).subarray(0, size))
+    return { length: size, values: valuesOver(INT64, this.#records.read(size).slice().buffer) }
   }
 
   fromStatistics({ nullCount, hasNulls, allNulls }: Statistics, rows: number): Column[] | undefined {
     const nulls = allNulls ? rows : hasNulls === false ? 0 : nullCount
-    return nulls === undefined ? undefined : [{ length: 1, values: bytesOf(Float64Array.of(rows - nulls)) }]
+    return nulls === undefined ? undefined : [{ length: 1, values: bytesOf(BigInt64Array.of(BigInt(rows - nulls))) }]
   }
 
-  #grow(size: number): Float64Array {
-    this.#counts = this.#account.grow(this.#counts, size)
-    return this.#counts
+  #add(rows: GroupedRows, addends: Addends): void {
+    this.#records.add(rows, addends, ({ routines }, args) => routines.addFloats(...args))
   }
 }
 
-export function addRowCounts(counts: Float64Array, rows: GroupedRows): void {
-  if (rows.tally) addToGroups(counts, rows.tally.groups, rows.tally.counts)
-  else if (rows.size === 1) counts[0] += rows.groups.length
-  else countGroups(counts, rows.groups)
-}
-
-function countGroups(counts: Float64Array, groups: Int32Array): void {
-  for (let row = 0; row < groups.length; row++) counts[groups[row]]++
-}
-
-export function addToGroups(totals: Float64Array, groups: Int32Array, values: Float64Array): void {
-  for (let row = 0; row < groups.length; row++) totals[groups[row]] += values[row]
+function tallyOneGroup({ groups }: GroupedRows): GroupedRows['tally'] {
+  return { groups: Int32Array.of(0), counts: BigInt64Array.of(BigInt(groups.length)) }
 }
 
 /** Passes each distinct row of arguments on to another accumulator once for each group. */

@@ -1,16 +1,10 @@
+import { LANE_BYTES } from '../../arrow/blocks.ts'
 import { toDoubles } from '../../arrow/doubles.ts'
 import { freeArrays } from '../../arrow/transfer.ts'
-import type { Column, DataType } from '../../arrow/types.ts'
+import type { Column, DataType, Values } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
-import {
-  type Accumulator,
-  allGroups,
-  doublesOfState,
-  type GroupedRows,
-  type State,
-  stateOfDoubles,
-  withNulls,
-} from './accumulator.ts'
+import type { Accumulator, GroupedRows, State } from './accumulator.ts'
+import { type Addends, Records, splitAddends, withNullsWhereEmpty } from './records.ts'
 
 /** Every finite double is a whole multiple of 2 to the minus this. */
 export const FRACTION_BITS = 1074
@@ -22,98 +16,81 @@ interface Spill {
   infinite: number
 }
 
+/** The sums of each group, by lane. */
+export interface Totals {
+  /** The sum times 2 to the FRACTION_BITS. Undefined if it is not finite. */
+  findExact(group: number, lane: number): bigint | undefined
+  /** The double that is nearest to the sum. */
+  findNearest(group: number, lane: number): number
+}
+
 /**
  * Sums of floats that lose no bit, and so do not depend on the order of the rows. A group has its count of rows, and
  * two doubles for each of its `lanes`: the sum, and what the additions rounded away. Those two nearly always suffice.
  */
 export abstract class FloatSums implements Accumulator {
   readonly #account: Account
-  readonly #stride: number
-  /** By the place of the sum. */
+  readonly #records: Records
+  /** By the place of the sum among all doubles. */
   readonly #spills = new Map<number, Spill>()
-  #places = new Float64Array(0)
 
   constructor(lanes: number, account: Account) {
     this.#account = account
-    this.#stride = 1 + 2 * lanes
+    this.#records = new Records(2 * lanes, account)
   }
 
   abstract update(rows: GroupedRows, args: Column[]): void
-  abstract finish(size: number): Column
+  protected abstract conclude(counts: Float64Array, totals: Totals): Column
 
   state(size: number): State {
-    const stride = this.#stride
-    const places = this.#grow(size)
-    if (this.#spills.size === 0) return stateOfDoubles(allGroups(size), places, stride)
+    const places = this.#records.stride / 8
     // A spill becomes further rows of its group, each with one double.
     const spilt = [...this.#spills].flatMap(([at, spill]) => splitIntoDoubles(spill).map((value) => ({ at, value })))
-    const groups = allGroups(size + spilt.length)
-    const all = new Float64Array(groups.length * stride)
-    all.set(places.subarray(0, size * stride))
+    const state = this.#records.state(size, spilt.length)
+    const doubles = viewDoubles(state.columns[0].values as Values)
     for (const [row, { at, value }] of spilt.entries()) {
-      groups[size + row] = Math.floor(at / stride)
-      all[(size + row) * stride + (at % stride)] = value
+      state.groups[size + row] = Math.floor(at / places)
+      doubles[(size + row) * places + (at % places)] = value
     }
-    return stateOfDoubles(groups, all, stride)
+    return state
   }
 
-  merge({ groups, size }: GroupedRows, columns: Column[]): void {
-    const stride = this.#stride
-    const places = this.#grow(size)
-    const others = doublesOfState(columns)
-    for (let row = 0; row < groups.length; row++) {
-      const first = groups[row] * stride
-      places[first] += others[row * stride]
-      for (let at = 1; at < stride; at++) this.#addAt(places, first + ((at - 1) | 1), others[row * stride + at])
+  merge(rows: GroupedRows, columns: Column[]): void {
+    this.add(rows, this.#records.describeState(columns))
+  }
+
+  finish(size: number): Column {
+    const counts = this.#records.readIntegers(size, 0, 1)
+    const doubles = viewDoubles(this.#records.read(size))
+    const [spills, places] = [this.#spills, this.#records.stride / 8]
+    const findExact = (group: number, lane: number): bigint | undefined => {
+      const at = group * places + 1 + 2 * lane
+      const { third = 0, rest = 0n, infinite = 0 } = spills.get(at) ?? {}
+      return infinite === 0
+        ? rest + toFixedPoint(third) + toFixedPoint(doubles[at]) + toFixedPoint(doubles[at + 1])
+        : undefined
     }
-  }
-
-  /** Adds a value of each row to a lane, and counts the rows if it is the first. */
-  protected add({ groups, size }: GroupedRows, lane: number, values: Float64Array): void {
-    const stride = this.#stride
-    const places = this.#grow(size)
-    const step = Number(lane === 0)
-    const offset = 1 + 2 * lane
-    for (let row = 0; row < groups.length; row++) {
-      const first = Math.imul(groups[row], stride)
-      places[first] += step
-      this.#addAt(places, (first + offset) | 0, values[row])
+    const findNearest = (group: number, lane: number): number => {
+      const at = group * places + 1 + 2 * lane
+      if (spills.size === 0 || !spills.has(at)) return doubles[at] + doubles[at + 1]
+      const exact = findExact(group, lane)
+      return exact === undefined ? (spills.get(at) as Spill).infinite : fromFixedPoint(exact, FRACTION_BITS)
     }
+    const column = this.conclude(counts, { findExact, findNearest })
+    freeArrays([counts], [column])
+    return column
   }
 
-  protected count(group: number): number {
-    return this.#places[group * this.#stride] ?? 0
+  /** Counts the rows, each of which has a double for every lane. */
+  protected add(rows: GroupedRows, addends: Addends): void {
+    this.#records.add(rows, addends, ({ routines, batch, stage }, args) => {
+      const lossy = routines.addFloats(...args)
+      const lost = viewDoubles(stage.subarray(2 * LANE_BYTES))
+      for (let at = 0; at < lossy; at++) this.#spill(batch[at] / 8, lost[at])
+    })
   }
 
-  /** The double that is nearest to the sum. */
-  protected total(group: number, lane: number): number {
-    const at = group * this.#stride + 1 + 2 * lane
-    if (this.#spills.size === 0 || !this.#spills.has(at)) return this.#places[at] + this.#places[at + 1]
-    const exact = this.exactTotal(group, lane)
-    return exact === undefined ? (this.#spills.get(at) as Spill).infinite : fromFixedPoint(exact, FRACTION_BITS)
-  }
-
-  /** The sum times 2 to the FRACTION_BITS. Undefined if it is not finite. */
-  protected exactTotal(group: number, lane: number): bigint | undefined {
-    const at = group * this.#stride + 1 + 2 * lane
-    const { third = 0, rest = 0n, infinite = 0 } = this.#spills.get(at) ?? {}
-    return infinite === 0
-      ? rest + toFixedPoint(third) + toFixedPoint(this.#places[at]) + toFixedPoint(this.#places[at + 1])
-      : undefined
-  }
-
-  #addAt(places: Float64Array, at: number, value: number): void {
-    const sum = places[at] + value
-    const error = roundingError(places[at], value, sum)
-    const errors = places[at + 1] + error
-    const lost = roundingError(places[at + 1], error, errors)
-    if (lost !== 0 && !this.#spill(at, value, lost)) return
-    places[at] = sum
-    places[at + 1] = errors
-  }
-
-  /** Keeps what was lost. After an overflow or an infinity that is the whole value, and the result is false. */
-  #spill(at: number, value: number, lost: number): boolean {
+  #spill(at: number, lost: number): void {
     let spill = this.#spills.get(at)
     if (!spill) {
       this.#account.charge(FRACTION_BITS / 2)
@@ -121,16 +98,9 @@ export abstract class FloatSums implements Accumulator {
       this.#spills.set(at, spill)
     }
     const third = spill.third + lost
-    if (!Number.isFinite(value)) spill.infinite += value
-    else if (!Number.isFinite(lost)) spill.rest += toFixedPoint(value)
+    if (!Number.isFinite(lost)) spill.infinite += lost
     else if (roundingError(spill.third, lost, third) === 0) spill.third = third
     else spill.rest += toFixedPoint(lost)
-    return Number.isFinite(lost)
-  }
-
-  #grow(size: number): Float64Array {
-    this.#places = this.#account.grow(this.#places, size * this.#stride)
-    return this.#places
   }
 }
 
@@ -146,18 +116,23 @@ export class FloatSum extends FloatSums {
   }
 
   update(rows: GroupedRows, [column]: Column[]): void {
-    const values = toDoubles(this.#type, column)
-    this.add(rows, 0, values)
+    const { entries, keys } = splitAddends(this.#type, column)
+    const values = toDoubles(this.#type, entries)
+    this.add(rows, { values, step: 8, keys })
     freeArrays([values], [column])
   }
 
-  finish(size: number): Column {
-    const values = new Float64Array(size)
-    for (let group = 0; group < size; group++) {
-      if (this.count(group) > 0) values[group] = this.total(group, 0) / (this.#isAverage ? this.count(group) : 1)
+  protected conclude(counts: Float64Array, { findNearest }: Totals): Column {
+    const values = new Float64Array(counts.length)
+    for (let group = 0; group < values.length; group++) {
+      if (counts[group] > 0) values[group] = findNearest(group, 0) / (this.#isAverage ? counts[group] : 1)
     }
-    return withNulls({ length: size, values }, (group) => this.count(group) > 0)
+    return withNullsWhereEmpty({ length: values.length, values }, counts)
   }
+}
+
+function viewDoubles({ buffer, byteOffset, byteLength }: Values): Float64Array {
+  return new Float64Array(buffer, byteOffset, byteLength / 8)
 }
 
 /** What `sum` lacks of `a` plus `b`, exactly (Knuth). */

@@ -12,11 +12,10 @@ import { isCall } from '../../expr/walk.ts'
 import { MAY_BE_TRUE, type Statistics } from '../../filter/types.ts'
 import type { ColumnRequest, RowGroupSummary } from '../../formats/file-format.ts'
 import type { BoundFile } from '../execute/bound-file.ts'
-import type { AggregateNode } from '../plan/nodes.ts'
 import type { OpenedRows } from '../plan/scan-plan.ts'
 import type { QueryColumn } from '../plan/table.ts'
 import type { State } from './accumulator.ts'
-import type { Grouping, GroupingState } from './grouping.ts'
+import type { Grouping, GroupingSpec, GroupingState } from './grouping.ts'
 
 /** A row group whose share of an aggregate is known without reading it. */
 export interface AnsweredRows extends RowRange {
@@ -24,13 +23,15 @@ export interface AnsweredRows extends RowRange {
   state: GroupingState
 }
 
-/** Of a grouping whose expressions are over the scan's own columns. */
-type Spec = Pick<AggregateNode, 'keys' | 'measures'>
-
 /** Row groups that complete their statistics at once. */
 const GROUPS_AT_ONCE = 64
 
-export async function findAnsweredRows(scan: OpenedRows, spec: Spec, grouping: Grouping): Promise<AnsweredRows[]> {
+/** The grouping's expressions are over the scan's own columns. */
+export async function findAnsweredRows(
+  scan: OpenedRows,
+  spec: GroupingSpec,
+  grouping: Grouping,
+): Promise<AnsweredRows[]> {
   const { file } = scan
   const { output, prune } = file.query
   const columns = new Map(
@@ -81,7 +82,7 @@ function assumeBest(statistics: Statistics): Statistics {
 
 /** The state of so many rows, if the statistics of their columns prove one group and settle every measure. */
 export function stateFromStatistics(
-  spec: Spec,
+  spec: GroupingSpec,
   grouping: Grouping,
   rows: number,
   findStatistics: (column: string) => Statistics,

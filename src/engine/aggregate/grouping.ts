@@ -24,6 +24,8 @@ export interface GroupingState {
   measures: State[]
 }
 
+export type GroupingSpec = Pick<AggregateNode, 'keys' | 'measures'>
+
 export type GroupingInput = Frame | GroupingState
 
 /** Only the first `size` groups by the measure at this place are wanted, so no others need their keys made. */
@@ -50,18 +52,12 @@ export class Grouping {
   readonly #classify: Classify
   /** Undefined without keys, when there is one group. */
   readonly #groups: DistinctRows | undefined
-  /** The columns that it reads. */
-  readonly fields: Field[]
   /** Those of the measures, if they read any twice. Their selected rows are then taken once for all. */
   readonly #reread: Field[] | undefined
   #zeros = new Int32Array(0)
 
   /** With `kept`, a key that is computed from a kept column is kept too. */
-  static async create(
-    { keys, measures }: Pick<AggregateNode, 'keys' | 'measures'>,
-    account: Account,
-    kept?: KeptColumns,
-  ): Promise<Grouping> {
+  static async create({ keys, measures }: GroupingSpec, account: Account, kept?: KeptColumns): Promise<Grouping> {
     const compile = async (measure: Measure): Promise<CompiledMeasure> => ({
       measure,
       accumulator: createAccumulator(measure, account),
@@ -72,7 +68,6 @@ export class Grouping {
     const evaluators = await Promise.all(exprs.map(compileValue))
     const types = exprs.map(({ type }) => type)
     return new Grouping(
-      exprs,
       evaluators,
       createClassifier(exprs, evaluators, kept),
       await Promise.all(measures.map(compile)),
@@ -81,7 +76,6 @@ export class Grouping {
   }
 
   private constructor(
-    keyExprs: Expr[],
     keys: Evaluate[],
     classify: Classify,
     measures: CompiledMeasure[],
@@ -94,7 +88,6 @@ export class Grouping {
     const reads = measures.flatMap(({ measure }) => listInputs(measure)).flatMap((expr) => [...usedColumns(expr)])
     const measured = toFields(reads)
     this.#reread = measured.length < reads.length ? measured : undefined
-    this.fields = toFields([...reads, ...keyExprs.flatMap((expr) => [...usedColumns(expr)])])
   }
 
   get size(): number {
@@ -169,6 +162,8 @@ export class Grouping {
       )
       yield { length: groups.length, columns: [...(this.#groups?.columns(groups) ?? []), ...values] }
     }
+    // A result may be made of the rows that were held, which are not ours.
+    if (!this.holdsRows) freeColumns([...results, { length: 0, values: contenders }])
   }
 
   #assign(keys: Column[], length: number): GroupedRows {
@@ -177,6 +172,13 @@ export class Grouping {
     if (this.#zeros.length < length) this.#zeros = new Int32Array(length)
     return { groups: this.#zeros.subarray(0, length), size: 1 }
   }
+}
+
+/** The columns that a grouping reads. */
+export function listGroupingFields({ keys, measures }: GroupingSpec): Field[] {
+  return toFields(
+    [...measures.flatMap(listInputs), ...keys.map(({ expr }) => expr)].flatMap((expr) => [...usedColumns(expr)]),
+  )
 }
 
 function listInputs(measure: Measure): Expr[] {

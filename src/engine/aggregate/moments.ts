@@ -4,12 +4,14 @@ import { columnOf } from '../../arrow/build.ts'
 import { toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { wordsOf } from '../../arrow/storage.ts'
+import { freeArrays } from '../../arrow/transfer.ts'
 import type { Column, DataType, Values } from '../../arrow/types.ts'
-import { allocate, free } from '../../base/free.ts'
+import { invalidQuery } from '../../base/errors.ts'
 import type { Account } from '../../base/ledger.ts'
 import { FLOAT64 } from '../../expr/expr.ts'
-import { type GroupedRows, withNulls } from './accumulator.ts'
-import { FloatSums, FRACTION_BITS, fromFixedPoint } from './float-sums.ts'
+import type { GroupedRows } from './accumulator.ts'
+import { FloatSums, FRACTION_BITS, fromFixedPoint, type Totals } from './float-sums.ts'
+import { withNullsWhereEmpty } from './records.ts'
 
 /** Of one group's rows: their number, their means, and their sums of squares and products about the means. */
 export interface Moments {
@@ -21,8 +23,6 @@ export interface Moments {
   xy: number
 }
 
-/** Multiplying by this splits a double into halves whose products are exact (Dekker). */
-const SPLITTER = 2 ** 27 + 1
 /** A product takes two lanes: the rounded one, and what rounding took. In one, most rows would spill. */
 const [Y, YY, X, XX, XY, LANES] = [0, 1, 3, 4, 6, 8]
 const DAY_MICROSECONDS = 86_400_000_000
@@ -40,45 +40,32 @@ export class MomentSums extends FloatSums {
 
   update(rows: GroupedRows, args: Column[]): void {
     const [y, x] = args.map((column, at) => toNumbers(this.#types[at], column))
-    this.add(rows, Y, y)
-    this.#addProducts(rows, YY, y, y)
-    if (!x) return
-    this.add(rows, X, x)
-    this.#addProducts(rows, XX, x, x)
-    this.#addProducts(rows, XY, x, y)
+    const step = 8 * (x ? LANES : X)
+    this.add(rows, {
+      values: y,
+      step,
+      derived: { others: x, compute: ({ routines }, count) => routines.listMoments(count, step, x !== undefined) },
+    })
+    freeArrays(x ? [y, x] : [y], args)
   }
 
-  finish(size: number): Column {
-    const values = Array.from({ length: size }, (_, group) => {
-      const n = this.count(group)
+  protected conclude(counts: Float64Array, { findExact, findNearest }: Totals): Column {
+    const values = Array.from(counts, (n, group) => {
       if (n === 0) return null
       const centred = (products: number, a: number, b: number): number => {
-        const [sum, rest, sumA, sumB] = [products, products + 1, a, b].map((lane) => this.exactTotal(group, lane))
-        if (sum === undefined || rest === undefined || sumA === undefined || sumB === undefined) return Number.NaN
+        const [sum, rest, sumA, sumB] = [products, products + 1, a, b].map((lane) => findExact(group, lane))
+        if (sumA === undefined || sumB === undefined) return Number.NaN
+        if (sum === undefined || rest === undefined)
+          throw invalidQuery('The squares of these numbers do not fit a float. Divide them by a constant first.')
         return (
           fromFixedPoint(((BigInt(n) * (sum + rest)) << BigInt(FRACTION_BITS)) - sumA * sumB, 2 * FRACTION_BITS) / n
         )
       }
-      const ofY = { n, y: this.total(group, Y) / n, yy: centred(YY, Y, Y), x: 0, xx: 0, xy: 0 }
+      const ofY = { n, y: findNearest(group, Y) / n, yy: centred(YY, Y, Y), x: 0, xx: 0, xy: 0 }
       if (this.#types.length === 1) return this.#formula(ofY)
-      return this.#formula({ ...ofY, x: this.total(group, X) / n, xx: centred(XX, X, X), xy: centred(XY, X, Y) })
+      return this.#formula({ ...ofY, x: findNearest(group, X) / n, xx: centred(XX, X, X), xy: centred(XY, X, Y) })
     })
     return columnOf(FLOAT64, values)
-  }
-
-  #addProducts(rows: GroupedRows, lane: number, a: Float64Array, b: Float64Array): void {
-    const parts = allocate(Float64Array, rows.groups.length)
-    for (let row = 0; row < parts.length; row++) parts[row] = a[row] * b[row]
-    this.add(rows, lane, parts)
-    for (let row = 0; row < parts.length; row++) {
-      const highA = a[row] * SPLITTER - (a[row] * SPLITTER - a[row])
-      const highB = b[row] * SPLITTER - (b[row] * SPLITTER - b[row])
-      const lowA = a[row] - highA
-      const lowB = b[row] - highB
-      parts[row] = highA * highB - parts[row] + highA * lowB + lowA * highB + lowA * lowB
-    }
-    this.add(rows, lane + 1, parts)
-    free([parts.buffer])
   }
 }
 
@@ -90,38 +77,26 @@ export class IntervalAverage extends FloatSums {
 
   update(rows: GroupedRows, [column]: Column[]): void {
     const words = wordsOf(expandColumn({ kind: 'interval' }, column).values as Values)
-    const field = (read: (at: number) => number): Float64Array =>
-      new Float64Array(column.length).map((_, row) => read(row * 4))
-    this.add(
-      rows,
-      0,
-      field((at) => words[at]),
-    )
-    this.add(
-      rows,
-      1,
-      field((at) => words[at + 1]),
-    )
-    this.add(
-      rows,
-      2,
-      field((at) => Math.round((words[at + 3] * 2 ** 32 + (words[at + 2] >>> 0)) / 1000)),
-    )
+    const values = new Float64Array(3 * column.length)
+    for (let row = 0, at = 0; row < column.length; row++, at += 4) {
+      const nanoseconds = words[at + 3] * 2 ** 32 + (words[at + 2] >>> 0)
+      values.set([words[at], words[at + 1], Math.round(nanoseconds / 1000)], 3 * row)
+    }
+    this.add(rows, { values, step: 3 * 8 })
   }
 
-  finish(size: number): Column {
-    const values = new Int32Array(size * 4)
+  protected conclude(counts: Float64Array, { findNearest }: Totals): Column {
+    const values = new Int32Array(counts.length * 4)
     const nanoseconds = new BigInt64Array(values.buffer)
-    for (let group = 0; group < size; group++) {
-      const n = this.count(group)
+    for (const [group, n] of counts.entries()) {
       if (n === 0) continue
-      const [months, days, micros] = [0, 1, 2].map((lane) => this.total(group, lane))
+      const [months, days, micros] = [0, 1, 2].map((lane) => findNearest(group, lane))
       const spareDays = (months % n) * 30
       values.set([months / n, Math.trunc(days / n) + Math.trunc(spareDays / n)], group * 4)
       const parts = [micros, (days % n) * DAY_MICROSECONDS, (spareDays % n) * DAY_MICROSECONDS]
       nanoseconds[group * 2 + 1] = parts.reduce((sum, part) => sum + BigInt(part) / BigInt(n), 0n) * 1000n
     }
-    return withNulls({ length: size, values }, (group) => this.count(group) > 0)
+    return withNullsWhereEmpty({ length: counts.length, values }, counts)
   }
 }
 

@@ -3,7 +3,7 @@
 
 import { isValid } from '../../arrow/bitmap.ts'
 import { gatherByKey, tallyKeys } from '../../arrow/blocks.ts'
-import { dictionaryKeys } from '../../arrow/storage.ts'
+import { dictionaryKeys, wordsOf } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { free } from '../../base/free.ts'
@@ -46,10 +46,11 @@ export function groupByEntries(
   const byEntry = new Int32Array(dictionary.length + 1)
   const firsts = tallyKeys(byEntry, keys, validity, rows)
   const { groups: own, size } = assign(firsts)
-  const counts = new Float64Array(firsts.length)
+  const counts = new BigInt64Array(firsts.length)
+  const words = wordsOf(counts)
   for (let at = 0; at < firsts.length; at++) {
     const entry = isValid(column, firsts[at]) ? keys[firsts[at]] : dictionary.length
-    counts[at] = byEntry[entry]
+    words[2 * at] = byEntry[entry]
     byEntry[entry] = own[at]
   }
   let groups: Int32Array | undefined

@@ -9,10 +9,10 @@ import { compileCondition } from '../../expr/compile.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { type ColumnJob, decodeColumn } from '../../formats/fetched-column.ts'
 import type { Task } from '../../formats/tasks.ts'
-import type { Grouping, GroupingInput } from '../aggregate/grouping.ts'
+import type { GroupingInput, GroupingSpec, GroupingState } from '../aggregate/grouping.ts'
 import { makeFrame, sliceFrame, takeSelected } from '../operators/frames.ts'
 import type { Step } from '../operators/pipeline.ts'
-import type { AggregateNode, SortKey } from '../plan/nodes.ts'
+import type { SortKey } from '../plan/nodes.ts'
 import { listPartialColumns } from './matching-rows.ts'
 
 /** These first rows tell whether grouping makes the rows fewer. */
@@ -22,7 +22,7 @@ const MOST_STATE_SHARE = 0.25
 
 /** What the operator above a scan would do with its rows first. `isCostly`: its expressions take longer than any merge. */
 export type Reduction =
-  | ({ kind: 'aggregate'; steps: Step[]; isCostly: boolean } & Pick<AggregateNode, 'keys' | 'measures'>)
+  | ({ kind: 'aggregate'; steps: Step[]; isCostly: boolean } & GroupingSpec)
   | { kind: 'best'; keys: SortKey[]; size: number; bound: Column | undefined }
 
 export interface FragmentInput {
@@ -66,7 +66,7 @@ export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
   load: ({ condition, reduction }) =>
     Promise.all([
       condition && compileCondition(condition),
-      reduction?.kind === 'aggregate' && createGrouping(reduction),
+      reduction?.kind === 'aggregate' && groupRows({ length: 0, columns: new Map() }, reduction),
     ]),
   transfer: (output) => buffersOf(listColumns(output)),
 }
@@ -90,27 +90,35 @@ function takeCompactly(fields: Field[], frame: Frame): Batch {
 }
 
 async function aggregate(input: Frame, node: Reduction & { kind: 'aggregate' }): Promise<GroupingInput> {
-  const { compileSteps } = await import('../operators/pipeline.ts')
+  const [{ compileSteps }, { listGroupingFields }] = await loadAggregating()
   const frame = (await compileSteps(node.steps))(input)
-  const grouping = await createGrouping(node)
-  if (!node.isCostly && !(await hasFewGroups(frame, node)))
-    return makeFrame(grouping.fields, takeCompactly(grouping.fields, frame))
-  grouping.add(frame)
-  return grouping.state()
+  if (node.isCostly || (await hasFewGroups(frame, node))) return groupRows(frame, node)
+  const fields = listGroupingFields(node)
+  return makeFrame(fields, takeCompactly(fields, frame))
 }
 
 /** The trial's groups are dropped: going on from them would need a selection, and with it a copy of each column. */
-async function hasFewGroups(frame: Frame, node: Pick<AggregateNode, 'keys' | 'measures'>): Promise<boolean> {
+async function hasFewGroups(frame: Frame, node: GroupingSpec): Promise<boolean> {
   if ((frame.selection ?? frame).length <= TRIAL_ROWS) return false
-  const trial = await createGrouping(node)
-  trial.update(sliceFrame(frame, 0, TRIAL_ROWS))
-  const stateRows = Math.max(trial.size, ...trial.state().measures.map(({ groups }) => groups.length))
+  const { keys, measures } = await groupRows(sliceFrame(frame, 0, TRIAL_ROWS), node)
+  const stateRows = Math.max(keys[0]?.length ?? 1, ...measures.map(({ groups }) => groups.length))
   return stateRows <= TRIAL_ROWS * MOST_STATE_SHARE
 }
 
-async function createGrouping(node: Pick<AggregateNode, 'keys' | 'measures'>): Promise<Grouping> {
-  const [{ Grouping }] = await Promise.all([import('../aggregate/grouping.ts'), import('../operators/pipeline.ts')])
-  return Grouping.create(node, new Account())
+async function groupRows(frame: Frame, node: GroupingSpec): Promise<GroupingState> {
+  const [, { Grouping }] = await loadAggregating()
+  const account = new Account()
+  const grouping = await Grouping.create(node, account)
+  grouping.add(frame)
+  const state = grouping.state()
+  account.free()
+  return state
+}
+
+function loadAggregating(): Promise<
+  [typeof import('../operators/pipeline.ts'), typeof import('../aggregate/grouping.ts')]
+> {
+  return Promise.all([import('../operators/pipeline.ts'), import('../aggregate/grouping.ts')])
 }
 
 function listColumns({ columns, ranks, partial }: FragmentOutput): Column[] {

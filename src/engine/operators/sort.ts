@@ -1,3 +1,4 @@
+import { freeColumns } from '../../arrow/transfer.ts'
 import type { Batch } from '../../arrow/types.ts'
 import { compileValue } from '../../expr/compile.ts'
 import type { Frame } from '../../expr/expr.ts'
@@ -7,6 +8,7 @@ import { outputFields } from '../plan/fields.ts'
 import type { ScanNode, SortKey, SortNode } from '../plan/nodes.ts'
 import { ALL_ROWS, type Window } from '../plan/policy.ts'
 import { sortBatches } from '../sort/sort-batches.ts'
+import { compileBestRows } from './best-rows.ts'
 import { cutFrames, makeFrame } from './frames.ts'
 import { compileSteps, inlineSteps, type Step, splitPipeline } from './pipeline.ts'
 import { placeKeys, SortBuffer } from './sort-buffer.ts'
@@ -54,23 +56,30 @@ async function* topFrames(execution: Execution, node: SortNode, window: Window):
   account.close()
 }
 
-/** The rows of a sort's input, but for the groups of an aggregate that a measure shows not to be among the first `size`. */
+/** The rows of a sort's input, but for the groups of an aggregate that cannot be among the buffer's. */
 async function* findContenders(
   execution: Execution,
   { input, keys }: SortNode,
-  { size }: SortBuffer,
+  buffer: SortBuffer,
 ): AsyncGenerator<Frame> {
   const { source, steps } = splitPipeline(input, 'project')
-  const [{ expr: key, ...order }] = keys
-  const expr = inlineSteps(key, steps)
+  const own = keys.map((key) => ({ ...key, expr: inlineSteps(key.expr, steps) }))
+  const [{ expr, ...order }] = own
   const at =
     source.kind === 'aggregate' && expr.kind === 'column'
       ? source.measures.findIndex(({ name }) => name === expr.name)
       : -1
-  if (source.kind !== 'aggregate' || at < 0) return yield* execution.frames(input, { borrows: true })
-  const [{ aggregateFrames }, apply] = await Promise.all([import('./aggregate.ts'), compileSteps(steps)])
+  if (source.kind !== 'aggregate' || at < 0 || own.some((key) => isVolatile(key.expr)))
+    return yield* execution.frames(input, { borrows: true })
+  const [{ aggregateFrames }, apply, selectBest] = await Promise.all([
+    import('./aggregate.ts'),
+    compileSteps(steps),
+    compileBestRows(own),
+  ])
+  const { size } = buffer
   for await (const frame of aggregateFrames(execution, source, { at, order, size })) {
-    yield apply(frame)
+    yield apply(selectBest(frame, size, buffer.boundKey))
+    freeColumns(frame.columns.values())
     await execution.rest()
   }
 }

@@ -118,7 +118,7 @@ async function addUpFrames(work: FrameWork, frames: Spans[]): Promise<Column> {
       await work.rest()
     }
     results.push(accumulator.finish(end - first))
-    account.close()
+    account.free()
     kept.charge(columnBytes(results[results.length - 1]))
   }
   kept.close()
@@ -172,10 +172,10 @@ async function mergeFrames(work: FrameWork, frames: Spans[], length: number): Pr
       )
     }
     add = prepareMerging(level.state(parents), parents)
-    if (accounts.length > 2) accounts.splice(1, 1)[0].close()
+    if (accounts.length > 2) accounts.splice(1, 1)[0].free()
   }
   const column = result.finish(size)
-  for (const account of accounts) account.close()
+  for (const account of accounts) account.free()
   return column
 }
 
