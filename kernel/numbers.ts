@@ -82,7 +82,7 @@ export function takeValues(count: u32, first: u32, step: u32): void {
   }
 }
 
-export function tallyKeys(count: u32, base: i32, keyBytes: u32, hasNulls: bool, last: u32): u32 {
+export function tallyKeys(count: u32, base: i32, keyBytes: u32, hasNulls: bool, last: u32, first: u32): u32 {
   const counts = HEAP
   let found: u32 = 0
   readKeys(count, base, keyBytes, hasNulls, last)
@@ -90,7 +90,7 @@ export function tallyKeys(count: u32, base: i32, keyBytes: u32, hasNulls: bool, 
     const entry = counts + 4 * load<u32>(at, C)
     const seen = load<u32>(entry)
     store<u32>(entry, seen + 1)
-    if (seen === 0) store<u32>(4 * found++, inline.always(findPlace(at >> 2, base)), OUT)
+    if (seen === 0) store<u32>(4 * found++, first + inline.always(findPlace(at >> 2, base)), OUT)
   }
   return found
 }

@@ -47,8 +47,8 @@ export function addFloats(count: u32, records: u32, stride: u32, from: u32, step
       if (lost !== 0) {
         store<u32>(4 * lossy, pair - records, BATCH)
         // NaN follows an overflow or an infinity, and then the whole addend is left out.
-        store<f64>(8 * lossy++, isNaN(lost) ? addend : lost, C)
-        if (isNaN(lost)) continue
+        store<f64>(8 * lossy++, Number.isNaN(lost) ? addend : lost, C)
+        if (Number.isNaN(lost)) continue
       }
       store<f64>(pair, sum)
       store<f64>(pair, errors, 8)

@@ -130,8 +130,9 @@ export function tallyKeys(
   const { inputs, args } = describeKeys(keys, validity, counts.length)
   let found = 0
   const run: RunBlock = (routines, count, base, done) => {
-    const more = routines.tallyKeys(count, base, ...args)
-    for (let at = 0; at < more; at++) firsts[found++] = places[at] + (base < 0 ? done : base)
+    const more = routines.tallyKeys(count, base, ...args, base < 0 ? done : base)
+    firsts.set(places.subarray(0, more), found)
+    found += more
   }
   runBlocks({ rows, inputs }, run, workspace)
   counts.set(workspace.words(workspace.start, counts.length))

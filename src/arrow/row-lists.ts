@@ -34,3 +34,25 @@ export function keepByBit(bits: Uint8Array, rows: Uint32Array, set: boolean): Ui
   }
   return rows.subarray(0, count)
 }
+
+/** Overwrites `rows` with those whose flag is `wanted`, which is 0 or 1 as the flags are. */
+export function keepByFlag(flags: Uint8Array, rows: Uint32Array, wanted: number): Uint32Array {
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i]
+    rows[count] = row
+    count += 1 ^ flags[row] ^ wanted
+  }
+  return rows.subarray(0, count)
+}
+
+export function flagRows(flags: Uint8Array, rows: Uint32Array): Uint8Array {
+  for (let i = 0; i < rows.length; i++) flags[rows[i]] = 1
+  return flags
+}
+
+/** Overwrites `picked` with the rows that have these ascending ranks in a list. */
+export function pickRows(rows: Uint32Array, ranks: Uint32Array, picked = ranks): Uint32Array {
+  for (let i = 0; i < ranks.length; i++) picked[i] = rows[ranks[i]]
+  return picked.subarray(0, ranks.length)
+}

@@ -109,7 +109,12 @@ export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
     freeArrays([numbers], [column])
     if (count >= 0) return keepFirst(found, count)
   }
-  const [source, limit] = [new Digits(key), new Digits(bound)]
+  return keepFirst(found, listDigitsUpTo(new Digits(key), new Digits(bound), found))
+}
+
+/** `found` has room for all rows. Gives how many it now holds. */
+function listDigitsUpTo(source: Digits, limit: Digits, found: Uint32Array): number {
+  const { length } = found
   const tied = new Uint32Array(Math.min(length, BLOCK_ROWS))
   const digits = new Int32Array(tied.length)
   const passes = new Uint8Array(tied.length)
@@ -136,7 +141,7 @@ export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
     }
     passes.fill(0)
   }
-  return keepFirst(found, count)
+  return count
 }
 
 /** Frees the rest. */

@@ -25,8 +25,8 @@ interface BlockRoutines {
   gatherByKey(count: number, base: number, ...keys: [...KeyArguments, entries: number, step: number]): void
   /** Gives the values, of at most 16 bytes, of the batch's rows. That of row 0 would lie at `first`. */
   takeValues(count: number, first: number, step: number): void
-  /** Counts each key's rows in the table. Gives the places of those that are the first, and counts them. */
-  tallyKeys(count: number, base: number, ...keys: KeyArguments): number
+  /** Counts each key's rows in the table. Gives those that are the first, and counts them. The lanes start at `first`. */
+  tallyKeys(count: number, base: number, ...keys: [...KeyArguments, first: number]): number
   /** Turns integers of so many 32-bit words into doubles. */
   readWide(count: number, step: number, words: number, isSigned: boolean): void
   writeWide(count: number, step: number): void

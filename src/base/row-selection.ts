@@ -38,14 +38,19 @@ export class RowSelection implements RowRange {
   /** `ranges` ascend by their starts, and may touch or overlap. */
   static ofRanges(ranges: Iterable<RowRange>): RowSelection {
     const edges: number[] = []
-    for (const { start, end } of ranges) append(edges, start, end)
+    for (const { start, end } of ranges) appendRange(edges, start, end)
+    return new RowSelection(edges)
+  }
+
+  /** For edges that `appendRange` has made. */
+  static ofEdges(edges: Edges): RowSelection {
     return new RowSelection(edges)
   }
 
   /** `rows` ascend, may repeat, and count from `base`. */
   static ofRows(rows: ArrayLike<number>, base = 0): RowSelection {
     const edges: number[] = []
-    for (let at = 0; at < rows.length; at++) append(edges, base + rows[at], base + rows[at] + 1)
+    for (let at = 0; at < rows.length; at++) appendRange(edges, base + rows[at], base + rows[at] + 1)
     return new RowSelection(edges)
   }
 
@@ -80,7 +85,7 @@ export class RowSelection implements RowRange {
     let a = this.#firstEndingAfter(other.start)
     let b = other instanceof RowSelection ? other.#firstEndingAfter(this.start) : 0
     while (a < ours.length && b < theirs.length) {
-      append(edges, Math.max(ours[a], theirs[b]), Math.min(ours[a + 1], theirs[b + 1]))
+      appendRange(edges, Math.max(ours[a], theirs[b]), Math.min(ours[a + 1], theirs[b + 1]))
       if (ours[a + 1] < theirs[b + 1]) a += 2
       else b += 2
     }
@@ -94,12 +99,12 @@ export class RowSelection implements RowRange {
     for (let a = 0, b = other.#firstEndingAfter(this.start); a < ours.length; a += 2) {
       let start = ours[a]
       for (; b < theirs.length && theirs[b] < ours[a + 1]; b += 2) {
-        append(edges, start, theirs[b])
+        appendRange(edges, start, theirs[b])
         start = Math.max(start, theirs[b + 1])
         // This range of theirs may reach into our next.
         if (start > ours[a + 1]) break
       }
-      append(edges, start, ours[a + 1])
+      appendRange(edges, start, ours[a + 1])
     }
     return new RowSelection(edges)
   }
@@ -109,8 +114,8 @@ export class RowSelection implements RowRange {
     const [ours, theirs] = [this.#edges, other.#edges]
     const edges: number[] = []
     for (let a = 0, b = 0; a < ours.length || b < theirs.length; ) {
-      if (b === theirs.length || ours[a] < theirs[b]) append(edges, ours[a++], ours[a++])
-      else append(edges, theirs[b++], theirs[b++])
+      if (b === theirs.length || ours[a] < theirs[b]) appendRange(edges, ours[a++], ours[a++])
+      else appendRange(edges, theirs[b++], theirs[b++])
     }
     return new RowSelection(edges)
   }
@@ -173,7 +178,8 @@ function sizeOf(edges: Edges): number {
   return size
 }
 
-function append(edges: number[], start: number, end: number): void {
+/** Adds a range that starts no earlier than the last. */
+export function appendRange(edges: number[], start: number, end: number): void {
   if (end <= start) return
   const last = edges.length - 1
   if (last > 0 && start <= edges[last]) edges[last] = Math.max(edges[last], end)

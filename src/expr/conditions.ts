@@ -1,7 +1,7 @@
 // The row filter. It narrows a list of rows, and copies no column.
 
 import { describeKeys, narrowBlocks } from '../arrow/blocks.ts'
-import { keepByBit, listRows } from '../arrow/row-lists.ts'
+import { flagRows, keepByBit, listRows, pickRows } from '../arrow/row-lists.ts'
 import { childOf } from '../arrow/storage.ts'
 import type { Column, DataType } from '../arrow/types.ts'
 import { boundNarrower, type NarrowValues } from './bounds.ts'
@@ -61,9 +61,7 @@ export function conditionBuilder(building: Building): (condition: Expr) => Narro
     const narrow = build(checked(column('', arg.type), check))
     return (frame, rows, wanted) => {
       const kept = narrow(frameOfOne(evaluate({ ...frame, selection: rows })), listRows(0, rows.length), wanted)
-      for (let i = 0; i < kept.length; i++) kept[i] = rows[kept[i]]
-      rows.set(kept)
-      return rows.subarray(0, kept.length)
+      return pickRows(rows, kept, rows)
     }
   }
 
@@ -137,12 +135,13 @@ function logicNarrower(name: 'and' | 'or' | 'not', parts: Narrow[]): Narrow {
 }
 
 function matcherNarrower(matcher: Matcher): NarrowValues {
-  return (values, rows, wanted) => {
-    const matches = matcher(values)
-    let count = 0
-    for (let i = 0; i < rows.length; i++) if (matches(rows[i]) === wanted) rows[count++] = rows[i]
-    return rows.subarray(0, count)
-  }
+  return (values, rows, wanted) => keepMatches(matcher(values), rows, wanted)
+}
+
+function keepMatches(matches: (row: number) => boolean, rows: Uint32Array, wanted: boolean): Uint32Array {
+  let count = 0
+  for (let i = 0; i < rows.length; i++) if (matches(rows[i]) === wanted) rows[count++] = rows[i]
+  return rows.subarray(0, count)
 }
 
 function listNarrower(type: DataType, narrowItems: Narrow): NarrowValues {
@@ -156,11 +155,12 @@ function listNarrower(type: DataType, narrowItems: Narrow): NarrowValues {
     for (const row of rows) for (let item = start(row); item < start(row + 1); item++) items[count++] = item
     const found = narrowItems(frameOfOne(childOf(list)), items.subarray(0, count), true)
     let next = 0
-    return matcherNarrower(() => (row) => {
+    const hasItem = (row: number): boolean => {
       const before = next
       while (next < found.length && found[next] < start(row + 1)) next++
       return next > before
-    })(list, rows, wanted)
+    }
+    return keepMatches(hasItem, rows, wanted)
   }
 }
 
@@ -176,11 +176,9 @@ function byEntry(name: string, type: DataType, narrow: Narrow): Narrow {
   return (frame, rows, wanted) => {
     const values = frame.columns.get(name) as Column
     if (!values.dictionary) return narrow(frame, rows, wanted)
-    judges[Number(wanted)] ??= entryComputer(name, type, (entries) => {
-      const verdicts = new Uint8Array(entries.length)
-      for (const entry of narrow(entries, listRows(0, entries.length), wanted)) verdicts[entry] = 1
-      return verdicts
-    })
+    judges[Number(wanted)] ??= entryComputer(name, type, (entries) =>
+      flagRows(new Uint8Array(entries.length), narrow(entries, listRows(0, entries.length), wanted)),
+    )
     const { result, keys } = judges[Number(wanted)](values, rows)
     const { inputs, args } = describeKeys(keys, values.validity, result.length)
     return narrowBlocks({ rows, inputs, table: result }, (routines, count, base) =>

@@ -5,7 +5,7 @@ import { KeyTable, NOT_FOUND } from '../arrow/key-table.ts'
 import { isBytes } from '../arrow/storage.ts'
 import { takeValues } from '../arrow/take.ts'
 import type { Column, DataType, Scalar } from '../arrow/types.ts'
-import { toWords } from '../arrow/words.ts'
+import { toWords, type Words } from '../arrow/words.ts'
 import type { NarrowValues } from './bounds.ts'
 
 /** A sieve has a flag for each value of an integer's low 16 bits. With more members than this, it lets too much pass. */
@@ -18,15 +18,19 @@ export function memberNarrower(members: Scalar[], type: DataType): NarrowValues 
   const sieve =
     isBytes(type) || type.kind === 'float' || members.length > MAX_SIEVED ? undefined : makeSieve(type, listed)
   return (column, rows, wanted) => {
-    const left = sieve && wanted ? sift(type, column, rows, sieve) : rows
+    const left = sieve && wanted ? sift(toWords(type, column), rows, sieve) : rows
     const ids = table.find([left.length === column.length ? column : takeValues(type, column, left)])
-    let count = 0
-    for (let i = 0; i < left.length; i++) {
-      left[count] = left[i]
-      count += Number((ids[i] !== NOT_FOUND) === wanted)
-    }
-    return left.subarray(0, count)
+    return keepFound(ids, left, wanted)
   }
+}
+
+function keepFound(ids: Int32Array, rows: Uint32Array, wanted: boolean): Uint32Array {
+  let count = 0
+  for (let i = 0; i < rows.length; i++) {
+    rows[count] = rows[i]
+    count += Number((ids[i] !== NOT_FOUND) === wanted)
+  }
+  return rows.subarray(0, count)
 }
 
 function makeSieve(type: DataType, members: Column): Uint8Array {
@@ -37,8 +41,7 @@ function makeSieve(type: DataType, members: Column): Uint8Array {
 }
 
 /** Drops most rows that are no members, several times as fast as hashing them. */
-function sift(type: DataType, column: Column, rows: Uint32Array, sieve: Uint8Array): Uint32Array {
-  const { words, stride } = toWords(type, column)
+function sift({ words, stride }: Words, rows: Uint32Array, sieve: Uint8Array): Uint32Array {
   let count = 0
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i]

@@ -1,6 +1,7 @@
 // LIKE '%text%' in one pass over a column's bytes. Only the rows that hold the pattern's longest plain piece are matched.
 
 import { holdTable } from '../arrow/blocks.ts'
+import type { Workspace } from '../base/workspace.ts'
 import type { NarrowValues } from './bounds.ts'
 import { ANY_RUN, matchesPattern, type Pattern } from './like.ts'
 
@@ -44,19 +45,10 @@ export function searchNarrower(pattern: Pattern, byRow: NarrowValues): NarrowVal
     if (!offsets || rows.length * 4 < lastRow - rows[0]) return byRow(column, rows, wanted)
     const bytes = column.values as Uint8Array
     const end = offsets[lastRow + 1]
-    if (capitals.some((capital) => createSearch(bytes, end, capital)(offsets[rows[0]]) < end))
+    if (capitals.some((capital) => new Search(bytes, end, capital).find(offsets[rows[0]]) < end))
       return byRow(column, rows, wanted)
-    const search = createSearch(bytes, end, makeNeedle(sought, fold, bytes.subarray(offsets[rows[0]], end)))
-    let found = -1
-    let count = 0
-    for (let i = 0; i < rows.length; i++) {
-      const from = offsets[rows[i]]
-      const to = offsets[rows[i] + 1]
-      if (found < from) found = search(from)
-      const matches = found + sought.length <= to && (isAllOfIt || matchesPattern(pattern, bytes, from, to))
-      if (matches === wanted) rows[count++] = rows[i]
-    }
-    return rows.subarray(0, count)
+    const search = new Search(bytes, end, makeNeedle(sought, fold, bytes.subarray(offsets[rows[0]], end)))
+    return search.keepRows(offsets, rows, isAllOfIt ? undefined : pattern, wanted)
   }
 }
 
@@ -81,20 +73,52 @@ function makeNeedle(bytes: Uint8Array, fold: number, text: Uint8Array): Needle {
   return { bytes, fold, first, second }
 }
 
-/** The search gives where the needle next stands, or else `end`. It goes forward, and no other loop may run meanwhile. */
-function createSearch(text: Uint8Array, end: number, { bytes, fold, first, second }: Needle): (from: number) => number {
-  const { routines, stage } = holdTable(bytes)
-  let [start, stop] = [0, 0]
-  return (from) => {
-    for (let at = from; at + bytes.length <= end; at = stop - bytes.length + 1) {
-      if (at + bytes.length > stop) {
-        start = at
-        stop = Math.min(end, at + STRETCH_BYTES)
-        stage.set(text.subarray(start, stop))
+/** It goes forward through a text, and no other loop may run meanwhile. */
+class Search {
+  readonly #workspace: Workspace
+  readonly #text: Uint8Array
+  readonly #end: number
+  readonly #needle: Needle
+  /** The part of the text that is staged. */
+  #start = 0
+  #stop = 0
+
+  constructor(text: Uint8Array, end: number, needle: Needle) {
+    this.#workspace = holdTable(needle.bytes)
+    this.#text = text
+    this.#end = end
+    this.#needle = needle
+  }
+
+  /** Gives where the needle next stands, or else the end. */
+  find(from: number): number {
+    const { routines, stage } = this.#workspace
+    const { bytes, fold, first, second } = this.#needle
+    for (let at = from; at + bytes.length <= this.#end; at = this.#stop - bytes.length + 1) {
+      if (at + bytes.length > this.#stop) {
+        this.#start = at
+        this.#stop = Math.min(this.#end, at + STRETCH_BYTES)
+        stage.set(this.#text.subarray(at, this.#stop))
       }
-      const found = start + routines.findNeedle(at - start, stop - start, bytes.length, fold, first, second)
-      if (found < stop) return found
+      const start = this.#start
+      const found = start + routines.findNeedle(at - start, this.#stop - start, bytes.length, fold, first, second)
+      if (found < this.#stop) return found
     }
-    return end
+    return this.#end
+  }
+
+  /** A row matches if it holds the needle, and fits the `pattern` if there is one. */
+  keepRows(offsets: Int32Array, rows: Uint32Array, pattern: Pattern | undefined, wanted: boolean): Uint32Array {
+    const { length } = this.#needle.bytes
+    let found = -1
+    let count = 0
+    for (let i = 0; i < rows.length; i++) {
+      const from = offsets[rows[i]]
+      const to = offsets[rows[i] + 1]
+      if (found < from) found = this.find(from)
+      const matches = found + length <= to && (!pattern || matchesPattern(pattern, this.#text, from, to))
+      if (matches === wanted) rows[count++] = rows[i]
+    }
+    return rows.subarray(0, count)
   }
 }

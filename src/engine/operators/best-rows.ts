@@ -1,3 +1,4 @@
+import { pickRows } from '../../arrow/row-lists.ts'
 import { findRowsUpTo, sortRows } from '../../arrow/sort.ts'
 import type { SortColumn } from '../../arrow/sort-key.ts'
 import { takeColumn } from '../../arrow/take.ts'
@@ -31,17 +32,18 @@ export function findContendingRows(key: SortColumn, size: number): Uint32Array |
   // The bound of a sample is no tighter than that of all rows, and passes about the same share of them.
   const sampleRows = Math.ceil(Math.sqrt(column.length * size) * 4)
   if (sampleRows > column.length / 2) return undefined
-  const step = column.length / sampleRows
-  const sample = takeColumn(
-    type,
-    column,
-    new Uint32Array(sampleRows).map((_, at) => at * step),
-  )
+  const sample = takeColumn(type, column, spreadRows(sampleRows, column.length))
   const bound = takeColumn(type, sample, sortRows([{ ...key, column: sample }], size - 1, size))
   return findRowsUpTo(key, { ...key, column: bound })
 }
 
+function spreadRows(count: number, length: number): Uint32Array {
+  const rows = new Uint32Array(count)
+  for (let at = 0; at < count; at++) rows[at] = at * (length / count)
+  return rows
+}
+
 function keepRanks(frame: Frame, ranks: Uint32Array): Frame {
   const { selection } = frame
-  return { ...frame, selection: selection ? ranks.map((rank) => selection[rank]) : ranks }
+  return { ...frame, selection: selection ? pickRows(selection, ranks) : ranks }
 }

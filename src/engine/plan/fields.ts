@@ -3,19 +3,20 @@ import { BOOL, type ColumnExpr, column, type Expr, FLOAT64, INT64 } from '../../
 import type { Measure, PlanNode } from './nodes.ts'
 
 /** The columns that a node gives, in order. One that is only passed on keeps its metadata, such as that of a UUID. */
-export function outputFields(node: PlanNode): Field[] {
+export function outputFields(node: PlanNode, withMetadata = true): Field[] {
   if (node.kind === 'scan' || node.kind === 'values') return node.fields
   if (node.kind === 'take') return node.scan.fields
-  if (node.kind === 'union') return outputFields(node.inputs[0])
+  if (node.kind === 'union') return outputFields(node.inputs[0], withMetadata)
   if (node.kind === 'range') return [{ name: node.name, type: INT64, nullable: true }]
   if (node.kind === 'join') {
-    const probe = /^right./.test(node.type) ? [] : outputFields(node.probe)
-    const build = /^(semi|anti|mark)$/.test(node.type) ? [] : outputFields(node.build)
+    const probe = /^right./.test(node.type) ? [] : outputFields(node.probe, withMetadata)
+    const build = /^(semi|anti|mark)$/.test(node.type) ? [] : outputFields(node.build, withMetadata)
     const mark = node.mark === undefined ? [] : [{ name: node.mark, type: BOOL, nullable: true }]
     return keepNamed([...probe, ...build, ...mark], node.columns)
   }
-  const input = outputFields(node.input)
-  const byName = new Map(input.map((field) => [field.name, field]))
+  const makesAll = node.kind === 'project' || node.kind === 'aggregate'
+  const input = makesAll && !withMetadata ? [] : outputFields(node.input, withMetadata)
+  const byName = new Map(input.filter(({ metadata }) => metadata).map((field) => [field.name, field]))
   const makeField = (name: string, type: DataType, from?: Expr): Field => {
     const metadata = from?.kind === 'column' ? byName.get(from.name)?.metadata : undefined
     return { name, type, nullable: true, ...(metadata && { metadata }) }
@@ -52,7 +53,7 @@ function keepNamed(fields: Field[], names: string[] | undefined): Field[] {
 
 /** The same columns as expressions, by name. */
 export function outputColumns(node: PlanNode): Map<string, ColumnExpr> {
-  return new Map(outputFields(node).map(({ name, type }) => [name, column(name, type)]))
+  return new Map(outputFields(node, false).map(({ name, type }) => [name, column(name, type)]))
 }
 
 export function childNodes(node: PlanNode): PlanNode[] {

@@ -50,7 +50,7 @@ export class JoinTable {
     this.length += ids.length
     this.hasNullKey ||= ids.includes(NOT_FOUND)
     this.#isPresent = this.#account.grow(this.#isPresent, this.keys?.size ?? 1)
-    for (let row = 0; row < ids.length; row++) if (ids[row] >= 0) this.#isPresent[ids[row]] = 1
+    flagIds(this.#isPresent, ids)
     const columns = this.#columns.map(({ name, type }) => {
       const column = frame.columns.get(name) as Column
       return selection ? takeAscending(type, column, selection) : column
@@ -79,4 +79,8 @@ export class JoinTable {
   #flatten(keys: Column[]): Column[] {
     return keys.map((key, at) => flattenKey(this.#node.keys[at].build.type, key))
   }
+}
+
+function flagIds(flags: Uint8Array, ids: Int32Array): void {
+  for (let row = 0; row < ids.length; row++) if (ids[row] !== NOT_FOUND) flags[ids[row]] = 1
 }

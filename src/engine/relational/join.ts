@@ -3,6 +3,7 @@
 import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
 import { NOT_FOUND } from '../../arrow/key-table.ts'
+import { flagRows, keepByFlag, listRows, pickRows } from '../../arrow/row-lists.ts'
 import { takeAscending } from '../../arrow/take-dense.ts'
 import { freeColumns } from '../../arrow/transfer.ts'
 import type { Column } from '../../arrow/types.ts'
@@ -13,7 +14,6 @@ import { markRows } from '../../expr/functions/kernels.ts'
 import { usedColumns } from '../../expr/walk.ts'
 import { withNulls } from '../aggregate/accumulator.ts'
 import type { Execution } from '../execution.ts'
-import { listRows } from '../operators/frames.ts'
 import { outputColumns } from '../plan/fields.ts'
 import type { JoinNode } from '../plan/nodes.ts'
 import type { Demand } from '../plan/policy.ts'
@@ -103,19 +103,18 @@ class Join {
     const rows = selectedRows(frame)
     const ids = this.#table.find(keys, rows.length)
     const hasPartner = new Uint8Array(/^(inner|right)/.test(type) ? 0 : frame.length)
-    if (!this.needsPairs) for (let at = 0; at < rows.length; at++) hasPartner[rows[at]] = ids[at] === NOT_FOUND ? 0 : 1
+    if (!this.needsPairs) flagFound(hasPartner, rows, ids)
     for (const pairs of this.needsPairs ? this.#pair(frame, rows, ids) : []) {
       const { probe, build } = this.#test(frame, pairs)
-      if (hasPartner.length > 0) for (let at = 0; at < probe.length; at++) hasPartner[probe[at]] = 1
-      if (this.#isMatched.length > 0) for (let at = 0; at < build.length; at++) this.#isMatched[build[at]] = 1
+      if (hasPartner.length > 0) flagRows(hasPartner, probe)
+      if (this.#isMatched.length > 0) flagRows(this.#isMatched, build)
       yield /semi|anti/i.test(type)
         ? { length: 0, columns: new Map() }
         : this.#gather(this.#output, frame, { probe, build })
     }
     if (type === 'mark') yield this.#mark(frame, rows, hasPartner, keys[0])
     else if (hasPartner.length > 0) {
-      const wanted = type === 'semi' ? 1 : 0
-      const kept = rows.filter((row) => hasPartner[row] === wanted)
+      const kept = keepByFlag(hasPartner, rows.slice(), Number(type === 'semi'))
       if (/semi|anti/.test(type)) yield { ...frame, selection: kept }
       else yield this.#alone(frame.columns, kept)
     }
@@ -129,7 +128,7 @@ class Join {
     const { length } = this.#isMatched
     const step = fitRows(this.#held.columns.values())
     for (let first = 0; first < length; first += step) {
-      const rows = listRows(first, Math.min(length, first + step)).filter((row) => this.#isMatched[row] === wanted)
+      const rows = keepByFlag(this.#isMatched, listRows(first, Math.min(length, first + step)), wanted)
       if (rows.length > 0) yield this.#alone(this.#held.columns, rows)
     }
   }
@@ -153,7 +152,7 @@ class Join {
   #test(frame: Frame, pairs: Pairs): Pairs {
     if (!this.#select || pairs.probe.length === 0) return pairs
     const passing = this.#select(this.#gather(this.#tested, frame, pairs))
-    return { probe: passing.map((at) => pairs.probe[at]), build: passing.map((at) => pairs.build[at]) }
+    return { probe: pickRows(pairs.probe, passing, pairs.probe), build: pickRows(pairs.build, passing, pairs.build) }
   }
 
   #gather(wanted: ColumnExpr[], frame: Frame, { probe, build }: Pairs): Frame {
@@ -187,6 +186,10 @@ class Join {
     const mark = withNulls({ length: frame.length, values }, (row) => isUnknown[row] === 0)
     return { ...frame, columns: new Map([...frame.columns, [this.#node.mark as string, mark]]) }
   }
+}
+
+function flagFound(flags: Uint8Array, rows: Uint32Array, ids: Int32Array): void {
+  for (let at = 0; at < rows.length; at++) flags[rows[at]] = Number(ids[at] !== NOT_FOUND)
 }
 
 /** As `fillPairs`, where a key's id is the number of its one row. */

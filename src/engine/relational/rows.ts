@@ -5,7 +5,6 @@ import { nullColumn } from '../../arrow/build.ts'
 import { columnBytes } from '../../arrow/size.ts'
 import { encodeSortKeys } from '../../arrow/sort-key.ts'
 import { isNested, isVariable } from '../../arrow/storage.ts'
-import { takeColumn } from '../../arrow/take.ts'
 import { takeParts } from '../../arrow/take-dense.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { sum } from '../../base/sum.ts'
@@ -35,7 +34,7 @@ export function selectedRows({ selection, length }: Frame): Uint32Array {
 
 /** Like `takeColumn`, for rows that may repeat. Text from a short column is not copied, but becomes a dictionary. */
 export function repeatRows(type: DataType, column: Column, rows: Uint32Array): Column {
-  if (!isVariable(type) || column.dictionary || column.length > FRAME_ROWS) return takeColumn(type, column, rows)
+  if (!isVariable(type) || column.dictionary || column.length > FRAME_ROWS) return takeParts(type, column, [rows])[0]
   const encoded = { length: rows.length, values: new Int32Array(rows) }
   if (!column.validity) return { ...encoded, dictionary: column }
   return withNulls({ ...encoded, dictionary: { ...column, validity: undefined } }, (at) => isValid(column, rows[at]))

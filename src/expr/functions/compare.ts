@@ -5,6 +5,7 @@ import { toDoubles } from '../../arrow/doubles.ts'
 import { compareScalars, scalarAt, sortedSet } from '../../arrow/scalar.ts'
 import { Digits } from '../../arrow/sort-key.ts'
 import { isBytes, isNested } from '../../arrow/storage.ts'
+import { freeArrays } from '../../arrow/transfer.ts'
 import type { Column, DataType, Scalar } from '../../arrow/types.ts'
 import { BOOL, type Constant, checked, constant, type Expr } from '../expr.ts'
 import type { FunctionTable, ScalarFunction } from '../function.ts'
@@ -12,7 +13,7 @@ import type { Comparison } from '../predicate.ts'
 import { allOf, anyOf, isVolatile, not } from '../walk.ts'
 import { canCast, castTo } from './cast.ts'
 import { unify } from './coercion.ts'
-import { markRows, takeAcross } from './kernels.ts'
+import { isPresent, markRows, takeAcross, type Validity } from './kernels.ts'
 
 const NULL_BOOL = constant(null, BOOL)
 /** A bit for each way that the first operand can stand to the second. */
@@ -86,13 +87,14 @@ function comparison(names: string, passing: number): ScalarFunction {
     },
     kernel:
       ({ args }) =>
-      ([a, b], length) => {
-        const orders = compareColumns(args[0].type, a, b)
-        const values = newBitmap(length)
-        for (let row = 0; row < length; row++) values[row >>> 3] |= Number((orders[row] & passing) !== 0) << (row & 7)
-        return { length, values }
-      },
+      ([a, b], length) => ({ length, values: markOrders(compareColumns(args[0].type, a, b), passing) }),
   }
+}
+
+function markOrders(orders: Uint8Array, passing: number): Uint8Array {
+  const bits = newBitmap(orders.length)
+  for (let row = 0; row < orders.length; row++) bits[row >>> 3] |= Number((orders[row] & passing) !== 0) << (row & 7)
+  return bits
 }
 
 /** For equality alone, any text is cast to the type that it meets. */
@@ -154,16 +156,21 @@ export function compareColumns(type: DataType, a: Column, b: Column): Uint8Array
     return orders
   }
   const [left, right] = [toDoubles(type, a), toDoubles(type, b)]
+  compareDoubles(left, right, orders)
+  freeArrays([left, right], [a, b])
+  for (let row = orders.indexOf(0); row >= 0; row = orders.indexOf(0, row + 1))
+    orders[row] = toBit(compareScalars(scalarAt(type, a, row) ?? 0, scalarAt(type, b, row) ?? 0))
+  return orders
+}
+
+/** Leaves a 0 where doubles cannot tell: NaN has no order, and past 2^53 two near values may have been rounded together. */
+function compareDoubles(left: Float64Array, right: Float64Array, orders: Uint8Array): void {
   for (let row = 0; row < orders.length; row++) {
     const x = left[row]
     const y = right[row]
+    if (Math.abs(x) > Number.MAX_SAFE_INTEGER && Math.abs(x / y - 1) < 1e-12) continue
     orders[row] = Number(x < y) * BELOW + Number(x === y) * EQUAL + Number(x > y) * ABOVE
-    // NaN has no order here, and past 2^53 two near values may have been rounded together.
-    if (orders[row] === 0 || (Math.abs(x) > Number.MAX_SAFE_INTEGER && Math.abs(x / y - 1) < 1e-12)) {
-      orders[row] = toBit(compareScalars(scalarAt(type, a, row) ?? 0, scalarAt(type, b, row) ?? 0))
-    }
   }
-  return orders
 }
 
 export function areEqual(order: number): boolean {
@@ -177,14 +184,19 @@ function extreme(winning: number): ScalarFunction {
     takesNulls: true,
     kernel:
       ({ type }) =>
-      (columns, length) =>
+      (columns) =>
         columns.reduce((best, next) => {
-          const orders = compareColumns(type, next, best)
-          const places = new Uint32Array(length)
-          for (let row = 0; row < length; row++) {
-            places[row] = isValid(next, row) && (orders[row] === winning || !isValid(best, row)) ? length + row : row
-          }
+          const places = placeWinners(compareColumns(type, next, best), winning, best.validity, next.validity)
           return takeAcross(type, [best, next], places)
         }),
   }
+}
+
+/** Each row's place in the best values so far and the next ones, laid end to end. */
+function placeWinners(orders: Uint8Array, winning: number, ofBest: Validity, ofNext: Validity): Uint32Array {
+  const { length } = orders
+  const places = new Uint32Array(length)
+  for (let row = 0; row < length; row++)
+    places[row] = isPresent(ofNext, row) && (orders[row] === winning || !isPresent(ofBest, row)) ? length + row : row
+  return places
 }

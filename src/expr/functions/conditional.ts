@@ -1,7 +1,7 @@
 // Logic, and the functions that choose among their arguments. An argument is computed only for the rows that reach it.
 
 import { nullColumn } from '../../arrow/build.ts'
-import { keepByBit, listRows } from '../../arrow/row-lists.ts'
+import { keepByBit, listRows, pickRows } from '../../arrow/row-lists.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { withoutRows } from '../conditions.ts'
 import { BOOL, constant, type Expr, type Frame, NULL_TYPE } from '../expr.ts'
@@ -67,8 +67,7 @@ export const FUNCTIONS: FunctionTable = {
           const values = evaluate({ ...frame, selection: rows })
           branches.push({ rows, values })
           if (!values.validity) break
-          const [all, ranks] = [rows, keepByBit(values.validity, listRows(0, rows.length), false)]
-          rows = ranks.map((rank) => all[rank])
+          rows = pickRows(rows, keepByBit(values.validity, listRows(0, rows.length), false))
           if (rows.length === 0) break
         }
         return mergeBranches(type, frame, branches)
@@ -88,10 +87,7 @@ function mergeBranches(type: DataType, { length, selection }: Frame, branches: B
   const places = new Uint32Array(selection?.length ?? length)
   let first = 0
   for (const { rows } of branches) {
-    for (let i = 0, at = 0; i < rows.length; i++) {
-      if (selection) while (selection[at] < rows[i]) at++
-      places[selection ? at : rows[i]] = first + i
-    }
+    placeBranch(rows, first, selection, places)
     first += rows.length
   }
   return takeAcross(
@@ -99,4 +95,11 @@ function mergeBranches(type: DataType, { length, selection }: Frame, branches: B
     branches.map(({ values }) => values),
     places,
   )
+}
+
+function placeBranch(rows: Uint32Array, first: number, selection: Uint32Array | undefined, places: Uint32Array): void {
+  for (let i = 0, at = 0; i < rows.length; i++) {
+    if (selection) while (selection[at] < rows[i]) at++
+    places[selection ? at : rows[i]] = first + i
+  }
 }

@@ -6,7 +6,7 @@ import type { Batch, Column, Field, TableSchema } from '../../arrow/types.ts'
 import { inFile } from '../../base/errors.ts'
 import { Account } from '../../base/ledger.ts'
 import { quiet } from '../../base/quiet.ts'
-import { RowSelection } from '../../base/row-selection.ts'
+import { appendRange, RowSelection } from '../../base/row-selection.ts'
 import { collect } from '../../base/wave.ts'
 import type { FileRef } from '../../io/types.ts'
 import type { ColumnOrigin, SourceContext } from '../table-source.ts'
@@ -41,7 +41,7 @@ export async function rowsDeletedByKey(
   context: SourceContext,
 ): Promise<RowSelection> {
   const loading = quiet(deletedKeys(group, files, table, context))
-  const runs: { start: number; end: number }[] = []
+  const edges: number[] = []
   const maxRuns = maxDeletedRuns(context.session.limits)
   let first = 0
   for await (const keys of readKeys(ref, group.keys, table, partition, context)) {
@@ -50,16 +50,30 @@ export async function rowsDeletedByKey(
     const ids = deleted.keys.find(
       suspects ? keys.map((key, at) => takeColumn(group.keys[at].type, key, suspects)) : keys,
     )
-    for (let at = 0; at < ids.length; at++) {
-      if (ids[at] === NOT_FOUND || deleted.sequences[ids[at]] <= sequence) continue
-      const [row, last] = [first + (suspects ? suspects[at] : at), runs.at(-1)]
-      if (last?.end === row) last.end++
-      else runs.push({ start: row, end: row + 1 })
-    }
+    appendDeleted(edges, first, suspects, ids, deleted.sequences, sequence)
     first += keys[0].length
-    if (runs.length > maxRuns) throw overLimit(ref.url, 'separate runs of deleted rows', maxRuns)
+    if (edges.length > 2 * maxRuns) throw overLimit(ref.url, 'separate runs of deleted rows', maxRuns)
   }
-  return RowSelection.ofRanges(runs)
+  return RowSelection.ofEdges(edges)
+}
+
+/** `ids` are those of some `rows` of a batch, or else of all. A key deletes only rows that are older than it. */
+function appendDeleted(
+  edges: number[],
+  first: number,
+  rows: Uint32Array | undefined,
+  ids: Int32Array,
+  sequences: Float64Array,
+  sequence: number,
+): void {
+  for (let at = 0; at < ids.length; at++) {
+    const row = first + (rows ? rows[at] : at)
+    if (ids[at] !== NOT_FOUND && sequences[ids[at]] > sequence) appendRange(edges, row, row + 1)
+  }
+}
+
+function raiseSequences(sequences: Float64Array, ids: Int32Array, sequence: number): void {
+  for (let at = 0; at < ids.length; at++) sequences[ids[at]] = Math.max(sequence, sequences[ids[at]])
 }
 
 async function deletedKeys(
@@ -84,7 +98,7 @@ async function deletedKeys(
       const ids = deleted.keys.add(keys)
       deleted.sieve?.add(keys[0], deleted.keys)
       deleted.sequences = deleted.account.grow(deleted.sequences, deleted.keys.size)
-      for (const id of ids) deleted.sequences[id] = Math.max(sequence, deleted.sequences[id])
+      raiseSequences(deleted.sequences, ids, sequence)
       held.set(group, deleted, deleted.account.bytes, ref.url)
     }
   }

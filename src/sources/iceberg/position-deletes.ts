@@ -1,5 +1,9 @@
-import { compareBytes, scalarAt } from '../../arrow/scalar.ts'
-import type { Field, TableSchema } from '../../arrow/types.ts'
+import { countBits } from '../../arrow/bitmap.ts'
+import { toDoubles } from '../../arrow/doubles.ts'
+import { KeyTable } from '../../arrow/key-table.ts'
+import { scalarAt } from '../../arrow/scalar.ts'
+import type { DataType, Field, TableSchema } from '../../arrow/types.ts'
+import { Account } from '../../base/ledger.ts'
 import { RowSelection } from '../../base/row-selection.ts'
 import type { FileRef } from '../../io/types.ts'
 import type { SourceContext } from '../table-source.ts'
@@ -15,6 +19,7 @@ const POSITION_FIELD: Field = {
   nullable: false,
   fieldId: 2147483545,
 }
+const PATH_TYPE: DataType = { kind: 'binary' }
 /** The most that a position takes, as a run of its own in a selection. */
 const POSITION_BYTES = 16
 
@@ -47,30 +52,34 @@ async function readPositions(ref: FileRef, hold: (bytes: number) => void, contex
     })
     return { columns: [path, position], types: { [path]: 'binary', [position]: 'int64' } }
   }
-  const lists = new Map<string, number[]>()
-  let bytes = 0
-  for await (const { fields, batch } of context.readParquet(ref, choose)) {
-    bytes += POSITION_BYTES * batch.length
-    let last: Uint8Array | undefined
-    let list: number[] = []
-    for (let row = 0; row < batch.length; row++) {
-      const path = scalarAt(fields[0].type, batch.columns[0], row) as Uint8Array | null
-      const position = Number(scalarAt(fields[1].type, batch.columns[1], row) ?? -1)
-      if (!path || position < 0) throw damaged(url, 'a position delete has no path or no position')
-      if (!last || compareBytes(last, path) !== 0) {
-        const text = new TextDecoder().decode(path)
-        if (!lists.has(text)) bytes += 2 * text.length
-        list = lists.get(text) ?? []
-        lists.set(text, list)
-        last = path
-      }
-      list.push(position)
-    }
-    hold(bytes)
+  const account = new Account()
+  const paths = new KeyTable([PATH_TYPE], account)
+  /** By the id of the path. */
+  const lists: number[][] = []
+  let rows = 0
+  for await (const { batch } of context.readParquet(ref, choose)) {
+    const { length, columns } = batch
+    const positions = toDoubles(POSITION_FIELD.type, columns[1])
+    const hasNulls = columns.some(({ validity }) => validity && countBits(validity, length) < length)
+    if (hasNulls || !addPositions(lists, paths.add([columns[0]]), positions))
+      throw damaged(url, 'a position delete has no path or no position')
+    rows += length
+    hold(POSITION_BYTES * rows + account.bytes)
   }
+  const [texts] = paths.keys()
+  account.free()
+  const readPath = (id: number): string => new TextDecoder().decode(scalarAt(PATH_TYPE, texts, id) as Uint8Array)
   // They should be sorted already, but not every writer does so.
-  const byPath = new Map(
-    Array.from(lists, ([path, list]) => [path, RowSelection.ofRows(Float64Array.from(list).sort())]),
-  )
-  return { byPath, bytes }
+  const byPath = new Map(lists.map((list, id) => [readPath(id), RowSelection.ofRows(new Float64Array(list).sort())]))
+  return { byPath, bytes: POSITION_BYTES * rows + 2 * (texts.values?.length ?? 0) }
+}
+
+/** False if a position is negative. */
+function addPositions(lists: number[][], ids: Int32Array, positions: Float64Array): boolean {
+  for (let row = 0; row < ids.length; row++) {
+    if (positions[row] < 0) return false
+    if (ids[row] === lists.length) lists.push([])
+    lists[ids[row]].push(positions[row])
+  }
+  return true
 }

@@ -1,7 +1,7 @@
 // The portable format of https://github.com/RoaringBitmap/RoaringFormatSpec, read straight into ranges of rows.
 
 import { viewOf } from '../../arrow/storage.ts'
-import { type RowRange, RowSelection } from '../../base/row-selection.ts'
+import { appendRange, RowSelection } from '../../base/row-selection.ts'
 import { damaged, overLimit } from './errors.ts'
 import { maxDeletedRuns } from './limits.ts'
 
@@ -15,23 +15,35 @@ const CONTAINER_VALUES = 2 ** 16
 const HIGH_KEYS = 2 ** 21
 
 export function readRoaring32(bytes: Uint8Array, url: string, maxRuns = maxDeletedRuns()): RowSelection {
-  const input = new Input(bytes, url)
-  return readSelection(input, bitmap(input, 0), maxRuns)
+  const input = new Input(bytes, url, maxRuns)
+  readBitmap(input, 0)
+  return input.finish()
 }
 
 export function readRoaring64(bytes: Uint8Array, url: string, maxRuns = maxDeletedRuns()): RowSelection {
-  const input = new Input(bytes, url)
-  return readSelection(input, keyedBitmaps(input), maxRuns)
+  const input = new Input(bytes, url, maxRuns)
+  const count = input.uint32() + input.uint32() * 2 ** 32
+  for (let index = 0; index < count; index++) {
+    const key = input.uint32()
+    if (key >= HIGH_KEYS) throw input.fault('has a row that no file can have')
+    readBitmap(input, key * 2 ** 32)
+  }
+  return input.finish()
 }
 
+/** The bytes, and the rows that have been read from them. */
 class Input {
   readonly view: DataView
-  readonly url: string
+  rows = 0
+  readonly #url: string
+  readonly #maxRuns: number
+  readonly #edges: number[] = []
   #at = 0
 
-  constructor(bytes: Uint8Array, url: string) {
+  constructor(bytes: Uint8Array, url: string, maxRuns: number) {
     this.view = viewOf(bytes)
-    this.url = url
+    this.#url = url
+    this.#maxRuns = maxRuns
   }
 
   get left(): number {
@@ -53,36 +65,25 @@ class Input {
     return this.view.getUint32(this.take(4), true)
   }
 
+  addRange(start: number, end: number): void {
+    const edges = this.#edges
+    if (edges.length > 0 && start < edges[edges.length - 1]) throw this.fault('is out of order')
+    appendRange(edges, start, end)
+    if (edges.length > 2 * this.#maxRuns) throw overLimit(this.#url, 'runs of deleted rows in one file', this.#maxRuns)
+    this.rows += end - start
+  }
+
+  finish(): RowSelection {
+    if (this.left > 0) throw this.fault('has bytes after its end')
+    return RowSelection.ofEdges(this.#edges)
+  }
+
   fault(what: string): Error {
-    return damaged(this.url, `the bitmap of a deletion vector ${what}`)
+    return damaged(this.#url, `the bitmap of a deletion vector ${what}`)
   }
 }
 
-function readSelection(input: Input, ranges: Iterable<RowRange>, limit: number): RowSelection {
-  function* checked(): Generator<RowRange> {
-    let end = -1
-    let runs = 0
-    for (const range of ranges) {
-      if (range.start < end) throw input.fault('is out of order')
-      if (range.start > end && ++runs > limit) throw overLimit(input.url, 'runs of deleted rows in one file', limit)
-      end = range.end
-      yield range
-    }
-    if (input.left > 0) throw input.fault('has bytes after its end')
-  }
-  return RowSelection.ofRanges(checked())
-}
-
-function* keyedBitmaps(input: Input): Generator<RowRange> {
-  const count = input.uint32() + input.uint32() * 2 ** 32
-  for (let index = 0; index < count; index++) {
-    const key = input.uint32()
-    if (key >= HIGH_KEYS) throw input.fault('has a row that no file can have')
-    yield* bitmap(input, key * 2 ** 32)
-  }
-}
-
-function* bitmap(input: Input, base: number): Generator<RowRange> {
+function readBitmap(input: Input, base: number): void {
   const { view } = input
   const cookie = input.uint32()
   const hasRuns = (cookie & 0xffff) === COOKIE_WITH_RUNS
@@ -96,48 +97,40 @@ function* bitmap(input: Input, base: number): Generator<RowRange> {
     const first = base + view.getUint16(headers + 4 * index, true) * CONTAINER_VALUES
     const cardinality = view.getUint16(headers + 4 * index + 2, true) + 1
     const isRuns = hasRuns && (view.getUint8(runFlags + (index >>> 3)) >>> (index & 7)) & 1
-    const container = isRuns ? runContainer : cardinality > MAX_ARRAY_VALUES ? bitsetContainer : arrayContainer
-    let found = 0
-    for (const range of container(input, first, cardinality)) {
-      found += range.end - range.start
-      yield range
-    }
-    if (found !== cardinality) throw input.fault('does not hold as many rows as it states')
+    const expected = input.rows + cardinality
+    if (isRuns) readRuns(input, first)
+    else if (cardinality > MAX_ARRAY_VALUES) readBitset(input, first)
+    else readArray(input, first, cardinality)
+    if (input.rows !== expected) throw input.fault('does not hold as many rows as it states')
   }
 }
 
-function arrayContainer(input: Input, first: number, cardinality: number): RowRange[] {
-  const ranges: RowRange[] = []
+function readArray(input: Input, first: number, cardinality: number): void {
   for (let index = 0; index < cardinality; index++) {
     const start = first + input.uint16()
-    ranges.push({ start, end: start + 1 })
+    input.addRange(start, start + 1)
   }
-  return ranges
 }
 
-function runContainer(input: Input, first: number): RowRange[] {
-  const ranges: RowRange[] = []
+function readRuns(input: Input, first: number): void {
   for (let left = input.uint16(); left > 0; left--) {
     const start = first + input.uint16()
     const end = start + input.uint16() + 1
     if (end > first + CONTAINER_VALUES) throw input.fault('has a run that leaves its container')
-    ranges.push({ start, end })
+    input.addRange(start, end)
   }
-  return ranges
 }
 
-function bitsetContainer(input: Input, first: number): RowRange[] {
-  const ranges: RowRange[] = []
+function readBitset(input: Input, first: number): void {
   let start = -1
   for (let row = first; row < first + CONTAINER_VALUES; row += 32) {
     const word = input.uint32()
     // A bit is set here where a run starts or ends.
     for (let edges = word ^ ((word << 1) | (start < 0 ? 0 : 1)); edges !== 0; edges &= edges - 1) {
       const edge = row + 31 - Math.clz32(edges & -edges)
-      if (start >= 0) ranges.push({ start, end: edge })
+      if (start >= 0) input.addRange(start, edge)
       start = start < 0 ? edge : -1
     }
   }
-  if (start >= 0) ranges.push({ start, end: first + CONTAINER_VALUES })
-  return ranges
+  if (start >= 0) input.addRange(start, first + CONTAINER_VALUES)
 }
