@@ -67,19 +67,44 @@ function listTypes(exprs: Expr[]): string {
     .join(', ')
 }
 
+/** The code that `folded` has lacked, while `foldFully` runs its work. */
+let lacking: Promise<unknown>[] | undefined
+
+/** Runs `work`, which makes calls, and runs it anew if one on constants could not be folded before its code had loaded. */
+export async function foldFully<T>(work: () => T): Promise<T> {
+  for (;;) {
+    const loading: Promise<unknown>[] = []
+    lacking = loading
+    try {
+      const result = work()
+      if (loading.length === 0) return result
+    } catch (error) {
+      if (loading.length === 0) throw error
+    } finally {
+      lacking = undefined
+    }
+    // A fault in the call itself shows again once the code is there.
+    await Promise.all(loading).catch((error) => {
+      if (!(error instanceof ParquetFetchError)) throw error
+    })
+  }
+}
+
 /** A constant that is an error stays as it is, since it may stand in a branch that is never taken. */
 export function folded(expr: Expr): Expr {
   if (expr.kind === 'constant') return { ...expr, typed: true }
   if (isNested(expr.type) || usedColumns(expr).size > 0 || isVolatile(expr)) return expr
   // A call that the planner has yet to replace, such as IN with a subquery, has no value.
   if (someNode(expr, (node) => node.kind === 'call' && !Object.hasOwn(FUNCTIONS, node.name))) return expr
-  const { buildValue, pending } = valueBuilder(FUNCTIONS)
+  const { buildValue, pending } = valueBuilder(FUNCTIONS, false)
   try {
     const evaluate = buildValue(expr)
-    if (pending.map(quiet).length > 0) return expr
+    if (pending.length > 0) return expr
     return { ...constant(scalarAt(expr.type, evaluate({ length: 1, columns: new Map() }), 0), expr.type), typed: true }
   } catch (error) {
     if (error instanceof ParquetFetchError) return expr
     throw error
+  } finally {
+    for (const code of pending.map(quiet)) lacking?.push(code)
   }
 }

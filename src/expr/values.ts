@@ -16,9 +16,10 @@ import type { Call, Evaluate, Expr, Frame } from './expr.ts'
 import type { Builder, FunctionTable, Kernel } from './function.ts'
 import { isLogic, isVolatile, usedColumns } from './walk.ts'
 
-export function valueBuilder(functions: FunctionTable): Builder {
+/** For a single row, conditions need not load the code that makes them quick. */
+export function valueBuilder(functions: FunctionTable, hasManyRows = true): Builder {
   const building = { pending: [] as Promise<unknown>[], buildValue }
-  const builder: Builder = { ...building, buildCondition: conditionBuilder(building) }
+  const builder: Builder = { ...building, buildCondition: conditionBuilder(hasManyRows ? building : { buildValue }) }
 
   function buildValue(expr: Expr): Evaluate {
     const { type } = expr

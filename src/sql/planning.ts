@@ -13,7 +13,7 @@ import { childNodes } from '../engine/plan/fields.ts'
 import type { Query } from '../engine/plan/lower.ts'
 import type { PlanNode } from '../engine/plan/nodes.ts'
 import type { Table as EngineTable } from '../engine/plan/table.ts'
-import { call, cast, folded } from '../expr/call.ts'
+import { call, cast, folded, foldFully } from '../expr/call.ts'
 import { constant, type Expr, INT32, textConstant } from '../expr/expr.ts'
 import { allOf, conjuncts, someNode } from '../expr/walk.ts'
 import {
@@ -35,7 +35,8 @@ import { mapExprs, mapInputs } from './optimize/tree.ts'
 
 /** One statement during one attempt at running it. */
 export class Planning {
-  readonly binding = new Binding()
+  /** Each try at binding starts a new one. */
+  binding = new Binding()
   readonly #execution: Execution
   readonly #options: TableOptions
   readonly #opened = new Map<Reference, Promise<Table>>()
@@ -51,7 +52,10 @@ export class Planning {
   /** Opens all its tables at once, and reads no rows. */
   async bind(resolved: ResolvedQuery): Promise<Relation> {
     const { query, columns: names, ...meanings } = (await this.#open(resolved)) as View
-    const { plan, columns } = bindQuery(query, { ...meanings, binding: this.binding, outer: [] })
+    const { plan, columns } = await foldFully(() => {
+      this.binding = new Binding(this.binding.fieldSizes)
+      return bindQuery(query, { ...meanings, binding: this.binding, outer: [] })
+    })
     return { plan, columns: renameColumns(columns, names, query.at) }
   }
 
@@ -153,7 +157,7 @@ export class Planning {
     const opened = await Promise.allSettled(opening)
     const tables = new Map([...references.keys()].map((key, at) => [key, opened[at]]))
     const regexes = /\bcolumns\b/i.test(view.query.at.sql) ? await import('../expr/functions/regex.ts') : undefined
-    const compileRegex = await regexes?.loadRegexCompiler()
+    const compileRegex = await regexes?.withRegexCompiler(undefined, (compile) => compile)
     return { ...view, kind: 'view', tables, compileRegex }
   }
 }

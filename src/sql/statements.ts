@@ -67,9 +67,9 @@ export async function planQuery(statement: Statement, context: StatementContext,
     ...context.options,
     readsInOrder: onlyStreams(statement, context.catalog),
   })
-  const { binding } = planning
   const resolved = context.catalog.resolve({ ...statement, columns: [], params: context.params })
-  let relation = separateColumns(await planning.bind(resolved), binding)
+  let relation = separateColumns(await planning.bind(resolved), planning.binding)
+  const { binding } = planning
   if (statement.kind === 'explain') {
     const { formatPlan } = await import('./explain.ts')
     const parts = [...binding.prerequisites.map((step) => step.relation), relation]

@@ -274,6 +274,10 @@ SELECT * FROM ((SELECT 1 AS a) x JOIN (SELECT 1 AS a) y USING (a));
 SELECT ((SELECT 1) UNION (SELECT 1)), ((SELECT 1) + 1), 1 IN ((SELECT id FROM customers));
 SELECT * EXCLUDE ('born', 'name') FROM customers WHERE id < 3;
 
+-- section: constants
+SELECT id, sum(id) OVER (ORDER BY id ROWS json_array_length('[1, 2]') PRECEDING) FROM customers ORDER BY id LIMIT length(md5('a'));
+SELECT strftime(born, '{"f": "%Y"}' ->> 'f'), string_agg(name, chr(59) ORDER BY id), quantile_disc(id, ('[0.5]' ->> 0)::DOUBLE) FROM customers GROUP BY 1;
+
 -- section: mosaic
 SELECT min("weight") AS "min", max("weight") AS "max", count(*) FILTER (WHERE ("weight" IS NULL)) AS "nulls", count(DISTINCT "status") AS "distinct" FROM "orders" AS "source";
 DESC SELECT "weight" AS "column" FROM "orders" AS "source";

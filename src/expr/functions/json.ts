@@ -6,6 +6,7 @@ import type { DataType } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
 import { INT64, STRING } from '../expr.ts'
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
+import { loadOnUse } from '../loading.ts'
 import { isCall } from '../walk.ts'
 import { coerceAll } from './coercion.ts'
 import type { Step } from './json-text.ts'
@@ -14,6 +15,7 @@ import { perRow, signature } from './signature.ts'
 import { listType } from './types.ts'
 
 const STEP = /\.(?:(\*)|"([^"]*)"|([^.[]+))|\[(?:(\*)|#?(-?\d+))\]/y
+const withJson = loadOnUse(() => import('./json-text.ts'))
 
 export const FUNCTIONS: FunctionTable = {
   json_extract: atPath('json_extract json_extract_path -> json', STRING),
@@ -24,10 +26,10 @@ export const FUNCTIONS: FunctionTable = {
   json_keys: atPath('json_keys', listType(STRING)),
   json_exists: {
     bind: signature('text text -> bool'),
-    async kernel(call) {
-      const { follow } = await import('./json-text.ts')
-      return rowKernel(call, (text: string, path: string) => follow(text, parsePath(path)).length > 0)
-    },
+    kernel: (call) =>
+      withJson(({ follow }) =>
+        rowKernel(call, (text: string, path: string) => follow(text, parsePath(path)).length > 0),
+      ),
   },
   json_valid: perRow('text -> bool', isJson),
 }
@@ -46,16 +48,16 @@ function atPath(names: string, type: DataType): ScalarFunction {
       const isMany = parsePath(constantText(given[1]) ?? '$').some((step) => step.all)
       return args && { args, type: isMany ? listType(type) : type }
     },
-    async kernel(call) {
-      const { CONVERTERS, follow } = await import('./json-text.ts')
-      const isMany = !sameType(call.type, type)
-      let last: { path: string | number; steps: Step[] } = { path: '$', steps: [] }
-      return rowKernel(call, (text: string, path: string | number = '$') => {
-        if (path !== last.path) last = { path, steps: typeof path === 'number' ? [{ index: path }] : parsePath(path) }
-        const found = follow(text, last.steps).map(CONVERTERS[call.name])
-        return isMany ? (found as string[]) : (found[0] ?? null)
-      })
-    },
+    kernel: (call) =>
+      withJson(({ CONVERTERS, follow }) => {
+        const isMany = !sameType(call.type, type)
+        let last: { path: string | number; steps: Step[] } = { path: '$', steps: [] }
+        return rowKernel(call, (text: string, path: string | number = '$') => {
+          if (path !== last.path) last = { path, steps: typeof path === 'number' ? [{ index: path }] : parsePath(path) }
+          const found = follow(text, last.steps).map(CONVERTERS[call.name])
+          return isMany ? (found as string[]) : (found[0] ?? null)
+        })
+      }),
   }
 }
 

@@ -4,6 +4,7 @@
 import type { RE2JS } from 're2js'
 import { invalidQuery, messageOf, ParquetFetchError } from '../../base/errors.ts'
 import { MAX_PATTERN_LENGTH } from '../like.ts'
+import { loadOnUse } from '../loading.ts'
 
 /** The most times that JavaScript's engine may go over one value. */
 const MAX_PASSES = 1024
@@ -28,17 +29,23 @@ export interface RegexSource {
   whole: boolean
 }
 
-/** Gives a function that compiles patterns. If the only pattern is known and needs no re2js, that is not loaded. */
-export async function loadRegexCompiler(only?: RegexSource): Promise<(source: RegexSource) => Regex> {
+const withRe2 = loadOnUse(() => import('re2js'))
+
+/** Gives `use` a function that compiles patterns. If the only pattern is known and needs no re2js, that is not loaded. */
+export function withRegexCompiler<T>(
+  only: RegexSource | undefined,
+  use: (compile: (source: RegexSource) => Regex) => T,
+): T | Promise<T> {
   const quick = only && nativeRegex(only)
-  if (quick?.longest === Infinity) return () => quick
-  const { RE2JS } = await import('re2js')
-  return (source) => {
-    const linear = linearRegex(RE2JS, source)
-    const native = nativeRegex(source)
-    const choose = (text: string): Regex => (native && text.length <= native.longest ? native : linear)
-    return { test: (text) => choose(text).test(text), find: (text, from) => choose(text).find(text, from) }
-  }
+  if (quick?.longest === Infinity) return use(() => quick)
+  return withRe2(({ RE2JS }) =>
+    use((source) => {
+      const linear = linearRegex(RE2JS, source)
+      const native = nativeRegex(source)
+      const choose = (text: string): Regex => (native && text.length <= native.longest ? native : linear)
+      return { test: (text) => choose(text).test(text), find: (text, from) => choose(text).find(text, from) }
+    }),
+  )
 }
 
 function linearRegex(engine: typeof RE2JS, { pattern, options, whole }: RegexSource): Regex {

@@ -5,12 +5,14 @@ import { expandColumn } from '../../arrow/expand.ts'
 import { offsetsOf, viewOf } from '../../arrow/storage.ts'
 import { type Expr, STRING, textConstant } from '../expr.ts'
 import type { FunctionTable, MakeCall, ScalarFunction } from '../function.ts'
+import { loadKernels } from '../loading.ts'
 import { castTo } from './cast.ts'
-import { checkGrowth, MAX_GROWTH, mapRows, misfit, rowKernel, rowReader } from './kernels.ts'
+import { checkGrowth, MAX_GROWTH, mapRows, misfit, rowReader } from './kernels.ts'
 import { perRow, signature } from './signature.ts'
 
 /** Unicode's space separators, which is what `trim` takes away by default. */
 const SPACES = ' \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000'
+const rareKernel = loadKernels(() => import('./rare-text.ts'))
 
 export const FUNCTIONS: FunctionTable = {
   length: measure('length len char_length character_length', true),
@@ -51,19 +53,6 @@ export const FUNCTIONS: FunctionTable = {
     }
     return out + text.slice(end)
   }),
-  translate: perRow('text text text -> text', (text: string, old: string, next: string) => {
-    const [from, to] = [[...old], [...next]]
-    return Array.from(text, (each) => (from.includes(each) ? (to[from.indexOf(each)] ?? '') : each)).join('')
-  }),
-  reverse: perRow('text -> text', (text: string) =>
-    (/^[ -~]*$/.test(text) ? [...text] : Array.from(new Intl.Segmenter().segment(text), (part) => part.segment))
-      .reverse()
-      .join(''),
-  ),
-  repeat: perRow('text int -> text', (text: string, count: number) => {
-    checkGrowth(text.length * count)
-    return text.repeat(Math.max(0, count))
-  }),
   lpad: perRow(
     'text int text -> text',
     (text: string, size: number, fill: string) => padding(text, size, fill) + slice(text, 0, Math.max(0, size)),
@@ -80,28 +69,18 @@ export const FUNCTIONS: FunctionTable = {
     takesNulls: true,
   },
   split_part: perRow('text text int -> text', splitPart),
-  unicode: perRow('text -> int32', (text: string) => text.codePointAt(0) ?? -1, 'unicode ord'),
-  ascii: perRow('text -> int32', (text: string) => text.codePointAt(0) ?? 0),
-  chr: perRow('int -> text', (code: number) =>
-    code >= 0 && code <= 0x10ffff ? String.fromCodePoint(code) : misfit(`${code}`, 'a code point', 'Leave it out.'),
-  ),
-  regexp_escape: perRow('text -> text', (text: string) => text.replace(/[^\w\x80-\uffff]/g, '\\$&')),
-  url_encode: perRow('text -> text', (text: string) =>
-    encodeURIComponent(text).replace(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`),
-  ),
-  url_decode: perRow('text -> text', (text: string) => text.replace(/(%[\da-f]{2})+/gi, decodePercents)),
-  md5: {
-    bind: signature('text -> text'),
-    async kernel(call) {
-      const [{ md5 }, { bytesToHex, utf8ToBytes }] = await Promise.all([
-        import('@noble/hashes/legacy.js'),
-        import('@noble/hashes/utils.js'),
-      ])
-      return rowKernel(call, (text: string) => bytesToHex(md5(utf8ToBytes(text))))
-    },
-  },
-  strip_accents: perRow('text -> text', (text: string) => text.normalize('NFD').replace(/\p{M}/gu, '').normalize()),
-  nfc_normalize: perRow('text -> text', (text: string) => text.normalize()),
+  translate: rare('text text text -> text'),
+  reverse: rare('text -> text'),
+  repeat: rare('text int -> text'),
+  unicode: rare('text -> int32', 'unicode ord'),
+  ascii: rare('text -> int32'),
+  chr: rare('int -> text'),
+  regexp_escape: rare('text -> text'),
+  url_encode: rare('text -> text'),
+  url_decode: rare('text -> text'),
+  md5: rare('text -> text'),
+  strip_accents: rare('text -> text'),
+  nfc_normalize: rare('text -> text'),
   '||': {
     ...perRow('text text -> text', (a: string, b: string) => a + b),
     bind: (args) => (args.length === 2 && !args.some(({ type }) => 'item' in type) ? asText(args) : undefined),
@@ -130,12 +109,8 @@ export const FUNCTIONS: FunctionTable = {
   },
 }
 
-function decodePercents(escapes: string): string {
-  try {
-    return decodeURIComponent(escapes)
-  } catch {
-    return misfit(escapes, 'UTF-8', 'Leave such rows out.')
-  }
+function rare(types: string, names?: string): ScalarFunction {
+  return { names, bind: signature(types), kernel: rareKernel }
 }
 
 function asText(args: Expr[]): { args: Expr[]; type: typeof STRING } {

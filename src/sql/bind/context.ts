@@ -87,11 +87,15 @@ export class Binding {
   /** The CTEs that are computed once for all their uses. */
   readonly sharedCtes = new Map<object, MemoryTable>()
   /** The stored bytes of the fields that lie within the sources' lists. */
-  readonly fieldSizes = new Map<Field, number>()
+  readonly fieldSizes: Map<Field, number>
   #columns = 0
   #parts = 0
   #tables = 0
   #depth = 0
+
+  constructor(fieldSizes = new Map<Field, number>()) {
+    this.fieldSizes = fieldSizes
+  }
 
   /** Makes a column whose name is unique in the plan. */
   newColumn(label: string, type: DataType): ColumnExpr {
