@@ -278,6 +278,17 @@ SELECT * EXCLUDE ('born', 'name') FROM customers WHERE id < 3;
 SELECT id, sum(id) OVER (ORDER BY id ROWS json_array_length('[1, 2]') PRECEDING) FROM customers ORDER BY id LIMIT length(md5('a'));
 SELECT strftime(born, '{"f": "%Y"}' ->> 'f'), string_agg(name, chr(59) ORDER BY id), quantile_disc(id, ('[0.5]' ->> 0)::DOUBLE) FROM customers GROUP BY 1;
 
+-- section: edges
+SELECT x, try_cast(x AS TIME) FROM unnest(['10:00:00+02', '10:00:00.5-02:30', '1:2:3 +0230', '10:00:00Z', '10:00:00 UTC', '10:00+02', '25:00:00+02']) t (x);
+SELECT status, quantile_disc(tags, 0.9), quantile_disc([quantity, id], [0.1, 0.5]), median([id]), median({a: quantity, b: id}), mode([quantity // 45]), mode({a: quantity > 3}), entropy(tags) FROM orders GROUP BY 1;
+SELECT median([id]), mode([id]), quantile_disc([id], [0.5]), mad(price), mad(placed) FROM orders WHERE id < 0;
+SELECT id, max(quantity, 2) OVER w, min(note, 3) OVER w, arg_min(id, big, 2) OVER w, arg_max(id, big, 2) FILTER (gift) OVER w, median([id]) OVER w, mad(price) OVER w FROM orders WHERE id < 200 WINDOW w AS (PARTITION BY status ORDER BY id ROWS 4 PRECEDING);
+SELECT max(id, 0) FROM orders;
+SELECT max(id, -1) FROM orders;
+SELECT arg_min(id, big, NULL) FROM orders;
+SELECT customer, mad(price), mad(-price), mad(price::DECIMAL(38, 20)), mad(quantity), mad(weight) FROM orders GROUP BY 1;
+SELECT customer, mad(placed), mad(due), mad(seen), mad(shipped::TIME), mad(placed + to_microseconds(id)) FROM orders GROUP BY 1;
+
 -- section: mosaic
 SELECT min("weight") AS "min", max("weight") AS "max", count(*) FILTER (WHERE ("weight" IS NULL)) AS "nulls", count(DISTINCT "status") AS "distinct" FROM "orders" AS "source";
 DESC SELECT "weight" AS "column" FROM "orders" AS "source";

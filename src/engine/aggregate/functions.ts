@@ -3,7 +3,6 @@
 import { columnOf } from '../../arrow/build.ts'
 import { keepByBit, listRows } from '../../arrow/row-lists.ts'
 import { sortRows } from '../../arrow/sort.ts'
-import { isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { takeAscending } from '../../arrow/take-dense.ts'
 import type { Column, DataType, Scalar } from '../../arrow/types.ts'
@@ -17,6 +16,7 @@ import { BestRows, type Choice, Collection, type Conclude } from './collections.
 import { Count, Distinct } from './counts.ts'
 import { FloatSum } from './float-sums.ts'
 import {
+  concludeDeviation,
   concludeEntropy,
   concludeList,
   concludeMode,
@@ -44,7 +44,7 @@ interface AggregateFunction {
 const TIMESTAMP: DataType = { kind: 'timestamp', unit: 'us' }
 const isNumber = ({ type }: Expr): boolean => ['int', 'float', 'decimal', 'null'].includes(type.kind)
 const isBool = ({ type }: Expr): boolean => type.kind === 'bool' || type.kind === 'null'
-const isFlat = ({ type }: Expr): boolean => !isNested(type)
+const isAny = (): boolean => true
 const typesOf = ({ args }: Measure): DataType[] => args.map(({ type }) => type)
 const listOf = (type: DataType): DataType => ({ kind: 'list', item: { name: 'item', type, nullable: true } })
 const middle = (sorted: Float64Array): number => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
@@ -60,11 +60,7 @@ function taking(
 
 function best(choice: Choice, count: number, more: Partial<AggregateFunction> = {}): AggregateFunction {
   return {
-    bind: taking(
-      count,
-      () => true,
-      ({ type }) => ({ type }),
-    ),
+    bind: taking(count, isAny, ({ type }) => ({ type })),
     create: (measure, account) => new BestRows(typesOf(measure), choice, account),
     ...more,
   }
@@ -111,7 +107,7 @@ function quantile(interpolates: boolean, aliases?: string): AggregateFunction {
     bind([arg, given, ...more], cast) {
       const isList = given !== undefined && isCall(given, 'list_value')
       const parameters = (isList ? given.args : [given]).map(readFraction)
-      if (more.length > 0 || parameters.length === 0 || parameters.some(Number.isNaN) || !isFlat(arg)) return undefined
+      if (more.length > 0 || parameters.length === 0 || parameters.some(Number.isNaN)) return undefined
       const input = interpolates && arg.type.kind === 'date' ? cast(arg, TIMESTAMP) : arg
       const type = interpolates ? interpolatedType(input) : input.type
       return type && { args: [input], parameters, type: isList ? listOf(type) : type }
@@ -156,11 +152,7 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
     create: (_, account) => new Count(account),
   },
   approx_count_distinct: {
-    bind: taking(
-      1,
-      () => true,
-      () => ({ function: 'count', distinct: true, type: INT64 }),
-    ),
+    bind: taking(1, isAny, () => ({ function: 'count', distinct: true, type: INT64 })),
   },
   count_if: { aliases: 'countif', bind: taking(1, isBool, () => ({ function: 'sum', type: INT64 })) },
   sum: {
@@ -174,7 +166,7 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
   },
   avg: {
     aliases: 'mean favg',
-    bind: taking(1, isFlat, (arg, cast) => {
+    bind: taking(1, isAny, (arg, cast) => {
       if (arg.type.kind === 'date') return { args: [cast(arg, TIMESTAMP)], type: TIMESTAMP }
       if (isNumber(arg)) return { type: FLOAT64 }
       return ['timestamp', 'time', 'duration', 'interval'].includes(arg.type.kind) ? { type: arg.type } : undefined
@@ -214,20 +206,16 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
   quantile_cont: quantile(true),
   quantile_disc: quantile(false, 'quantile approx_quantile reservoir_quantile'),
   median: {
-    bind: taking(1, isFlat, (arg, cast) => {
+    bind: taking(1, isAny, (arg, cast) => {
       const name = interpolatedType(arg) || arg.type.kind === 'date' ? 'quantile_cont' : 'quantile_disc'
       const typed = AGGREGATES[name].bind([arg, { kind: 'constant', value: 0.5, type: FLOAT64 }], cast)
       return typed && { ...typed, function: name }
     }),
   },
-  mode: { bind: taking(1, isFlat, ({ type }) => ({ type })), create: collecting(concludeMode) },
+  mode: { bind: taking(1, isAny, ({ type }) => ({ type })), create: collecting(concludeMode) },
   list: {
     aliases: 'array_agg',
-    bind: taking(
-      1,
-      () => true,
-      ({ type }) => ({ type: listOf(type) }),
-    ),
+    bind: taking(1, isAny, ({ type }) => ({ type: listOf(type) })),
     create: collecting(concludeList),
     nullableArg: 0,
   },
@@ -243,8 +231,20 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
   },
   product: ofNumbers((values) => values.reduce((product, value) => product * value)),
   geomean: ofNumbers((values) => Math.exp(mean(values.map(Math.log))), 'geometric_mean'),
-  mad: ofNumbers((values) => middle(values.map((value) => Math.abs(value - middle(values))).sort())),
-  entropy: { bind: taking(1, isFlat, () => ({ type: FLOAT64 })), create: collecting(concludeEntropy) },
+  mad: {
+    bind: taking(1, isAny, (arg, cast) => {
+      const { kind } = arg.type
+      if (isNumber(arg)) return { type: kind === 'decimal' ? arg.type : FLOAT64 }
+      if (kind !== 'date' && kind !== 'timestamp' && kind !== 'time') return undefined
+      return { args: [cast(arg, kind === 'time' ? { kind, unit: 'us' } : TIMESTAMP)], type: { kind: 'interval' } }
+    }),
+    create: collecting((type, measure) =>
+      measure.type.kind === 'float'
+        ? concludeNumber(type, (values) => middle(values.map((value) => Math.abs(value - middle(values))).sort()))
+        : concludeDeviation(type, measure.type),
+    ),
+  },
+  entropy: { bind: taking(1, isAny, () => ({ type: FLOAT64 })), create: collecting(concludeEntropy) },
   skewness: ofNumbers((values) => {
     const n = values.length
     return n > 2 && values[0] !== values[n - 1]

@@ -3,16 +3,19 @@
 import { columnOf } from '../../arrow/build.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
-import { KeyTable } from '../../arrow/key-table.ts'
 import { checkOffset } from '../../arrow/limits.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import { offsetsOf } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
-import type { Column, DataType } from '../../arrow/types.ts'
-import { FLOAT64, INT32, STRING } from '../../expr/expr.ts'
+import { NANOS_PER_DAY } from '../../arrow/temporal.ts'
+import { sameType } from '../../arrow/type-names.ts'
+import type { Column, DataType, Scalar } from '../../arrow/types.ts'
+import { Account } from '../../base/ledger.ts'
+import { FLOAT64, INT32, INT64, STRING } from '../../expr/expr.ts'
 import { type GroupedRows, withNulls } from './accumulator.ts'
 import { type Conclude, spreadOverGroups } from './collections.ts'
+import { DistinctRows } from './distinct-rows.ts'
 import { toNumbers } from './moments.ts'
 
 /** Where each group's rows start once they stand together, and where the last ends. */
@@ -61,7 +64,7 @@ export function concludeQuantiles(
   fractions: number[],
   interpolates: boolean,
 ): Conclude {
-  const item = result.kind === 'list' && type.kind !== 'list' ? result.item.type : result
+  const item = result.kind === 'list' && !sameType(type, result) ? result.item.type : result
   return (rows, [column]) => {
     const starts = groupStarts(rows)
     const filled = Int32Array.from(starts.keys()).filter((group) => starts[group + 1] > starts[group])
@@ -113,9 +116,31 @@ function interpolate(type: DataType, result: DataType, low: Column, high: Column
   return columnOf(result, Array.from(places, between))
 }
 
+/** The median distance from the median, without losing a digit: of decimals, or of microseconds, which give an interval. */
+export function concludeDeviation(type: DataType, result: DataType): Conclude {
+  const wide: DataType = type.kind === 'decimal' ? { ...type, bits: 256 } : INT64
+  const findMedians = (of: DataType, rows: GroupedRows, column: Column): (bigint | null)[] => {
+    const medians = concludeQuantiles(of, of, [0.5], true)(rows, [column])
+    return Array.from({ length: rows.size }, (_, group) => scalarAt(of, medians, group) as bigint | null)
+  }
+  const toResult = (distance: bigint | null): Scalar | null => {
+    if (distance === null || result.kind === 'decimal') return distance
+    const nanos = distance * 1000n
+    return new Uint8Array(BigInt64Array.of((nanos / NANOS_PER_DAY) << 32n, nanos % NANOS_PER_DAY).buffer)
+  }
+  return (rows, [column]) => {
+    const centres = findMedians(type, rows, column)
+    const distances = Array.from(rows.groups, (group, row) => {
+      const distance = (scalarAt(type, column, row) as bigint) - (centres[group] as bigint)
+      return distance < 0n ? -distance : distance
+    })
+    return columnOf(result, findMedians(wide, rows, columnOf(wide, distances)).map(toResult))
+  }
+}
+
 /** Numbers the distinct values of each group, and counts the rows of each. */
 function countValues(type: DataType, rows: GroupedRows, column: Column): { ids: Int32Array; counts: Int32Array } {
-  const table = new KeyTable([INT32, type])
+  const table = new DistinctRows([INT32, type], new Account())
   const ids = table.add([groupColumn(rows).column, column])
   const counts = new Int32Array(table.size)
   for (let row = 0; row < ids.length; row++) counts[ids[row]]++

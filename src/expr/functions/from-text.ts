@@ -14,6 +14,8 @@ import { decimalScale } from './types.ts'
 type Parser = (text: string) => Scalar | undefined
 
 const INSTANT = /^(-?\d{1,6})([-/ ])(\d\d?)\2(\d\d?)(?:[T ] *(\d[\d:.]*) ?(Z|[+-][\d:]+|[a-z][\w/+-]*)?)?$/i
+/** A time of day passes over its offset, which may only follow the seconds. */
+const CLOCK_OFFSET = /^(\d+:\d+:[\d.]+) ?(?:Z|UTC|[+-][\d:]+)$/i
 
 /** Undefined for a type that text cannot be cast to. */
 export function sqlParser(type: DataType): Parser | undefined {
@@ -30,7 +32,10 @@ function untrimmedParser(type: DataType): Parser | undefined {
     case 'timestamp':
       return instantParser(type)
     case 'time':
-      return chain((text: string) => parseClock(INSTANT.exec(text)?.[5] ?? text), roundingFitter(type))
+      return chain(
+        (text: string) => parseClock(INSTANT.exec(text)?.[5] ?? text.replace(CLOCK_OFFSET, '$1')),
+        roundingFitter(type),
+      )
     case 'interval':
       return (text) => parseIntervalWords(text) ?? textParser(type)?.(text)
     case 'fixedBinary':

@@ -57,13 +57,14 @@ export function expandMacro({ name, args, at, distinct, filter, orderBy }: Call)
 }
 
 /** `max(x, n)` and `arg_max(x, key, n)` are the start of a sorted list. */
-export function listExtremes({ name, args, filter, at }: Call): Term {
+export function listExtremes({ name, args, filter, over, at }: Call): Term {
   const [value, key, count] = args.length === 2 ? [args[0], ...args] : args
   const known = [value, key].map((arg) => operator('not', [operator('is_null', [arg], at)], at))
   const list: Call = {
     ...functionCall('list', [value], at),
     orderBy: [{ term: key, descending: name.includes('max'), nullsFirst: false }],
     filter: operator('and', filter ? [filter, ...known] : known, at),
+    over,
   }
   return functionCall('list_slice', [list, { kind: 'literal', type: 'number', text: '1', at }, count], at)
 }

@@ -8,7 +8,7 @@ import { isVolatile, sameData } from '../../expr/walk.ts'
 import { locate, mistake, type Position, unsupported } from '../errors.ts'
 import type { Call, Ordering, Query, Term, Window } from '../parse/syntax.ts'
 import { formatType } from '../types.ts'
-import { bindLiteral, bindValue, findParameter, readClock } from './constants.ts'
+import { bindLiteral, bindValue, findParameter, readClock, toCount } from './constants.ts'
 import { type Context, type Output, type Relation, sameName } from './context.ts'
 import { expandMacro, listExtremes, MACROS } from './macros.ts'
 import { AGGREGATE_NAMES, measure } from './measures.ts'
@@ -155,6 +155,11 @@ export class TermBinder {
     const refuseUnless = (isAllowed: boolean | undefined, what: string): void => {
       if (!isAllowed) throw mistake(`${what} cannot stand in ${place.clause}.`, at)
     }
+    if (args.length === (/^m..$/.test(name) ? 2 : 3) && /^(arg_?)?m(in|ax)(_by)?$/.test(name)) {
+      const count = this.bind(args[args.length - 1], place)
+      if (count.kind === 'constant' && !toCount(count, 'The count', at)) throw mistake('The count must be above 0.', at)
+      return this.bind(listExtremes(term), place)
+    }
     if (term.over) {
       refuseUnless(place.windows, 'A window function')
       return bindWindowCall(term, this, { ...place, clause: 'a window function', windows: false, unnest: false })
@@ -162,8 +167,6 @@ export class TermBinder {
     if (term.ignoreNulls) throw mistake('IGNORE NULLS needs OVER.', at)
     if (name !== 'struct_pack' && term.argNames?.some(Boolean)) throw unsupported(`A named argument of ${name}`, at)
     const inner = { clause: `the arguments of ${name}`, starColumn: place.starColumn }
-    if (args.length === (/^m..$/.test(name) ? 2 : 3) && /^(arg_?)?m(in|ax)(_by)?$/.test(name))
-      return this.bind(listExtremes(term), place)
     if (AGGREGATE_NAMES.includes(name)) {
       refuseUnless(place.aggregates, `The aggregate ${name}`)
       return this.addMeasure(this.bindMeasure(term, inner))
