@@ -84,7 +84,7 @@ export function matchesPattern(pattern: Pattern, bytes: Uint8Array, start: numbe
   return next === count || (next === count - 1 && tokens[next] === ANY_RUN)
 }
 
-function characterSize(bytes: Uint8Array, at: number, end: number): number {
+export function characterSize(bytes: Uint8Array, at: number, end: number): number {
   const lead = bytes[at]
   const most = lead < 0xc0 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4
   let size = 1

@@ -97,7 +97,7 @@ export class Planning {
     }
     const fill = (node: PlanNode): PlanNode =>
       this.#values.size === 0 ? node : mapExprs(mapInputs(node, fill), (expr) => fillValues(expr, this.#values))
-    return optimize({ plan, columns }, binding, fill)
+    return foldFully(() => optimize({ plan, columns }, binding, fill))
   }
 
   /** The statement's plan and those of its subqueries as one, which is good only for telling what they may read. */

@@ -49,6 +49,8 @@ test.each([
   ],
   ['calls that double', `SELECT ${'nullif('.repeat(40)}total${', 1)'.repeat(40)} FROM trips`],
   ['grouping sets', `SELECT 1 FROM trips GROUP BY CUBE (${'city, '.repeat(30)}city)`],
+  ['replacements', "SELECT replace(repeat('x', 100000), 'x', repeat('y', 100000))"],
+  ['padding', "SELECT lpad('x', 1000000000, 'y')"],
   ['repeats', "SELECT repeat('x', 1e9::BIGINT)"],
   ['times', "FROM range(DATE '2000-01-01', DATE '2100-01-01', INTERVAL 1 SECOND)"],
 ])('too many %s are refused', async (_, text) => {

@@ -289,6 +289,16 @@ SELECT arg_min(id, big, NULL) FROM orders;
 SELECT customer, mad(price), mad(-price), mad(price::DECIMAL(38, 20)), mad(quantity), mad(weight) FROM orders GROUP BY 1;
 SELECT customer, mad(placed), mad(due), mad(seen), mad(shipped::TIME), mad(placed + to_microseconds(id)) FROM orders GROUP BY 1;
 
+-- section: text as bytes
+SELECT i, lower('Az' || chr(i::INTEGER) || '@[`{'), upper(chr(i::INTEGER) || 'aZ') FROM range(1, 9500) t (i) WHERE i NOT IN (411, 612, 7305, 7306);
+WITH t AS (SELECT unnest(['', 'a', 'aaa', 'é😀例,é', ' ' || chr(160) || 'a b  ', repeat('long, é', 40), NULL]) AS s) SELECT s, n, left(s, n), right(s, n), s[n], s[n:-2], s[2:n], substring(s, n), substring(s, n, 2), substring(s, 2, n), lpad(s, n::INTEGER, 'é😀'), rpad(s, n::INTEGER * 3, 'xé'), split_part(s, '', n), split_part(s, 'aa', n), split_part(s, 'é', n) FROM t, range(-7, 8) r (n);
+WITH t AS (SELECT unnest(['', 'a', 'aa', 'aaa', 'é', 'è', 'é😀例,é', ' ' || chr(160) || 'a b  ', repeat('long, é', 40), NULL]) AS s) SELECT a.s, b.s, contains(a.s, b.s), starts_with(a.s, b.s), ends_with(a.s, b.s), strpos(a.s, b.s), replace(a.s, b.s, '→'), string_split(a.s, b.s), trim(a.s), trim(a.s, b.s), ltrim(a.s, b.s), rtrim(a.s, b.s), a.s || b.s, concat_ws(a.s, b.s, NULL, a.s) FROM t a, t b;
+SELECT x, try_cast(x AS TINYINT), try_cast(x AS UINTEGER), try_cast(x AS BIGINT)::TEXT, try_cast(x AS DECIMAL(4, 2))::TEXT, try_cast(x AS DECIMAL(3, 3))::TEXT, try_cast(x AS DECIMAL(38, 20))::TEXT FROM unnest(['', '0', '-0', '007', '127', '128', '-128', '-129', '.5', '-.55', '5.', '.', '1.2.3', '1..2', '--1', '99.99', '99.995', '100', '0.999', '1e1', ' 1', '1x', '1000000000', '9007199254740993', '-9223372036854775807', '9223372036854775808', NULL]) t (x);
+SELECT x, try_cast(x AS DATE)::TEXT, try_cast(x AS TIMESTAMP)::TEXT, try_cast(x AS TIMESTAMPTZ)::TEXT FROM unnest(['2024-02-29', '2023-02-29', '2024-13-01', '2o24-01-01', '0001-01-01', '9999-12-31 23:59:59.999999', '1969-12-31 23:59:59.5', '2024-01-31T12:00:00Z', '2024-01-31 12:00:00.120', '2024-01-31 12:00:00.1234561', '2024-01-31 12:00:00+02', '2024-01-31 12:00', '2024-01-31 24:00:00', '12024-01-31', '', NULL]) t (x);
+SELECT try_cast(x AS TIMESTAMP), try_cast(x AS TIMESTAMP_NS)::TEXT FROM unnest(['2024-01-31 12:60:00', '2024-01-31 25:00:00', '2024-01-31 12:00:61', '2024-01-31 12:00:00.1.2', '2024-01-31 12:00:00.123456001', '1970-01-02 00:00:00.000000001']) t (x);
+SELECT (DATE '0001-01-01' - 400)::TEXT, [TIME '01:02:03.040', NULL]::TEXT, {d: DATE '2024-01-02', p: -0.50, i: INTERVAL '-1 day -100 hours'}::TEXT;
+SELECT id, list_min(tags), list_max(tags), list_max([score, NULL, weight]), list_min([score, weight]), list_max([big, NULL]), list_min([[quantity], [id, 1]]), list_max([NULL]), list_min([gift, true]) FROM orders;
+
 -- section: mosaic
 SELECT min("weight") AS "min", max("weight") AS "max", count(*) FILTER (WHERE ("weight" IS NULL)) AS "nulls", count(DISTINCT "status") AS "distinct" FROM "orders" AS "source";
 DESC SELECT "weight" AS "column" FROM "orders" AS "source";

@@ -8,7 +8,7 @@ import { nanosPer, type Temporal } from '../../arrow/parse.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
 import { byteWidth, childFields, childOf, isBytes, isNested } from '../../arrow/storage.ts'
 import { sameType, typeName } from '../../arrow/type-names.ts'
-import type { Column, DataType } from '../../arrow/types.ts'
+import type { Column, DataType, Scalar } from '../../arrow/types.ts'
 import { ParquetFetchError } from '../../base/errors.ts'
 import { fromSeconds, subsecondTicks, ticksPerSecond, toSeconds } from '../clock.ts'
 import { type Call, constant, type Expr } from '../expr.ts'
@@ -33,7 +33,9 @@ import {
   rowReader,
   scaleDoubles,
 } from './kernels.ts'
-import { sqlTextReader } from './to-text.ts'
+import { createPlainReader } from './plain-text.ts'
+import { Texts } from './text-bytes.ts'
+import { castToText, sqlTextReader } from './to-text.ts'
 import { decimalPrecision, decimalScale, isInstant, isNumber, listType } from './types.ts'
 
 /** Is told of a row that does not fit. It fails, or else the row is null. */
@@ -89,9 +91,7 @@ function converter(from: DataType, to: DataType, tries: boolean): (column: Colum
 function findConversion(from: DataType, to: DataType, tries: boolean): Convert | undefined {
   if (from.kind === 'null') return ({ length }) => nullColumn(to, length)
   if (sameType(from, to) || (from.kind === 'string' && to.kind === 'binary')) return (column) => column
-  if (to.kind === 'string') {
-    return (column) => mapRows(to, [column], column.length, column.validity, sqlTextReader(from, column))
-  }
+  if (to.kind === 'string') return (column) => castToText(from, column)
   if (from.kind === 'string') return parseTexts(from, to)
   if (isBytes(from) && to.kind === 'binary') return (column) => castColumn(column, from, to, refuseSize)
   if (isNested(from)) return convertNested(from, to, tries)
@@ -106,13 +106,27 @@ function refuseSize(_: number, text: string): never {
 function parseTexts(from: DataType, to: DataType): Convert | undefined {
   const parse = sqlParser(to)
   if (!parse) return undefined
+  const readPlain = createPlainReader(to)
   return (column, refuse) => {
-    const read = rowReader(from, column)
-    return mapRows(to, [column], column.length, column.validity, (row) => {
+    const { length, validity } = column
+    let read: ((row: number) => unknown) | undefined
+    const parseRow = (row: number): Scalar | null => {
+      read ??= rowReader(from, column)
       const value = parse(read(row) as string)
       if (value === undefined) refuse(row)
       return value ?? null
-    })
+    }
+    if (!readPlain) return mapRows(to, [column], length, validity, parseRow)
+    const texts = new Texts(column)
+    const results = new Float64Array(length)
+    for (let row = 0; row < length; row++) {
+      if (isPresent(validity, row)) results[row] = readPlain(texts.bytes, texts.findStart(row), texts.findEnd(row))
+    }
+    const recompute = (row: number): bigint | null => {
+      const value = parseRow(row)
+      return value === null ? null : BigInt(value as bigint)
+    }
+    return exactColumn(to, { results, operands: [], validity, recompute })
   }
 }
 

@@ -51,9 +51,7 @@ function untrimmedParser(type: DataType): Parser | undefined {
 function exactParser(type: DataType & { kind: 'int' | 'decimal' }): Parser {
   const fit = decimalFitter(type)
   const scale = decimalScale(type)
-  const takesShort = type.kind === 'int' && type.bits >= 32
   return (text) => {
-    if (takesShort && /^\d{1,9}$/.test(text)) return Number(text)
     const value = /^0(x[\da-f]{1,32}|b[01]{1,128})$/i.test(text)
       ? { unscaled: BigInt(text), scale: 0 }
       : parseDecimal(text.replace(/(\d)_(?=\d)/g, '$1'))

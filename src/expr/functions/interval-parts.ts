@@ -1,6 +1,7 @@
 // An interval is months, days and a time, which do not convert into each other. SQL counts the time in microseconds.
 
 import { columnOf } from '../../arrow/build.ts'
+import { civilFromDays, daysFromMonths, monthsFromDays } from '../../arrow/calendar.ts'
 import { floorDivide, fromProducts, toDoubles } from '../../arrow/doubles.ts'
 import { wordsOf } from '../../arrow/storage.ts'
 import type { Column, Values } from '../../arrow/types.ts'
@@ -107,4 +108,10 @@ export function constantInterval(expr: Expr): IntervalParts<number> | undefined 
   if (expr.kind !== 'constant' || expr.value === null) return undefined
   const { months, days, micros } = toIntervalParts(columnOf(INTERVAL, [expr.value]))
   return { months: months[0], days: days[0], micros: micros[0] }
+}
+
+/** The days up to the same day some months later, or up to that month's last. */
+export function daysToSameDay(day: number, months: number): number {
+  const month = monthsFromDays(day) + months
+  return Math.min(daysFromMonths(month) + civilFromDays(day).day, daysFromMonths(month + 1)) - 1 - day
 }

@@ -1,35 +1,30 @@
 // Intervals, and arithmetic on dates and times.
 
-import {
-  civilFromDays,
-  SECONDS_PER_DAY as DAY,
-  daysFromMonths,
-  daysInMonth,
-  monthsFromDays,
-} from '../../arrow/calendar.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
-import { invalidQuery } from '../../base/errors.ts'
-import { subsecondTicks, toDays, toSeconds } from '../clock.ts'
+import { toDays, toSeconds } from '../clock.ts'
 import { constant, type Expr, FLOAT64, INT32, INT64 } from '../expr.ts'
 import type { FunctionTable, ScalarFunction } from '../function.ts'
+import { loadKernels } from '../loading.ts'
 import { computeByRange } from '../ranges.ts'
 import { castTo } from './cast.ts'
 import { coerce, coerceAll, unify } from './coercion.ts'
 import {
   constantInterval,
+  daysToSameDay,
   eachPart,
   fromIntervalParts,
   MICROS_PER_DAY,
   toIntervalParts,
   UNITS,
 } from './interval-parts.ts'
-import { checkGrowth, exactColumn, isPresent, mapDoubles, overflow, readBigInt, roundHalfAway } from './kernels.ts'
+import { exactColumn, isPresent, mapDoubles, readBigInt, roundHalfAway } from './kernels.ts'
 import { signature } from './signature.ts'
 import { relabel } from './time.ts'
 import { DATE, INTERVAL, isInstant, isInteger, isNumber, listType, TIME, TIMESTAMP, timestampLike } from './types.ts'
 
 const PLURALS: Record<string, string> = { century: 'centuries', millennium: 'millennia' }
+const rareKernel = loadKernels(() => import('./rare-times.ts'))
 
 export const FUNCTIONS: FunctionTable = {
   ...Object.fromEntries(Object.keys(UNITS).map((unit) => [`to_${PLURALS[unit] ?? `${unit}s`}`, intervalOfUnit(unit)])),
@@ -73,28 +68,9 @@ export const FUNCTIONS: FunctionTable = {
         return fromIntervalParts(parts, validity)
       },
   },
-  /** Subtracts field by field, and borrows the days of the earlier time's month. */
   age: {
     bind: signature('timestamp timestamp -> interval'),
-    kernel: () => (columns, length, validity) => {
-      const seconds = columns.map((column) => toSeconds(TIMESTAMP, column))
-      const ticks = columns.map((column, at) => subsecondTicks(TIMESTAMP, column, seconds[at]))
-      const parts = eachPart(() => new Float64Array(length))
-      for (let row = 0; row < length; row++) {
-        const sign = Math.sign(seconds[0][row] - seconds[1][row] || ticks[0][row] - ticks[1][row])
-        const [late, early] = (sign < 0 ? [1, 0] : [0, 1]).map((at) => {
-          const days = Math.floor(seconds[at][row] / DAY)
-          return { ...civilFromDays(days), micros: (seconds[at][row] - days * DAY) * 1e6 + ticks[at][row] }
-        })
-        const borrowsDay = Number(late.micros < early.micros)
-        const borrowsMonth = Number(late.day - borrowsDay < early.day)
-        parts.micros[row] = sign * (late.micros - early.micros + borrowsDay * MICROS_PER_DAY)
-        parts.days[row] =
-          sign * (late.day - early.day - borrowsDay + borrowsMonth * daysInMonth(early.year, early.month))
-        parts.months[row] = sign * ((late.year - early.year) * 12 + late.month - early.month - borrowsMonth)
-      }
-      return fromIntervalParts(parts, validity)
-    },
+    kernel: rareKernel,
   },
   add_interval: {
     names: '+ - add subtract date_add',
@@ -144,7 +120,6 @@ export const FUNCTIONS: FunctionTable = {
     // A month after 30 January at noon is later than a month after the next morning.
     isMonotone: ({ args, type }) => type.kind === 'timestamp' && constantInterval(args[1])?.months === 0,
   },
-  /** It adds step after step, so the 31st stays a 28th once it has met February. */
   time_series: {
     names: 'range generate_series',
     bind(given, _, name) {
@@ -152,26 +127,7 @@ export const FUNCTIONS: FunctionTable = {
       const args = coerceAll(given, [type, type, INTERVAL])
       return args && { args: [...args, constant(name === 'range' ? 0 : 1, INT32)], type: listType(type) }
     },
-    kernel: () => (columns, length, validity) => {
-      const [starts, stops] = columns.slice(0, 2).map((column) => toDoubles(TIMESTAMP, column))
-      const { months, days, micros } = toIntervalParts(columns[2])
-      const [beyond] = toDoubles(INT32, columns[3])
-      const offsets = new Int32Array(length + 1)
-      const times: number[] = []
-      for (let row = 0; row < length; offsets[++row] = times.length) {
-        if (!isPresent(validity, row)) continue
-        const [sign, ...others] = [months[row], days[row], micros[row]].filter(Boolean).map(Math.sign)
-        if (!sign || others.includes(-sign))
-          throw invalidQuery('The step of a series must go one way, and cannot be 0.')
-        if (![starts[row], stops[row]].every(Number.isSafeInteger)) overflow(TIMESTAMP)
-        for (let time = starts[row]; (time - stops[row]) * sign < beyond; ) {
-          checkGrowth(times.push(time))
-          const skipped = months[row] && daysToSameDay(Math.floor(time / MICROS_PER_DAY), months[row])
-          time += (skipped + days[row]) * MICROS_PER_DAY + micros[row]
-        }
-      }
-      return { length, offsets, children: [fromDoubles(TIMESTAMP, Float64Array.from(times))] }
-    },
+    kernel: rareKernel,
   },
   scale_interval: {
     names: '* / - multiply',
@@ -229,12 +185,6 @@ function countSkippedDays(days: Float64Array, months: Float64Array, fixed: numbe
       mapDoubles(some, (day) => daysToSameDay(day, fixed)),
     )
   return toDoubles(FLOAT64, computeByRange(days, undefined, skip))
-}
-
-/** The days up to the same day some months later, or up to that month's last. */
-function daysToSameDay(day: number, months: number): number {
-  const month = monthsFromDays(day) + months
-  return Math.min(daysFromMonths(month) + civilFromDays(day).day, daysFromMonths(month + 1)) - 1 - day
 }
 
 function intervalOfUnit(unit: string): ScalarFunction {

@@ -58,6 +58,12 @@ export function checkGrowth(size: number, limit = MAX_GROWTH): void {
   throw new ParquetFetchError('LIMIT_EXCEEDED', `${cause} Make its results shorter.`)
 }
 
+/** The most text that one call may make of its arguments. */
+export function findGrowthLimit(args: Column[], length: number): number {
+  const inputBytes = sum(args, (arg) => (arg.dictionary ?? arg.children?.[0] ?? arg).values?.byteLength ?? 0)
+  return MAX_GROWTH + GROWTH_PER_ROW * length + GROWTH_PER_BYTE * inputBytes
+}
+
 /** Reads text as strings, booleans as such, and anything else as doubles. */
 export function rowReader(type: DataType, column: Column): (row: number) => unknown {
   if (type.kind === 'string' || type.kind === 'bool' || isNested(type)) {
@@ -75,8 +81,7 @@ export function mapRows(
   validity: Validity,
   compute: (row: number) => RowValue,
 ): Column {
-  const inputBytes = sum(args, (arg) => (arg.dictionary ?? arg.children?.[0] ?? arg).values?.byteLength ?? 0)
-  const limit = MAX_GROWTH + GROWTH_PER_ROW * length + GROWTH_PER_BYTE * inputBytes
+  const limit = findGrowthLimit(args, length)
   const blocks: Column[] = []
   let size = 0
   for (let first = 0; first < length || first === 0; first += BLOCK_ROWS) {

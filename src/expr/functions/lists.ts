@@ -7,6 +7,7 @@ import { KeyTable } from '../../arrow/key-table.ts'
 import { checkOffset } from '../../arrow/limits.ts'
 import { listRows } from '../../arrow/row-lists.ts'
 import { sortRows } from '../../arrow/sort.ts'
+import { Digits } from '../../arrow/sort-key.ts'
 import { childFields, childOf, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
@@ -24,7 +25,7 @@ import {
   lambda,
   STRING,
 } from '../expr.ts'
-import { type Builder, constantText, type FunctionTable } from '../function.ts'
+import { type Builder, constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
 import { isCall, usedColumns } from '../walk.ts'
 import { canCast, castTo } from './cast.ts'
 import { coerce, coerceAll, findCommonType, unify } from './coercion.ts'
@@ -87,18 +88,15 @@ export const FUNCTIONS: FunctionTable = {
     },
     kernel:
       ({ args, type }) =>
-      ([list, given], length, validity) => {
-        const [offsets, places, items] = [listOffsets(args[0].type, list), toDoubles(INT64, given), childOf(list)]
-        const found = new Uint32Array(length)
-        const isFound = markRows(length, (row) => {
-          const at = places[row] < 0 ? offsets[row + 1] + places[row] : offsets[row] + places[row] - 1
-          if (!isPresent(validity, row) || at < offsets[row] || at >= offsets[row + 1]) return false
-          found[row] = at
-          return isValid(items, at)
-        })
-        return items.length === 0 ? nullColumn(type, length) : { ...takeColumn(type, items, found), validity: isFound }
+      ([list, given], _, validity) => {
+        const [offsets, places] = [listOffsets(args[0].type, list), toDoubles(INT64, given)]
+        return pickItems(type, list, offsets, validity, (row) =>
+          places[row] < 0 ? offsets[row + 1] + places[row] : offsets[row] + places[row] - 1,
+        )
       },
   },
+  list_min: pickExtreme(false),
+  list_max: pickExtreme(true),
   list_slice: {
     names: 'list_slice array_slice',
     bind([list, ...given]) {
@@ -376,6 +374,42 @@ function plainList(list: Expr): DataType {
 function withItem([list, value, extra]: Expr[]): Expr[] | undefined {
   const type = isList(list) && value && !extra ? findCommonType([column(ITEM, itemType(list.type)), value]) : undefined
   return type && [castTo(list, listType(type)), castTo(value, type)]
+}
+
+/** Takes the item at the place that `pick` gives for each row, or null if that lies outside the row's list. */
+function pickItems(
+  type: DataType,
+  list: Column,
+  offsets: Int32Array,
+  validity: Validity,
+  pick: (row: number) => number,
+): Column {
+  const [{ length }, items] = [list, childOf(list)]
+  const found = new Uint32Array(length)
+  const isFound = markRows(length, (row) => {
+    const at = isPresent(validity, row) ? pick(row) : -1
+    if (at < offsets[row] || at >= offsets[row + 1]) return false
+    found[row] = at
+    return isValid(items, at)
+  })
+  return items.length === 0 ? nullColumn(type, length) : { ...takeColumn(type, items, found), validity: isFound }
+}
+
+function pickExtreme(descending: boolean): ScalarFunction {
+  return {
+    bind: (args) => (args.length === 1 && isList(args[0]) ? { args, type: itemType(args[0].type) } : undefined),
+    kernel:
+      ({ args, type }) =>
+      ([list], _, validity) => {
+        const offsets = listOffsets(args[0].type, list)
+        const digits = new Digits({ type, column: childOf(list), descending })
+        return pickItems(type, list, offsets, validity, (row) => {
+          let best = offsets[row]
+          for (let at = best + 1; at < offsets[row + 1]; at++) if (digits.compare(at, digits, best) < 0) best = at
+          return best
+        })
+      },
+  }
 }
 
 /** Makes lists of the items that `pick` takes for each row, by their places in the sources laid end to end. */

@@ -5,17 +5,18 @@ import { checked, type Expr, STRING } from '../expr.ts'
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
 import { matchesPattern, parsePattern } from '../like.ts'
 import { loadOnUse } from '../loading.ts'
-import { rowKernel } from './kernels.ts'
-import { perRow, signature } from './signature.ts'
+import { isPresent, markRows, rowKernel } from './kernels.ts'
+import { signature } from './signature.ts'
+import { Texts } from './text-bytes.ts'
 
 const withRegexKernels = loadOnUse(() => import('./regex-kernels.ts'))
 
 export const FUNCTIONS: FunctionTable = {
   like: like('like ~~ like_escape', false),
   ilike: like('ilike ~~* ilike_escape', true),
-  contains: search('contains', '%', '%', (text, part) => text.includes(part)),
-  starts_with: search('starts_with prefix ^@', '', '%', (text, part) => text.startsWith(part)),
-  ends_with: search('ends_with suffix', '%', '', (text, part) => text.endsWith(part)),
+  contains: search('contains', '%', '%'),
+  starts_with: search('starts_with prefix ^@', '', '%'),
+  ends_with: search('ends_with suffix', '%', ''),
   regexp_matches: withRegex('text text text? -> bool'),
   regexp_full_match: withRegex('text text text? -> bool', 'regexp_full_match similar ~'),
   regexp_extract: withRegex('text text int? text? -> text'),
@@ -59,19 +60,23 @@ function like(names: string, ignoreCase: boolean): ScalarFunction {
 }
 
 /** Looks for plain text. If that is constant, this is a LIKE with `before` and `after` around it. */
-function search(
-  names: string,
-  before: string,
-  after: string,
-  holds: (text: string, part: string) => boolean,
-): ScalarFunction {
-  const general = perRow('text text -> bool', holds, names)
+function search(names: string, before: string, after: string): ScalarFunction {
+  const bind = signature('text text -> bool')
   return {
-    ...general,
+    names,
     bind(args, call, name) {
       const part = args.length === 2 && args[0].type.kind === 'string' ? constantText(args[1]) : undefined
-      if (part === undefined || part.length > 1000) return general.bind?.(args, call, name)
+      if (part === undefined || part.length > 1000) return bind(args, call, name)
       return patternCheck(args[0], before + part.replace(/[\\%_]/g, '\\$&') + after, false, '\\')
+    },
+    kernel: () => (columns, length, validity) => {
+      const [texts, parts] = columns.map((column) => new Texts(column))
+      const values = markRows(length, (row) => {
+        const [start, end, size] = [texts.findStart(row), texts.findEnd(row), parts.measure(row)]
+        if (!isPresent(validity, row) || size > end - start) return false
+        return texts.findRow(after ? start : end - size, before ? end : start + size, parts, row) >= 0
+      })
+      return { length, values }
     },
   }
 }

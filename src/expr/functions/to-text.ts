@@ -5,16 +5,26 @@ import { formatUuid } from '../../arrow/bytes-text.ts'
 import { civilFromDays, SECONDS_PER_DAY } from '../../arrow/calendar.ts'
 import { shortestFloat } from '../../arrow/convert.ts'
 import { toDoubles } from '../../arrow/doubles.ts'
-import { formatDecimal } from '../../arrow/number-text.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
 import { childFields, childOf, isNested } from '../../arrow/storage.ts'
-import { formatTime, UNIT_DIGITS } from '../../arrow/temporal-text.ts'
+import { UNIT_DIGITS } from '../../arrow/temporal-text.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { subsecondTicks, toSeconds } from '../clock.ts'
+import { STRING } from '../expr.ts'
 import { toIntervalParts } from './interval-parts.ts'
-import { listOffsets, readBigInt, rowReader } from './kernels.ts'
+import { listOffsets, mapRows, rowReader } from './kernels.ts'
+import { COLON, DASH, POINT, type TextWriter, type WriteRow, writeTexts, ZERO } from './text-bytes.ts'
+import { decimalPrecision, decimalScale, isInstant } from './types.ts'
 
 type TextReader = (row: number) => string
+
+export function castToText(type: DataType, column: Column): Column {
+  const { length, validity } = column
+  const write = createWriter(type, column)
+  return write
+    ? writeTexts([column], length, validity, write)
+    : mapRows(STRING, [column], length, validity, sqlTextReader(type, column))
+}
 
 /** For rows that are not null. */
 export function sqlTextReader(type: DataType, column: Column): TextReader {
@@ -22,24 +32,9 @@ export function sqlTextReader(type: DataType, column: Column): TextReader {
   switch (type.kind) {
     case 'string':
       return rowReader(type, column) as TextReader
-    case 'int':
     case 'float': {
       const numbers = toDoubles(type, column)
-      if (type.kind === 'float') return (row) => formatSqlFloat(numbers[row], type.bits)
-      return (row) => `${Number.isSafeInteger(numbers[row]) ? numbers[row] : scalarAt(type, column, row)}`
-    }
-    case 'decimal':
-      return (row) => {
-        const text = formatDecimal(readBigInt(type, column, row), type.scale)
-        return type.precision === type.scale ? text.replace('0.', '.') : text
-      }
-    case 'date':
-    case 'time':
-    case 'timestamp':
-      return timeReader(type, column)
-    case 'interval': {
-      const { months, days, micros } = toIntervalParts(column)
-      return (row) => formatSqlInterval(months[row], days[row], micros[row])
+      return (row) => formatSqlFloat(numbers[row], type.bits)
     }
     case 'binary':
     case 'fixedBinary':
@@ -47,12 +42,40 @@ export function sqlTextReader(type: DataType, column: Column): TextReader {
         const bytes = scalarAt(type, column, row) as Uint8Array
         return 'size' in type && type.size === 16 ? formatUuid(bytes) : Array.from(bytes, formatByte).join('')
       }
-    default:
-      return (row) => `${scalarAt(type, column, row)}`
+    default: {
+      const write = createWriter(type, column)
+      if (!write) return (row) => `${scalarAt(type, column, row)}`
+      return sqlTextReader(STRING, writeTexts([column], column.length, column.validity, write))
+    }
   }
 }
 
-export function formatSqlFloat(value: number, bits: number): string {
+/** For the types that are written straight as bytes. */
+function createWriter(type: DataType, column: Column): WriteRow | undefined {
+  if (type.kind === 'int' || type.kind === 'decimal') return createExactWriter(type, column)
+  if (isInstant(type) || type.kind === 'time') return createTimeWriter(type, column)
+  return type.kind === 'interval' ? createIntervalWriter(column) : undefined
+}
+
+function createExactWriter(type: DataType, column: Column): WriteRow {
+  const numbers = toDoubles(type, column)
+  const scale = decimalScale(type)
+  const least = decimalPrecision(type) === scale ? scale : scale + 1
+  return (row, out) => {
+    const size = Math.abs(numbers[row])
+    if (numbers[row] < 0) out.addAscii('-')
+    if (size < 2 ** 53) out.addDigits(size, least)
+    else out.addAscii(`${scalarAt(type, column, row)}`.replace('-', '').padStart(least, '0'))
+    if (scale < 0 && size > 0) out.addDigits(0, -scale)
+    if (scale <= 0) return
+    out.addAscii('.')
+    const { bytes, size: end } = out
+    for (let at = end - 1; at >= end - scale; at--) bytes[at] = bytes[at - 1]
+    bytes[end - scale - 1] = POINT
+  }
+}
+
+function formatSqlFloat(value: number, bits: number): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value < 0 ? '-inf' : 'inf'
   const text = shortestFloat(value, bits)
   const size = Math.abs(Number(text))
@@ -62,10 +85,6 @@ export function formatSqlFloat(value: number, bits: number): string {
     .replace(/e([+-])(\d)$/, 'e$10$2')
 }
 
-export function padNumber(value: number, digits: number): string {
-  return `${value}`.padStart(digits, '0')
-}
-
 function formatByte(byte: number): string {
   const character = String.fromCharCode(byte)
   return /[ -~]/.test(character) && !/["'\\]/.test(character)
@@ -73,32 +92,57 @@ function formatByte(byte: number): string {
     : `\\x${byte.toString(16).toUpperCase().padStart(2, '0')}`
 }
 
-function timeReader(type: DataType, column: Column): TextReader {
+function createTimeWriter(type: DataType, column: Column): WriteRow {
   const seconds = toSeconds(type, column)
   const ticks = subsecondTicks(type, column, seconds)
-  return (row) => {
-    const days = type.kind === 'time' ? 0 : Math.floor(seconds[row] / SECONDS_PER_DAY)
+  const digits = 'unit' in type ? UNIT_DIGITS[type.unit] : 0
+  return (row, out) => {
+    if (type.kind === 'time') return writeClock(out, seconds[row], ticks[row], digits)
+    const days = Math.floor(seconds[row] / SECONDS_PER_DAY)
     const { year, month, day } = civilFromDays(days)
-    const date = `${padNumber(year > 0 ? year : 1 - year, 4)}-${padNumber(month, 2)}-${padNumber(day, 2)}${year > 0 ? '' : ' (BC)'}`
-    if (!('unit' in type)) return date
-    const clock = formatClock(seconds[row] - days * SECONDS_PER_DAY, ticks[row], UNIT_DIGITS[type.unit])
-    return type.kind === 'timestamp' ? `${date} ${clock}${type.zone ? '+00' : ''}` : clock
+    out.addDigits(year > 0 ? year : 1 - year, 4)
+    writePairs(out, DASH, month, day)
+    if (year <= 0) out.addAscii(' (BC)')
+    if (type.kind !== 'timestamp') return
+    out.addAscii(' ')
+    writeClock(out, seconds[row] - days * SECONDS_PER_DAY, ticks[row], digits)
+    if (type.zone) out.addAscii('+00')
   }
 }
 
-function formatClock(seconds: number, ticks: number, digits: number): string {
-  return formatTime(seconds, 's') + (ticks > 0 ? `.${padNumber(ticks, digits)}`.replace(/0+$/, '') : '')
+function writeClock(out: TextWriter, seconds: number, ticks: number, digits: number): void {
+  const hours = Math.floor(seconds / 3600)
+  const rest = (seconds - hours * 3600) | 0
+  out.addDigits(hours, 2)
+  writePairs(out, COLON, (rest / 60) | 0, rest % 60)
+  if (ticks <= 0) return
+  out.addAscii('.')
+  out.addDigits(ticks, digits)
+  while (out.bytes[out.size - 1] === ZERO) out.size--
 }
 
-function formatSqlInterval(months: number, days: number, micros: number): string {
-  const counts = { year: Math.trunc(months / 12), month: months % 12, day: days }
-  const parts = Object.entries(counts).flatMap(([unit, count]) =>
-    count === 0 ? [] : `${count} ${unit}${Math.abs(count) === 1 ? '' : 's'}`,
-  )
-  const size = Math.abs(micros)
-  if (size > 0 || parts.length === 0)
-    parts.push((micros < 0 ? '-' : '') + formatClock(Math.floor(size / 1e6), size % 1e6, 6))
-  return parts.join(' ')
+/** Two numbers of two digits, each after a sign. */
+function writePairs(out: TextWriter, sign: number, first: number, second: number): void {
+  out.reserve(6)
+  for (let pair = 0; pair < 2; pair++, out.size += 3) {
+    const value = pair === 0 ? first : second
+    out.view.setInt32(out.size, sign | ((ZERO + value / 10) << 8) | ((ZERO + (value % 10)) << 16), true)
+  }
+}
+
+function createIntervalWriter(column: Column): WriteRow {
+  const { months, days, micros } = toIntervalParts(column)
+  return (row, out) => {
+    const counts = { year: Math.trunc(months[row] / 12), month: months[row] % 12, day: days[row] }
+    const parts = Object.entries(counts).flatMap(([unit, count]) =>
+      count === 0 ? [] : `${count} ${unit}${Math.abs(count) === 1 ? '' : 's'}`,
+    )
+    const size = Math.abs(micros[row])
+    const hasClock = size > 0 || parts.length === 0
+    if (hasClock) parts.push(micros[row] < 0 ? '-' : '')
+    out.addAscii(parts.join(' '))
+    if (hasClock) writeClock(out, Math.floor(size / 1e6), size % 1e6, 6)
+  }
 }
 
 function nestedReader(type: DataType, column: Column): TextReader {
