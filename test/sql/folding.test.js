@@ -13,6 +13,9 @@ test.each([
   "length(md5('a')) - 30",
   "length(regexp_extract('abc', '^ab'))",
   "day(strptime('2 May 2024', '%d %b %Y'))",
+  'len(range(2))',
+  'list_sum([1, 1])',
+  "month(age(DATE '2024-03-01', DATE '2024-01-01'))",
   "1 + ('abc' LIKE '%b%')::INTEGER",
   '1 + (6 IN (1, 2, 3, 4, 5, 6))::INTEGER',
 ])('%s can stand in LIMIT and OFFSET', async (two) => {

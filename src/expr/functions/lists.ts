@@ -1,14 +1,10 @@
 // Making lists and taking them apart. Places count from 1, or from the end if they are negative.
 
 import { isValid } from '../../arrow/bitmap.ts'
-import { nullColumn } from '../../arrow/build.ts'
 import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
-import { KeyTable } from '../../arrow/key-table.ts'
-import { checkOffset } from '../../arrow/limits.ts'
 import { listRows } from '../../arrow/row-lists.ts'
-import { sortRows } from '../../arrow/sort.ts'
 import { Digits } from '../../arrow/sort-key.ts'
-import { childFields, childOf, isNested } from '../../arrow/storage.ts'
+import { childOf, isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import {
@@ -17,7 +13,6 @@ import {
   column,
   constant,
   type Expr,
-  FLOAT64,
   type Frame,
   INT32,
   INT64,
@@ -26,26 +21,18 @@ import {
   STRING,
 } from '../expr.ts'
 import { type Builder, constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
+import { loadKernels } from '../loading.ts'
 import { isCall, usedColumns } from '../walk.ts'
 import { canCast, castTo } from './cast.ts'
 import { coerce, coerceAll, findCommonType, unify } from './coercion.ts'
 import { areEqual, compareColumns } from './compare.ts'
-import {
-  checkGrowth,
-  isPresent,
-  listOffsets,
-  MAX_GROWTH,
-  mapRows,
-  markRows,
-  overflow,
-  rowKernel,
-  takeAcross,
-  type Validity,
-} from './kernels.ts'
+import { checkGrowth, listOffsets, MAX_GROWTH, mapRows, rowKernel } from './kernels.ts'
+import { assemble, itemType, parentRows, pickItems } from './list-items.ts'
 import { listType } from './types.ts'
 
 /** The names of parameters in the lambdas that are made here. No column has them. */
 const ITEM = '\0item'
+const rareKernel = loadKernels(() => import('./rare-lists.ts'))
 
 export const FUNCTIONS: FunctionTable = {
   list_value: {
@@ -237,14 +224,7 @@ export const FUNCTIONS: FunctionTable = {
   list_reverse: {
     names: 'list_reverse array_reverse',
     bind: (args) => (args.length === 1 && isList(args[0]) ? { args, type: plainList(args[0]) } : undefined),
-    kernel:
-      ({ args, type }) =>
-      ([list], length, validity) => {
-        const offsets = listOffsets(args[0].type, list)
-        return assemble(type, [childOf(list)], length, validity, (row, take) => {
-          for (let at = offsets[row + 1] - 1; at >= offsets[row]; at--) take(at)
-        })
-      },
+    kernel: rareKernel,
   },
   list_sort: {
     names: 'list_sort array_sort',
@@ -253,20 +233,7 @@ export const FUNCTIONS: FunctionTable = {
       const isKnown = args.length === 1 || /^(asc|desc)( nulls (first|last))?$/i.test(order)
       return isList(args[0]) && isKnown ? { args, type: plainList(args[0]) } : undefined
     },
-    kernel({ args, type }) {
-      const order = args.slice(1).map(constantText).join(' ')
-      return ([list], length) => {
-        const [offsets, items] = [listOffsets(args[0].type, list), childOf(list)]
-        const byValue = {
-          type: itemType(type),
-          column: items,
-          descending: /desc/i.test(order),
-          nullsFirst: /first/i.test(order),
-        }
-        const sorted = sortRows([{ type: INT32, column: parentColumn(offsets, items) }, byValue])
-        return { length, offsets, children: [takeColumn(byValue.type, items, sorted)] }
-      }
-    },
+    kernel: rareKernel,
   },
   /** It leaves out nulls. */
   list_distinct: {
@@ -275,35 +242,14 @@ export const FUNCTIONS: FunctionTable = {
       args.length === 1 && isList(args[0]) && !isNested(itemType(args[0].type))
         ? { args, type: plainList(args[0]) }
         : undefined,
-    kernel:
-      ({ args, type }) =>
-      ([list], length) => {
-        const [offsets, items] = [listOffsets(args[0].type, list), childOf(list)]
-        const ids = new KeyTable([INT32, itemType(type)]).add([parentColumn(offsets, items), items])
-        let seen = 0
-        return assemble(type, [items], length, undefined, (row, take) => {
-          for (let at = offsets[row]; at < offsets[row + 1]; at++) {
-            if (ids[at] === seen && isValid(items, at)) take(at)
-            seen = Math.max(seen, ids[at] + 1)
-          }
-        })
-      },
+    kernel: rareKernel,
   },
   flatten: {
     bind: (args) =>
       args.length === 1 && isList(args[0]) && itemType(args[0].type).kind === 'list'
         ? { args, type: itemType(args[0].type) }
         : undefined,
-    kernel:
-      ({ args, type }) =>
-      ([list], length) => {
-        const inner = listOffsets(type, childOf(list))
-        return {
-          length,
-          offsets: listOffsets(args[0].type, list).map((at) => inner[at]),
-          children: childOf(list).children,
-        }
-      },
+    kernel: rareKernel,
   },
   array_to_string: {
     bind([list, given, extra]) {
@@ -332,38 +278,12 @@ export const FUNCTIONS: FunctionTable = {
         ? { args: [...bounds, constant(name !== 'range', BOOL)], type: listType(INT64) }
         : undefined
     },
-    kernel:
-      ({ args }) =>
-      (columns, length, validity) => {
-        const [starts, stops, steps] = columns.slice(0, 3).map((each) => toDoubles(INT64, each))
-        const includesStop = args[3].kind === 'constant' && args[3].value
-        const offsets = new Int32Array(length + 1)
-        for (let row = 0; row < length; row++) {
-          const span = (stops[row] - starts[row]) / steps[row]
-          const count =
-            !isPresent(validity, row) || steps[row] === 0
-              ? 0
-              : Math.max(0, includesStop ? Math.floor(span) + 1 : Math.ceil(span))
-          checkGrowth(offsets[row] + count)
-          if (count > 0 && Math.max(Math.abs(starts[row]), Math.abs(stops[row])) > 2 ** 52) overflow(FLOAT64)
-          offsets[row + 1] = offsets[row] + count
-        }
-        const items = new Float64Array(offsets[length])
-        for (let row = 0; row < length; row++) {
-          for (let at = offsets[row]; at < offsets[row + 1]; at++)
-            items[at] = starts[row] + (at - offsets[row]) * steps[row]
-        }
-        return { length, offsets, children: [fromDoubles(INT64, items)] }
-      },
+    kernel: rareKernel,
   },
 }
 
 export function isList(expr: Expr | undefined): expr is Expr & { type: { item: unknown } } {
   return expr !== undefined && 'item' in expr.type
-}
-
-export function itemType(list: DataType): DataType {
-  return childFields(list)[0].type
 }
 
 function plainList(list: Expr): DataType {
@@ -374,25 +294,6 @@ function plainList(list: Expr): DataType {
 function withItem([list, value, extra]: Expr[]): Expr[] | undefined {
   const type = isList(list) && value && !extra ? findCommonType([column(ITEM, itemType(list.type)), value]) : undefined
   return type && [castTo(list, listType(type)), castTo(value, type)]
-}
-
-/** Takes the item at the place that `pick` gives for each row, or null if that lies outside the row's list. */
-function pickItems(
-  type: DataType,
-  list: Column,
-  offsets: Int32Array,
-  validity: Validity,
-  pick: (row: number) => number,
-): Column {
-  const [{ length }, items] = [list, childOf(list)]
-  const found = new Uint32Array(length)
-  const isFound = markRows(length, (row) => {
-    const at = isPresent(validity, row) ? pick(row) : -1
-    if (at < offsets[row] || at >= offsets[row + 1]) return false
-    found[row] = at
-    return isValid(items, at)
-  })
-  return items.length === 0 ? nullColumn(type, length) : { ...takeColumn(type, items, found), validity: isFound }
 }
 
 function pickExtreme(descending: boolean): ScalarFunction {
@@ -410,37 +311,6 @@ function pickExtreme(descending: boolean): ScalarFunction {
         })
       },
   }
-}
-
-/** Makes lists of the items that `pick` takes for each row, by their places in the sources laid end to end. */
-function assemble(
-  type: DataType,
-  sources: Column[],
-  length: number,
-  validity: Validity,
-  pick: (row: number, take: (place: number) => void) => void,
-): Column {
-  const offsets = new Int32Array(length + 1)
-  const places: number[] = []
-  const take = (place: number): void => void places.push(place)
-  for (let row = 0; row < length; row++) {
-    if (isPresent(validity, row)) pick(row, take)
-    checkOffset(places.length)
-    offsets[row + 1] = places.length
-  }
-  return { length, offsets, children: [takeAcross(itemType(type), sources, Uint32Array.from(places))] }
-}
-
-/** The row that each item belongs to. */
-function parentRows(offsets: Int32Array, items: Column): Uint32Array {
-  const rows = new Uint32Array(items.length)
-  for (let row = 0; row < offsets.length - 1; row++)
-    for (let at = offsets[row]; at < offsets[row + 1]; at++) rows[at] = row
-  return rows
-}
-
-function parentColumn(offsets: Int32Array, items: Column): Column {
-  return { length: items.length, values: new Int32Array(parentRows(offsets, items).buffer) }
 }
 
 function takesLambda(args: Expr[]): args is [Expr, Lambda] {

@@ -6,7 +6,7 @@ import { childOf } from '../../arrow/storage.ts'
 import type { Call } from '../expr.ts'
 import { constantText, type Kernel } from '../function.ts'
 import { isPresent, listOffsets, mapRows, misfit, overflow, readBigInt } from './kernels.ts'
-import { itemType } from './lists.ts'
+import { itemType } from './list-items.ts'
 
 /** The sums over two lists' items `a` and `b`. */
 type Formula = (products: number, squaresOfA: number, squaresOfB: number, squaredDifferences: number) => number

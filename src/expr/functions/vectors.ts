@@ -5,7 +5,8 @@ import { column, constant, type Expr, FLOAT64, INT32, lambda, STRING, textConsta
 import { constantText, type FunctionTable, type ScalarFunction } from '../function.ts'
 import { loadKernels } from '../loading.ts'
 import { coerce } from './coercion.ts'
-import { isList, itemType } from './lists.ts'
+import { itemType } from './list-items.ts'
+import { isList } from './lists.ts'
 import { decimalScale, decimalType, isNumber, listType, MAX_PRECISION } from './types.ts'
 
 const kernel = loadKernels(() => import('./vector-kernels.ts'))
