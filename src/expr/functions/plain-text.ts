@@ -16,7 +16,8 @@ type PlainReader = (bytes: Uint8Array, start: number, end: number) => number
 
 /** Undefined for the other types. */
 export function createPlainReader(type: DataType): PlainReader | undefined {
-  if (isInstant(type)) return createInstantReader(type)
+  // Nanoseconds since 1970 are past 2^53.
+  if (isInstant(type) && ticksPerSecond(type) < 1e9) return createInstantReader(type)
   if (type.kind !== 'int' && type.kind !== 'decimal') return undefined
   const scale = decimalScale(type)
   return (bytes, start, end) =>

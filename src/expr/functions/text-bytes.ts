@@ -12,6 +12,9 @@ export const POINT = 0x2e
 export const ZERO = 0x30
 export const COLON = 0x3a
 
+export const EACH_BYTE = 0x01010101
+export const HIGH_BITS = 0x80808080 | 0
+
 /** From this many bytes on, a native copy repays the view that it needs. */
 const LONG_COPY = 96
 /** A write may spill so far past its end, where the next one overwrites it. */
@@ -64,10 +67,16 @@ export class Texts {
   /** Where a span of `other` first stands within a span of these bytes, or else -1. */
   find(start: number, end: number, other: Texts, from: number, to: number): number {
     if (from === to) return start
-    const { bytes } = this
+    const { bytes, view } = this
     const sought = other.bytes
     const first = sought[from]
+    const firsts = Math.imul(first, EACH_BYTE)
     for (let at = start, last = end - (to - from); at <= last; at++) {
+      // Four bytes at a time are passed, up to one that has no difference from the first that is sought.
+      for (let count = 4; count === 4 && at + 4 <= last; at += count) {
+        const differences = view.getInt32(at, true) ^ firsts
+        count = countUnmarked((differences - EACH_BYTE) & ~differences)
+      }
       if (bytes[at] !== first) continue
       let left = to - from - 1
       while (left > 0 && bytes[at + left] === sought[from + left]) left--
@@ -80,6 +89,12 @@ export class Texts {
   findRow(start: number, end: number, other: Texts, row: number): number {
     return this.find(start, end, other, other.findStart(row), other.findEnd(row))
   }
+}
+
+/** How many bytes of a word come before the first whose high bit is set. */
+export function countUnmarked(word: number): number {
+  const marks = word & HIGH_BITS
+  return marks === 0 ? 4 : (31 - Math.clz32(marks & -marks)) >> 3
 }
 
 export function isContinuation(byte: number): boolean {

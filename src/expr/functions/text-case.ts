@@ -3,10 +3,8 @@
 import { utf8Decoder } from '../../arrow/bytes-text.ts'
 import { viewOf } from '../../arrow/storage.ts'
 import { characterSize } from '../like.ts'
-import type { Texts, WriteRow } from './text-bytes.ts'
+import { countUnmarked, EACH_BYTE, HIGH_BITS, type Texts, type WriteRow } from './text-bytes.ts'
 
-const EACH_BYTE = 0x01010101
-const HIGH_BITS = 0x80808080 | 0
 /** So many characters outside ASCII are remembered, each in the slot of its hash. */
 const SLOT_BITS = 12
 /** For lower and for upper case: pairs of a character's bytes and those of its change, each as one word. */
@@ -30,8 +28,7 @@ export function createCaseWriter(texts: Texts, isUpper: boolean): WriteRow {
       const word =
         at + 4 <= bytes.length ? view.getInt32(at, true) : bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16)
       if ((word & 0x80) === 0) {
-        const high = word & HIGH_BITS
-        const count = Math.min(end - at, high === 0 ? 4 : (31 - Math.clz32(high & -high)) >> 3)
+        const count = Math.min(end - at, countUnmarked(word))
         target.setInt32(to, word ^ ((((word + fromFirst) ^ (word + pastLast)) & HIGH_BITS) >>> 2), true)
         at += count
         to += count
