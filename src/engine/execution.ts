@@ -1,4 +1,5 @@
 import { hasCode } from '../base/errors.ts'
+import { lazyModule } from '../base/lazy-module.ts'
 import type { Account, Admit, Ledger } from '../base/ledger.ts'
 import type { Frame } from '../expr/expr.ts'
 import { Breaks } from '../io/next-turn.ts'
@@ -40,6 +41,8 @@ export interface TableOptions extends QueryOptions, ReadOptions {
   /** The plan only streams the table's rows, so a format may put off reading the metadata of later row groups. */
   readsInOrder?: boolean
 }
+
+const loadOperators = lazyModule(() => import('./operators/operators.ts'))
 
 /** One attempt at a run: the tables that it has open, and the way to run a plan over them. */
 export class Execution {
@@ -129,7 +132,7 @@ export class Execution {
 
   /** Runs a node. Every frame has at least one selected row. */
   async *frames(node: PlanNode, demand: Demand = {}): AsyncGenerator<Frame> {
-    const { runNode } = await import('./operators/operators.ts')
+    const { runNode } = await loadOperators()
     for await (const frame of await runNode(this, node, demand)) {
       if ((frame.selection ?? frame).length > 0) yield frame
       await this.rest()

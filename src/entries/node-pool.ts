@@ -7,8 +7,8 @@ import { countWorkers } from '../threads/limits.ts'
 import { outcomeOf } from '../threads/outcome.ts'
 import { createPool, type Pool } from '../threads/worker/pool.ts'
 
-/** A thread takes about as long to start as this much work takes here. */
-const START_WORK = 16 * 2 ** 20
+/** In bytes of pages, as measured on two cores. Threads are then used from about 40 ms of work on. */
+const OVERHEAD = 12 * 2 ** 20
 
 /** By their size. Clients share threads, since a thread that has run for a while is much faster than a new one. */
 const pools = new Map<number, Pool>()
@@ -23,7 +23,7 @@ export function findNodePool({ workers, wasm: ownWasm }: ClientOptions, wasm: Lo
       tools: { decoder: createDecoder(wasm), wasm },
       size,
       spawn: () => startThreads(size, wasm),
-      startWork: START_WORK,
+      overhead: OVERHEAD,
       defer: setImmediate,
     })
   if (!ownWasm) pools.set(size, pool)

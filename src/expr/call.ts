@@ -72,9 +72,9 @@ let lacking: Promise<unknown>[] | undefined
 
 /** Runs `work`, which makes calls, and runs it anew if one on constants could not be folded before its code had loaded. */
 export async function foldFully<T>(work: () => T): Promise<T> {
-  for (;;) {
+  for (let isLast = false; ; ) {
     const loading: Promise<unknown>[] = []
-    lacking = loading
+    lacking = isLast ? undefined : loading
     try {
       const result = work()
       if (loading.length === 0) return result
@@ -83,10 +83,8 @@ export async function foldFully<T>(work: () => T): Promise<T> {
     } finally {
       lacking = undefined
     }
-    // A fault in the call itself shows again once the code is there.
-    await Promise.all(loading).catch((error) => {
-      if (!(error instanceof ParquetFetchError)) throw error
-    })
+    // A fault in the call, or in loading its code, shows again when it runs.
+    isLast = (await Promise.allSettled(loading)).some(({ status }) => status === 'rejected')
   }
 }
 

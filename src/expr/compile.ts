@@ -2,6 +2,7 @@
 // compiles once and keeps it. Compiling loads only the code that the expression needs.
 
 import { countFrom } from '../arrow/row-lists.ts'
+import { lazyModule } from '../base/lazy-module.ts'
 import { type Building, conditionBuilder } from './conditions.ts'
 import type { Evaluate, Expr, Select } from './expr.ts'
 import { isLogic, someNode } from './walk.ts'
@@ -9,6 +10,9 @@ import { isLogic, someNode } from './walk.ts'
 /** Rows that are filtered at a time, so that their list stays in the processor's cache. */
 const BLOCK_ROWS = 1 << 16
 const BUCKETS = ['bin', 'bucket']
+
+const loadValueBuilder = lazyModule(() => import('./values.ts'))
+const loadFunctions = lazyModule(() => import('./functions/all.ts'))
 
 export async function compileValue(expr: Expr): Promise<Evaluate> {
   const { buildValue, pending } = await loadValues(expr)
@@ -48,9 +52,9 @@ async function loadValues(expr: Expr): Promise<Required<Building>> {
   const calls = (isAmong: (name: string) => boolean): boolean =>
     someNode(expr, (node) => node.kind === 'call' && !isLogic(node) && isAmong(node.name))
   const [{ valueBuilder }, group] = await Promise.all([
-    import('./values.ts'),
+    loadValueBuilder(),
     calls((name) => !BUCKETS.includes(name))
-      ? import('./functions/all.ts')
+      ? loadFunctions()
       : calls((name) => BUCKETS.includes(name))
         ? import('./functions/buckets.ts')
         : undefined,

@@ -1,5 +1,6 @@
 // Code that few statements need is loaded on first use. From then on it serves at once, so that constants can be folded.
 
+import { lazyModule } from '../base/lazy-module.ts'
 import type { Call } from './expr.ts'
 import type { Kernel } from './function.ts'
 
@@ -7,14 +8,11 @@ import type { Kernel } from './function.ts'
 export function loadOnUse<Module>(
   load: () => Promise<Module>,
 ): <T>(use: (module: Module) => T | Promise<T>) => T | Promise<T> {
-  let module: Module | undefined
-  return (use) =>
-    module
-      ? use(module)
-      : load().then((loaded) => {
-          module = loaded
-          return use(loaded)
-        })
+  const find = lazyModule(load)
+  return (use) => {
+    const module = find()
+    return module instanceof Promise ? module.then(use) : use(module)
+  }
 }
 
 type CreateKernel = (call: Call) => Kernel | Promise<Kernel>

@@ -40,6 +40,8 @@ export interface Offload {
   <Input, Output>(task: Task<Input, Output>, input: Input, options: TaskOptions): Promise<Output>
   /** How many tasks can run at once. It takes about twice as many under way to keep every thread busy. */
   readonly threads: number
+  /** Whether the queries under way have so much to decode that it pays to cut it into tasks. */
+  repaysWorkers(): boolean
   /** Has the workers load the code for such an input, while its bytes are on their way. */
   prepare?<Input>(task: Task<Input, unknown>, input: Input): void
 }
@@ -57,5 +59,5 @@ export function createLocalOffload(tools: ThreadTools): Offload {
     signal.throwIfAborted()
     return task.run(input, { ...tools, signal, runs })
   }
-  return Object.assign(run, { threads: 1 })
+  return Object.assign(run, { threads: 1, repaysWorkers: () => false })
 }

@@ -1,8 +1,8 @@
 /** Past this many, the thread that fetches cannot keep the workers busy. */
 const MAX_DEFAULT_WORKERS = 4
 const MAX_WORKERS = 32
-/** In a browser, starting the workers takes about as long as this much work, so a visit for a few rows goes without. */
-export const BROWSER_START_WORK = 8 * 2 ** 20
+/** In a browser, using the workers costs about as much as decoding so many bytes of pages. */
+export const BROWSER_OVERHEAD = 8 * 2 ** 20
 
 /** The size of a pool, from the `workers` option or else from the cores that are free. */
 export function countWorkers(asked: number | undefined, cores: number): number {

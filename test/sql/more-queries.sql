@@ -281,6 +281,7 @@ SELECT strftime(born, '{"f": "%Y"}' ->> 'f'), string_agg(name, chr(59) ORDER BY 
 -- section: edges
 SELECT x, try_cast(x AS TIME) FROM unnest(['10:00:00+02', '10:00:00.5-02:30', '1:2:3 +0230', '10:00:00Z', '10:00:00 UTC', '10:00+02', '25:00:00+02']) t (x);
 SELECT status, quantile_disc(tags, 0.9), quantile_disc([quantity, id], [0.1, 0.5]), median([id]), median({a: quantity, b: id}), mode([quantity // 45]), mode({a: quantity > 3}), entropy(tags) FROM orders GROUP BY 1;
+SELECT status, median(to_days(quantity) - to_hours(id::INTEGER)), median(to_months(id::INTEGER % 4 - 1)) FROM orders WHERE id < 41 GROUP BY 1;
 SELECT median([id]), mode([id]), quantile_disc([id], [0.5]), mad(price), mad(placed) FROM orders WHERE id < 0;
 SELECT id, max(quantity, 2) OVER w, min(note, 3) OVER w, arg_min(id, big, 2) OVER w, arg_max(id, big, 2) FILTER (gift) OVER w, median([id]) OVER w, mad(price) OVER w FROM orders WHERE id < 200 WINDOW w AS (PARTITION BY status ORDER BY id ROWS 4 PRECEDING);
 SELECT max(id, 0) FROM orders;

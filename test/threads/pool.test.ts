@@ -11,7 +11,7 @@ const ENTRIES = 400_000
 
 const tools = { decoder: lightDecoder, wasm: () => wasmModule }
 
-function poolOfOne() {
+function poolOfOne(overhead = 0) {
   const state = {
     spawned: 0,
     sent: [] as (number | undefined)[],
@@ -30,7 +30,7 @@ function poolOfOne() {
     state.port = port1
     return [port2]
   }
-  const { decoder, offload } = createPool({ tools, size: 1, spawn, startWork: 8e6 })
+  const { decoder, offload } = createPool({ tools, size: 1, spawn, overhead })
   return { state, pool: decoder, offload }
 }
 
@@ -43,21 +43,26 @@ function runOf(value: number) {
 
 const runs = [0, 1, 2].map(runOf)
 
-test('a little work is done on the spot, and the workers start once there is more', async () => {
-  const { state, pool } = poolOfOne()
-  pool.prepare({ codec: 'SNAPPY', bytes: 1e6 })
-  await pool.decode(runOf(0), 1, signal)
-  expect(state.spawned).toBe(0)
-  pool.prepare({ codec: 'SNAPPY', bytes: 1e8 })
-  await pool.decode(runOf(0), 1, signal)
-  expect([state.spawned, state.sent.length]).toEqual([1, 1])
+test('workers are started, and later used, only while the runs under way have much to decode', async () => {
+  const { state, pool } = poolOfOne(4e6)
+  const [small, large] = [new AbortController(), new AbortController()]
+  const decode = async ({ signal }: AbortController, bytes: number) => {
+    pool.prepare({ codec: 'SNAPPY', pages: { bytes, rows: 1, signal } })
+    await pool.decode(runOf(0), 1, signal)
+    return [state.spawned, state.sent.length]
+  }
+  expect(await decode(small, 1e6)).toEqual([0, 0])
+  expect(await decode(large, 1e8)).toEqual([1, 1])
+  expect(await decode(small, 1e6)).toEqual([1, 2])
+  large.abort()
+  expect(await decode(small, 1e6)).toEqual([1, 2])
 })
 
 test('the workers hear of each codec once', async () => {
   const { state, pool } = poolOfOne()
   await pool.ready()
   for (const codec of [...Array(7).fill('SNAPPY'), 'ZSTD']) {
-    pool.prepare({ codec, bytes: 400_000 })
+    pool.prepare({ codec })
     await pool.decode(runOf(0), 1, signal)
   }
   expect(state.announced).toEqual(['SNAPPY', 'ZSTD'])
@@ -100,7 +105,7 @@ const reverse: Task<Uint8Array<ArrayBuffer>, unknown> = {
 TASKS.reverse = async () => reverse
 
 test('a large task goes to a worker with its buffers, and a small one stays', async () => {
-  const { offload } = poolOfOne()
+  const { offload } = poolOfOne(4e6)
   for (const [work, left] of [
     [1e3, 2],
     [1e8, 0],
@@ -125,7 +130,7 @@ test('a task that fails, that cannot answer or whose worker ends is rejected, an
 
 test('a thread with a core of its own does all the work where no worker can start', async () => {
   const spawn = () => Promise.reject(new Error('no threads'))
-  const { decoder } = createPool({ tools, size: 1, spawn, startWork: 1, defer: setImmediate })
+  const { decoder } = createPool({ tools, size: 1, spawn, overhead: 1, defer: setImmediate })
   const columns = await Promise.all(runs.map((run) => decoder.decode(run, 1, signal)))
   expect(columns.map(([column]) => column.values?.[0])).toEqual([0, 1, 2])
 })

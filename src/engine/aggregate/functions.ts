@@ -119,7 +119,7 @@ function quantile(interpolates: boolean, aliases?: string): AggregateFunction {
 }
 
 function interpolatedType(arg: Expr): DataType | undefined {
-  if (['decimal', 'timestamp', 'time', 'duration'].includes(arg.type.kind)) return arg.type
+  if (['decimal', 'timestamp', 'time', 'duration', 'interval'].includes(arg.type.kind)) return arg.type
   return isNumber(arg) ? FLOAT64 : undefined
 }
 

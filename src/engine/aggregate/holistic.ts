@@ -6,7 +6,7 @@ import { expandColumn } from '../../arrow/expand.ts'
 import { checkOffset } from '../../arrow/limits.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
 import { sortRows } from '../../arrow/sort.ts'
-import { offsetsOf } from '../../arrow/storage.ts'
+import { offsetsOf, viewOf } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import { NANOS_PER_DAY } from '../../arrow/temporal.ts'
 import { sameType } from '../../arrow/type-names.ts'
@@ -106,14 +106,30 @@ function interpolate(type: DataType, result: DataType, low: Column, high: Column
       place % 1 === 0 ? lows[at] : lows[at] * (1 - (place % 1)) + highs[at] * (place % 1)
     return fromDoubles(result, places.map(between))
   }
-  const between = (place: number, at: number): bigint => {
-    const [a, b] = [low, high].map((column) => BigInt(scalarAt(type, column, at) as bigint))
+  const between = (place: number, at: number): Scalar => {
+    const ends = [low, high].map((column) => scalarAt(type, column, at) as Scalar)
+    if (place % 1 === 0) return ends[0]
+    const [a, b] = ends.map((end) => (end instanceof Uint8Array ? countMicroseconds(end) : BigInt(end)))
     const step = Number(b - a) * (place % 1)
     // As DuckDB does, a decimal is cut short and a time is rounded.
     const cut = a + BigInt(Math.floor(step)) < 0n ? Math.ceil : Math.floor
-    return a + BigInt(result.kind === 'decimal' ? cut(step) : Math.round(step))
+    const value = a + BigInt(result.kind === 'decimal' ? cut(step) : Math.round(step))
+    return result.kind === 'interval' ? makeInterval(value) : value
   }
   return columnOf(result, Array.from(places, between))
+}
+
+/** A month counts as 30 days. */
+function countMicroseconds(interval: Uint8Array): bigint {
+  const view = viewOf(interval)
+  const days = view.getInt32(0, true) * 30 + view.getInt32(4, true)
+  return (BigInt(days) * NANOS_PER_DAY + view.getBigInt64(8, true)) / 1000n
+}
+
+/** Of days and a time, without months. */
+function makeInterval(microseconds: bigint): Uint8Array {
+  const nanos = microseconds * 1000n
+  return new Uint8Array(BigInt64Array.of((nanos / NANOS_PER_DAY) << 32n, nanos % NANOS_PER_DAY).buffer)
 }
 
 /** The median distance from the median, without losing a digit: of decimals, or of microseconds, which give an interval. */
@@ -123,11 +139,8 @@ export function concludeDeviation(type: DataType, result: DataType): Conclude {
     const medians = concludeQuantiles(of, of, [0.5], true)(rows, [column])
     return Array.from({ length: rows.size }, (_, group) => scalarAt(of, medians, group) as bigint | null)
   }
-  const toResult = (distance: bigint | null): Scalar | null => {
-    if (distance === null || result.kind === 'decimal') return distance
-    const nanos = distance * 1000n
-    return new Uint8Array(BigInt64Array.of((nanos / NANOS_PER_DAY) << 32n, nanos % NANOS_PER_DAY).buffer)
-  }
+  const toResult = (distance: bigint | null): Scalar | null =>
+    distance === null || result.kind === 'decimal' ? distance : makeInterval(distance)
   return (rows, [column]) => {
     const centres = findMedians(type, rows, column)
     const distances = Array.from(rows.groups, (group, row) => {

@@ -4,6 +4,7 @@
 import { expandColumn } from '../../arrow/expand.ts'
 import { buffersOf, freeColumns } from '../../arrow/transfer.ts'
 import type { Batch, Column, Field } from '../../arrow/types.ts'
+import { lazyModule } from '../../base/lazy-module.ts'
 import { Account } from '../../base/ledger.ts'
 import { compileCondition } from '../../expr/compile.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
@@ -47,6 +48,10 @@ export interface FragmentOutput {
   /** For an aggregate: its state, or else the rows for it to take in, where nearly each would be a group. */
   partial?: GroupingInput
 }
+
+const loadAggregating = lazyModule(() =>
+  Promise.all([import('../operators/pipeline.ts'), import('../aggregate/grouping.ts')]),
+)
 
 export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
   name: 'fragment',
@@ -113,12 +118,6 @@ async function groupRows(frame: Frame, node: GroupingSpec): Promise<GroupingStat
   const state = grouping.state()
   account.free()
   return state
-}
-
-function loadAggregating(): Promise<
-  [typeof import('../operators/pipeline.ts'), typeof import('../aggregate/grouping.ts')]
-> {
-  return Promise.all([import('../operators/pipeline.ts'), import('../aggregate/grouping.ts')])
 }
 
 function listColumns({ columns, ranks, partial }: FragmentOutput): Column[] {

@@ -1,5 +1,6 @@
 import { freeColumns } from '../../arrow/transfer.ts'
 import { hasCode, inFile } from '../../base/errors.ts'
+import { lazyModule } from '../../base/lazy-module.ts'
 import type { RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
 import { primed, wave } from '../../base/wave.ts'
@@ -22,6 +23,8 @@ const FILE_BYTES = 64 << 10
 const LEAST_OFFLOADED_BYTES = 256 << 10
 /** A worker decodes deleted rows too. */
 const LEAST_LIVE_SHARE = 1 / 2
+
+const loadOffloading = lazyModule(() => import('./offloaded-matches.ts'))
 
 /** The rows of one segment that pass the filter and lie in the window. There is at least one. */
 export interface SegmentRows extends Matches {
@@ -73,8 +76,7 @@ export async function* readSegments(
       if (columns.length > 0 || !fullyMatched) metrics.filesRead.add(planned.index)
       const wanted = { segment, rows, columns, fullyMatched, selects: policy.computes }
       const offloaded =
-        paysWorkers(plan, wanted) &&
-        (await (await import('./offloaded-matches.ts')).offloadMatches(plan, scan.file, wanted))
+        paysWorkers(plan, wanted) && (await (await loadOffloading()).offloadMatches(plan, scan.file, wanted))
       if (offloaded) await place(sum(offloaded, countRows))
       const parts = offloaded || [await readMatches(scan.file, wanted, place)]
       // As a rule the responses above have done this, at no cost. Kept columns have none, and are computed on meanwhile.
@@ -146,7 +148,9 @@ export async function* readSegments(
 /** Whether a segment's rows should be filtered and reduced where they are decoded. Kept columns stay on this thread. */
 function paysWorkers(plan: ScanPlan, { segment, rows, columns, fullyMatched }: SegmentRead): boolean {
   const { table, query, policy, window, reduction } = plan
-  if (table.attempt.engine.offload.threads < 2 || segment.kept || policy.stopsEarly || window.offset > 0) return false
+  const { offload } = table.attempt.engine
+  if (offload.threads < 2 || !offload.repaysWorkers()) return false
+  if (segment.kept || policy.stopsEarly || window.offset > 0) return false
   if (segment.memory < LEAST_OFFLOADED_BYTES || rows.size < LEAST_LIVE_SHARE * (rows.end - rows.start)) return false
   if (fullyMatched) return reduction !== undefined
   return !segment.lateMaterialization || columns.every(({ field }) => query.tested.has(field.name))

@@ -3,6 +3,7 @@
 import { typeName } from '../../arrow/type-names.ts'
 import type { Field, TableSchema } from '../../arrow/types.ts'
 import { invalidQuery } from '../../base/errors.ts'
+import { lazyModule } from '../../base/lazy-module.ts'
 import { quiet } from '../../base/quiet.ts'
 import { column } from '../../expr/expr.ts'
 import type { Where } from '../../filter/types.ts'
@@ -21,6 +22,18 @@ export interface Query {
 
 const UNORDERED = new Set(['list', 'fixedList', 'map', 'struct', 'interval'])
 
+const loadOperators = lazyModule(() =>
+  Promise.all([
+    import('../operations/query-rows.ts'),
+    import('../operators/operators.ts'),
+    import('../operators/sort.ts'),
+    import('../../expr/values.ts'),
+    import('../execute/kept-segments.ts'),
+  ]),
+)
+const loadOffloading = lazyModule(() => import('../execute/offloaded-matches.ts'))
+const loadAggregate = lazyModule(() => import('../operators/aggregate.ts'))
+
 export async function lowerRequest(execution: Execution, request: RunRequest): Promise<Query> {
   const { operation, from, options, aggregation } = request
   const orders = listOrders(options)
@@ -28,13 +41,9 @@ export async function lowerRequest(execution: Execution, request: RunRequest): P
   if (aggregation || orders.length > 0)
     quiet(
       Promise.all([
-        import('../operations/query-rows.ts'),
-        import('../operators/operators.ts'),
-        import('../operators/sort.ts'),
-        import('../../expr/values.ts'),
-        execution.run.engine.offload.threads > 1 && import('../execute/offloaded-matches.ts'),
-        aggregation && import('../operators/aggregate.ts'),
-        import('../execute/kept-segments.ts'),
+        loadOperators(),
+        execution.run.engine.offload.threads > 1 && loadOffloading(),
+        aggregation && loadAggregate(),
       ]),
     )
   const filters = options.where === undefined ? undefined : quiet(import('./filters.ts'))

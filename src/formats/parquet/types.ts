@@ -167,8 +167,8 @@ export type SpanResult = { column: Column; needs?: undefined } | { column?: unde
 /** Pages that are being fetched for the decoder. */
 export interface Workload {
   codec: string
-  /** Uncompressed, of those that will go to `decode`. Zero for a prefix. */
-  bytes: number
+  /** Those that will be decoded whole: their bytes without compression, their rows, and their run's signal. */
+  pages?: { bytes: number; rows: number; signal: AbortSignal }
 }
 
 /** Every result owns its buffers, dictionaries aside. Failures are coded, and name no file. */

@@ -39,7 +39,7 @@ export function servePool(port: MessagePort, wasm: LoadWasm): void {
   }
 
   async function prepare(need: Need): Promise<void> {
-    if ('codec' in need) decoder.prepare({ ...need, bytes: 0 })
+    if ('codec' in need) decoder.prepare(need)
     else await (await TASKS[need.task]()).load?.(need.input as never)
   }
 

@@ -14,7 +14,8 @@ import {
   type ThreadTools,
 } from '../../formats/tasks.ts'
 import { DictionaryIds, type Job, type Need, perform, shareDictionary } from './decode-jobs.ts'
-import { IDLE_MILLISECONDS, PoolWorker, type Waiting } from './pool-worker.ts'
+import { Load } from './load.ts'
+import { PoolWorker, type Waiting } from './pool-worker.ts'
 import { TASKS } from './tasks.ts'
 
 /** Work is reckoned in bytes of pages. A full batch takes a few milliseconds, which dwarfs the cost of its message. */
@@ -29,9 +30,10 @@ export interface PoolConfig {
   tools: ThreadTools
   /** How many ports `spawn` gives. */
   size: number
-  /** Called once there has been `startWork` to do without a pause, and again if all workers have ended. */
+  /** Called once there is enough work, and again if all workers have ended. */
   spawn(): Promise<MessagePort[]>
-  startWork: number
+  /** What it costs a query to use the workers: their messages, their cold caches, and code that each compiles anew. */
+  overhead: number
   /**
    * Calls back in a later turn of the event loop. Given where this thread has a core of its own: it then takes jobs
    * whenever the workers are full, still starting, or cannot start.
@@ -46,7 +48,7 @@ export interface Pool {
   heaps: Evictable
 }
 
-export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig): Pool {
+export function createPool({ tools, size, spawn, overhead, defer }: PoolConfig): Pool {
   const queue: Waiting[] = []
   const workers = new Set<PoolWorker>()
   /** By the name of the codec or the task. */
@@ -55,8 +57,9 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
   const dictionaries = new WeakMap<Uint8Array, Column>()
   const dictionaryIds = new DictionaryIds()
   const runHere = createLocalOffload(tools)
-  /** Since the last pause: the work that scans have announced, and that which has come. */
-  let recent = { announced: 0, submitted: 0, until: 0 }
+  const load = new Load()
+  /** The workers take a share of the work off this thread, and that must be more than they cost. */
+  const repaysWorkers = (): boolean => (load.work * size) / (size + 1) >= overhead
   let started: Promise<void> | undefined
   let isScheduled = false
   let isHelping = false
@@ -89,15 +92,6 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     if (needs.has(name)) return
     needs.set(name, need)
     for (const worker of workers) worker.prepare(need)
-  }
-
-  /** Counts work, and starts the workers once it repays them. */
-  function count(kind: 'announced' | 'submitted', work: number): void {
-    const now = performance.now()
-    if (now > recent.until) recent = { announced: 0, submitted: 0, until: 0 }
-    recent.until = now + IDLE_MILLISECONDS
-    recent[kind] += work
-    if (recent[kind] >= startWork) start()
   }
 
   function dispatch(): void {
@@ -141,14 +135,11 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     return jobs
   }
 
-  /** `mayStay` is false for a job that this thread should take only if it takes any. */
-  function submit<Result>(
-    job: Omit<Waiting, 'resolve' | 'reject'>,
-    mayStay: boolean,
-    comesInCrowds = false,
-  ): Promise<Result> {
-    count('submitted', job.work)
-    if (mayStay && (!started || (job.work < LEAST_SENT_WORK && !comesInCrowds))) return job.runHere() as Promise<Result>
+  /** `stays` says whether a job is done here, once its work has been counted. */
+  function submit<Result>(job: Omit<Waiting, 'resolve' | 'reject'>, stays: () => boolean): Promise<Result> {
+    load.add(job.signal, 'submitted', job.work)
+    if (repaysWorkers()) start()
+    if (stays()) return job.runHere() as Promise<Result>
     start()
     if (!isScheduled) queueMicrotask(dispatch)
     isScheduled = true
@@ -158,7 +149,8 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
   async function decode<Result>(job: Job, rows: number, signal: AbortSignal): Promise<Result> {
     const work = countRunBytes(job.run) + WORK_PER_ROW * rows + WORK_PER_JOB
     const waiting = { job, work, signal, runHere: () => perform(tools.decoder, job, signal) }
-    const result = await submit<Result>(waiting, decodesHere(job.run.codec), job.call.method !== 'decodeSpan')
+    const isSmall = job.call.method === 'decodeSpan' && work < LEAST_SENT_WORK
+    const result = await submit<Result>(waiting, () => decodesHere(job.run.codec) && (isSmall || !repaysWorkers()))
     shareDictionary(job, result, dictionaries)
     return result
   }
@@ -173,21 +165,21 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     const { runs = [], ...waiting } = options
     return submit(
       { ...waiting, job: { task: task.name, input, runs }, runHere: () => runHere(task, input, options) },
-      true,
+      () => !started || options.work < LEAST_SENT_WORK,
     )
   }
 
   const decoder: Decoder = {
     async ready() {
-      for (const codec of Object.keys(LIGHT_CODECS)) tools.decoder.prepare({ codec, bytes: 0 })
+      for (const codec of Object.keys(LIGHT_CODECS)) tools.decoder.prepare({ codec })
       await Promise.all([start(), defer && tools.decoder.ready()])
       await Promise.all([...workers].map((worker) => worker.warmUp()))
     },
-    prepare({ codec, bytes }) {
-      if (decodesHere(codec)) tools.decoder.prepare({ codec, bytes })
-      else start()
+    prepare({ codec, pages }) {
+      if (pages) load.add(pages.signal, 'announced', pages.bytes + WORK_PER_ROW * pages.rows)
+      if (decodesHere(codec)) tools.decoder.prepare({ codec })
+      if (!decodesHere(codec) || repaysWorkers()) start()
       announce(codec, { codec })
-      count('announced', bytes)
     },
     decode: (run, rows, signal) => decode({ call: { method: 'decode', rows }, run }, rows, signal),
     decodeSpan: (run, span, signal) => decode({ call: { method: 'decodeSpan', span }, run }, span.end, signal),
@@ -198,6 +190,7 @@ export function createPool({ tools, size, spawn, startWork, defer }: PoolConfig)
     decoder,
     offload: Object.assign(offload, {
       threads: size + (defer ? 1 : 0),
+      repaysWorkers,
       prepare: <Input>({ name }: Task<Input, unknown>, input: Input) => announce(name, { task: name, input }),
     }),
     heaps: {

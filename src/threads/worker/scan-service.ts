@@ -6,7 +6,7 @@ import { loadOnce } from '../../client/wasm.ts'
 import type { DatasetInfo, Run, RunHooks } from '../../engine/types.ts'
 import { createDecoder } from '../../formats/parquet/decode/decoder.ts'
 import { earlyRequests } from '../../stores/http/early.ts'
-import { BROWSER_START_WORK } from '../limits.ts'
+import { BROWSER_OVERHEAD } from '../limits.ts'
 import { outcomeOf, unwrap } from '../outcome.ts'
 import type { PageApi, ScanApi, WireOptions, WireRequest } from '../protocol.ts'
 import { createPool } from './pool.ts'
@@ -38,7 +38,7 @@ export function createScanService(
           tools: { decoder: createDecoder(wasm), wasm },
           size: options.workers,
           spawn: () => page.startDecoders().then(unwrap),
-          startWork: BROWSER_START_WORK,
+          overhead: BROWSER_OVERHEAD,
         }),
         schemes: { memory: pageMemory(page) },
       },

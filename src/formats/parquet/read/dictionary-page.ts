@@ -27,7 +27,7 @@ export async function completeStatistics(file: ParquetFile, leaf: Leaf, chunk: C
   const { range, dataOffset = range.offset, whollyDictionary, codec, summary } = chunk
   const length = dataOffset - range.offset
   if (!whollyDictionary || length <= 0 || length > Math.min(MAX_BYTES, range.length / 2)) return summary
-  file.input.decoder.prepare({ codec, bytes: 0 })
+  file.input.decoder.prepare({ codec })
   const page = await file.openChunk(chunk, [], { exact: true }).read({ offset: range.offset, length })
   const values = (await decodeDictionaryPage(file, leaf, chunk, page))?.values
   if (!(values instanceof Float64Array || values instanceof Float32Array)) return summary

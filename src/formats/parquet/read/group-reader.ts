@@ -25,11 +25,16 @@ export class GroupReader {
     this.#cache = cache
     this.#counts = counts
     counts.planned(plan)
-    // The decoder loads its code while the pages arrive.
-    for (const { layout, ranges, prefixes } of plan.chunks.values()) {
+  }
+
+  /** Has the decoder load its code while the pages arrive, and tells it of the work of so many row groups like this. */
+  announce(groups: number): void {
+    const { decoder, signal } = this.#file.input
+    for (const { layout, ranges, prefixes } of this.plan.chunks.values()) {
       const { codec, range, uncompressedBytes } = layout.chunk
-      const share = prefixes ? 0 : countBytes(ranges) / range.length
-      file.input.decoder.prepare({ codec, bytes: uncompressedBytes * share })
+      const share = prefixes ? 0 : (groups * countBytes(ranges)) / range.length
+      const pages = { bytes: share * uncompressedBytes, rows: share * this.plan.group.numRows, signal }
+      decoder.prepare({ codec, pages })
     }
   }
 

@@ -26,9 +26,16 @@ export async function* cutSegments(
   counts: ReadCounts,
   cache: PageCache | undefined,
 ): AsyncGenerator<Segment> {
+  // Only a few row groups are planned ahead. Where none is likely to be left out, the first stands for them all.
+  const readsAll = !request.stopsEarly && (!request.filter || request.expectsMatches)
+  let unannounced = request.rows.size
   const nextReader = async (): Promise<GroupReader | undefined> => {
     const { done, value: plan } = await plans.next()
-    return done ? undefined : new GroupReader(file, plan, cache, counts)
+    if (done) return undefined
+    const reader = new GroupReader(file, plan, cache, counts)
+    reader.announce(readsAll ? unannounced / plan.rows.size : 1)
+    unannounced = 0
+    return reader
   }
   const fits = ({ plan }: GroupReader): boolean => countPlannedBytes(plan) <= request.prefetchBytes
   const tiny: Segment[] = []
