@@ -1,5 +1,6 @@
 // Engines differ in their regular expressions, case folding and parsing of dates, on all of which a filter may rest.
 import { expect, test } from 'vitest'
+import { makeBallast } from '../support/ballast.js'
 import { selectedFile } from '../support/sample-file.js'
 import { range, useBrowser } from './setup.js'
 
@@ -13,6 +14,7 @@ const t = useBrowser(async () => ({
       FROM range(5000) t(i)`,
     2048,
   ),
+  'ballast.parquet': await makeBallast(),
   'large.parquet': await selectedFile(
     `SELECT i::INT AS id, hash(i) % 3 AS part, CASE WHEN i % 7 > 0 THEN i END AS holes, 'k' || i % 5 AS kind, [i % 9] AS list
       FROM range(${LARGE_ROWS}) t(i)`,
@@ -43,7 +45,7 @@ test('each kind of filter gives the rows that match', async () => {
 test('large columns are right when they are decoded into the memory of earlier ones', async () => {
   const totals = await t.run(async () => {
     const client = lib.createClient({ workers: 2 })
-    await client.ready()
+    await client.scan(at('ballast.parquet'))[Symbol.asyncIterator]().next()
     const totals = { rows: 0, holes: 0, kinds: 0, wrong: 0 }
     for (const part of [0, 1, 2]) {
       const options = { columns: ['id', 'holes', 'kind'], where: { part, list: { $contains: 4 } } }

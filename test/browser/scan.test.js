@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { makeBallast } from '../support/ballast.js'
 import { sampleFile } from '../support/sample-file.js'
 import { range, useBrowser } from './setup.js'
 
@@ -7,6 +8,7 @@ const small = await sampleFile({ rows: 10_000, groupRows: 2048 })
 const t = useBrowser(
   async () => ({
     'a.parquet': small,
+    'ballast.parquet': await makeBallast(),
     'wide.parquet': await sampleFile({ rows: 8192, groupRows: 2048, noiseColumns: 200 }),
     'a.csv': Buffer.from('id,name\n1,one\n2,two\n'),
   }),
@@ -51,7 +53,7 @@ test.each([undefined, 0, 1, 3])(
       const { RecordBatch } = await load('apache-arrow')
       const seen = { ids: [], kinds: [], own: true }
       const client = lib.createClient({ workers: count })
-      // So small a scan would not start the decode workers.
+      if (count) await client.scan(at('ballast.parquet'))[Symbol.asyncIterator]().next()
       if (count) await client.ready()
       for await (const batch of client.scan(at('a.parquet'), { batchRows: 700 })) {
         seen.own &&= batch instanceof RecordBatch

@@ -1,16 +1,17 @@
-// Queries whose rows are filtered and reduced in the pool, on files large enough to start its threads.
+// Queries whose rows are filtered and reduced in the pool.
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { createClient } from 'parquet-fetch'
 import { openStore, write } from 'parquet-fetch/store'
-import { afterAll, beforeAll, expect, test, vi } from 'vitest'
+import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest'
 import { fragmentTask } from '../../src/engine/execute/fragment-task.ts'
 import { checked, column, INT32 } from '../../src/expr/expr.ts'
 import { dropPageIndex } from '../bench/data/drop-page-index.js'
 import { query } from '../formats/parquet/duckdb.ts'
 import { DeltaWriter } from '../sources/delta-writer.js'
+import { makeBallast } from '../support/ballast.js'
 
 const folder = mkdtempSync(join(tmpdir(), 'parquet-fetch-'))
 const FILES = {
@@ -34,7 +35,15 @@ beforeAll(async () => {
     rowGroupRows: 400_000,
   })
   await write(await openStore(pathToFileURL(folder)), 'small.parquet', source, { rowGroupRows: 500 })
-  await clients[1].ready()
+  writeFileSync(join(folder, 'ballast.parquet'), await makeBallast())
+  await Promise.all(clients.map((client) => client.ready()))
+})
+// Clients with the same number of workers share them.
+beforeEach(async () => {
+  const scans = [1, 2].map((workers) => createClient({ workers }).scan(join(folder, 'ballast.parquet')))
+  const paused = scans.map((scan) => scan[Symbol.asyncIterator]())
+  await Promise.all(paused.map((batches) => batches.next()))
+  return () => Promise.all(paused.map((batches) => batches.return()))
 })
 afterAll(() => rmSync(folder, { recursive: true }))
 
@@ -107,9 +116,10 @@ test('many groups come in one order and with the same float sums, whatever the w
 
 test('the threads take fragments, and a fault in one is reported with its code', async () => {
   const tables = { t: join(folder, 'paged.parquet') }
-  const ranHere = vi.spyOn(fragmentTask, 'run')
+  const sent = vi.spyOn(MessagePort.prototype, 'postMessage')
   await clients[1].sql('SELECT few, sum(many) FROM t GROUP BY 1', { tables }).toArray()
-  expect(ranHere.mock.calls.reduce((rows, [{ length }]) => rows + length, 0)).toBeLessThan(500_000)
+  expect(sent.mock.calls.flatMap(([message]) => message?.jobs ?? []).map(({ task }) => task)).toContain('fragment')
+  sent.mockRestore()
   await expect(clients[1].sql('SELECT sum(word::INT) FROM t', { tables }).toArray()).rejects.toMatchObject({
     code: 'SCHEMA_MISMATCH',
   })
