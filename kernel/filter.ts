@@ -34,6 +34,15 @@ export function keepFloats(count: u32, base: u32, isDouble: bool, bound: f64, pa
   return to >> 2
 }
 
+export function keepByBit(count: u32, base: u32, flip: u32): u32 {
+  let to: u32 = 0
+  for (let at: u32 = 0; at < 4 * count; at += 4) {
+    const place = load<u32>(at, BATCH) - base
+    to = inline.always(keep(at, to, (((load<u8>(place >> 3, A) as u32) >> (place & 7)) & 1) ^ flip))
+  }
+  return to >> 2
+}
+
 export function keepByKey(count: u32, base: u32, keyBytes: u32, hasNulls: bool, last: u32): u32 {
   const verdicts = HEAP
   readKeys(count, base, keyBytes, hasNulls, last)

@@ -1,4 +1,5 @@
 import { allocate } from '../base/free.ts'
+import { narrowBlocks } from './blocks.ts'
 
 /** Most lists lie within a frame's first so many rows, and are copied from one that is kept. */
 const KEPT_ROWS = 1 << 18
@@ -25,14 +26,9 @@ export function listRows(from: number, to: number): Uint32Array {
 
 /** Overwrites `rows` with those whose bit is set, or else with those whose bit is clear. */
 export function keepByBit(bits: Uint8Array, rows: Uint32Array, set: boolean): Uint32Array {
-  const flip = set ? 0 : 1
-  let count = 0
-  for (let i = 0; i < rows.length; i++) {
-    const row = rows[i]
-    rows[count] = row
-    count += ((bits[row >>> 3] >>> (row & 7)) & 1) ^ flip
-  }
-  return rows.subarray(0, count)
+  return narrowBlocks({ rows, inputs: [[bits, 1 / 8]] }, (routines, count, base) =>
+    routines.keepByBit(count, base, Number(!set)),
+  )
 }
 
 /** Overwrites `rows` with those whose flag is `wanted`, which is 0 or 1 as the flags are. */

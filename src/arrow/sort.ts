@@ -3,19 +3,24 @@
 import { allocate, free } from '../base/free.ts'
 import { firstWhere } from '../base/search.ts'
 import { giveBackWorkspace, takeWorkspace } from '../base/workspace.ts'
+import { isValid } from './bitmap.ts'
+import { narrowBlocks } from './blocks.ts'
 import { fitsDoubles, toDoubles } from './doubles.ts'
 import { checkSortedRows } from './limits.ts'
-import { countFrom } from './row-lists.ts'
+import { countFrom, keepByBit, listRows } from './row-lists.ts'
 import { compareSortKeys, Digits, encodeSortKeys, type SortColumn } from './sort-key.ts'
-import { dictionaryKeys } from './storage.ts'
 import { freeArrays } from './transfer.ts'
-import type { DataType, Keys } from './types.ts'
+import type { DataType } from './types.ts'
 
 /** Rows are compared with a bound this many at a time, so that their digits stay in the cache. */
 const BLOCK_ROWS = 4096
 const RANK: DataType = { kind: 'int', bits: 32, signed: false }
 /** A row's number and its digit, and as much spare room. */
 const BYTES_PER_ROW = 16
+
+/** For `keepFloats`. */
+const NOT_ABOVE = 0b0111
+const NOT_BELOW = 0b1101
 
 /** Rows that are equal up to a place among the digits of a key. */
 interface Run {
@@ -98,18 +103,19 @@ function listTies(digits: Int32Array, { start, end, key, place }: Run, from: num
 /** The rows that do not come after the one row of `bound`, ascending. NaNs and numbers very near it may be there too. */
 export function findRowsUpTo(key: SortColumn, bound: SortColumn): Uint32Array {
   const { type, column } = key
-  const { length, dictionary } = column
-  const found = allocate(Uint32Array, length)
-  if (fitsDoubles(type) && !column.validity && !bound.column.validity) {
-    const sign = key.descending ? -1 : 1
-    const most = sign * toDoubles(type, bound.column)[0]
-    const [numbers, keys] = [toDoubles(type, dictionary ?? column), dictionary && dictionaryKeys(column)]
-    // Wide integers are rounded on their way.
-    const count = Number.isFinite(most) ? listUpTo(numbers, keys, sign, most + Math.abs(most) / 2 ** 50, found) : -1
-    freeArrays([numbers], [column])
-    if (count >= 0) return keepFirst(found, count)
-  }
-  return keepFirst(found, listDigitsUpTo(new Digits(key), new Digits(bound), found))
+  const found = listRows(0, column.length)
+  const isNumeric = fitsDoubles(type) && isValid(bound.column, 0) && !(key.nullsFirst && column.validity)
+  const edge = isNumeric ? toDoubles(type, bound.column)[0] : Number.NaN
+  if (!Number.isFinite(edge)) return keepFirst(found, listDigitsUpTo(new Digits(key), new Digits(bound), found))
+  const numbers = toDoubles(type, column)
+  const rows = column.validity ? keepByBit(column.validity, found, true) : found
+  // Wide integers are rounded on their way.
+  const loose = edge + (Math.abs(edge) / 2 ** 50) * (key.descending ? -1 : 1)
+  const { length } = narrowBlocks({ rows, inputs: [[numbers, 8]] }, (routines, count, base) =>
+    routines.keepFloats(count, base, true, loose, key.descending ? NOT_BELOW : NOT_ABOVE),
+  )
+  freeArrays([numbers], [column])
+  return keepFirst(found, length)
 }
 
 /** `found` has room for all rows. Gives how many it now holds. */
@@ -150,19 +156,6 @@ function keepFirst(rows: Uint32Array, count: number): Uint32Array {
   const part = rows.slice(0, count)
   free([rows.buffer])
   return part
-}
-
-function listUpTo(
-  numbers: Float64Array,
-  keys: Keys | undefined,
-  sign: number,
-  most: number,
-  found: Uint32Array,
-): number {
-  let count = 0
-  for (let row = 0; row < found.length; row++)
-    if (!(sign * numbers[keys ? keys[row] : row] > most)) found[count++] = row
-  return count
 }
 
 /** Replaces a dictionary by its entries' ranks, which are one digit each, where that is less work than the rows are. */

@@ -19,6 +19,8 @@ interface BlockRoutines {
   keepIntegers(count: number, base: number, step: number, flip: number): number
   /** `passing` has a bit for each way that a value can stand to the bound: unordered, below, equal and above. */
   keepFloats(count: number, base: number, isDouble: boolean, bound: number, passing: number): number
+  /** Keeps the rows whose bit is set, or with a `flip` of 1 the others. */
+  keepByBit(count: number, base: number, flip: number): number
   /** The table has a byte for each key, which is 1 if its rows are kept. */
   keepByKey(count: number, base: number, ...keys: KeyArguments): number
   /** Gives the entry for each key, of four bytes or a multiple of eight. */

@@ -10,7 +10,9 @@ const GUESSED_GAP_BYTES = 384 * 1024
 /** A longer gap is not bridged if the cache has it, since that would fetch it again. */
 const MAX_REFETCHED_GAP = 32 * 1024
 
-/** Local reads that touch are joined up to this. Chromium takes a slower way for a longer slice of a Blob. */
+/** A read from a disk or a Blob costs as much as copying several times so many bytes. */
+const LOCAL_GAP_BYTES = 48 * 1024
+/** Local reads are joined up to this. Chromium takes a slower way for a longer slice of a Blob. */
 const LOCAL_JOINED_BYTES = 240_000
 
 /** A request and its response take about this many bytes of headers. */
@@ -42,7 +44,8 @@ export function planRequests<T extends Wanted>(sorted: readonly T[], input: Plan
   const { queue, options } = input
   const strict = options.maxRequestBytes !== undefined
   if (queue.local) {
-    const rule = { gap: options.mergeGap === 0 ? 0 : 1, maxBytes: options.maxRequestBytes ?? Infinity, strict }
+    const gap = Math.min(options.mergeGap ?? Infinity, input.bytesLeft < Infinity ? 1 : LOCAL_GAP_BYTES)
+    const rule = { gap, maxBytes: options.maxRequestBytes ?? Infinity, strict }
     return mergeRanges(sorted, { ...rule, joinedBytes: LOCAL_JOINED_BYTES })
   }
 

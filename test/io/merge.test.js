@@ -55,19 +55,23 @@ test('a read resolves while the rest of its request is still on the way', async 
   expect(store.log).toMatchObject([{ range: 'bytes=0-1999', endedAt: undefined }])
 })
 
-test('a Blob is never merged', async () => {
-  const { session } = await rig({ io: { mergeGap: MIB } })
-  const file = await session.open({ url: 'a.bin', blob: new Blob([patternAt(0, 1000)]) })
-  const [, second] = await readAll(file, strided(5, 10, 20))
-  expect(isPattern(second, 20, 10)).toBe(true)
-  expect(session.counters).toMatchObject({ ranges: 5, requests: 5, bytesFetched: 50 })
+test.each([
+  ['short gaps', 20 * KIB, {}, 1],
+  ['no long gap', 60 * KIB, {}, 5],
+  ['no gap under a budget of bytes', 20, { maxFetchBytes: 50 }, 5],
+])('reads of a Blob bridge %s', async (_, stride, budget, requests) => {
+  const { session } = await rig({ io: { mergeGap: MIB }, budget })
+  const file = await session.open({ url: 'a.bin', blob: new Blob([patternAt(0, MIB)]) })
+  const [, second] = await readAll(file, strided(5, 10, stride))
+  expect(isPattern(second, stride, 10)).toBe(true)
+  expect(session.counters).toMatchObject({ ranges: 5, requests })
 })
 
 test.each([
   [100 * KIB, 0],
   [MIB, 3],
 ])('three reads of a Blob of %i bytes take %i slices', async (size, slices) => {
-  const { session } = await rig()
+  const { session } = await rig({ io: { mergeGap: 0 } })
   const blob = new Blob([patternAt(0, size)])
   vi.spyOn(blob, 'slice')
   const wanted = strided(3, 10, 20 * KIB)

@@ -21,6 +21,8 @@ import { runAhead, type Step } from './run-ahead.ts'
 const FILE_BYTES = 64 << 10
 /** Decoded. A smaller segment does not repay compiling the plan once more. */
 const LEAST_OFFLOADED_BYTES = 256 << 10
+/** More rows are cut into fragments even for this thread, since their columns would each take fresh memory. */
+const MOST_UNCUT_ROWS = 1 << 18
 /** A worker decodes deleted rows too. */
 const LEAST_LIVE_SHARE = 1 / 2
 
@@ -149,7 +151,7 @@ export async function* readSegments(
 function paysWorkers(plan: ScanPlan, { segment, rows, columns, fullyMatched }: SegmentRead): boolean {
   const { table, query, policy, window, reduction } = plan
   const { offload } = table.attempt.engine
-  if (offload.threads < 2 || !offload.repaysWorkers()) return false
+  if (offload.threads < 2 || !(offload.repaysWorkers() || rows.size > MOST_UNCUT_ROWS)) return false
   if (segment.kept || policy.stopsEarly || window.offset > 0) return false
   if (segment.memory < LEAST_OFFLOADED_BYTES || rows.size < LEAST_LIVE_SHARE * (rows.end - rows.start)) return false
   if (fullyMatched) return reduction !== undefined

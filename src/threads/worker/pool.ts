@@ -20,6 +20,8 @@ import { TASKS } from './tasks.ts'
 
 /** Work is reckoned in bytes of pages. A full batch takes a few milliseconds, which dwarfs the cost of its message. */
 const BATCH_WORK = 512 * 1024
+/** For a byte that comes out of these, where one of Snappy is 1. */
+const CODEC_WORK: Record<string, number> = { ZSTD: 2, GZIP: 4, BROTLI: 4 }
 const WORK_PER_JOB = 8 * 1024
 const WORK_PER_ROW = 2
 /** A smaller span or task is done sooner here than it is sent and answered. Whole pages come in crowds. */
@@ -96,11 +98,8 @@ export function createPool({ tools, size, spawn, overhead, defer }: PoolConfig):
 
   function dispatch(): void {
     isScheduled = false
-    // A small query must not wait for a message.
-    const isSmall = defer && queue.length < BATCH_WORK / WORK_PER_JOB && sumWork(queue) < BATCH_WORK
-    if (isSmall) for (const job of queue.splice(0)) runWaiting(job)
-    // This thread would only wait for the last job.
-    const own = defer && !isHelping ? 1 : 0
+    // While all workers have something to do, this thread would only wait for the last job.
+    const own = defer && !isHelping && [...workers].every((worker) => worker.work > 0) ? 1 : 0
     while (queue.length > own) {
       const free = [...workers].filter((worker) => worker.hasRoom)
       if (free.length === 0) break
@@ -165,7 +164,7 @@ export function createPool({ tools, size, spawn, overhead, defer }: PoolConfig):
     const { runs = [], ...waiting } = options
     return submit(
       { ...waiting, job: { task: task.name, input, runs }, runHere: () => runHere(task, input, options) },
-      () => !started || options.work < LEAST_SENT_WORK,
+      () => !started || options.work < LEAST_SENT_WORK || (runs.length > 0 && !repaysWorkers()),
     )
   }
 
@@ -176,7 +175,7 @@ export function createPool({ tools, size, spawn, overhead, defer }: PoolConfig):
       await Promise.all([...workers].map((worker) => worker.warmUp()))
     },
     prepare({ codec, pages }) {
-      if (pages) load.add(pages.signal, 'announced', pages.bytes + WORK_PER_ROW * pages.rows)
+      if (pages) load.add(pages.signal, 'announced', (CODEC_WORK[codec] ?? 1) * pages.bytes + WORK_PER_ROW * pages.rows)
       if (decodesHere(codec)) tools.decoder.prepare({ codec })
       if (!decodesHere(codec) || repaysWorkers()) start()
       announce(codec, { codec })
@@ -200,10 +199,6 @@ export function createPool({ tools, size, spawn, overhead, defer }: PoolConfig):
       shrinkTo() {},
     },
   }
-}
-
-function sumWork(jobs: Waiting[]): number {
-  return jobs.reduce((work, job) => work + job.work, 0)
 }
 
 function runWaiting(job: Waiting): Promise<void> {

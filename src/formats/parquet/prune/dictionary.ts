@@ -10,6 +10,8 @@ import { type Candidates, narrow, type OpenPredicate } from './candidates.ts'
 
 /** A larger dictionary that is most of its chunk spares little, and would be decoded twice. */
 const MAX_DICTIONARY_BYTES = 64 << 10
+/** A pattern is matched twice too, which costs more than the decoding. */
+const MAX_MATCHED_BYTES = 4 << 10
 
 /** Only for predicates that look for particular values: a range that the statistics allow nearly always holds one. */
 export function dictionaryRanges({ open }: Candidates): Map<Leaf, ByteRange> {
@@ -18,6 +20,7 @@ export function dictionaryRanges({ open }: Candidates): Map<Leaf, ByteRange> {
     const { range, dataOffset = range.offset, summary } = chunk
     const length = dataOffset - range.offset
     if (length > MAX_DICTIONARY_BYTES && length > 2 * (range.length - length)) continue
+    if (onValues(predicate).kind === 'like' && length > Math.max(MAX_MATCHED_BYTES, range.length / 4)) continue
     if (length > 0 && (predicate.type.kind === 'string' || soughtValues(onValues(predicate), summary))) {
       ranges.set(leaf, { offset: range.offset, length })
     }

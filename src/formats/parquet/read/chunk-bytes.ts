@@ -1,7 +1,7 @@
 import { between, endOf } from '../../../base/byte-range.ts'
 import { joinBytes } from '../../../base/bytes.ts'
 import type { ByteRange } from '../../../base/options.ts'
-import { quiet } from '../../../base/quiet.ts'
+import { ignore } from '../../../base/quiet.ts'
 import { firstWhere } from '../../../base/search.ts'
 import type { Region } from './metadata.ts'
 
@@ -9,7 +9,7 @@ interface Block {
   offset: number
   end: number
   bytes: Promise<Uint8Array>
-  arrived?: Uint8Array
+  arrived: Uint8Array | undefined
   isFetched: boolean
 }
 
@@ -50,6 +50,7 @@ export class ChunkBytes {
   async read(range: ByteRange): Promise<Uint8Array> {
     this.request(range)
     const blocks = this.#listBlocks(range)
+    if (blocks.length === 1) return cutRegion({ offset: blocks[0].offset, bytes: await blocks[0].bytes }, range).bytes
     const parts = await Promise.all(blocks.map((block) => block.bytes))
     return joinBytes(parts.map((bytes, at) => cutRegion({ offset: blocks[at].offset, bytes }, range).bytes))
   }
@@ -83,8 +84,9 @@ export class ChunkBytes {
     for (let offset = range.offset, at = this.#findBlock(offset); offset < endOf(range); offset = blocks[at++].end) {
       const end = Math.min(endOf(range), blocks[at]?.offset ?? Number.POSITIVE_INFINITY)
       if (end <= offset) continue
-      const block: Block = { offset, end, bytes: load(between(offset, end)), isFetched: load === this.#fetch }
-      quiet(block.bytes.then((bytes) => Object.assign(block, { arrived: bytes })))
+      const bytes = load(between(offset, end))
+      const block: Block = { offset, end, bytes, arrived: undefined, isFetched: load === this.#fetch }
+      bytes.then((arrived) => (block.arrived = arrived), ignore)
       blocks.splice(at, 0, block)
     }
   }

@@ -170,14 +170,12 @@ export class ChunkReader {
     const counted = this.#counted.size
     for (const { offset } of found) this.#counted.add(offset)
     onPages(this.#counted.size - counted, 0)
-    const run = {
-      ...file.describeRun(
-        layout,
-        dictionary,
-        found.map((page) => page.bytes),
-      ),
-      encoded: plan.encoded,
-    }
+    const run = file.describeRun(
+      layout,
+      dictionary,
+      found.map((page) => page.bytes),
+      plan.encoded,
+    )
     const pageValues = found.map(({ numValues = 0 }) => numValues)
     if (!isSpan) return { run, pageValues, rows: sum(pages, (page) => page.end - page.start) }
     const [span] = pieces

@@ -188,33 +188,51 @@ export function planGroup(
   const dictionariesFit = sum(inputs, ({ layout }) => layout.dictionary.length) <= dictionaryRoom
 
   function planChunk(input: ChunkInput): ChunkPlan {
-    const { canCut } = input
-    const prefixes = paysPrefixes && canCut && (input.late || !whole)
+    const { canCut, late, rowBytes, encoded } = input
+    const prefixes = paysPrefixes && canCut && (late || !whole)
     const cuts = prefixes && !split
     const fromStart = whole ? !split && (canCut || !head) : cuts && rows.start === group.firstRow
     const isUndivided = fromStart && input.layout.kind === 'walked' && input.layout.leaf.repeated
     const layout: ChunkLayout = isUndivided ? { ...input.layout, kind: 'undivided' } : input.layout
-    const ranges = planRanges(layout, cuts && readsNearby ? withNearbyRows(layout, rows) : rows, cuts)
+    const read = cuts && readsNearby ? withNearbyRows(layout, rows) : rows
+    const ranges = whole && !cuts && !split && !head ? [layout.chunk.range] : planRanges(layout, read, cuts)
     const share = Math.ceil(layout.chunk.range.length * segmentShare)
     // Under a filter, a limit may end the scan anywhere.
     const dense = request.stopsEarly && !fullyMatched ? leastRead : Math.max(leastRead, Math.ceil(share / 2))
     return {
-      ...input,
+      canCut,
+      late,
+      rowBytes,
+      encoded,
       prefixes,
       layout,
       ranges,
       readAhead: split ? { sparse: leastRead, dense } : { sparse: 0, dense: 0 },
       stepBytes: Math.min(MAX_STEP_BYTES, Math.max(leastRead, 2 * share)),
-      expands:
-        sharesPrefixes(layout.chunk) && input.rowBytes * group.numRows > EXPANSION * layout.chunk.uncompressedBytes,
+      expands: sharesPrefixes(layout.chunk) && rowBytes * group.numRows > EXPANSION * layout.chunk.uncompressedBytes,
       keepsDictionary: dictionariesFit || layout.dictionary.length <= dictionaryRoom / inputs.length,
     }
   }
 
   const chunks = new Map(inputs.map((input) => [input.layout.leaf, planChunk(input)]))
   const late = inputs.some((input) => input.late)
-  const plan = { index, group, requested, candidates, fetched, rows, skipped, late, segmentRows, split, head }
-  return Object.freeze({ ...plan, readsNearby, keepsPages: request.keepPages, chunks })
+  const keepsPages = request.keepPages
+  return {
+    index,
+    group,
+    requested,
+    candidates,
+    fetched,
+    rows,
+    skipped,
+    late,
+    segmentRows,
+    split,
+    head,
+    readsNearby,
+    keepsPages,
+    chunks,
+  }
 }
 
 /** The first few of a first segment's rows, if they would arrive much sooner than all that it asks for. */

@@ -1,13 +1,16 @@
 import { nullColumn } from '../../../arrow/build.ts'
+import { concatColumns } from '../../../arrow/concat.ts'
 import type { Column } from '../../../arrow/types.ts'
 import type { RowRange, RowSelection } from '../../../base/row-selection.ts'
 import type { ColumnRequest, Fetcher, Segment } from '../../file-format.ts'
 import type { Leaf } from '../types.ts'
+import { gatherRows } from './decode-job.ts'
 import { type ChunkPlan, chooseMode, countPlannedBytes, type GroupPlan, type Piece } from './group-plan.ts'
 import { CachingReader, type PageCache } from './page-cache.ts'
 import type { ParquetFile } from './parquet-file.ts'
 import { countBytes } from './plan-reads.ts'
 import type { ReadCounts } from './read-counts.ts'
+import { fetchWholeChunk, type WholeChunk } from './whole-chunk.ts'
 
 /** Makes the segments of one row group, which share the readers of its chunks. */
 export class GroupReader {
@@ -16,6 +19,8 @@ export class GroupReader {
   readonly #cache: PageCache | undefined
   readonly #counts: ReadCounts
   readonly #readers = new Map<Leaf, CachingReader>()
+  /** The chunks that were read whole, which need no reader. */
+  readonly #wholeChunks = new Map<Leaf, Promise<Column>>()
   #released = 0
   #releasePrefetched: (() => void) | undefined
 
@@ -76,9 +81,37 @@ export class GroupReader {
     const { field, leaves, assemble } = this.#file.project(column)
     // A struct without fields has no leaf to read.
     if (leaves.length === 0) return nullColumn(field.type, rows.size)
-    const read = (leaf: Leaf): Promise<Column> =>
-      this.#getReader(leaf).read(rows, chooseMode(this.plan, this.plan.chunks.get(leaf) as ChunkPlan, piece, rows))
-    return assemble(await Promise.all(leaves.map(read)))
+    if (leaves.length === 1) return assemble([await this.#readLeaf(leaves[0], rows, piece)])
+    return assemble(await Promise.all(leaves.map((leaf) => this.#readLeaf(leaf, rows, piece))))
+  }
+
+  #readLeaf(leaf: Leaf, rows: RowSelection, piece: Piece): Promise<Column> {
+    const plan = this.plan.chunks.get(leaf) as ChunkPlan
+    const known = this.#wholeChunks.get(leaf)
+    if (known)
+      return known.then((column) => gatherRows(leaf.decodedType, [{ ...plan.layout.rows, at: 0, column }], rows))
+    if (!this.#readsWhole(plan, rows)) return this.#getReader(leaf).read(rows, chooseMode(this.plan, plan, piece, rows))
+    const decoding = this.#decodeWhole(plan)
+    this.#wholeChunks.set(leaf, decoding)
+    return decoding
+  }
+
+  #readsWhole({ layout, expands }: ChunkPlan, rows: RowSelection): boolean {
+    return rows.size === this.plan.group.numRows && !expands && !this.#cache && !this.#readers.has(layout.leaf)
+  }
+
+  async #fetchWhole(plan: ChunkPlan): Promise<WholeChunk> {
+    const whole = await fetchWholeChunk(this.#file, this.plan, plan)
+    this.#counts.read(this.plan.index, plan.layout, whole.run.pages.length, 0)
+    return whole
+  }
+
+  async #decodeWhole(plan: ChunkPlan): Promise<Column> {
+    const { decoder, signal } = this.#file.input
+    const { run, release } = await this.#fetchWhole(plan)
+    const columns = await decoder.decode(run, this.plan.group.numRows, signal)
+    release()
+    return concatColumns(run.leaf.decodedType, columns)
   }
 
   #findFetcher(column: ColumnRequest, piece: Piece): Fetcher | undefined {
@@ -87,6 +120,7 @@ export class GroupReader {
     if (!plan || plan.prefixes || plan.expands || piece.isHead || this.#cache) return undefined
     return async (rows) => {
       this.#releasePrefetched?.()
+      if (this.#readsWhole(plan, rows)) return { assembly, ...(await this.#fetchWhole(plan)) }
       const { reader } = this.#getReader(leaves[0])
       return { assembly, ...(await reader.fetchPages(rows, chooseMode(this.plan, plan, piece, rows))) }
     }
@@ -103,6 +137,7 @@ export class GroupReader {
     }
     // Each reader holds its dictionary.
     if (isDone) this.#readers.clear()
+    this.#wholeChunks.clear()
   }
 
   #getReader(leaf: Leaf): CachingReader {

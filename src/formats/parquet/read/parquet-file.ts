@@ -67,15 +67,16 @@ export class ParquetFile {
     { leaf, chunk }: { leaf: Leaf; chunk: Chunk },
     dictionary: Uint8Array | undefined,
     pages: Uint8Array[],
+    encoded = false,
   ): PageRun {
-    return { leaf, codec: chunk.codec, verifyChecksums: this.input.verifyChecksums, dictionary, pages }
+    return { leaf, codec: chunk.codec, verifyChecksums: this.input.verifyChecksums, dictionary, pages, encoded }
   }
 
   /** Starts from what is at hand already: `held`, and the tail. */
   openChunk({ range }: Chunk, held: Region[] = [], hints?: ReadHints): ChunkBytes {
     const fetch = ({ offset, length }: ByteRange): Promise<Uint8Array> =>
       this.input.bytes.read(offset, length, 'data', hints)
-    return new ChunkBytes(range, held.concat(this.tail ?? []), fetch)
+    return new ChunkBytes(range, this.tail ? [...held, this.tail] : held, fetch)
   }
 
   findHeld(range: ByteRange): Uint8Array | undefined {

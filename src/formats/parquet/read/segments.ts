@@ -14,8 +14,9 @@ import type { ReadCounts } from './read-counts.ts'
 const CHUNK_OVERHEAD_BYTES = 8 << 10
 /** Row groups of fewer rows are joined with their neighbours. */
 const TINY_ROWS = 256
-/** So are those of a full scan that take less than this, after its first, since each batch costs a message to the page. */
-const SMALL_BYTES = 128 << 10
+/** So are those that take less than this, after a scan's first, since a segment costs a message or an operator's call. */
+const SMALL_BYTES = 256 << 10
+const JOINED_BYTES = 2 << 20
 /** Nearly all that a tiny row group takes is objects, and a heap grows to several times those that are alive. */
 const TINY_OVERHEAD_BYTES = 8 * CHUNK_OVERHEAD_BYTES
 
@@ -48,10 +49,11 @@ export async function* cutSegments(
     let looksAhead = plan.split && !request.filter && !request.stopsEarly && fits(reader)
     for (const piece of cutPieces(plan, request)) {
       const segment = reader.segment(piece, estimateMemory(plan, piece))
-      const isSmall =
-        segment.memory < SMALL_BYTES && !request.filter && !request.stopsEarly && piece.start > request.rows.start
+      const isSmall = segment.memory < SMALL_BYTES && !request.stopsEarly && piece.start > request.rows.start
       const isTiny = (plan.group.numRows < TINY_ROWS || isSmall) && !plan.split && !piece.isHead
-      const hasRoom = tinyMemory + segment.memory <= request.segmentBytes
+      const hasRoom =
+        tinyMemory + segment.memory <=
+        Math.min(request.segmentBytes, plan.group.numRows < TINY_ROWS ? Infinity : JOINED_BYTES)
       if (tiny.length > 0 && !(isTiny && hasRoom && canJoin(tiny, segment, request))) {
         yield joinSegments(file, tiny.splice(0))
         tinyMemory = 0

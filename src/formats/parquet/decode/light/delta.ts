@@ -1,6 +1,6 @@
 // The delta encodings. Each reader passes over `skip` values, then appends `count` to `out`.
 
-import { wordsOf } from '../../../../arrow/storage.ts'
+import { viewOf, wordsOf } from '../../../../arrow/storage.ts'
 import { BATCH } from '../../../../base/kernel.ts'
 import { PageFault } from '../failure.ts'
 import type { PageBody } from './page-body.ts'
@@ -52,7 +52,10 @@ class DeltaReader {
     }
     while (left > 0) {
       const length = this.#unpackDeltas(left)
-      let [low, high, leastLow, leastHigh] = state
+      let low = state[0]
+      let high = state[1]
+      const leastLow = state[2]
+      const leastHigh = state[3]
       for (let i = 0; i < length; i++, at += step) {
         // In 16-bit halves, so that the carry needs no number beyond 32 bits.
         const bottom = (low & 0xffff) + (leastLow & 0xffff) + (lows[i] & 0xffff)
@@ -74,7 +77,7 @@ class DeltaReader {
     this.#maxWidth = 32
     this.read(lengths, 0, 1, this.total)
     this.#body.at += (this.#bit + this.#left * this.#width) / 8
-    if (lengths.some((length) => length < 0)) throw impossibleSizes()
+    for (let i = 0; i < lengths.length; i++) if (lengths[i] < 0) throw impossibleSizes()
     return lengths
   }
 
@@ -108,7 +111,12 @@ class DeltaReader {
   /** All 64 bits of it, which a number would round. */
   #readZigzag(to: number): void {
     const start = this.#body.at
-    this.#body.varint()
+    const small = this.#body.varint()
+    if (small < 2 ** 31) {
+      this.#state[to + 1] = -(small & 1)
+      this.#state[to] = (small >> 1) ^ this.#state[to + 1]
+      return
+    }
     const digits = this.#body.bytes.subarray(start, this.#body.at)
     const zigzag = digits.reduceRight((value, digit) => (value << 7n) | BigInt(digit & 0x7f), 0n)
     if (zigzag >> 64n) throw impossibleSizes()
@@ -166,16 +174,25 @@ export function readDeltaStrings(body: PageBody, skip: number, count: number, ou
   const bytes = body.take(size)
   out.reserve(count, sum(prefixes, skip, end) + sum(suffixes, skip, end))
 
-  const value = new Uint8Array(longest)
-  for (let i = 0, from = 0, to = out.usedBytes; i < end; i++) {
+  // Values move a word at a time, so the one that is being made has room for a word more.
+  const value = viewOf(new Uint8Array(longest + 4))
+  const [source, target] = [body.heap.view, viewOf(out.bytes)]
+  for (let i = 0, from = bytes.byteOffset, to = out.usedBytes; i < end; i++) {
     const length = prefixes[i] + suffixes[i]
-    for (let at = prefixes[i]; at < length; at++) value[at] = bytes[from++]
+    for (let at = 0; at < suffixes[i]; at += 4) value.setInt32(prefixes[i] + at, source.getInt32(from + at, true), true)
+    from += suffixes[i]
     if (i < skip) continue
-    out.bytes.set(value.subarray(0, length), to)
+    copyValue(value, length, target, to)
     to += length
     out.count++
     if (out.width === VARIABLE) out.offsets[out.count] = to
   }
+}
+
+function copyValue(value: DataView, length: number, target: DataView, to: number): void {
+  let at = 0
+  for (; at + 4 <= length; at += 4) target.setInt32(to + at, value.getInt32(at, true), true)
+  for (; at < length; at++) target.setUint8(to + at, value.getUint8(at))
 }
 
 /** The bytes that a DELTA_BYTE_ARRAY page's values repeat from the ones before. */
