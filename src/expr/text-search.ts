@@ -12,6 +12,8 @@ const SAMPLE_BYTES = 4096
 const LOWER = 0x20
 /** So much text stays in the processor's first cache between its copy and its search. */
 const STRETCH_BYTES = 16 * 1024
+/** Matching one row by itself costs as much as searching so many. */
+const SEARCHED_PER_MATCHED = 32
 /** The two letters outside ASCII whose lower case is in it: İ and the Kelvin sign, in UTF-8. */
 const WIDE_CAPITALS: Record<string, number[]> = { i: [0xc4, 0xb0], k: [0xe2, 0x84, 0xaa] }
 
@@ -42,7 +44,7 @@ export function searchNarrower(pattern: Pattern, byRow: NarrowValues): NarrowVal
   return (column, rows, wanted) => {
     const { offsets } = column
     const lastRow = rows[rows.length - 1]
-    if (!offsets || rows.length * 4 < lastRow - rows[0]) return byRow(column, rows, wanted)
+    if (!offsets || rows.length * SEARCHED_PER_MATCHED < lastRow - rows[0]) return byRow(column, rows, wanted)
     const bytes = column.values as Uint8Array
     const end = offsets[lastRow + 1]
     if (capitals.some((capital) => new Search(bytes, end, capital).find(offsets[rows[0]]) < end))

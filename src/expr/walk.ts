@@ -51,10 +51,13 @@ export function sameData(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true
   if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false
   const [left, right] = [a, b] as Record<string, unknown>[]
-  return Object.keys({ ...left, ...right }).every((key) => {
-    if (key !== 'type' || !left.type || !right.type) return key === 'typed' || sameData(left[key], right[key])
-    return sameType(left.type as DataType, right.type as DataType)
-  })
+  for (const key in left) {
+    const areTypes = key === 'type' && left.type && right.type
+    const isSame = areTypes ? sameType(left.type as DataType, right.type as DataType) : sameData(left[key], right[key])
+    if (!isSame && key !== 'typed') return false
+  }
+  for (const key in right) if (!(key in left) && right[key] !== undefined && key !== 'typed') return false
+  return true
 }
 
 /** The conditions that must all hold. */

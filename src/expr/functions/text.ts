@@ -172,12 +172,17 @@ function measure(names: string, countsCharacters: boolean): ScalarFunction {
       ([column], length) => {
         const plain = expandColumn(STRING, column)
         const offsets = offsetsOf(plain)
-        const counts = new Float64Array(length)
-        for (let row = 0; row < length; row++) counts[row] = offsets[row + 1] - offsets[row]
+        const counts = countBytes(offsets, length)
         if (countsCharacters) dropContinuations(viewOf(plain.values as Uint8Array), offsets, counts)
         return fromDoubles(type, counts)
       },
   }
+}
+
+function countBytes(offsets: Int32Array, length: number): Float64Array {
+  const counts = new Float64Array(length)
+  for (let row = 0; row < length; row++) counts[row] = offsets[row + 1] - offsets[row]
+  return counts
 }
 
 /** Takes the bytes that only continue a character off each row's count. Most text has few, and is passed eight bytes at a time. */
