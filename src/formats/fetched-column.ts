@@ -21,8 +21,15 @@ export interface ColumnJob extends DecodeJob {
   readonly assembly: Assembly
 }
 
-/** The job that gives these rows. */
-export function cutColumn({ assembly, run, borders }: FetchedColumn, { start, end }: RowRange): ColumnJob {
+/** The jobs that give these rows of consecutive chunks. */
+export function cutColumn(chunks: FetchedColumn[], { start, end }: RowRange): ColumnJob[] {
+  return chunks.flatMap((chunk) => {
+    const own = { start: Math.max(start, chunk.borders[0]), end: Math.min(end, chunk.borders.at(-1) as number) }
+    return own.start < own.end ? cutChunk(chunk, own) : []
+  })
+}
+
+function cutChunk({ assembly, run, borders }: FetchedColumn, { start, end }: RowRange): ColumnJob {
   const first = firstWhere(borders.length, (at) => borders[at] > start) - 1
   const last = firstWhere(borders.length, (at) => borders[at] >= end)
   const base = borders[first]

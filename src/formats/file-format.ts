@@ -160,7 +160,7 @@ export interface FileFilter {
 }
 
 /** Takes consecutive rows. */
-export type Fetcher = (rows: RowSelection) => Promise<FetchedColumn>
+export type Fetcher = (rows: RowSelection) => Promise<FetchedColumn[]>
 
 /** Consecutive rows of one file, numbered from the file's start. Nothing is fetched before `read`. */
 export interface Segment extends RowRange {

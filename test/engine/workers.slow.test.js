@@ -130,7 +130,7 @@ test('the few rows that pass a filter come back without the columns that only it
   const { partial } = await fragmentTask.run(
     {
       length: 10,
-      jobs: [],
+      columns: [],
       constants: ['tested', 'key'].map((name) => [name, numbers()]),
       condition: checked(column('tested', INT32), { kind: 'compare', operator: '$gt', value: 7 }),
       fields: [],

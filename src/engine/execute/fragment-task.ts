@@ -1,9 +1,10 @@
 // What a worker does with some rows of a scan: from their pages, through the filter, to the smallest result that
 // stands for them.
 
+import { concatColumns } from '../../arrow/concat.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { buffersOf, freeColumns } from '../../arrow/transfer.ts'
-import type { Batch, Column, Field } from '../../arrow/types.ts'
+import type { Batch, Column, DataType, Field } from '../../arrow/types.ts'
 import { lazyModule } from '../../base/lazy-module.ts'
 import { Account } from '../../base/ledger.ts'
 import { compileCondition } from '../../expr/compile.ts'
@@ -30,8 +31,8 @@ export interface FragmentInput {
   length: number
   /** The rows that are not deleted, if any are. */
   live?: Uint32Array
-  /** Beside the task's runs of pages. `isSole`: no other job has the chunk's dictionary. */
-  jobs: ({ name: string; isSole: boolean } & Omit<ColumnJob, 'run'>)[]
+  /** Each job has the task's next run of pages. `isSole`: no other task has the column's dictionaries. */
+  columns: { name: string; type: DataType; jobs: Omit<ColumnJob, 'run'>[]; isSole: boolean }[]
   /** The columns that no page holds. */
   constants: [string, Column][]
   condition: Expr | undefined
@@ -55,15 +56,20 @@ const loadAggregating = lazyModule(() =>
 
 export const fragmentTask: Task<FragmentInput, FragmentOutput> = {
   name: 'fragment',
-  async run({ length, live, jobs, constants, condition, fields, reduction }, { decoder, signal, runs }) {
+  async run({ length, live, columns: stored, constants, condition, fields, reduction }, { decoder, signal, runs }) {
     const columns = new Map(constants)
-    for (const [at, job] of jobs.entries())
-      columns.set(job.name, await decodeColumn(decoder, { ...job, run: runs[at] }, signal))
+    let next = 0
+    for (const { name, type, jobs } of stored) {
+      const pieces: Column[] = []
+      for (const job of jobs) pieces.push(await decodeColumn(decoder, { ...job, run: runs[next++] }, signal))
+      columns.set(name, concatColumns(type, pieces))
+      if (pieces.length > 1) freeColumns(pieces)
+    }
     const selection = condition ? (await compileCondition(condition))({ length, columns, selection: live }) : live
     const output = await reduce({ length, columns, selection }, fields, reduction)
     freeColumns([...columns.values(), { length, values: selection }], listColumns(output))
     freeColumns(
-      jobs.flatMap(({ name, isSole }) => (isSole && columns.get(name)?.dictionary) || []),
+      stored.flatMap(({ name, isSole }) => (isSole && columns.get(name)?.dictionary) || []),
       listColumns(output),
     )
     return output

@@ -26,19 +26,19 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
   const fetchers = stored.flatMap((column) => file.findFetcher(column, segment) ?? [])
   if (stored.length === 0 || fetchers.length < stored.length) return undefined
 
-  async function runFragment(fetched: FetchedColumn[], part: RowRange): Promise<Matches> {
+  async function runFragment(fetched: FetchedColumn[][], part: RowRange): Promise<Matches> {
     const own = RowSelection.range(part.start, part.end)
     const isWhole = own.size === rows.size
-    const jobs = fetched.map((column) => cutColumn(column, part))
-    const runs = jobs.map(({ run }) => run)
+    const jobs = fetched.map((chunks) => cutColumn(chunks, part))
+    const runs = jobs.flat().map(({ run }) => run)
     const input: FragmentInput = {
       length: own.size,
       live: read.rows.contiguous ? undefined : read.rows.intersect(part).indices(part.start),
-      jobs: jobs.map(({ assembly, rows }, at) => ({
+      columns: jobs.map((own, at) => ({
         name: stored[at].field.name,
-        assembly,
-        rows,
-        isSole: isWhole && !!fetched[at].release,
+        type: stored[at].field.type,
+        jobs: own.map(({ assembly, rows }) => ({ assembly, rows })),
+        isSole: isWhole && fetched[at].every(({ release }) => release),
       })),
       constants: needed
         .filter((column) => !stored.includes(column))
@@ -47,7 +47,7 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
       fields: columns.map(({ field }) => field),
       reduction: plan.reduction?.(),
     }
-    const work = sum(runs, (run) => countRunBytes(run) + WORK_PER_VALUE * own.size)
+    const work = sum(runs, countRunBytes) + WORK_PER_VALUE * own.size * stored.length
     const { ranks, ...output } = await engine.offload(fragmentTask, input, {
       work,
       signal,
@@ -59,7 +59,7 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
 
   engine.offload.prepare?.(fragmentTask, {
     length: 0,
-    jobs: [],
+    columns: [],
     constants: [],
     condition,
     fields: [],
@@ -70,14 +70,16 @@ export function offloadMatches(plan: ScanPlan, file: BoundFile, read: SegmentRea
   const size = Math.max(FRAGMENT_ROWS / 4, Math.min(FRAGMENT_ROWS, 0.9 * share))
   return Promise.all(fetchers.map((fetch) => fetch(rows))).then(async (fetched) => {
     const parts = await Promise.all(cutRows(rows, fetched, size).map((part) => runFragment(fetched, part)))
-    for (const column of fetched) column.release?.()
+    for (const chunk of fetched.flat()) chunk.release?.()
     return parts
   })
 }
 
 /** Cuts where the longest pages end, since a page that is cut is decompressed twice. */
-function cutRows({ start, end }: RowRange, fetched: FetchedColumn[], size: number): RowRange[] {
-  const { borders } = fetched.reduce((best, other) => (other.borders.length < best.borders.length ? other : best))
+function cutRows({ start, end }: RowRange, fetched: FetchedColumn[][], size: number): RowRange[] {
+  const borders = fetched
+    .map((chunks) => chunks.flatMap((chunk) => chunk.borders))
+    .reduce((best, other) => (other.length < best.length ? other : best))
   const parts: RowRange[] = []
   for (let from = start, to = start; from < end; from = to) {
     const border = borders[firstWhere(borders.length, (at) => borders[at] >= from + size)] ?? end

@@ -32,7 +32,12 @@ const MAX_CANDIDATES_AHEAD = 16
 const FEW_WINNERS = 4096
 const SPARSE_SHARE = 1 / 64
 
-/** A row group, or a whole file without any. */
+/** A row's distance from the start of its candidate has 32 bits. */
+const MAX_JOINED_ROWS = 2 ** 31
+
+type RankedGroup = Pick<Candidate, 'best'> & { start: number; end: number }
+
+/** One or more row groups, or a whole file without any. */
 interface Candidate extends PlannedFile {
   /** Its place among all candidates, in the order of the rows. A row's place is this, and its distance from the start. */
   ordinal: number
@@ -119,13 +124,13 @@ async function listCandidates(plan: ScanPlan, { expr, ...order }: SortKey): Prom
       expr.kind === 'column' && !isNested(expr.type) ? file.withStatistics(table.column(expr.name)) : undefined
     const whole = { ...planned, shard: undefined, rows, best: undefined }
     try {
-      const groups = file.reader.rowGroups()?.map((group) => {
-        return {
-          ...whole,
-          rows: rows.intersect(group),
-          best: stored && findBest(group.statistics(stored), { expr, ...order }),
-        }
-      })
+      const ranked = file.reader.rowGroups()?.map(({ start, end, statistics }) => ({
+        start,
+        end,
+        best: stored && findBest(statistics(stored), { expr, ...order }),
+      }))
+      const groups =
+        ranked && joinUnranked(ranked).map(({ best, ...range }) => ({ ...whole, rows: rows.intersect(range), best }))
       return (groups ?? [whole]).filter((candidate) => candidate.rows.size > 0)
     } catch (error) {
       throw inFile(error, file.url)
@@ -135,6 +140,19 @@ async function listCandidates(plan: ScanPlan, { expr, ...order }: SortKey): Prom
   return (await collect(wave(reads, open, width, attempt.abort)))
     .flat()
     .map((found, ordinal) => ({ ...found, ordinal }))
+}
+
+/** Neighbours that no bound could rule out are read as one, which spares planning each. */
+function joinUnranked(groups: RankedGroup[]): RankedGroup[] {
+  const joined: RankedGroup[] = []
+  for (const group of groups) {
+    const last = joined.at(-1)
+    const isUnranked = group.best === undefined || Number.isNaN(group.best)
+    if (last && isUnranked && Object.is(last.best, group.best) && group.end - last.start < MAX_JOINED_ROWS)
+      last.end = group.end
+    else joined.push(group)
+  }
+  return joined
 }
 
 function findBest(

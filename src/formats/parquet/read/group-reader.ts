@@ -120,9 +120,9 @@ export class GroupReader {
     if (!plan || plan.prefixes || plan.expands || piece.isHead || this.#cache) return undefined
     return async (rows) => {
       this.#releasePrefetched?.()
-      if (this.#readsWhole(plan, rows)) return { assembly, ...(await this.#fetchWhole(plan)) }
+      if (this.#readsWhole(plan, rows)) return [{ assembly, ...(await this.#fetchWhole(plan)) }]
       const { reader } = this.#getReader(leaves[0])
-      return { assembly, ...(await reader.fetchPages(rows, chooseMode(this.plan, plan, piece, rows))) }
+      return [{ assembly, ...(await reader.fetchPages(rows, chooseMode(this.plan, plan, piece, rows))) }]
     }
   }
 

@@ -131,6 +131,14 @@ function joinSegments(file: ParquetFile, parts: Segment[]): Segment {
       const reads = parts.filter((part) => rows.overlaps(part)).map((part) => part.read(column, rows.intersect(part)))
       return concatColumns(file.project(column).field.type, await Promise.all(reads))
     },
+    findFetcher(column) {
+      const fetchers = parts.flatMap((part) => part.findFetcher?.(column) ?? [])
+      if (fetchers.length < parts.length) return undefined
+      return async (rows) => {
+        const fetching = parts.map((part, at) => (rows.overlaps(part) ? fetchers[at](rows.intersect(part)) : []))
+        return (await Promise.all(fetching)).flat()
+      }
+    },
     release() {
       for (const part of parts) part.release()
     },
