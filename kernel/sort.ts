@@ -12,7 +12,8 @@ const UNCACHED_PASS_BITS: u32 = 6
 const INSERTION_BYTES: u32 = 4 * 24
 
 export function sortDigits(size: u32, start: u32, end: u32, from: u32, to: u32): bool {
-  return split(size, HEAP + 4 * start, HEAP + 4 * end, HEAP + 4 * from, HEAP + 4 * to, STAGE)
+  const digits = HEAP as u32
+  return split(size, digits + 4 * start, digits + 4 * end, digits + 4 * from, digits + 4 * to, STAGE)
 }
 
 /** Each pass takes five bits or more, so the counts of all passes that are under way fit the stage. */

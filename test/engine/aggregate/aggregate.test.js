@@ -77,6 +77,11 @@ describe('exact results', () => {
     expect((await failure(over.toArray())).code).toBe('LIMIT_EXCEEDED')
   })
 
+  test('a variance whose squares overflow is refused', async () => {
+    const error = await failure(sql('SELECT var_pop(x) FROM (VALUES (1e200), (-1e200)) t (x)').toArray())
+    expect(error.code).toBe('INVALID_QUERY')
+  })
+
   test.each([
     ['day', 'UTC', '1969-12-31 23:59:59.999999999', '1969-12-31T00:00:00'],
     ['second', 'UTC', '1700-01-01 00:00:00.999999999', '1700-01-01T00:00:00'],
