@@ -1,5 +1,6 @@
 // Parquet's hybrid of run lengths and bit-packing, and what is done with a batch of its keys or levels.
 
+import { copyLiteral } from './copy'
 import { BATCH, read, report, STAGE } from './memory'
 
 /** No page has more values than so many groups of eight hold, so a longer run is never used up. */
@@ -117,7 +118,8 @@ export function gatherEntries(entries: u32, entryBytes: u32, count: u32): void {
   if (entryBytes === 4) {
     for (let i: u32 = 0; i < 4 * count; i += 4) store<u32>(i, load<u32>(entries + 4 * load<u32>(i, BATCH)), STAGE)
   } else {
-    for (let i: u32 = 0; i < 4 * count; i += 4) store<u64>(2 * i, load<u64>(entries + 8 * load<u32>(i, BATCH)), STAGE)
+    for (let i: u32 = 0, to = STAGE; i < 4 * count; i += 4, to += entryBytes)
+      inline.always(copyLiteral(to, entries + entryBytes * load<u32>(i, BATCH), entryBytes))
   }
 }
 

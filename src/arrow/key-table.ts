@@ -36,6 +36,8 @@ export class KeyTable {
   readonly #valueWords: number
   readonly #entryIds = new EntryIds()
   #table: WordTable
+  /** That of the only column, if it is text, until a null comes. Its ids are those of the keys, so `#table` stays empty. */
+  #soleTexts: TextTable | undefined
 
   constructor(types: readonly DataType[], account = new Account()) {
     let place = 0
@@ -47,10 +49,11 @@ export class KeyTable {
     })
     this.#valueWords = place
     this.#table = new WordTable(place, account)
+    if (types.length === 1) this.#soleTexts = this.#parts[0].texts?.table
   }
 
   get size(): number {
-    return this.#table.size
+    return (this.#soleTexts ?? this.#table).size
   }
 
   /** Gives each row's id, and adds the keys that are new. There is at least one column. */
@@ -70,6 +73,7 @@ export class KeyTable {
     const width = this.#table.stride
     return this.#parts.slice(0, count).map((part, at): Column => {
       if (part.type.kind === 'null') return nullColumn(part.type, ids.length)
+      if (this.#soleTexts) return takeTexts(part.type, this.#soleTexts, ids)
       const { words } = this.#table
       const nulls = this.#valueWords + (at >>> 5)
       const validity = nulls < width ? unpackValidity(words.subarray(nulls), width, 1 << at, ids) : undefined
@@ -87,7 +91,13 @@ export class KeyTable {
   }
 
   #lookUpRows(columns: readonly Column[], adds: boolean): Int32Array {
+    if (this.#soleTexts && columns[0].validity) {
+      const { size } = this
+      this.#table.lookUp([{ words: new Int32Array(listRows(0, size).buffer), stride: 1, count: 1 }], size, true)
+      this.#soleTexts = undefined
+    }
     const sources = this.#parts.map((part, at) => readSource(part, columns[at], adds))
+    if (this.#soleTexts) return sources[0].words
     if (this.#table.stride === this.#valueWords && sources.some(({ validity }) => validity)) {
       this.#table = this.#table.widen(this.#valueWords + Math.ceil(sources.length / 32))
     }
@@ -144,20 +154,17 @@ function unpackValues(
     // A short decimal's further words repeat its sign.
     unpackWords(words.subarray(Math.min(word, count - 1)), width, word < count ? 0 : 31, ids, unpacked, stride, word)
   }
-  if (texts) {
-    const { offsets, ...entries } = texts.table.entries()
-    return takeValues(
-      type,
-      isVariable(type) ? { ...entries, offsets } : entries,
-      new Uint32Array(unpacked.buffer),
-      validity,
-    )
-  }
+  if (texts) return takeTexts(type, texts.table, new Uint32Array(unpacked.buffer), validity)
   if (byteWidth(type) >= 4) return { length, values: valuesOver(type, unpacked.buffer) }
   const values = newValues(type, length)
   if (type.kind !== 'bool') (values as Int16Array).set(unpacked)
   else for (let row = 0; row < length; row++) if (unpacked[row]) setBit(values as Uint8Array, row)
   return { length, values }
+}
+
+function takeTexts(type: DataType, table: TextTable, ids: Uint32Array, validity?: Uint8Array): Column {
+  const { offsets, ...entries } = table.entries()
+  return takeValues(type, isVariable(type) ? { ...entries, offsets } : entries, ids, validity)
 }
 
 function unpackWords(

@@ -30,7 +30,7 @@ interface Routines {
    * address that the input must reach, or -1 for damage.
    */
   readHybrid(start: number, end: number, width: number, skip: number, count: number): number
-  /** Stages the entries, of four or eight bytes, that the batch's keys name. */
+  /** Stages the entries, of up to 32 bytes, that the batch's keys name. */
   gatherEntries(entries: number, entryBytes: number, count: number): void
   /** Stages a bitmap of the batch's levels that are below `valid`, and counts them. */
   markNulls(count: number, valid: number): number

@@ -9,7 +9,7 @@ import type { Routines } from './routines.ts'
 
 type Exports = Routines & Instance & { SEEDS: WebAssembly.Global }
 
-const SEED_WORDS = 10
+const SEED_WORDS = 6
 
 /** Of the workspaces that nothing uses. */
 const LINGERING_BYTES = 128 << 20

@@ -1,4 +1,4 @@
-import { type BigIntStats, closeSync, constants, fstatSync, open as openFile, read as readFile } from 'node:fs'
+import { type BigIntStats, closeSync, constants, fstatSync, open as openCallback, read as readCallback } from 'node:fs'
 import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, unlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -25,6 +25,9 @@ const CAUSES: Record<string, [ErrorCode, string]> = {
   EEXIST: ['ALREADY_EXISTS', 'A file stands where a folder is needed. Choose another path.'],
   EISDIR: ['ALREADY_EXISTS', 'A folder has this name. Choose another path.'],
 }
+
+const openFile = promisify(openCallback)
+const readFile = promisify(readCallback)
 
 /** file:// URLs, in Node. */
 export function createFileStore(): ByteStore {
@@ -71,7 +74,7 @@ interface SharedFile {
 
 function openShared(url: string, opening: Map<string, SharedFile>): SharedFile {
   // Without O_NONBLOCK, opening a named pipe waits for a writer.
-  const opened = promisify(openFile)(pathOf(url), constants.O_RDONLY | constants.O_NONBLOCK)
+  const opened = openFile(pathOf(url), constants.O_RDONLY | constants.O_NONBLOCK)
   const shared = { opened: opened.finally(() => opening.delete(url)), reads: 0 }
   opening.set(url, shared)
   return shared
@@ -93,7 +96,7 @@ async function readRange(
     let filled = 0
     while (filled < bytes.length) {
       const most = Math.min(bytes.length - filled, MAX_READ_BYTES)
-      const { bytesRead } = await promisify(readFile)(file, bytes, filled, most, offset + filled)
+      const { bytesRead } = await readFile(file, bytes, filled, most, offset + filled)
       if (bytesRead === 0) break
       filled += bytesRead
     }

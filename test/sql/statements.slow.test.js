@@ -73,6 +73,8 @@ test.each([
   'SELECT skewness(x), kurtosis(x) FROM (SELECT 0.1::DOUBLE AS x FROM range(10))',
   'SELECT median(x), median(x + 0.03), median(-x), quantile_cont(x * 3 + 0.07, 0.5) FROM (VALUES (-0.03), (-0.02)) t (x)',
   "SELECT '2020-01-02 24:00:00'::DATE, hour(TIME '24:00:00'), minute(TIME '24:00:00'), '2020-1-2 3:4:5'::TIME",
+  `SELECT t::TIMESTAMP_MS::TEXT, t::TIMESTAMP_S::TEXT, t::TIMESTAMP::TEXT FROM (VALUES ('2020-01-01 00:00:00.7409'),
+    ('1960-01-01 00:00:00.7405'), ('1960-01-01 00:00:00.5'), ('1960-01-01 00:00:00.5000001'), ('2020-01-01 23:59:59.9999999')) v (t)`,
   'SELECT i % 2, sum(x), avg(x::DOUBLE), min(x), count(x), count(DISTINCT x) FROM (SELECT i, nullif(i, i) AS x FROM range(9) r (i)) GROUP BY 1',
 ])('an edge of the numbers: %s', async (text) => {
   expect(await oracle.findFault(text)).toBeUndefined()

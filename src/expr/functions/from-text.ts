@@ -98,10 +98,11 @@ function parseClock(text: string): bigint | undefined {
   return parseTime(text) ?? parseTime(text.replace(/(^|:)(?=\d(?!\d))/g, '$10').replace(/(\.\d{9})\d+$/, '$1'))
 }
 
-/** Rounds down to the type's unit. */
+/** Rounds down to the type's unit. For seconds and milliseconds, DuckDB rounds the microseconds to the nearest. */
 function roundingFitter(type: Temporal): (nanos: bigint) => Scalar | undefined {
   const [unit, fit] = [nanosPer(type), nanosFitter(type)]
-  return (nanos) => fit(nanos - (((nanos % unit) + unit) % unit))
+  const step = type.kind === 'timestamp' && unit > NANOS_PER_UNIT.us ? NANOS_PER_UNIT.us : unit
+  return (nanos) => fit(divideRounded(nanos - (((nanos % step) + step) % step), unit) * unit)
 }
 
 /** Reads such text as `1 year 2 months`, `1.5h`, `3 days 04:05:06` and `2 weeks ago`. */

@@ -63,7 +63,7 @@ export class Planner {
       if (waves++ === 1 && !filter) await bytes.sent()
       const cost = new CostModel(bytes)
       const indexed = await this.#readIndexes(wave, cost, first)
-      const drafts = (await this.#pruner?.useDictionaries(indexed, cost)) ?? indexed
+      const drafts = (await this.#pruner?.useDictionaries(indexed, cost, expectsMatches)) ?? indexed
       const waiting = sum(drafts, (draft) => (isSettled(draft) ? 0 : countPageBytes(draft, this.#untested)))
       const late = filter?.allowsLateMaterialization === true && cost.paysRoundTrip(waiting)
       for (const draft of drafts) {

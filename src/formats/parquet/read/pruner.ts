@@ -78,9 +78,14 @@ export class Pruner {
   }
 
   /** A dictionary is needed anyway; looking at it first costs a round trip, and may save the data pages. */
-  async useDictionaries(wave: Draft[], cost: CostModel): Promise<Draft[]> {
+  async useDictionaries(wave: Draft[], cost: CostModel, expectsMatches: boolean): Promise<Draft[]> {
     const file = this.#file
-    const wanted = wave.map(({ candidates }) => dictionaryRanges(candidates))
+    const wanted = wave.map(({ candidates, group }) =>
+      select(
+        dictionaryRanges(candidates),
+        ({ length }, leaf) => !expectsMatches || cost.paysDictionary(length, group.chunk(leaf).range.length),
+      ),
+    )
     const saved = sum(
       wave.entries(),
       ([at, draft]) => countPageBytes(draft, wanted[at].keys()) - countBytes(wanted[at].values()),
@@ -137,6 +142,6 @@ function parsePageStatistics(
   return parsed
 }
 
-function select(ranges: Map<Leaf, ByteRange>, keep: (range: ByteRange) => boolean): Map<Leaf, ByteRange> {
-  return new Map([...ranges].filter(([, range]) => keep(range)))
+function select(ranges: Map<Leaf, ByteRange>, keep: (range: ByteRange, leaf: Leaf) => boolean): Map<Leaf, ByteRange> {
+  return new Map([...ranges].filter(([leaf, range]) => keep(range, leaf)))
 }

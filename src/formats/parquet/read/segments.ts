@@ -14,8 +14,8 @@ import type { ReadCounts } from './read-counts.ts'
 const CHUNK_OVERHEAD_BYTES = 8 << 10
 /** Row groups of fewer rows are joined with their neighbours. */
 const TINY_ROWS = 256
-/** So are those that take less than this, after a scan's first, since a segment costs a message or an operator's call. */
-const SMALL_BYTES = 256 << 10
+/** So are those smaller than this, after a scan's first, since a segment costs a message or an operator's call. */
+const SMALL = { bytes: 256 << 10, rows: 1 << 15 }
 const JOINED_BYTES = 2 << 20
 /** Nearly all that a tiny row group takes is objects, and a heap grows to several times those that are alive. */
 const TINY_OVERHEAD_BYTES = 8 * CHUNK_OVERHEAD_BYTES
@@ -49,7 +49,8 @@ export async function* cutSegments(
     let looksAhead = plan.split && !request.filter && !request.stopsEarly && fits(reader)
     for (const piece of cutPieces(plan, request)) {
       const segment = reader.segment(piece, estimateMemory(plan, piece))
-      const isSmall = segment.memory < SMALL_BYTES && !request.stopsEarly && piece.start > request.rows.start
+      const mayWait = !request.stopsEarly && piece.start > request.rows.start
+      const isSmall = mayWait && segment.memory < SMALL.bytes && plan.group.numRows < SMALL.rows
       const isTiny = (plan.group.numRows < TINY_ROWS || isSmall) && !plan.split && !piece.isHead
       const hasRoom =
         tinyMemory + segment.memory <=

@@ -1,6 +1,5 @@
-import { viewOf } from '../../../../arrow/storage.ts'
 import type { Column } from '../../../../arrow/types.ts'
-import { BATCH } from '../../../../base/kernel.ts'
+import { BATCH, STAGE_BYTES } from '../../../../base/kernel.ts'
 import type { Leaf } from '../../types.ts'
 import { logicalValues } from '../convert.ts'
 import { PageFault } from '../failure.ts'
@@ -10,6 +9,8 @@ import { CutShort, PageBody, type Tools } from './page-body.ts'
 import { readPlain } from './plain.ts'
 import { checkUtf8 } from './utf8.ts'
 import { bufferWidth, VARIABLE, ValueBuffer } from './value-buffer.ts'
+
+const MOST_STAGED_BYTES = STAGE_BYTES / BATCH
 
 /** What the jobs of one chunk share of its dictionary. */
 interface Entries {
@@ -48,7 +49,7 @@ export class Dictionary {
     this.#tools = tools
     this.#isKnown = fits
     this.#entries = fits ? known : { buffer: new ValueBuffer(leaf, width) }
-    this.#staysInHeap = !keepsKeys && (width === 4 || width === 8) && leaf.physicalType !== 'BOOLEAN'
+    this.#staysInHeap = !keepsKeys && width > 0 && width <= MOST_STAGED_BYTES && leaf.physicalType !== 'BOOLEAN'
     this.#body = new PageBody(this.#entries.plainPage ?? page, tools, 'dictionary')
   }
 
@@ -129,11 +130,6 @@ export class Dictionary {
 }
 
 function gatherBytes(entries: Uint8Array, width: number, keys: Int32Array, out: Uint8Array, to: number): void {
-  const [from, target] = [viewOf(entries), viewOf(out)]
-  const words = width - (width % 4)
-  for (let i = 0, at = to; i < keys.length; i++, at += width) {
-    const start = keys[i] * width
-    for (let byte = 0; byte < words; byte += 4) target.setInt32(at + byte, from.getInt32(start + byte, true), true)
-    for (let byte = words; byte < width; byte++) out[at + byte] = entries[start + byte]
-  }
+  for (let i = 0, at = to; i < keys.length; i++, at += width)
+    for (let byte = 0; byte < width; byte++) out[at + byte] = entries[keys[i] * width + byte]
 }
