@@ -12,6 +12,7 @@ import { listRows } from './row-lists.ts'
 import { byteWidth, dictionaryKeys, evenOffsets, isBytes, isVariable, newValues, valuesOver } from './storage.ts'
 import { takeColumn, takeValues } from './take.ts'
 import { TextTable } from './text-table.ts'
+import { freeColumns } from './transfer.ts'
 import type { Column, DataType } from './types.ts'
 import { type Source, WordTable } from './word-table.ts'
 import { normaliseFloats, toWords, wordCount } from './words.ts'
@@ -112,8 +113,11 @@ function readSource({ type, count, texts }: Part, column: Column, adds: boolean)
   if (type.kind === 'null') return { words: new Int32Array(column.length), stride: 1, count }
   if (texts) {
     const lookUp = (rows: Column): Int32Array => {
-      const { length, values, offsets = evenOffsets(length, byteWidth(type)) } = expandColumn(type, rows)
-      return texts.table.lookUp(values as Uint8Array, offsets, length, adds)
+      const plain = expandColumn(type, rows)
+      const { length, values, offsets = evenOffsets(length, byteWidth(type)) } = plain
+      const ids = texts.table.lookUp(values as Uint8Array, offsets, length, adds)
+      freeColumns([plain, rows], [column])
+      return ids
     }
     const words = texts.entryIds.lookUp([column], adds, (rows) => lookUp(takeColumn(type, column, rows)))
     return { words: words ?? lookUp(column), stride: 1, count, validity }

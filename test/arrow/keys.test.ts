@@ -142,6 +142,16 @@ test.each([1, 2, 3, 4, 5, 6])('ids equal those of a Map while keys spread and nu
   expect([...table.find(table.keys())]).toEqual([...known.values()])
 })
 
+test.each([false, true])('one column of text keeps its ids when a null turns up (encoded: %s)', (isEncoded) => {
+  const table = new KeyTable([text.type])
+  const make = (...values) => [build(text.type, values, isEncoded)]
+  expect([...table.add(make('b', '', 'b', 'a'))]).toEqual([0, 1, 0, 2])
+  expect(read(text, table.keys(Uint32Array.of(2, 0))[0])).toEqual(['a', 'b'])
+  expect([...table.find(make(null, 'a', 'c'))]).toEqual([NOT_FOUND, 2, NOT_FOUND])
+  expect([...table.add(make('c', null, '', null))]).toEqual([3, 4, 1, 4])
+  expect(read(text, table.keys()[0])).toEqual(['b', '', 'a', 'c', null])
+})
+
 test('two keys that lie far apart take little of a small budget', () => {
   const account = new Ledger(32 << 20).openAccount('', '')
   const values = Int32Array.from({ length: 100_000 }, (_, row) => (row % 2) * 990_000)

@@ -1,5 +1,7 @@
+import { columnOf } from '../../arrow/build.ts'
 import { bytesOf, valuesOver } from '../../arrow/storage.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
+import { free } from '../../base/free.ts'
 import type { Account } from '../../base/ledger.ts'
 import { INT32, INT64 } from '../../expr/expr.ts'
 import type { Statistics } from '../../filter/types.ts'
@@ -63,7 +65,7 @@ export class Distinct implements Accumulator {
 
   update(rows: GroupedRows, given: Column[]): void {
     const [{ groups }, args] = dropRepeats(rows, this.#types, given)
-    this.#table.add([{ length: groups.length, values: groups }, ...args])
+    free([this.#table.add([{ length: groups.length, values: groups }, ...args]).buffer])
   }
 
   state(): State {
@@ -76,6 +78,8 @@ export class Distinct implements Accumulator {
   }
 
   finish(size: number): Column {
+    // Each row of the table is then one more of the only group.
+    if (size === 1 && this.#inner instanceof Count) return columnOf(INT64, [BigInt(this.#table.size)])
     // A count needs no value, and text is the larger part of the table.
     const [groups, ...args] = this.#table.columns(undefined, this.#inner instanceof Count ? 1 : undefined)
     this.#inner.update({ groups: groups.values as Int32Array, size }, args)
