@@ -7,6 +7,7 @@ import { BATCH, HEAP } from './memory'
 const WORD: f64 = 4294967296
 /** Adding this leaves a whole number below 2^51 in a double's low bits, which is quicker than a conversion. */
 const SHIFTER: f64 = 6755399441055744
+const NANOS_PER_DAY: i64 = 86_400_000_000_000
 const SAFE = f64.MAX_SAFE_INTEGER
 
 function toSmallInteger(value: f64): i64 {
@@ -131,5 +132,14 @@ export function widenRange(count: u32, hasNulls: bool): void {
 export function numberFrom(count: u32, least: f64, last: u32): void {
   for (let row: u32 = 0; row < count; row++) {
     store<u16>(2 * row, min(inline.always(toSmallInteger(load<f64>(8 * row, A) - least)) as u32, last), OUT)
+  }
+}
+
+export function normaliseIntervals(count: u32): void {
+  for (let at: u32 = 0; at < 16 * count; at += 16) {
+    const nanos = load<i64>(at, A + 8)
+    const days = nanos / NANOS_PER_DAY + ((nanos % NANOS_PER_DAY) >> 63)
+    store<i64>(at, nanos - days * NANOS_PER_DAY, OUT)
+    store<i64>(at, days + (load<i32>(at, A) as i64) * 30 + load<i32>(at, A + 4), OUT + 8)
   }
 }

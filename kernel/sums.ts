@@ -85,6 +85,40 @@ export function addIntegers(
   }
 }
 
+/** Among equal values the first stays, since −0 equals 0. */
+export function keepExtremes(
+  count: u32,
+  records: u32,
+  stride: u32,
+  from: u32,
+  step: u32,
+  areRecords: bool,
+  areIntegers: bool,
+  isSigned: bool,
+  isGreatest: bool,
+): void {
+  const flip: i64 = (isGreatest ? -1 : 0) ^ (isSigned ? 0 : i64.MIN_VALUE)
+  for (let row: u32 = 0, at = from; row < count; row++, at += step) {
+    if (areRecords && load<i64>(at) === 0) continue
+    const record = records + stride * load<u32>(4 * row, B)
+    const value = load<i64>(areRecords ? at + 8 : at)
+    const known = load<i64>(record, 8)
+    const isBetter = areIntegers
+      ? (value ^ flip) < (known ^ flip)
+      : inline.always(
+          precedes(reinterpret<f64>(isGreatest ? known : value), reinterpret<f64>(isGreatest ? value : known)),
+        )
+    if (!isBetter && load<i64>(record) !== 0) continue
+    store<i64>(record, 1)
+    store<i64>(record, value, 8)
+  }
+}
+
+/** NaN follows every number. */
+function precedes(a: f64, b: f64): bool {
+  return !(a >= b) && !Number.isNaN(a)
+}
+
 /** Stores a product as the rounded one, and what rounding took. */
 function storeProduct(to: u32, a: f64, b: f64): void {
   const highA = a * SPLITTER - (a * SPLITTER - a)

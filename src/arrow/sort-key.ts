@@ -2,6 +2,7 @@
 // digits straight from the columns; `encodeSortKeys` writes them out, so that rows of different batches can be compared.
 
 import { isValid } from './bitmap.ts'
+import { runBlocks } from './blocks.ts'
 import { checkOffset } from './limits.ts'
 import { compareRanges } from './scalar.ts'
 import {
@@ -33,7 +34,6 @@ export interface SortColumn extends SortOrder {
 const SIGN = 1 << 31
 /** A digit of a string is three of its bytes, and then how many are left, up to this. */
 const MORE_BYTES = 4
-const NANOSECONDS_A_DAY = 86_400_000_000_000n
 
 /** The digits of one column's values. Digit 0 tells nulls from values, and is a null's only one. */
 export class Digits {
@@ -216,12 +216,9 @@ function orderFloats(bits: number, words: Int32Array, nanIsLeast: boolean): Int3
 
 /** Turns intervals into 128-bit lengths. A month counts as 30 days, as in SQL. */
 function orderIntervals(words: Int32Array): Int32Array {
-  const ordered = words.slice()
-  const halves = new BigInt64Array(ordered.buffer)
-  for (let at = 0; at < halves.length; at += 2) {
-    const length = BigInt(words[2 * at] * 30 + words[2 * at + 1]) * NANOSECONDS_A_DAY + halves[at + 1]
-    halves[at] = length
-    halves[at + 1] = length >> 64n
-  }
+  const ordered = new Int32Array(words.length)
+  runBlocks({ rows: words.length / 4, inputs: [[words, 16]], output: [ordered, 16] }, (routines, count) =>
+    routines.normaliseIntervals(count),
+  )
   return ordered
 }

@@ -51,6 +51,10 @@ interface BlockRoutines {
   addFloats(...args: SumArguments): number
   /** A value has so many `bytes`, and a sum is all the rest of its record. */
   addIntegers(...args: [...SumArguments, bytes: number, isSigned: boolean]): void
+  /** A record has 1 if it has had a row, and then its least or greatest value: a 64-bit integer, or else a double. */
+  keepExtremes(...args: [...SumArguments, areIntegers: boolean, isSigned: boolean, isGreatest: boolean]): void
+  /** Gives each interval as 64-bit nanoseconds within a day, and then 64-bit days, of which a month has 30. */
+  normaliseIntervals(count: number): void
   /** Gives y and y², and with `hasX` also x, x² and xy, for the first and the third lane. A product is a pair. */
   listMoments(count: number, step: number, hasX: boolean): void
   /**

@@ -13,6 +13,7 @@ import { INT32 } from '../../expr/expr.ts'
 import type { Statistics } from '../../filter/types.ts'
 import { HeldRows } from '../held-rows.ts'
 import type { Accumulator, GroupedRows, State } from './accumulator.ts'
+import { findExtreme } from './extremes.ts'
 import { dropRepeats } from './tally.ts'
 
 /** Gives a row for each group from all the rows, which are in the order in which they came. */
@@ -51,7 +52,7 @@ export class Collection implements Accumulator {
 /** The row that a group keeps: that with the least or greatest last argument, the earliest among equals; or by place. */
 export type Choice = 'least' | 'greatest' | 'first' | 'last'
 
-/** Gives the first argument of one row of each group: `min`, `max`, `arg_min`, `first` and their kin. */
+/** Gives the first argument of one row of each group: `arg_min`, `first`, `min` of text and their kin. */
 export class BestRows extends Collection {
   override readonly holdsRows = false
   readonly #types: DataType[]
@@ -80,14 +81,11 @@ export class BestRows extends Collection {
     return super.state(size)
   }
 
-  fromStatistics({ min, max, minExact, maxExact, allNulls, hasNaNs }: Statistics): Column[] | undefined {
+  fromStatistics(statistics: Statistics): Column[] | undefined {
     const [type] = this.#types
     if (this.#choice === 'first' || this.#choice === 'last' || isNested(type)) return undefined
-    if (allNulls) return [nullColumn(type, 0)]
-    // Bounds leave out NaN, which follows every number.
-    const hidesNaN = type.kind === 'float' && hasNaNs !== false
-    const value = this.#choice === 'least' ? (minExact ? min : undefined) : maxExact && !hidesNaN ? max : undefined
-    return value === undefined ? undefined : [columnOf(type, [value])]
+    const value = findExtreme(type, statistics, this.#choice === 'greatest')
+    return value === undefined ? undefined : [columnOf(type, value === null ? [] : [value])]
   }
 
   #keepBest({ groups, size }: GroupedRows, args: Column[]): void {

@@ -14,6 +14,7 @@ import type { Measure } from '../plan/nodes.ts'
 import type { Accumulator, GroupedRows } from './accumulator.ts'
 import { BestRows, type Choice, Collection, type Conclude } from './collections.ts'
 import { Count, Distinct } from './counts.ts'
+import { Extremes, fitsRecord } from './extremes.ts'
 import { FloatSum } from './float-sums.ts'
 import {
   concludeDeviation,
@@ -64,6 +65,12 @@ function best(choice: Choice, count: number, more: Partial<AggregateFunction> = 
     create: (measure, account) => new BestRows(typesOf(measure), choice, account),
     ...more,
   }
+}
+
+function extreme(choice: Choice): AggregateFunction {
+  const create: AggregateFunction['create'] = ({ type }, account) =>
+    fitsRecord(type) ? new Extremes(type, choice === 'greatest', account) : new BestRows([type], choice, account)
+  return best(choice, 1, { create })
 }
 
 function moment(count: number, formula: (moments: Moments) => number | null, aliases?: string): AggregateFunction {
@@ -173,8 +180,8 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
     }),
     create: createSum,
   },
-  min: best('least', 1),
-  max: best('greatest', 1),
+  min: extreme('least'),
+  max: extreme('greatest'),
   bool_and: { bind: taking(1, isBool, ({ type }) => ({ function: 'min', type })) },
   bool_or: { bind: taking(1, isBool, ({ type }) => ({ function: 'max', type })) },
   arg_min: best('least', 2, { aliases: 'argmin min_by' }),

@@ -181,7 +181,7 @@ export function listGroupingFields({ keys, measures }: GroupingSpec): Field[] {
   )
 }
 
-function listInputs(measure: Measure): Expr[] {
+export function listInputs(measure: Measure): Expr[] {
   return listArguments(measure).concat(measure.filter ?? [])
 }
 

@@ -3,7 +3,7 @@ import { RowSelection } from '../../base/row-selection.ts'
 import type { Expr, Frame } from '../../expr/expr.ts'
 import { someNode } from '../../expr/walk.ts'
 import { type AnsweredRows, findAnsweredRows, stateFromStatistics } from '../aggregate/from-metadata.ts'
-import { type BestGroups, Grouping, type GroupingInput, type GroupingState } from '../aggregate/grouping.ts'
+import { type BestGroups, Grouping, type GroupingInput, type GroupingState, listInputs } from '../aggregate/grouping.ts'
 import type { Reduction } from '../execute/fragment-task.ts'
 import { readSegments } from '../execute/read-segments.ts'
 import type { Execution } from '../execution.ts'
@@ -90,7 +90,7 @@ function makesStrings({ keys, measures }: AggregateNode, { filter }: ScanNode, s
   ]
   const takesText = (node: Expr): boolean =>
     node.kind === 'call' && node.args[0]?.type.kind === 'string' && !node.name.endsWith('length')
-  return [...computed.map(({ expr }) => expr), ...measures.flatMap(({ args }) => args)]
+  return [...computed.map(({ expr }) => expr), ...measures.flatMap(listInputs)]
     .concat(filter ?? [])
     .some((expr) => someNode(expr, takesText))
 }

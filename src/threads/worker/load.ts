@@ -7,6 +7,8 @@ type Work = Record<'announced' | 'submitted', number>
 /** The work of the runs that are under way. A run is known by its signal, which fires when it ends. */
 export class Load {
   readonly #runs = new Map<AbortSignal, Work>()
+  /** One listener for all, so that a signal never has it twice. */
+  readonly #forget = ({ target }: Event): boolean => this.#runs.delete(target as AbortSignal)
   #pauseAt = 0
 
   get work(): number {
@@ -19,7 +21,7 @@ export class Load {
     if (now > this.#pauseAt) this.#runs.clear()
     this.#pauseAt = now + IDLE_MILLISECONDS
     if (signal.aborted) return
-    if (!this.#runs.has(signal)) signal.addEventListener('abort', () => this.#runs.delete(signal))
+    signal.addEventListener('abort', this.#forget)
     const known = this.#runs.get(signal) ?? { announced: 0, submitted: 0 }
     known[kind] += work
     this.#runs.set(signal, known)
