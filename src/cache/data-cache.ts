@@ -32,15 +32,16 @@ export class CachedFile implements FileCache {
   }
 
   read(read: PendingRead): boolean {
-    const missing = totalLength(this.findMissing(read))
+    const pieces = this.#memory.lookUp(this.#file.key, read)
+    const missing = totalLength(pieces.filter(({ item }) => !item))
     this.#allowance -= missing === 0 ? 0 : missing + EXTENT_OVERHEAD
     if (this.#allowance < 0 && missing === read.length) return false
-    this.#fill(read)
+    this.#fill(read, pieces)
     return true
   }
 
-  #fill(read: PendingRead): void {
-    for (const { item: extent, ...piece } of this.#memory.lookUp(this.#file.key, read)) {
+  #fill(read: PendingRead, pieces = this.#memory.lookUp(this.#file.key, read)): void {
+    for (const { item: extent, ...piece } of pieces) {
       if (extent === undefined && !this.#sharesRequests) this.#fetchUnshared(read.delegate(piece))
       else if (extent === undefined) this.#fetch(read, piece)
       else if (extent.content instanceof PendingRead) this.#share(read.delegate(piece), extent, extent.content)

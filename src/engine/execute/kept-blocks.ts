@@ -5,12 +5,12 @@ import { typeName } from '../../arrow/type-names.ts'
 import type { Column } from '../../arrow/types.ts'
 import type { RowRange, RowSelection } from '../../base/row-selection.ts'
 import { sum } from '../../base/sum.ts'
-import { MAY_BE_TRUE } from '../../filter/types.ts'
+import { MAY_BE_TRUE, type Outcomes } from '../../filter/types.ts'
 import type { ColumnRequest, RowGroupSummary } from '../../formats/file-format.ts'
 import type { ScanPlan } from '../plan/scan-plan.ts'
 import type { BoundFile } from './bound-file.ts'
 import type { FileUse } from './column-uses.ts'
-import { isWide, type KeptColumns } from './kept-columns.ts'
+import { isWide, type KeptColumns, type Room } from './kept-columns.ts'
 
 /** Smaller row groups are kept together, since each block costs a query some fixed work. Joining them copies them. */
 const LEAST_BLOCK = { rows: 1 << 16, bytes: 8 << 20 }
@@ -22,6 +22,8 @@ const WIDE_USES = 3
 /** The unit that is kept: one or more row groups. */
 export interface Block extends RowRange {
   groups: RowGroupSummary[]
+  /** Of the query's filter on its rows. */
+  outcomes: Outcomes
   /** What is kept of it, held from now on so that it cannot be evicted under the query. */
   kept: Map<ColumnRequest, Column>
   /** Whether its other columns are to be kept. */
@@ -36,10 +38,9 @@ export interface FileWish extends FileUse {
   columns: ColumnRequest[]
 }
 
-export function planBlocks(cache: KeptColumns, plan: ScanPlan, wish: FileWish): Block[] {
+/** What the blocks will hold is taken off `room`. */
+export function planBlocks(cache: KeptColumns, plan: ScanPlan, wish: FileWish, room: Room): Block[] {
   const { attempt, request } = plan.table
-  const room = plan.keeping?.room ?? cache.measureRoom()
-  if (plan.keeping) plan.keeping.room = room
   return joinGroups(wish.groups).flatMap((groups): Block[] => {
     const range = { start: groups[0].start, end: groups[groups.length - 1].end }
     const [asked, length] = [wish.rows.intersect(range).size, range.end - range.start]
@@ -54,14 +55,14 @@ export function planBlocks(cache: KeptColumns, plan: ScanPlan, wish: FileWish): 
     const bytes = sum(sizes, (size) => size)
     const hasWide = sizes.some((size) => isWide(size, length))
     const isWorth = hasWide ? wish.earlier >= WIDE_USES && bytes <= room.wide : bytes <= room.narrow
-    const isRead =
-      asked >= length * LEAST_ASKED_SHARE && groups.every((group) => wish.file.groupOutcomes(group) & MAY_BE_TRUE)
+    const outcomes = groups.map((group) => wish.file.groupOutcomes(group))
+    const isRead = asked >= length * LEAST_ASKED_SHARE && outcomes.every((own) => own & MAY_BE_TRUE)
     const keeps = isRead && (isWorth || request.dataset !== undefined)
     if (keeps) Object.assign(room, { narrow: room.narrow - bytes, wide: room.wide - bytes })
     // The workers are quicker with all of a local file's columns than this thread is with the wide ones.
     else if (hasWide && wish.file.reader.isLocal && !request.dataset) kept.clear()
     room.narrow -= sum(kept.values(), columnBytes)
-    return [{ ...range, groups, kept, keeps }]
+    return [{ ...range, groups, outcomes: outcomes.reduce((all, own) => all | own), kept, keeps }]
   })
 }
 

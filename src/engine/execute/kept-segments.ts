@@ -40,7 +40,10 @@ export class KeptFile {
     const columns = [...new Set([...request.columns, ...(request.filter?.columns ?? [])])]
     if (!groups || columns.length === 0) return yield* reader.segments(request)
     const wish = { ...this.#use, file: this.#file, groups, columns, rows: request.rows }
-    const blocks = planBlocks(this.#cache, this.#plan, wish)
+    const { keeping = {} } = this.#plan
+    // The files of a scan share the room that there was when the first was planned.
+    keeping.room ??= this.#cache.measureRoom()
+    const blocks = planBlocks(this.#cache, this.#plan, wish, keeping.room)
     const areAlike = (a: Block, b: Block): boolean =>
       a.keeps === b.keeps && columns.every((column) => a.kept.has(column) === b.kept.has(column))
     for (let first = 0, last = 0; first < blocks.length; first = last) {
@@ -77,7 +80,7 @@ export class KeptFile {
 
   #serveBlock(block: Block, { filter }: ReadRequest): ScanSegment[] {
     const { start, end, groups } = block
-    const outcomes = filter ? groups.reduce((all, group) => all | this.#file.groupOutcomes(group), 0) : MAY_BE_TRUE
+    const outcomes = filter ? block.outcomes : MAY_BE_TRUE
     if (!(outcomes & MAY_BE_TRUE)) return []
     const read = async (column: ColumnRequest, rows: RowSelection): Promise<Column> => {
       for (const group of groups) group.countAsRead()

@@ -27,8 +27,6 @@ export function sliceFrame(frame: Frame, from: number, to: number): Frame {
   return { ...frame, selection: frame.selection?.subarray(from, to) ?? listRows(from, to) }
 }
 
-export { listRows }
-
 /** The rows of a window. It asks for no frame past its end. */
 export async function* cutFrames(frames: AsyncIterable<Frame>, { offset, limit }: Window): AsyncGenerator<Frame> {
   let seen = 0

@@ -2,6 +2,7 @@
 
 import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
+import { listRows } from '../../arrow/row-lists.ts'
 import { columnBytes } from '../../arrow/size.ts'
 import { encodeSortKeys } from '../../arrow/sort-key.ts'
 import { isNested, isVariable } from '../../arrow/storage.ts'
@@ -10,7 +11,7 @@ import type { Column, DataType } from '../../arrow/types.ts'
 import { sum } from '../../base/sum.ts'
 import type { Frame } from '../../expr/expr.ts'
 import { withNulls } from '../aggregate/accumulator.ts'
-import { FRAME_ROWS, listRows } from '../operators/frames.ts'
+import { FRAME_ROWS } from '../operators/frames.ts'
 import type { Demand } from '../plan/policy.ts'
 
 /** In a list of rows: a row of nulls. */
