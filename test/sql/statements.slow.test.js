@@ -75,6 +75,9 @@ test.each([
   "SELECT '2020-01-02 24:00:00'::DATE, hour(TIME '24:00:00'), minute(TIME '24:00:00'), '2020-1-2 3:4:5'::TIME",
   `SELECT t::TIMESTAMP_MS::TEXT, t::TIMESTAMP_S::TEXT, t::TIMESTAMP::TEXT FROM (VALUES ('2020-01-01 00:00:00.7409'),
     ('1960-01-01 00:00:00.7405'), ('1960-01-01 00:00:00.5'), ('1960-01-01 00:00:00.5000001'), ('2020-01-01 23:59:59.9999999')) v (t)`,
+  'SELECT i - 1, i, coalesce(i, 7) * j, j, count(*) AS n FROM (SELECT nullif(range % 5, 0) AS i, range % 3 AS j FROM range(99)) GROUP BY ALL ORDER BY n, 1, 4 LIMIT 9',
+  'SELECT i, i % 2, count(*) FROM range(5) r (i) GROUP BY ROLLUP (i, i % 2) HAVING i % 2 IS DISTINCT FROM 1',
+  "SELECT count(*) FROM (SELECT x, DATE '2024-02-01' + x FROM (VALUES (INTERVAL 1 MONTH), (INTERVAL 30 DAY)) t (x) GROUP BY ALL)",
   'SELECT i % 2, sum(x), avg(x::DOUBLE), min(x), count(x), count(DISTINCT x) FROM (SELECT i, nullif(i, i) AS x FROM range(9) r (i)) GROUP BY 1',
 ])('an edge of the numbers: %s', async (text) => {
   expect(await oracle.findFault(text)).toBeUndefined()

@@ -1,12 +1,36 @@
 // Merges projections and moves limits down, so that the engine finds the shapes that it runs best: an aggregate, a
 // top-k or a limit directly above a scan.
 
-import type { LimitNode, PlanNode, ProjectNode } from '../../engine/plan/nodes.ts'
-import { someNode } from '../../expr/walk.ts'
+import { outputColumns } from '../../engine/plan/fields.ts'
+import type { AggregateNode, LimitNode, NamedExpr, PlanNode, ProjectNode } from '../../engine/plan/nodes.ts'
+import { column, type Expr } from '../../expr/expr.ts'
+import { isVolatile, someNode, usedColumns } from '../../expr/walk.ts'
 import { findInlinable, inline, listExprs, mapExprs, mapInputs } from './tree.ts'
 
+/** Equal values of these are the same to every function. −0 and 0 are not, nor are a month and 30 days. */
+const EXACT_TYPES = ['bool', 'int', 'decimal', 'date', 'time', 'timestamp', 'string', 'binary']
+
 export function simplify(node: PlanNode): PlanNode {
-  return simplifyRoot(mapInputs(node, simplify))
+  const simple = simplifyRoot(mapInputs(node, simplify))
+  return simple.kind === 'aggregate' ? liftDerivedKeys(simple) : simple
+}
+
+/** A key that is computed from other keys tells no groups apart, so it is computed once for each group. */
+function liftDerivedKeys(node: AggregateNode): PlanNode {
+  const bases = new Map<string, Expr>()
+  for (const { name, expr } of node.keys)
+    if (expr.kind === 'column' && EXACT_TYPES.includes(expr.type.kind)) bases.set(expr.name, column(name, expr.type))
+  const isDerived = ({ expr }: NamedExpr): boolean => {
+    const used = [...usedColumns(expr).keys()]
+    return expr.kind !== 'column' && used.length > 0 && used.every((name) => bases.has(name)) && !isVolatile(expr)
+  }
+  const derived = new Map(node.keys.filter(isDerived).map(({ name, expr }) => [name, inline(expr, bases)]))
+  if (derived.size === 0) return node
+  return {
+    kind: 'project',
+    input: { ...node, keys: node.keys.filter(({ name }) => !derived.has(name)) },
+    columns: [...outputColumns(node)].map(([name, expr]) => ({ name, expr: derived.get(name) ?? expr })),
+  }
 }
 
 /** The node's inputs are simple already. */
