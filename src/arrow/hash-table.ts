@@ -25,7 +25,7 @@ export class HashTable {
   /** Makes sure that at most five eighths of the slots are taken, with so many more keys. */
   protected reserveSlots(more: number): void {
     let slots = Math.max(64, this.slots)
-    while ((this.size + more) * 8 > slots * 5) slots *= slots < 1 << 20 ? 4 : 2
+    while ((this.size + more) * 8 > slots * 5) slots *= slots < 1 << 22 ? 4 : 2
     if (slots === this.slots) return
     const { memory, width } = this
     memory.clear(INDEX, 4 * slots)
