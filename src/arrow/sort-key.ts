@@ -215,7 +215,7 @@ function orderFloats(bits: number, words: Int32Array, nanIsLeast: boolean): Int3
 }
 
 /** Turns intervals into 128-bit lengths. A month counts as 30 days, as in SQL. */
-function orderIntervals(words: Int32Array): Int32Array {
+export function orderIntervals(words: Int32Array): Int32Array<ArrayBuffer> {
   const ordered = new Int32Array(words.length)
   runBlocks({ rows: words.length / 4, inputs: [[words, 16]], output: [ordered, 16] }, (routines, count) =>
     routines.normaliseIntervals(count),

@@ -82,3 +82,23 @@ test.each([
 ])('an edge of the numbers: %s', async (text) => {
   expect(await oracle.findFault(text)).toBeUndefined()
 })
+
+test('intervals of one length are one key, however their months, days and hours are divided', async () => {
+  // With so many values DuckDB writes no dictionary, in which it would merge the equal ones.
+  await oracle.addTable(
+    'spans',
+    'SELECT i, if(i % 11 = 0, NULL, to_months(i % 3) + to_days(i % 61) + to_hours(i % 50)) AS v FROM range(5000) r (i)',
+  )
+  const { rows } = await oracle.askOurs('SELECT count(DISTINCT v) < count(DISTINCT v::TEXT) FROM spans')
+  expect(rows).toEqual([['true']])
+  for (const text of [
+    'SELECT count(DISTINCT v), entropy(v) FROM spans',
+    'SELECT v, count(*) FROM spans GROUP BY v',
+    'SELECT DISTINCT ON (v) i FROM spans ORDER BY v, i',
+    'SELECT a.i, b.i FROM spans a JOIN spans b USING (v) WHERE b.i < 40',
+    'SELECT i FROM spans WHERE v IN (SELECT v FROM spans WHERE i < 40)',
+    'SELECT i, count(*) OVER (PARTITION BY v) FROM spans',
+    'SELECT count(*) FROM (SELECT v FROM spans EXCEPT SELECT v FROM spans WHERE i < 900)',
+  ])
+    expect(await oracle.findFault(text, [{}, { keeps: true }])).toBeUndefined()
+})

@@ -1,12 +1,11 @@
+import { flatKeyType, flattenKey, isFlatKey } from '../../arrow/flat-key.ts'
 import { KeyTable } from '../../arrow/key-table.ts'
-import { encodeSortKeys } from '../../arrow/sort-key.ts'
-import { isNested } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { HeldRows } from '../held-rows.ts'
 
-/** A KeyTable that also takes lists and structs. Those are hashed as their sort keys, and their first rows are kept. */
+/** A KeyTable that also takes keys that are not flat. The first row of each such key is kept. */
 export class DistinctRows {
   readonly #types: readonly DataType[]
   readonly #table: KeyTable
@@ -14,11 +13,8 @@ export class DistinctRows {
 
   constructor(types: readonly DataType[], account: Account) {
     this.#types = types
-    this.#table = new KeyTable(
-      types.map((type) => (isNested(type) ? { kind: 'binary' } : type)),
-      account,
-    )
-    this.#firsts = types.some(isNested) ? new HeldRows(types, account) : undefined
+    this.#table = new KeyTable(types.map(flatKeyType), account)
+    this.#firsts = types.every(isFlatKey) ? undefined : new HeldRows(types, account)
   }
 
   get size(): number {
@@ -29,11 +25,9 @@ export class DistinctRows {
   add(columns: Column[]): Int32Array {
     const types = this.#types
     if (!this.#firsts) return this.#table.add(columns)
-    let next = this.size
-    const ids = this.#table.add(
-      columns.map((column, at) => (isNested(types[at]) ? encodeSortKeys([{ type: types[at], column }]) : column)),
-    )
-    const firsts = Uint32Array.from(ids.keys()).filter((row) => ids[row] === next && ++next)
+    const known = this.size
+    const ids = this.#table.add(columns.map((column, at) => flattenKey(types[at], column)))
+    const firsts = findFirstRows(ids, known, this.size)
     this.#firsts.add(columns.map((column, at) => takeColumn(types[at], column, firsts)))
     return ids
   }
@@ -46,4 +40,11 @@ export class DistinctRows {
       this.#table.keys(ids, count)
     )
   }
+}
+
+/** Gives the row where each id from `start` up to `end` first appears. They appear in order. */
+function findFirstRows(ids: Int32Array, start: number, end: number): Uint32Array {
+  const rows = new Uint32Array(end - start)
+  for (let row = 0, id = start; id < end; row++) if (ids[row] === id) rows[id++ - start] = row
+  return rows
 }

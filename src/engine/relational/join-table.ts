@@ -1,4 +1,5 @@
 import { isValid } from '../../arrow/bitmap.ts'
+import { flatKeyType, flattenKey } from '../../arrow/flat-key.ts'
 import { KeyTable, NOT_FOUND } from '../../arrow/key-table.ts'
 import { takeAscending } from '../../arrow/take-dense.ts'
 import type { Column } from '../../arrow/types.ts'
@@ -6,7 +7,7 @@ import type { Account } from '../../base/ledger.ts'
 import { type ColumnExpr, type Frame, INT32 } from '../../expr/expr.ts'
 import { HeldRows } from '../held-rows.ts'
 import type { JoinNode } from '../plan/nodes.ts'
-import { type Buckets, fillBuckets, flatKeyType, flattenKey } from './rows.ts'
+import { type Buckets, fillBuckets } from './rows.ts'
 
 /** The side of a join that is held in memory. */
 export class JoinTable {

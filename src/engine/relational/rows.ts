@@ -4,8 +4,7 @@ import { isValid } from '../../arrow/bitmap.ts'
 import { nullColumn } from '../../arrow/build.ts'
 import { listRows } from '../../arrow/row-lists.ts'
 import { columnBytes } from '../../arrow/size.ts'
-import { encodeSortKeys } from '../../arrow/sort-key.ts'
-import { isNested, isVariable } from '../../arrow/storage.ts'
+import { isVariable } from '../../arrow/storage.ts'
 import { takeParts } from '../../arrow/take-dense.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { sum } from '../../base/sum.ts'
@@ -52,15 +51,6 @@ export function takeOrNull(type: DataType, column: Column, rows: Uint32Array): C
     rows.map((row) => (row === NO_ROW ? some : row)),
   )
   return withNulls(taken, (at) => rows[at] !== NO_ROW && isValid(taken, at))
-}
-
-/** A hash table takes flat columns, so a nested key goes by its sort key. */
-export function flattenKey(type: DataType, column: Column): Column {
-  return isNested(type) ? { ...encodeSortKeys([{ type, column }]), validity: column.validity } : column
-}
-
-export function flatKeyType(type: DataType): DataType {
-  return isNested(type) ? { kind: 'binary' } : type
 }
 
 /** The rows of each id, which are `rows[starts[id]]` up to `rows[starts[id + 1]]`, ascending. */

@@ -1,5 +1,6 @@
 // Where a window's partitions, peers and frames lie. A place is a row's position once the rows are sorted.
 
+import { flatKeyType, flattenKey } from '../../arrow/flat-key.ts'
 import { KeyTable } from '../../arrow/key-table.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import { Digits, type SortColumn } from '../../arrow/sort-key.ts'
@@ -8,7 +9,7 @@ import type { Column } from '../../arrow/types.ts'
 import type { Account } from '../../base/ledger.ts'
 import { type Expr, INT32 } from '../../expr/expr.ts'
 import type { FrameEdge, SortKey, WindowCall, WindowNode } from '../plan/nodes.ts'
-import { fillBuckets, flatKeyType, flattenKey } from './rows.ts'
+import { fillBuckets } from './rows.ts'
 
 /** Computes an expression for all rows, in the order in which they came. */
 export type EvaluateAll = (expr: Expr) => Promise<Column>
