@@ -356,3 +356,8 @@ SELECT * FROM read_csv('/etc/hostname');
 SELECT (SELECT count(*) FROM "other.parquet");
 -- refuse: ACCESS_DENIED
 DESCRIBE FROM iceberg_scan('tables/events');
+
+-- section: last digits
+SELECT i // 3 AS g, quantile_cont(((i % 3 - 1) * 2.5)::DECIMAL(9, 3), 0.3), quantile_cont(DATE '2000-01-01' + (i % 3 * 9000)::INTEGER, 0.3) FROM range(3000) r (i) GROUP BY g;
+SELECT epoch(v), epoch_ms(v), epoch_us(v) FROM (VALUES (INTERVAL '14 months 3 days 04:05:06.789'), (INTERVAL '-25 months'), (INTERVAL 1 DAY)) t (v);
+SELECT fsum(quantity), kahan_sum(quantity * 0.01) FROM orders;

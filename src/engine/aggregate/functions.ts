@@ -163,13 +163,16 @@ export const AGGREGATES: Record<string, AggregateFunction> = {
   },
   count_if: { aliases: 'countif', bind: taking(1, isBool, () => ({ function: 'sum', type: INT64 })) },
   sum: {
-    aliases: 'fsum sumkahan kahan_sum',
     bind: taking(
       1,
       (arg) => isNumber(arg) || isBool(arg),
       ({ type }) => ({ type: sumType(type) }),
     ),
     create: createSum,
+  },
+  fsum: {
+    aliases: 'sumkahan kahan_sum',
+    bind: taking(1, isNumber, (arg, cast) => ({ function: 'sum', args: [cast(arg, FLOAT64)], type: FLOAT64 })),
   },
   avg: {
     aliases: 'mean favg',

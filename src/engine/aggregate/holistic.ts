@@ -68,31 +68,32 @@ export function concludeQuantiles(
   return (rows, [column]) => {
     const starts = groupStarts(rows)
     const filled = Int32Array.from(starts.keys()).filter((group) => starts[group + 1] > starts[group])
+    const groupAt = (at: number): number => filled[Math.floor(at / fractions.length)]
+    // Each counts from its group's start. Adding that start would round its fraction.
     const places = new Float64Array(filled.length * fractions.length).map((_, at) => {
-      const group = filled[Math.floor(at / fractions.length)]
+      const group = groupAt(at)
       const fraction = fractions[at % fractions.length]
       const n = starts[group + 1] - starts[group]
       const size = Math.abs(fraction)
       const place = interpolates ? (n - 1) * size : Math.max(1, n - Math.floor(n - n * size)) - 1
-      return starts[group] + (fraction < 0 ? n - 1 - place : place)
+      return fraction < 0 ? n - 1 - place : place
     })
-    const only = new Float64Array(2 * places.length)
-      .map((_, at) => (at % 2 ? Math.ceil : Math.floor)(places[at >> 1]))
-      .sort()
+    const [below, above] = [Math.floor, Math.ceil].map((round) =>
+      places.map((place, at) => starts[groupAt(at)] + round(place)),
+    )
+    const only = new Float64Array(2 * places.length).map((_, at) => (at % 2 ? above : below)[at >> 1]).sort()
     const [from, to] = [only[0] ?? 0, (only.at(-1) ?? -1) + 1]
     const order = sortRows([groupColumn(rows), { type, column }], from, to, { only })
-    const valuesAt = (round: (place: number) => number): Column =>
+    const valuesAt = (ranks: Float64Array): Column =>
       expandColumn(
         type,
         takeColumn(
           type,
           column,
-          Uint32Array.from(places, (place) => order[round(place) - from]),
+          Uint32Array.from(ranks, (rank) => order[rank - from]),
         ),
       )
-    const values = interpolates
-      ? interpolate(type, item, valuesAt(Math.floor), valuesAt(Math.ceil), places)
-      : valuesAt(Math.floor)
+    const values = interpolates ? interpolate(type, item, valuesAt(below), valuesAt(above), places) : valuesAt(below)
     const offsets = new Int32Array(filled.length + 1).map((_, at) => at * fractions.length)
     const quantiles = item === result ? values : { length: filled.length, offsets, children: [values] }
     return spreadOverGroups(result, quantiles, { groups: filled, size: rows.size })

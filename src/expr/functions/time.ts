@@ -167,8 +167,11 @@ function epochIn(unit: TimeUnit): ScalarFunction {
       if (!value || extra) return undefined
       if (isInteger(value.type))
         return unit === 'ms' ? castTo(relabel(castTo(value, INT64), type), TIMESTAMP) : undefined
-      if (value.type.kind === 'interval' && unit === 'us')
-        return castTo(call('*', call('epoch', value), constant(1e6, FLOAT64)), INT64)
+      if (value.type.kind === 'interval' && unit === 'us') {
+        // A year has 360 days here, and 365.25 in `epoch`.
+        const excess = call('*', call('year', value), constant(5.25 * 86_400, FLOAT64))
+        return castTo(call('*', call('-', call('epoch', value), excess), constant(1e6, FLOAT64)), INT64)
+      }
       if (unit === 'ms') return call('//', call('epoch_us', value), constant(1000n, INT64))
       const time = value.type.kind === 'time' ? relabel(castTo(value, TIME), TIMESTAMP) : asInstant(value)
       return time && relabel(castTo(time, type), INT64)
