@@ -14,6 +14,8 @@ import type { DataType } from './types.ts'
 
 /** Rows are compared with a bound this many at a time, so that their digits stay in the cache. */
 const BLOCK_ROWS = 4096
+/** A run of up to so many rows is sorted sooner than the places that it must get right are found. */
+const SHORT_RUN = 32
 const RANK: DataType = { kind: 'int', bits: 32, signed: false }
 /** A row's number and its digit, and as much spare room. */
 const BYTES_PER_ROW = 16
@@ -64,7 +66,7 @@ export function sortRows(
       ties?.fill(1, start + 1, run.end)
       continue
     }
-    const [first, last] = only ? findWindow(only, run) : [from, end]
+    const [first, last] = only && run.end - start > SHORT_RUN ? findWindow(only, run) : [from, end]
     if (first >= last) continue
     keys[key] ??= new Digits(withRanks(columns[key]))
     const place = run.place === 0 && !keys[key].hasNulls ? 1 : run.place

@@ -41,7 +41,7 @@ function formatNode(node: PlanNode, sources: readonly SourceTable[]): string {
     case 'window': {
       const over =
         clause('partition by', list(node.partitionBy, formatExpr)) + clause('order by', list(node.orderBy, formatKey))
-      return `window ${list(node.calls, formatMeasure)}${over}`
+      return `window ${list(node.calls, formatMeasure)}${over}${clause('where', node.filter && formatExpr(node.filter))}`
     }
     case 'unnest':
       return `unnest ${list(node.lists, formatNamed)}`

@@ -361,3 +361,14 @@ DESCRIBE FROM iceberg_scan('tables/events');
 SELECT i // 3 AS g, quantile_cont(((i % 3 - 1) * 2.5)::DECIMAL(9, 3), 0.3), quantile_cont(DATE '2000-01-01' + (i % 3 * 9000)::INTEGER, 0.3) FROM range(3000) r (i) GROUP BY g;
 SELECT epoch(v), epoch_ms(v), epoch_us(v) FROM (VALUES (INTERVAL '14 months 3 days 04:05:06.789'), (INTERVAL '-25 months'), (INTERVAL 1 DAY)) t (v);
 SELECT fsum(quantity), kahan_sum(quantity * 0.01) FROM orders;
+
+-- section: rows that repeat, and filtered ranks
+SELECT quantity, country FROM orders WHERE id % 2 = 0 EXCEPT ALL SELECT quantity, country FROM orders WHERE id % 3 = 0;
+SELECT quantity, country FROM orders WHERE id % 2 = 0 INTERSECT ALL SELECT quantity, country FROM orders WHERE id % 3 = 0;
+SELECT count(*) FROM (SELECT 1 FROM range(200000) EXCEPT ALL SELECT 1 FROM range(7));
+SELECT * FROM (SELECT [quantity] AS l FROM orders INTERSECT ALL SELECT [quantity] FROM orders WHERE id < 0) WHERE l[1] > 2;
+SELECT id, status FROM orders QUALIFY row_number() OVER (PARTITION BY country ORDER BY id DESC) <= 3;
+SELECT id, status FROM orders QUALIFY rank() OVER (ORDER BY id) > 1000000;
+SELECT * FROM (SELECT id, status, lag(quantity) OVER w AS before, rank() OVER w AS r FROM orders WINDOW w AS (PARTITION BY country ORDER BY id)) WHERE r < 40 AND before IS NOT NULL AND before > 2 AND id % 2 = 0;
+SELECT count(*), sum(i) FROM (SELECT i FROM range(200000) r (i) QUALIFY row_number() OVER (ORDER BY i DESC) IN (2, 150000));
+SELECT id // 4 AS g, median((id * id % 101 - 50) * 0.25), quantile_cont(id * 0.25, [0.9, 0.25]), quantile_disc(status, [0.7, 0.1]) FROM orders GROUP BY g;

@@ -1,9 +1,10 @@
 // Aggregates that need all of a group's values at once: quantiles, modes and lists.
 
 import { columnOf } from '../../arrow/build.ts'
-import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
+import { fitsDoubles, fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { checkOffset } from '../../arrow/limits.ts'
+import { pickRows } from '../../arrow/row-lists.ts'
 import { scalarAt } from '../../arrow/scalar.ts'
 import { sortRows } from '../../arrow/sort.ts'
 import { offsetsOf, viewOf } from '../../arrow/storage.ts'
@@ -13,6 +14,7 @@ import { sameType } from '../../arrow/type-names.ts'
 import type { Column, DataType, Scalar } from '../../arrow/types.ts'
 import { Account } from '../../base/ledger.ts'
 import { FLOAT64, INT32, INT64, STRING } from '../../expr/expr.ts'
+import { mapDoubles } from '../../expr/functions/kernels.ts'
 import { type GroupedRows, withNulls } from './accumulator.ts'
 import { type Conclude, spreadOverGroups } from './collections.ts'
 import { DistinctRows } from './distinct-rows.ts'
@@ -49,12 +51,18 @@ export function concludeText(separator: Uint8Array): Conclude {
     const offsets = new Int32Array(length + 1)
     for (let group = 0, to = 0; group < length; offsets[++group] = to) {
       for (let item = starts[group]; item < starts[group + 1]; item++) {
-        if (item > starts[group]) for (const byte of separator) values[to++] = byte
-        for (let from = ends[item]; from < ends[item + 1]; ) values[to++] = (items.values as Uint8Array)[from++]
+        if (item > starts[group]) to = copyBytes(separator, 0, separator.length, values, to)
+        to = copyBytes(items.values as Uint8Array, ends[item], ends[item + 1], values, to)
       }
     }
     return { length, offsets, values: values.subarray(0, offsets[length]), validity }
   }
+}
+
+/** Gives where the copy ends. For a few bytes it is quicker than `set`. */
+function copyBytes(source: Uint8Array, start: number, end: number, target: Uint8Array, to: number): number {
+  for (let at = 0; at < end - start; at++) target[to + at] = source[start + at]
+  return to + end - start
 }
 
 /** `result` is the type of one quantile, or a list of it. A negative fraction counts from the greatest value. */
@@ -66,58 +74,82 @@ export function concludeQuantiles(
 ): Conclude {
   const item = result.kind === 'list' && !sameType(type, result) ? result.item.type : result
   return (rows, [column]) => {
-    const starts = groupStarts(rows)
-    const filled = Int32Array.from(starts.keys()).filter((group) => starts[group + 1] > starts[group])
-    const groupAt = (at: number): number => filled[Math.floor(at / fractions.length)]
-    // Each counts from its group's start. Adding that start would round its fraction.
-    const places = new Float64Array(filled.length * fractions.length).map((_, at) => {
-      const group = groupAt(at)
-      const fraction = fractions[at % fractions.length]
-      const n = starts[group + 1] - starts[group]
-      const size = Math.abs(fraction)
-      const place = interpolates ? (n - 1) * size : Math.max(1, n - Math.floor(n - n * size)) - 1
-      return fraction < 0 ? n - 1 - place : place
-    })
-    const [below, above] = [Math.floor, Math.ceil].map((round) =>
-      places.map((place, at) => starts[groupAt(at)] + round(place)),
-    )
-    const only = new Float64Array(2 * places.length).map((_, at) => (at % 2 ? above : below)[at >> 1]).sort()
+    const { filled, below, above, shares } = placeQuantiles(groupStarts(rows), fractions, interpolates)
+    const only = mapDoubles(new Float64Array(2 * below.length), (_, at) => (at % 2 ? above : below)[at >> 1])
+    if (fractions.length > 1) only.sort()
     const [from, to] = [only[0] ?? 0, (only.at(-1) ?? -1) + 1]
-    const order = sortRows([groupColumn(rows), { type, column }], from, to, { only })
-    const valuesAt = (ranks: Float64Array): Column =>
-      expandColumn(
-        type,
-        takeColumn(
-          type,
-          column,
-          Uint32Array.from(ranks, (rank) => order[rank - from]),
-        ),
-      )
-    const values = interpolates ? interpolate(type, item, valuesAt(below), valuesAt(above), places) : valuesAt(below)
+    const order = new Uint32Array(to)
+    order.set(sortRows([groupColumn(rows), { type, column }], from, to, { only }), from)
+    const valuesAt = (places: Uint32Array): Column =>
+      expandColumn(type, takeColumn(type, column, pickRows(order, places)))
+    const values = interpolates ? interpolate(type, item, valuesAt(below), valuesAt(above), shares) : valuesAt(below)
     const offsets = new Int32Array(filled.length + 1).map((_, at) => at * fractions.length)
     const quantiles = item === result ? values : { length: filled.length, offsets, children: [values] }
     return spreadOverGroups(result, quantiles, { groups: filled, size: rows.size })
   }
 }
 
-function interpolate(type: DataType, result: DataType, low: Column, high: Column, places: Float64Array): Column {
+/** The quantiles of the groups that have rows. Each lies a share of the way between two places in the sorted rows. */
+interface Quantiles {
+  filled: Int32Array
+  below: Uint32Array
+  above: Uint32Array
+  shares: Float64Array
+}
+
+function placeQuantiles(starts: Int32Array, fractions: number[], interpolates: boolean): Quantiles {
+  const filled = new Int32Array(starts.length)
+  let count = 0
+  for (let group = 0; group + 1 < starts.length; group++) if (starts[group + 1] > starts[group]) filled[count++] = group
+  const shares = new Float64Array(count * fractions.length)
+  const [below, above] = [new Uint32Array(shares.length), new Uint32Array(shares.length)]
+  for (let at = 0; at < shares.length; at++) {
+    const group = filled[Math.floor(at / fractions.length)]
+    const fraction = fractions[at % fractions.length]
+    const n = starts[group + 1] - starts[group]
+    const size = Math.abs(fraction)
+    const rank = interpolates ? (n - 1) * size : Math.max(1, n - Math.floor(n - n * size)) - 1
+    // It counts from the group's start, since adding that would round its fraction.
+    const place = fraction < 0 ? n - 1 - rank : rank
+    below[at] = starts[group] + Math.floor(place)
+    above[at] = starts[group] + Math.ceil(place)
+    shares[at] = place - Math.floor(place)
+  }
+  return { filled: filled.subarray(0, count), below, above, shares }
+}
+
+function interpolate(type: DataType, result: DataType, low: Column, high: Column, shares: Float64Array): Column {
   if (result.kind === 'float') {
     const [lows, highs] = [toDoubles(type, low), toDoubles(type, high)]
-    const between = (place: number, at: number): number =>
-      place % 1 === 0 ? lows[at] : lows[at] * (1 - (place % 1)) + highs[at] * (place % 1)
-    return fromDoubles(result, places.map(between))
+    const between = (share: number, at: number): number =>
+      share === 0 ? lows[at] : lows[at] * (1 - share) + highs[at] * share
+    return fromDoubles(result, mapDoubles(shares, between))
   }
-  const between = (place: number, at: number): Scalar => {
+  // As DuckDB does, a time is rounded, a decimal of up to 18 digits is cut short, and a longer one is rounded down.
+  const round = (step: number, isNegative: boolean): number =>
+    result.kind !== 'decimal'
+      ? Math.round(step)
+      : isNegative && result.precision <= 18
+        ? Math.ceil(step)
+        : Math.floor(step)
+  if (fitsDoubles(type)) {
+    const [lows, highs] = [toDoubles(type, low), toDoubles(type, high)]
+    const values = mapDoubles(shares, (share, at) => {
+      const step = (highs[at] - lows[at]) * share
+      const isExact = Math.abs(lows[at]) + Math.abs(highs[at]) < Number.MAX_SAFE_INTEGER
+      return isExact ? lows[at] + round(step, lows[at] + Math.floor(step) < 0) : Number.NaN
+    })
+    if (!values.includes(Number.NaN)) return fromDoubles(result, values)
+  }
+  const between = (share: number, at: number): Scalar => {
     const ends = [low, high].map((column) => scalarAt(type, column, at) as Scalar)
-    if (place % 1 === 0) return ends[0]
+    if (share === 0) return ends[0]
     const [a, b] = ends.map((end) => (end instanceof Uint8Array ? countMicroseconds(end) : BigInt(end)))
-    const step = Number(b - a) * (place % 1)
-    // As DuckDB does, a decimal is cut short and a time is rounded.
-    const cut = a + BigInt(Math.floor(step)) < 0n ? Math.ceil : Math.floor
-    const value = a + BigInt(result.kind === 'decimal' ? cut(step) : Math.round(step))
+    const step = Number(b - a) * share
+    const value = a + BigInt(round(step, a + BigInt(Math.floor(step)) < 0n))
     return result.kind === 'interval' ? makeInterval(value) : value
   }
-  return columnOf(result, Array.from(places, between))
+  return columnOf(result, Array.from(shares, between))
 }
 
 /** A month counts as 30 days. */
@@ -152,23 +184,31 @@ export function concludeDeviation(type: DataType, result: DataType): Conclude {
   }
 }
 
-/** Numbers the distinct values of each group, and counts the rows of each. */
-function countValues(type: DataType, rows: GroupedRows, column: Column): { ids: Int32Array; counts: Int32Array } {
+/** For the distinct values of each group, in order of first appearance: the group, the first row, and how many rows. */
+function countValues(
+  type: DataType,
+  rows: GroupedRows,
+  column: Column,
+): Record<'groups' | 'firsts' | 'counts', Uint32Array> {
   const table = new DistinctRows([INT32, type], new Account())
   const ids = table.add([groupColumn(rows).column, column])
-  const counts = new Int32Array(table.size)
-  for (let row = 0; row < ids.length; row++) counts[ids[row]]++
-  return { ids, counts }
+  const [groups, firsts, counts] = [0, 1, 2].map(() => new Uint32Array(table.size))
+  for (let row = 0; row < ids.length; row++) {
+    if (counts[ids[row]]++ > 0) continue
+    groups[ids[row]] = rows.groups[row]
+    firsts[ids[row]] = row
+  }
+  return { groups, firsts, counts }
 }
 
 export function concludeEntropy(type: DataType): Conclude {
   return (rows, [column]) => {
-    const { ids, counts } = countValues(type, rows, column)
+    const { groups, counts } = countValues(type, rows, column)
     const starts = groupStarts(rows)
     const values = new Float64Array(rows.size)
-    for (const [row, group] of rows.groups.entries()) {
-      const size = starts[group + 1] - starts[group]
-      values[group] += Math.log2(size / counts[ids[row]]) / size
+    for (let id = 0; id < counts.length; id++) {
+      const size = starts[groups[id] + 1] - starts[groups[id]]
+      values[groups[id]] += (Math.log2(size / counts[id]) * counts[id]) / size
     }
     return { length: rows.size, values }
   }
@@ -177,15 +217,14 @@ export function concludeEntropy(type: DataType): Conclude {
 /** The commonest value, and the earliest of those that are equally common. */
 export function concludeMode(type: DataType): Conclude {
   return (rows, [column]) => {
-    const { ids, counts } = countValues(type, rows, column)
+    const { groups, firsts, counts } = countValues(type, rows, column)
     const best = new Int32Array(rows.size).fill(-1)
-    for (let row = 0; row < ids.length; row++) {
-      const group = rows.groups[row]
-      if (best[group] < 0 || counts[ids[row]] > counts[ids[best[group]]]) best[group] = row
-    }
-    const winners = Uint32Array.from(best.filter((row) => row >= 0))
-    const groups = Int32Array.from(winners, (row) => rows.groups[row])
-    return spreadOverGroups(type, takeColumn(type, column, winners), { groups, size: rows.size })
+    for (let id = 0; id < counts.length; id++)
+      if (best[groups[id]] < 0 || counts[id] > counts[best[groups[id]]]) best[groups[id]] = id
+    const winners = new Uint32Array(best.filter((id) => id >= 0))
+    const filled = new Int32Array(pickRows(groups, winners, winners.slice()))
+    const modes = takeColumn(type, column, pickRows(firsts, winners))
+    return spreadOverGroups(type, modes, { groups: filled, size: rows.size })
   }
 }
 

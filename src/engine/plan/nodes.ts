@@ -147,6 +147,8 @@ export interface WindowNode {
   partitionBy: Expr[]
   orderBy: SortKey[]
   calls: WindowCall[]
+  /** It reads only the calls' columns. The other columns are copied only for the rows that meet it. */
+  filter?: Expr
   /** The columns that it gives. Default: all. */
   columns?: string[]
 }

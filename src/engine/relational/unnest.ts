@@ -1,4 +1,5 @@
 import { isValid } from '../../arrow/bitmap.ts'
+import { pickRows } from '../../arrow/row-lists.ts'
 import { childFields, childOf, evenOffsets } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
@@ -9,6 +10,14 @@ import { outputColumns } from '../plan/fields.ts'
 import type { UnnestNode } from '../plan/nodes.ts'
 import type { Demand } from '../plan/policy.ts'
 import { fitRows, NO_ROW, repeatRows, selectedRows, takeOrNull } from './rows.ts'
+
+/** The items of a column of lists, and where each list has its own. */
+interface Items {
+  type: DataType
+  items: Column
+  starts: Int32Array
+  lengths: Int32Array
+}
 
 export async function* unnestFrames(execution: Execution, node: UnnestNode, demand: Demand): AsyncGenerator<Frame> {
   const evaluators = await Promise.all(node.lists.map(({ expr }) => compileValue(expr)))
@@ -21,36 +30,48 @@ export async function* unnestFrames(execution: Execution, node: UnnestNode, dema
     const lists = evaluators.map((evaluate, at) => locateItems(node.lists[at].expr.type, evaluate(frame)))
     const longest = lists.map(({ lengths }) => lengths).reduce((a, b) => a.map((length, at) => Math.max(length, b[at])))
     const size = fitRows(repeated.map(({ name }) => frame.columns.get(name) as Column))
-    for (let left = longest.reduce((total, length) => total + length, 0), at = 0, item = 0; left > 0; left -= size) {
-      // For each new row: the selected row that it comes from, and its place in that row's lists.
-      const parents = new Uint32Array(Math.min(size, left))
-      const places = new Uint32Array(parents.length)
-      for (let to = 0; to < parents.length; to++) {
-        for (; item === longest[at]; item = 0) at++
-        parents[to] = at
-        places[to] = item++
-      }
-      const sources = parents.map((parent) => rows[parent])
+    const next = { parent: 0, place: 0 }
+    for (let left = longest.reduce((total, length) => total + length, 0); left > 0; left -= size) {
+      const { parents, places } = listItems(longest, next, Math.min(size, left))
+      const sources = pickRows(rows, parents, new Uint32Array(parents.length))
       const columns = new Map(
         repeated.map(({ name, type }) => [name, repeatRows(type, frame.columns.get(name) as Column, sources)]),
       )
-      for (const [index, { type, items, starts, lengths }] of lists.entries()) {
-        const chosen = parents.map((parent, to) =>
-          places[to] < lengths[parent] ? starts[parent] + places[to] : NO_ROW,
-        )
-        columns.set(node.lists[index].name, (lists.length > 1 ? takeOrNull : takeColumn)(type, items, chosen))
+      for (const [index, list] of lists.entries()) {
+        const take = lists.length > 1 ? takeOrNull : takeColumn
+        columns.set(node.lists[index].name, take(list.type, list.items, findItems(list, parents, places)))
       }
       yield { length: parents.length, columns }
     }
   }
 }
 
-function locateItems(
-  type: DataType,
-  list: Column,
-): { type: DataType; items: Column; starts: Int32Array; lengths: Int32Array } {
+/** For each of the next new rows: the selected row that it comes from, and its place in that row's lists. */
+function listItems(
+  lengths: Int32Array,
+  next: { parent: number; place: number },
+  count: number,
+): Record<'parents' | 'places', Uint32Array> {
+  const [parents, places] = [new Uint32Array(count), new Uint32Array(count)]
+  for (let to = 0; to < count; to++) {
+    for (; next.place === lengths[next.parent]; next.place = 0) next.parent++
+    parents[to] = next.parent
+    places[to] = next.place++
+  }
+  return { parents, places }
+}
+
+function findItems({ starts, lengths }: Items, parents: Uint32Array, places: Uint32Array): Uint32Array {
+  const rows = new Uint32Array(parents.length)
+  for (let to = 0; to < rows.length; to++)
+    rows[to] = places[to] < lengths[parents[to]] ? starts[parents[to]] + places[to] : NO_ROW
+  return rows
+}
+
+function locateItems(type: DataType, list: Column): Items {
   const size = type.kind === 'fixedList' ? type.size : 0
   const starts = list.offsets ?? evenOffsets(list.length, size)
-  const lengths = new Int32Array(list.length).map((_, row) => (isValid(list, row) ? starts[row + 1] - starts[row] : 0))
+  const lengths = new Int32Array(list.length)
+  for (let row = 0; row < list.length; row++) if (isValid(list, row)) lengths[row] = starts[row + 1] - starts[row]
   return { type: childFields(type)[0].type, items: childOf(list), starts, lengths }
 }

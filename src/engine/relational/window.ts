@@ -1,5 +1,6 @@
 // Window functions. All rows are held and sorted, and come out in that order.
 
+import { pickRows } from '../../arrow/row-lists.ts'
 import { columnBytes } from '../../arrow/size.ts'
 import { sliceColumn } from '../../arrow/slice.ts'
 import { takeColumn } from '../../arrow/take.ts'
@@ -70,15 +71,19 @@ export async function* windowFrames(execution: Execution, node: WindowNode): Asy
       await execution.rest()
     }
     const passed = outputFields(node).filter(({ name }) => all.columns.has(name))
+    const select = node.filter && (await compileCondition(node.filter))
     for (let first = 0, size = fitRows([...all.columns.values(), ...results]); first < length; first += size) {
-      const rows = order.subarray(first, first + size)
-      const columns = new Map([
-        ...passed.map(({ name, type }) => [name, takeColumn(type, all.columns.get(name) as Column, rows)] as const),
-        ...node.calls.map(
-          ({ name, type }, at) => [name, sliceColumn(type, results[at], first, first + rows.length)] as const,
-        ),
-      ])
-      yield { length: rows.length, columns }
+      let rows = order.subarray(first, first + size)
+      const columns = new Map(
+        node.calls.map(({ name, type }, at) => [name, sliceColumn(type, results[at], first, first + rows.length)]),
+      )
+      const kept = select?.({ length: rows.length, columns })
+      if (kept) {
+        for (const { name, type } of node.calls) columns.set(name, takeColumn(type, columns.get(name) as Column, kept))
+        rows = pickRows(rows, kept, new Uint32Array(kept.length))
+      }
+      for (const { name, type } of passed) columns.set(name, takeColumn(type, all.columns.get(name) as Column, rows))
+      if (rows.length > 0) yield { length: rows.length, columns }
     }
   } finally {
     account.close()

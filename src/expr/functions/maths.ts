@@ -143,12 +143,9 @@ function rounding(
             type,
             mapDoubles(stored, (value, row) => roundFloat(value, places[row])),
           )
-        const dropped = (row: number): number => Math.max(0, Math.min(MOST_DIGITS, decimalScale(from) - places[row]))
+        const dropped = (row: number): number => countDropped(decimalScale(from), places[row])
         const restored = (row: number): number => dropped(row) - decimalScale(from) + decimalScale(type)
-        // Up to here a quotient is never rounded onto a half.
-        const results = mapDoubles(stored, (value, row) =>
-          Math.abs(value) < 2 ** 50 ? round(value / powerOfTen(dropped(row))) * powerOfTen(restored(row)) : Number.NaN,
-        )
+        const results = roundScaled(stored, places, decimalScale(from), decimalScale(type), round)
         const recompute = (row: number): bigint =>
           divide(readBigInt(from, values, row), 10n ** BigInt(dropped(row))) * 10n ** BigInt(restored(row))
         return exactColumn(type, { results, operands: [], validity, recompute })
@@ -161,6 +158,31 @@ function rounding(
     const rounded = places < 0 ? round(value / unit) * unit : round(value * unit) / unit
     return Number.isFinite(rounded) ? rounded : places < 0 && Number.isFinite(value) ? 0 : value
   }
+}
+
+/** Rounds unscaled numbers to some places, and gives them another scale. A number too large for that gives NaN. */
+function roundScaled(
+  numbers: Float64Array,
+  places: Float64Array,
+  scale: number,
+  newScale: number,
+  round: (value: number) => number,
+): Float64Array {
+  const out = new Float64Array(numbers.length)
+  for (let row = 0, unit = 1, factor = 1; row < out.length; row++) {
+    if (row === 0 || places[row] !== places[row - 1]) {
+      const dropped = countDropped(scale, places[row])
+      unit = powerOfTen(dropped)
+      factor = powerOfTen(dropped - scale + newScale)
+    }
+    // Up to here a quotient is never rounded onto a half.
+    out[row] = Math.abs(numbers[row]) < 2 ** 50 ? round(numbers[row] / unit) * factor : Number.NaN
+  }
+  return out
+}
+
+function countDropped(scale: number, places: number): number {
+  return Math.max(0, Math.min(MOST_DIGITS, scale - places))
 }
 
 const POWERS = /* @__PURE__ */ Float64Array.from({ length: 309 }, (_, power) => Number(`1e${power}`))

@@ -4,9 +4,9 @@ import { columnOf } from '../../arrow/build.ts'
 import { isNested } from '../../arrow/storage.ts'
 import type { DataType } from '../../arrow/types.ts'
 import type { PlanNode } from '../../engine/plan/nodes.ts'
-import { cast, commonType } from '../../expr/call.ts'
-import { BOOL, constant, type Expr, STRING } from '../../expr/expr.ts'
-import { allOf, not } from '../../expr/walk.ts'
+import { call, cast, commonType } from '../../expr/call.ts'
+import { BOOL, constant, type Expr, INT64, STRING } from '../../expr/expr.ts'
+import { not } from '../../expr/walk.ts'
 import { locate, mistake, type Position } from '../errors.ts'
 import { selectAll } from '../parse/queries.ts'
 import type { Query, SetOperation, Term } from '../parse/syntax.ts'
@@ -18,7 +18,6 @@ import { groupRows } from './grouping.ts'
 import { measure } from './measures.ts'
 import { bindSelect } from './select.ts'
 import { TermBinder } from './terms.ts'
-import { numberRows } from './windows.ts'
 
 export function bindQuery(query: Query, context: Context): Relation {
   return context.binding.nested(query.at, () => {
@@ -128,28 +127,22 @@ function bindSetOperation(
     return { plan: all ? plan : groupRows(plan, handOn(columns)), columns }
   }
 
-  // The rows of both sides are marked and grouped, so that nulls are equal. With ALL, each copy of a row is numbered.
+  // The rows of both sides are marked and grouped, so that nulls are equal. With ALL, each group is then repeated.
   const marked = inputs.map(({ plan, exprs }, side) => ({ plan, exprs: [...exprs, constant(side === 1, BOOL)] }))
   const stacked = stack([...fields, { name: 'is_right', type: BOOL }], marked, binding)
   const columns = stacked.columns.slice(0, -1)
   const isRight = stacked.columns[columns.length].expr
-  const numbered = all
-    ? numberRows(
-        binding,
-        stacked.plan,
-        stacked.columns.map(({ expr }) => expr),
-        [],
-      )
-    : undefined
-  const [onlyRight, someRight] = [binding.newColumn('only_right', BOOL), binding.newColumn('some_right', BOOL)]
-  const groups = groupRows(
-    numbered?.plan ?? stacked.plan,
-    handOn(numbered ? [...columns, { expr: numbered.number }] : columns),
-    [
-      { ...measure('bool_and', [isRight]), name: onlyRight.name },
-      { ...measure('bool_or', [isRight]), name: someRight.name },
-    ],
-  )
-  const condition = kind === 'except' ? not(someRight) : allOf([someRight, not(onlyRight)])
+  const [lefts, rights] = [binding.newColumn('lefts', INT64), binding.newColumn('rights', INT64)]
+  const groups = groupRows(stacked.plan, handOn(columns), [
+    { ...measure('count_if', [not(isRight)]), name: lefts.name },
+    { ...measure('count_if', [isRight]), name: rights.name },
+  ])
+  const copies = kind === 'except' ? call('-', [lefts, rights]) : call('least', [lefts, rights])
+  if (all) {
+    const lists = [{ name: binding.newColumn('copy', INT64).name, expr: call('range', [copies]) }]
+    return { plan: { kind: 'unnest', input: groups, lists }, columns }
+  }
+  const isAbsent = (count: Expr): Expr => call('=', [count, constant(0n, INT64)])
+  const condition = kind === 'except' ? isAbsent(rights) : not(isAbsent(copies))
   return { plan: { kind: 'filter', input: groups, condition }, columns }
 }

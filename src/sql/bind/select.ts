@@ -174,7 +174,7 @@ function keepDistinct(
       context.binding,
       plan,
       on.map((index) => columns[index].expr),
-      order,
+      order.filter(({ expr }) => !on.some((index) => columns[index].expr === expr)),
     )
     return { kind: 'filter', input: numbered.plan, condition: call('=', [numbered.number, integer(1)]) }
   }

@@ -2,10 +2,10 @@
 // top-k or a limit directly above a scan.
 
 import { outputColumns } from '../../engine/plan/fields.ts'
-import type { AggregateNode, LimitNode, NamedExpr, PlanNode, ProjectNode } from '../../engine/plan/nodes.ts'
+import type { AggregateNode, FilterNode, LimitNode, NamedExpr, PlanNode, ProjectNode } from '../../engine/plan/nodes.ts'
 import { column, type Expr } from '../../expr/expr.ts'
-import { isVolatile, someNode, usedColumns } from '../../expr/walk.ts'
-import { findInlinable, inline, listExprs, mapExprs, mapInputs } from './tree.ts'
+import { allOf, conjuncts, isVolatile, someNode, usedColumns } from '../../expr/walk.ts'
+import { findInlinable, inline, listExprs, mapExprs, mapInputs, partition, withFilter } from './tree.ts'
 
 /** Equal values of these are the same to every function. −0 and 0 are not, nor are a month and 30 days. */
 const EXACT_TYPES = ['bool', 'int', 'decimal', 'date', 'time', 'timestamp', 'string', 'binary']
@@ -36,6 +36,7 @@ function liftDerivedKeys(node: AggregateNode): PlanNode {
 /** The node's inputs are simple already. */
 function simplifyRoot(node: PlanNode): PlanNode {
   if (node.kind === 'limit') return pushLimit(node)
+  if (node.kind === 'filter') return filterWindow(node)
   if (!('input' in node) || node.input.kind !== 'project') return node
   const { input } = node
   if (node.kind === 'project' || node.kind === 'aggregate') {
@@ -45,6 +46,22 @@ function simplifyRoot(node: PlanNode): PlanNode {
   const onlyRenames = input.columns.every(({ expr }) => expr.kind === 'column')
   const sort = node.kind === 'sort' && input.input.kind === 'scan' && onlyRenames && readThrough(node, input)
   return sort ? { ...input, input: sort } : node
+}
+
+/** Hands a window the checks of its own results, such as that a rank is 1. A check cannot fail, so it may go first. */
+function filterWindow(node: FilterNode): PlanNode {
+  const { input } = node
+  const window = input.kind === 'project' ? input.input : input
+  if (window.kind !== 'window' || window.filter) return node
+  const isResult = (expr: Expr): boolean =>
+    expr.kind === 'column' && window.calls.some(({ name }) => name === expr.name)
+  const [checks, others] = partition(
+    conjuncts(node.condition),
+    (part) => part.kind === 'check' && isResult(part.args[0]),
+  )
+  if (checks.length === 0) return node
+  const filtered = { ...window, filter: allOf(checks) }
+  return withFilter(input === window ? filtered : mapInputs(input, () => filtered), others)
 }
 
 /** Gives the node over the projection's input, with the projection's expressions in place of its columns. */
