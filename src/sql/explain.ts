@@ -44,7 +44,7 @@ function formatNode(node: PlanNode, sources: readonly SourceTable[]): string {
       return `window ${list(node.calls, formatMeasure)}${over}${clause('where', node.filter && formatExpr(node.filter))}`
     }
     case 'unnest':
-      return `unnest ${list(node.lists, formatNamed)}`
+      return node.copies ? `repeat ${formatExpr(node.copies)} times` : `unnest ${list(node.lists, formatNamed)}`
     default:
       return node.kind
   }

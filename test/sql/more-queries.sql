@@ -365,7 +365,7 @@ SELECT fsum(quantity), kahan_sum(quantity * 0.01) FROM orders;
 -- section: rows that repeat, and filtered ranks
 SELECT quantity, country FROM orders WHERE id % 2 = 0 EXCEPT ALL SELECT quantity, country FROM orders WHERE id % 3 = 0;
 SELECT quantity, country FROM orders WHERE id % 2 = 0 INTERSECT ALL SELECT quantity, country FROM orders WHERE id % 3 = 0;
-SELECT count(*) FROM (SELECT 1 FROM range(200000) EXCEPT ALL SELECT 1 FROM range(7));
+SELECT count(*) FROM (SELECT 1 FROM range(17000000) EXCEPT ALL SELECT 1 FROM range(7));
 SELECT * FROM (SELECT [quantity] AS l FROM orders INTERSECT ALL SELECT [quantity] FROM orders WHERE id < 0) WHERE l[1] > 2;
 SELECT id, status FROM orders QUALIFY row_number() OVER (PARTITION BY country ORDER BY id DESC) <= 3;
 SELECT id, status FROM orders QUALIFY rank() OVER (ORDER BY id) > 1000000;

@@ -171,6 +171,8 @@ export interface UnnestNode {
   kind: 'unnest'
   input: PlanNode
   lists: NamedExpr[]
+  /** Where there is no list: how often each row is repeated, as an int32 that is neither null nor negative. */
+  copies?: Expr
   /** The columns that it gives. Default: all. */
   columns?: string[]
 }

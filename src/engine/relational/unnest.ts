@@ -1,10 +1,11 @@
 import { isValid } from '../../arrow/bitmap.ts'
+import { expandColumn } from '../../arrow/expand.ts'
 import { pickRows } from '../../arrow/row-lists.ts'
 import { childFields, childOf, evenOffsets } from '../../arrow/storage.ts'
 import { takeColumn } from '../../arrow/take.ts'
 import type { Column, DataType } from '../../arrow/types.ts'
 import { compileValue } from '../../expr/compile.ts'
-import type { Frame } from '../../expr/expr.ts'
+import { type Frame, INT32 } from '../../expr/expr.ts'
 import type { Execution } from '../execution.ts'
 import { outputColumns } from '../plan/fields.ts'
 import type { UnnestNode } from '../plan/nodes.ts'
@@ -21,6 +22,7 @@ interface Items {
 
 export async function* unnestFrames(execution: Execution, node: UnnestNode, demand: Demand): AsyncGenerator<Frame> {
   const evaluators = await Promise.all(node.lists.map(({ expr }) => compileValue(expr)))
+  const countCopies = node.copies && (await compileValue(node.copies))
   const repeated = [...outputColumns(node).values()].filter(
     ({ name }) => !node.lists.some((list) => list.name === name),
   )
@@ -28,7 +30,9 @@ export async function* unnestFrames(execution: Execution, node: UnnestNode, dema
   for await (const frame of execution.frames(node.input, { ...demand, borrows: false })) {
     const rows = selectedRows(frame)
     const lists = evaluators.map((evaluate, at) => locateItems(node.lists[at].expr.type, evaluate(frame)))
-    const longest = lists.map(({ lengths }) => lengths).reduce((a, b) => a.map((length, at) => Math.max(length, b[at])))
+    const longest = countCopies
+      ? (expandColumn(INT32, countCopies(frame)).values as Int32Array).subarray(0, rows.length)
+      : lists.map(({ lengths }) => lengths).reduce((a, b) => a.map((length, at) => Math.max(length, b[at])))
     const size = fitRows(repeated.map(({ name }) => frame.columns.get(name) as Column))
     const next = { parent: 0, place: 0 }
     for (let left = longest.reduce((total, length) => total + length, 0); left > 0; left -= size) {

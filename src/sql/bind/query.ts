@@ -5,7 +5,7 @@ import { isNested } from '../../arrow/storage.ts'
 import type { DataType } from '../../arrow/types.ts'
 import type { PlanNode } from '../../engine/plan/nodes.ts'
 import { call, cast, commonType } from '../../expr/call.ts'
-import { BOOL, constant, type Expr, INT64, STRING } from '../../expr/expr.ts'
+import { BOOL, constant, type Expr, INT32, INT64, STRING } from '../../expr/expr.ts'
 import { not } from '../../expr/walk.ts'
 import { locate, mistake, type Position } from '../errors.ts'
 import { selectAll } from '../parse/queries.ts'
@@ -137,12 +137,12 @@ function bindSetOperation(
     { ...measure('count_if', [not(isRight)]), name: lefts.name },
     { ...measure('count_if', [isRight]), name: rights.name },
   ])
-  const copies = kind === 'except' ? call('-', [lefts, rights]) : call('least', [lefts, rights])
+  const shared = call('least', [lefts, rights])
   if (all) {
-    const lists = [{ name: binding.newColumn('copy', INT64).name, expr: call('range', [copies]) }]
-    return { plan: { kind: 'unnest', input: groups, lists }, columns }
+    const copies = cast(kind === 'except' ? call('-', [lefts, shared]) : shared, INT32)
+    return { plan: { kind: 'unnest', input: groups, lists: [], copies }, columns }
   }
   const isAbsent = (count: Expr): Expr => call('=', [count, constant(0n, INT64)])
-  const condition = kind === 'except' ? isAbsent(rights) : not(isAbsent(copies))
+  const condition = kind === 'except' ? isAbsent(rights) : not(isAbsent(shared))
   return { plan: { kind: 'filter', input: groups, condition }, columns }
 }

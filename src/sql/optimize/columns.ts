@@ -59,7 +59,7 @@ function dropUnwanted(node: PlanNode, wanted: Parts): PlanNode {
       const lists = node.lists.flatMap((list) =>
         isWanted(list) ? split(list) : { ...list, expr: narrowToLength(list.expr, needed) },
       )
-      own = { ...node, lists, columns: names }
+      own = { ...node, lists, copies: node.copies && narrow(node.copies, needed), columns: names }
       break
     }
     case 'join':

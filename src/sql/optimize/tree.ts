@@ -38,7 +38,7 @@ export function mapExprs(node: PlanNode, change: (expr: Expr) => Expr): PlanNode
     case 'sort':
       return { ...node, keys: each(node.keys) }
     case 'unnest':
-      return { ...node, lists: each(node.lists) }
+      return { ...node, lists: each(node.lists), copies: node.copies && change(node.copies) }
     case 'join': {
       const keys = node.keys.map((key) => ({ ...key, probe: change(key.probe), build: change(key.build) }))
       return { ...node, keys, condition: node.condition && change(node.condition) }
