@@ -1,7 +1,8 @@
 // Aggregates that need all of a group's values at once: quantiles, modes and lists.
 
+import { tallyKeys } from '../../arrow/blocks.ts'
 import { columnOf } from '../../arrow/build.ts'
-import { fitsDoubles, fromDoubles, toDoubles } from '../../arrow/doubles.ts'
+import { fromDoubles, toDoubles } from '../../arrow/doubles.ts'
 import { expandColumn } from '../../arrow/expand.ts'
 import { checkOffset } from '../../arrow/limits.ts'
 import { pickRows } from '../../arrow/row-lists.ts'
@@ -14,7 +15,7 @@ import { sameType } from '../../arrow/type-names.ts'
 import type { Column, DataType, Scalar } from '../../arrow/types.ts'
 import { Account } from '../../base/ledger.ts'
 import { FLOAT64, INT32, INT64, STRING } from '../../expr/expr.ts'
-import { mapDoubles } from '../../expr/functions/kernels.ts'
+import { exactColumn, mapDoubles } from '../../expr/functions/kernels.ts'
 import { type GroupedRows, withNulls } from './accumulator.ts'
 import { type Conclude, spreadOverGroups } from './collections.ts'
 import { DistinctRows } from './distinct-rows.ts'
@@ -78,10 +79,16 @@ export function concludeQuantiles(
     const only = mapDoubles(new Float64Array(2 * below.length), (_, at) => (at % 2 ? above : below)[at >> 1])
     if (fractions.length > 1) only.sort()
     const [from, to] = [only[0] ?? 0, (only.at(-1) ?? -1) + 1]
-    const order = new Uint32Array(to)
-    order.set(sortRows([groupColumn(rows), { type, column }], from, to, { only }), from)
+    const order = sortRows([groupColumn(rows), { type, column }], from, to, { only })
     const valuesAt = (places: Uint32Array): Column =>
-      expandColumn(type, takeColumn(type, column, pickRows(order, places)))
+      expandColumn(
+        type,
+        takeColumn(
+          type,
+          column,
+          places.map((place) => order[place - from]),
+        ),
+      )
     const values = interpolates ? interpolate(type, item, valuesAt(below), valuesAt(above), shares) : valuesAt(below)
     const offsets = new Int32Array(filled.length + 1).map((_, at) => at * fractions.length)
     const quantiles = item === result ? values : { length: filled.length, offsets, children: [values] }
@@ -119,37 +126,35 @@ function placeQuantiles(starts: Int32Array, fractions: number[], interpolates: b
 }
 
 function interpolate(type: DataType, result: DataType, low: Column, high: Column, shares: Float64Array): Column {
+  if (result.kind === 'interval') {
+    const between = (share: number, at: number): Scalar => {
+      const ends = [low, high].map((column) => scalarAt(type, column, at) as Uint8Array)
+      const [a, b] = ends.map(countMicroseconds)
+      return share === 0 ? ends[0] : makeInterval(a + BigInt(Math.round(Number(b - a) * share)))
+    }
+    return columnOf(result, Array.from(shares, between))
+  }
+  const [lows, highs] = [toDoubles(type, low), toDoubles(type, high)]
   if (result.kind === 'float') {
-    const [lows, highs] = [toDoubles(type, low), toDoubles(type, high)]
     const between = (share: number, at: number): number =>
       share === 0 ? lows[at] : lows[at] * (1 - share) + highs[at] * share
     return fromDoubles(result, mapDoubles(shares, between))
   }
   // As DuckDB does, a time is rounded, a decimal of up to 18 digits is cut short, and a longer one is rounded down.
-  const round = (step: number, isNegative: boolean): number =>
-    result.kind !== 'decimal'
-      ? Math.round(step)
-      : isNegative && result.precision <= 18
-        ? Math.ceil(step)
-        : Math.floor(step)
-  if (fitsDoubles(type)) {
-    const [lows, highs] = [toDoubles(type, low), toDoubles(type, high)]
-    const values = mapDoubles(shares, (share, at) => {
-      const step = (highs[at] - lows[at]) * share
-      const isExact = Math.abs(lows[at]) + Math.abs(highs[at]) < Number.MAX_SAFE_INTEGER
-      return isExact ? lows[at] + round(step, lows[at] + Math.floor(step) < 0) : Number.NaN
-    })
-    if (!values.includes(Number.NaN)) return fromDoubles(result, values)
+  const round = (step: number, isNegative: boolean): number => {
+    if (result.kind !== 'decimal') return Math.round(step)
+    return isNegative && result.precision <= 18 ? Math.ceil(step) : Math.floor(step)
   }
-  const between = (share: number, at: number): Scalar => {
-    const ends = [low, high].map((column) => scalarAt(type, column, at) as Scalar)
-    if (share === 0) return ends[0]
-    const [a, b] = ends.map((end) => (end instanceof Uint8Array ? countMicroseconds(end) : BigInt(end)))
-    const step = Number(b - a) * share
-    const value = a + BigInt(round(step, a + BigInt(Math.floor(step)) < 0n))
-    return result.kind === 'interval' ? makeInterval(value) : value
+  const results = mapDoubles(shares, (share, at) => {
+    const step = (highs[at] - lows[at]) * share
+    return lows[at] + round(step, lows[at] + Math.floor(step) < 0)
+  })
+  const recompute = (at: number): bigint => {
+    const [a, b] = [low, high].map((column) => BigInt(scalarAt(type, column, at) as number | bigint))
+    const step = Number(b - a) * shares[at]
+    return a + BigInt(round(step, a + BigInt(Math.floor(step)) < 0n))
   }
-  return columnOf(result, Array.from(shares, between))
+  return exactColumn(result, { results, operands: [lows, highs], validity: undefined, recompute })
 }
 
 /** A month counts as 30 days. */
@@ -184,31 +189,23 @@ export function concludeDeviation(type: DataType, result: DataType): Conclude {
   }
 }
 
-/** For the distinct values of each group, in order of first appearance: the group, the first row, and how many rows. */
-function countValues(
-  type: DataType,
-  rows: GroupedRows,
-  column: Column,
-): Record<'groups' | 'firsts' | 'counts', Uint32Array> {
+/** For the distinct values of each group, in order of first appearance: the first row, and how many rows. */
+function countValues(type: DataType, rows: GroupedRows, column: Column): { firsts: Uint32Array; counts: Int32Array } {
   const table = new DistinctRows([INT32, type], new Account())
   const ids = table.add([groupColumn(rows).column, column])
-  const [groups, firsts, counts] = [0, 1, 2].map(() => new Uint32Array(table.size))
-  for (let row = 0; row < ids.length; row++) {
-    if (counts[ids[row]]++ > 0) continue
-    groups[ids[row]] = rows.groups[row]
-    firsts[ids[row]] = row
-  }
-  return { groups, firsts, counts }
+  const counts = new Int32Array(table.size)
+  return { firsts: tallyKeys(counts, ids, undefined, ids.length), counts }
 }
 
 export function concludeEntropy(type: DataType): Conclude {
   return (rows, [column]) => {
-    const { groups, counts } = countValues(type, rows, column)
+    const { firsts, counts } = countValues(type, rows, column)
     const starts = groupStarts(rows)
     const values = new Float64Array(rows.size)
     for (let id = 0; id < counts.length; id++) {
-      const size = starts[groups[id] + 1] - starts[groups[id]]
-      values[groups[id]] += (Math.log2(size / counts[id]) * counts[id]) / size
+      const group = rows.groups[firsts[id]]
+      const size = starts[group + 1] - starts[group]
+      values[group] += (Math.log2(size / counts[id]) * counts[id]) / size
     }
     return { length: rows.size, values }
   }
@@ -217,14 +214,15 @@ export function concludeEntropy(type: DataType): Conclude {
 /** The commonest value, and the earliest of those that are equally common. */
 export function concludeMode(type: DataType): Conclude {
   return (rows, [column]) => {
-    const { groups, firsts, counts } = countValues(type, rows, column)
+    const { firsts, counts } = countValues(type, rows, column)
     const best = new Int32Array(rows.size).fill(-1)
-    for (let id = 0; id < counts.length; id++)
-      if (best[groups[id]] < 0 || counts[id] > counts[best[groups[id]]]) best[groups[id]] = id
-    const winners = new Uint32Array(best.filter((id) => id >= 0))
-    const filled = new Int32Array(pickRows(groups, winners, winners.slice()))
-    const modes = takeColumn(type, column, pickRows(firsts, winners))
-    return spreadOverGroups(type, modes, { groups: filled, size: rows.size })
+    for (let id = 0; id < counts.length; id++) {
+      const group = rows.groups[firsts[id]]
+      if (best[group] < 0 || counts[id] > counts[best[group]]) best[group] = id
+    }
+    const winners = pickRows(firsts, new Uint32Array(best.filter((id) => id >= 0)))
+    const groups = Int32Array.from(winners, (row) => rows.groups[row])
+    return spreadOverGroups(type, takeColumn(type, column, winners), { groups, size: rows.size })
   }
 }
 

@@ -60,6 +60,7 @@ export const FUNCTIONS: FunctionTable = {
         }
         for (let row = 0; row < length; row++) {
           const isExact = Math.abs(total[row]) < 2 ** 53 || !isPresent(validity, row)
+          // This is `%`, which is slow for doubles.
           parts.micros[row] = isExact
             ? total[row] - Math.trunc(total[row] / MICROS_PER_DAY) * MICROS_PER_DAY
             : Number(readBigInt(INT64, values, row) % BigInt(MICROS_PER_DAY))

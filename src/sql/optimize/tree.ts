@@ -47,7 +47,8 @@ export function mapExprs(node: PlanNode, change: (expr: Expr) => Expr): PlanNode
       const calls = node.calls.map(({ frame, ...call }) => {
         return { ...changeCall(call), frame: { ...frame, start: changeEdge(frame.start), end: changeEdge(frame.end) } }
       })
-      return { ...node, partitionBy: node.partitionBy.map((expr) => change(expr)), orderBy: each(node.orderBy), calls }
+      const partitionBy = node.partitionBy.map((expr) => change(expr))
+      return { ...node, partitionBy, orderBy: each(node.orderBy), calls, filter: node.filter && change(node.filter) }
     }
     default:
       return node
